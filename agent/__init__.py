@@ -1,0 +1,1 @@
+"""The application: settings, the store, runs, the command line and the web pages."""

@@ -1,0 +1,1 @@
+"""The `trialsieve` command, one file a command."""

@@ -1,0 +1,1 @@
+"""FHIR in and out: servers and files become charts, and screenings become resources."""

@@ -1,0 +1,1 @@
+"""Screenings as ResearchStudy, ResearchSubject and List resources."""

@@ -1,0 +1,1 @@
+"""COMPOSE (Gao, Xiao, Glass and Sun, KDD 2020)."""

@@ -1,0 +1,1 @@
+"""Criterion text, parsed into rules."""

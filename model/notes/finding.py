@@ -1,0 +1,65 @@
+"""What a note says, with the offsets at which it says it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from model.chart import Kind, Note, Quantity
+from model.dates import When
+from model.terminology.concept import Concept, Route
+
+
+class Assertion(StrEnum):
+    AFFIRMED = "affirmed"
+    NEGATED = "negated"
+    DOUBTED = "doubted"  # "possible", "cannot exclude", "rule out"
+    PLANNED = "planned"  # "scheduled for", "will start"
+    HYPOTHETICAL = "hypothetical"  # "if", "risk of", "screening for"
+    OTHER_PERSON = "other_person"  # "mother had"
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    start: int
+    end: int
+
+    def of(self, text: str) -> str:
+        return text[self.start : self.end]
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """How a note means some of its words."""
+
+    assertion: Assertion = Assertion.AFFIRMED
+    cue: str = ""  # what decided the assertion
+    historical: bool = False  # "history of", "s/p", a past history section: it began before this note
+    ended: bool = False  # "resolved", "stopped", "former"
+    when: When | None = None  # only if the text dates it: "in 2011", "three years ago", "today"
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    span: Span
+    sentence: Span
+    context: Context
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A concept named in a note."""
+
+    concept: Concept
+    kind: Kind  # the concept's, or ALLERGY
+    span: Span
+    sentence: Span  # what to quote: its sentence or line, with no white space around it
+    context: Context
+    quantity: Quantity | None = None  # Roman numerals and grades are numbers: "NYHA III" is 3
+    answer: str = ""  # a result in words: "positive", "negative", "normal", "high", "low", "abnormal"
+    route: Route = Route.UNSTATED
+
+
+@dataclass(frozen=True, slots=True)
+class ReadNote:
+    note: Note
+    phrases: tuple[Phrase, ...]
+    findings: tuple[Finding, ...]

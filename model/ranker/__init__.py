@@ -1,0 +1,1 @@
+"""The phrase ranker (Dhayne and Kilany, 2019)."""

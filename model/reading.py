@@ -1,0 +1,51 @@
+"""A chart as the rules and models see it on one day: its codes resolved and its notes read."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+
+from model.chart import Chart, Fact
+from model.dates import When
+from model.notes.finding import ReadNote
+from model.notes.reader import read_note
+from model.terminology.concept import Meaning
+from model.terminology.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True, slots=True)
+class CodedFact:
+    fact: Fact
+    meaning: Meaning
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    chart: Chart  # without what is dated after `as_of`
+    as_of: date
+    visits: tuple[tuple[CodedFact, ...], ...]  # one for each of the chart's
+    notes: tuple[ReadNote, ...]
+
+    @property
+    def age(self) -> int | None:
+        """In whole years; the lowest possible if the birth date is partial."""
+        if self.chart.patient.born is None:
+            return None
+        born, today = self.chart.patient.born.latest, self.as_of
+        return max(0, today.year - born.year - ((today.month, today.day) < (born.month, born.day)))
+
+
+def read_chart(chart: Chart, vocabulary: Vocabulary, as_of: date) -> Reading:
+    chart = _until(chart, as_of)
+    visits = tuple(tuple(CodedFact(fact, vocabulary.resolve(fact)) for fact in visit.facts) for visit in chart.visits)
+    return Reading(chart, as_of, visits, tuple(read_note(note, vocabulary) for note in chart.notes))
+
+
+def _until(chart: Chart, as_of: date) -> Chart:
+    def begun(when: When | None) -> bool:
+        return when is None or when.earliest <= as_of
+
+    visits = (replace(v, facts=tuple(fact for fact in v.facts if begun(fact.dated))) for v in chart.visits)
+    return replace(
+        chart,
+        visits=tuple(visit for visit in visits if visit.facts or begun(visit.when)),
+        notes=tuple(note for note in chart.notes if begun(note.when)),
+    )

@@ -1,0 +1,1 @@
+"""Judging a rule against a chart, in three-valued logic."""

@@ -1,0 +1,41 @@
+"""A study and its eligibility criteria."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Section(StrEnum):
+    INCLUSION = "inclusion"
+    EXCLUSION = "exclusion"
+
+
+@dataclass(frozen=True, slots=True)
+class Criterion:
+    """One criterion as its study states it, with any correction that staff made to how it is read.
+
+    A nested list stays one criterion: its lead line, then a line for each item, as "- item", indented two
+    spaces for each further level.
+    """
+
+    section: Section
+    text: str
+    is_limit: bool = False  # made from the study's age or sex fields, not from its criteria text
+    rewording: str = ""  # read in place of the text
+    concepts: tuple[tuple[str, str], ...] = ()  # (words of the criterion, id of the concept that they mean)
+    for_person: bool = False  # never judged by the machine
+
+    @property
+    def wording(self) -> str:
+        return self.rewording or self.text
+
+
+@dataclass(frozen=True, slots=True)
+class Study:
+    id: str
+    title: str = ""
+    criteria: tuple[Criterion, ...] = ()  # inclusions, exclusions, then the age and sex limits
+    conditions: tuple[str, ...] = ()
+    summary: str = ""
+    phase: str = ""
+    healthy_volunteers: bool = False
+    policy: tuple[tuple[str, int], ...] = ()  # this study's changes to the site's `Policy`, by field or concept id

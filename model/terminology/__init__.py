@@ -1,0 +1,1 @@
+"""Clinical concepts: their names, codes, parents and units."""

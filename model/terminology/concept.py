@@ -1,0 +1,52 @@
+"""A clinical concept, and what text and coded records are found to mean."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from model.chart import Kind, Sex
+
+
+class Route(StrEnum):
+    SYSTEMIC = "systemic"  # by mouth, injection, infusion or patch
+    TOPICAL = "topical"  # on the skin, or in the eye, ear, nose, mouth or a joint
+    INHALED = "inhaled"
+    UNSTATED = "unstated"
+
+
+@dataclass(frozen=True, slots=True)
+class Concept:
+    """Equal by id, which is its kind and name: "diagnosis:heart failure"."""
+
+    id: str
+    kind: Kind = field(compare=False)
+    name: str = field(compare=False)
+    ancestors: frozenset[str] = field(compare=False, repr=False)  # ids, its own among them
+    # Days after which a record no longer shows the present: an episode lapses, a result goes stale. None: never.
+    lasts_days: int | None = field(default=None, compare=False)
+    sex: Sex | None = field(default=None, compare=False)  # only patients of this sex can have it
+    rivals: frozenset[str] = field(default=frozenset(), compare=False, repr=False)  # ids that contradict it
+    tags: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+
+    def is_a(self, other: "Concept") -> bool:
+        return other.id in self.ancestors
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """Words that name a concept. "Potassium" names a drug and a lab: the reader chooses by context."""
+
+    start: int
+    end: int
+    concepts: tuple[Concept, ...]  # alternatives, the likeliest first
+
+
+@dataclass(frozen=True, slots=True)
+class Meaning:
+    """What one coded record is."""
+
+    concepts: tuple[Concept, ...]  # all hold: both drugs of a combination pill. Empty if nothing is known
+    name: str  # the record's display text, or else its code's description
+    path: tuple[str, str, str, str]  # from the broadest level to the record itself
+    placed: bool  # whether the path has real parents
+    past: bool = False  # the code itself says that it is over: "Old myocardial infarction", "History of ..."
+    route: Route = Route.UNSTATED

@@ -1,0 +1,56 @@
+"""Fixtures for every test, and the rule that CI may skip nothing but the GPU tests."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and os.environ.get("CI") and not item.get_closest_marker("gpu"):
+        report.outcome = "failed"
+        report.longrepr = f"CI may not skip a test: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """An empty TRIALSIEVE_HOME, and none of the developer's own settings."""
+    for name in [name for name in os.environ if name.startswith("TRIALSIEVE_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("TRIALSIEVE_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The public data sets, which are kept beside the checkout."""
+    folder = Path(__file__).resolve().parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("the public data sets are not in ../shared")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def vocabulary():
+    from model.terminology.vocabulary import load_vocabulary
+
+    return load_vocabulary()
+
+
+@pytest.fixture(scope="session")
+def screener():
+    """The real pipeline with the default models. Any test that needs them asks for this."""
+    from model.errors import TrialsieveError
+    from model.screener import load_screener
+
+    try:
+        return load_screener()
+    except TrialsieveError as error:
+        pytest.skip(f"the default models cannot be loaded: {error}")
