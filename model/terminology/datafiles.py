@@ -1,0 +1,24 @@
+"""The tab-separated files under data/, which hold all of the vocabulary's words."""
+
+import csv
+from functools import cache
+from pathlib import Path
+
+DATA = Path(__file__).parent / "data"
+
+
+def read_rows(name: str) -> list[dict[str, str]]:
+    """The rows of data/NAME.tsv by column. Cells left off the end of a row are empty."""
+    with (DATA / f"{name}.tsv").open(encoding="utf-8") as file:
+        lines = (line for line in file if not line.startswith("#"))
+        return list(csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE, restval=""))
+
+
+def values(cell: str) -> tuple[str, ...]:
+    return tuple(value for part in cell.split("|") if (value := part.strip()))
+
+
+@cache
+def word_list(name: str) -> tuple[str, ...]:
+    """One of the named lists in data/word_lists.tsv."""
+    return tuple(word for row in read_rows("word_lists") if row["list"] == name for word in values(row["words"]))
