@@ -1,0 +1,120 @@
+"""Sentences, list items and lines of a form: the unit that is read, and quoted as evidence."""
+
+import re
+from collections.abc import Iterator
+
+from model.notes.finding import Span
+
+# Longer runs are cut, so that the work on a note is linear in its length whatever it holds.
+LONGEST_SENTENCE = 1500
+# A line at least this long that stops in mid-sentence was probably wrapped by the editor.
+_WRAPPED_WIDTH = 55
+
+_LINE = re.compile(r"[^\r\n\f\v\x85\u2028\u2029]+")
+_BULLET = re.compile(r"(?:[-*•·●▪◦‣–]\s+|[•·●▪◦‣]|\(?(?:\d{1,2}|[a-z])[.)]\s+)(?=\S)")
+_LABEL = re.compile(r"[#|☐☑☒]|\[.?\]|[^\W\d][\w /()'-]{0,40}[:?]")
+_ANSWER = r"(?:yes|no|y|n|none|never|denies|denied|negative|positive|unknown|unsure)"
+_LONE_ANSWER = re.compile(rf"{_ANSWER}\.?", re.IGNORECASE)
+_ANSWER_NEXT = re.compile(rf"\s*(?:{_ANSWER}\b(?!\s+(?-i:[a-z]))|\[.?\]|[☐☑☒])", re.IGNORECASE)
+_END = re.compile(r"\[\*\*.{0,80}?\*\*\]|(?P<end>[.!?][\"'”’)]{0,2}(?=\s|$)|(?<=[a-z]{2})\.(?=[A-Z][a-z]))")
+_LAST_WORD = re.compile(r"[\w./]+$")
+_NEXT_CHARACTER = re.compile(r"\s*(\S?)")
+
+_NEVER_LAST = frozenset({"approx", "cf", "dr", "drs", "e.g", "i.e", "incl", "mr", "mrs", "prof", "st", "vs"})
+_ABBREVIATIONS = frozenset(
+    "abd appt apr aug b.i.d bilat c ca dec diff dx e esp etc feb fx h h/o hr hx inj jan jul jun m max mar mg min ml "
+    "mo ms neg no nov oct p.o p.r.n pos poss prob pt q.d q.i.d r/o s s/p sep sept t.i.d tab tx wk wt y.o yo yr yrs".split()
+)
+_DANGLING = frozenset(
+    "a an and any are as at by denied denies for from had has have her his in is no nor not of on or the to was were "
+    "with without".split()
+)
+
+
+def split_sentences(text: str) -> tuple[Span, ...]:
+    """In order, without bullets or surrounding white space."""
+    return tuple(
+        piece for block in _blocks(text) for sentence in _sentences(text, block) for piece in _pieces(text, sentence)
+    )
+
+
+def trim(text: str, start: int, end: int) -> Span:
+    piece = text[start:end]
+    start += len(piece) - len(piece.lstrip())
+    return Span(start, start + len(piece.strip()))
+
+
+def line_breaks(gap: str) -> int:
+    return len(f"{gap}.".splitlines()) - 1
+
+
+def is_bullet(gap: str) -> bool:
+    """Whether the sentence that follows this gap between sentences is an item of a list."""
+    return bool(gap.strip())
+
+
+def _blocks(text: str) -> Iterator[Span]:
+    """Lines, joined where they were hard-wrapped."""
+    block: Span | None = None
+    previous = ""
+    for match in _LINE.finditer(text):
+        line = trim(text, *match.span())
+        written = line.of(text)
+        if not written:
+            continue
+        bullet = _BULLET.match(written)
+        if block and not bullet and line_breaks(text[block.end : line.start]) == 1 and _runs_on(previous, written):
+            block = Span(block.start, line.end)
+        else:
+            if block:
+                yield block
+            block = Span(line.start + (bullet.end() if bullet else 0), line.end)
+        previous = written
+    if block:
+        yield block
+
+
+def _runs_on(line: str, following: str) -> bool:
+    if line.endswith((":", "?")):
+        return bool(_LONE_ANSWER.fullmatch(following))
+    if line.startswith(("#", "|")) or _LABEL.match(following):
+        return False
+    *before, last = line.rsplit(maxsplit=2)
+    answered = bool(before) and before[-1].endswith((":", "?", "-")) and bool(_LONE_ANSWER.fullmatch(last))
+    if line.endswith(",") or (before and not answered and last in _DANGLING):
+        return True
+    shouted = line.isupper() and following.isupper()
+    return len(line) >= _WRAPPED_WIDTH and not answered and (shouted or not following[:2].istitle())
+
+
+def _sentences(text: str, block: Span) -> Iterator[Span]:
+    start = block.start
+    for match in _END.finditer(text, block.start, block.end):
+        if match["end"] and _ends_sentence(text, match, block):
+            yield trim(text, start, match.end())
+            start = match.end()
+    yield trim(text, start, block.end)
+
+
+def _ends_sentence(text: str, mark: re.Match[str], block: Span) -> bool:
+    found = _LAST_WORD.search(text, max(block.start, mark.start() - 12), mark.start())
+    word = found[0] if found else ""
+    if mark[0].startswith("?"):  # "? pneumonia" is a doubt, and "Diabetes? No" is one item
+        return bool(word) and not _ANSWER_NEXT.match(text, mark.end(), block.end)
+    if word.lower() in _NEVER_LAST or word == "Ms":
+        return False
+    following = _NEXT_CHARACTER.match(text, mark.end(), block.end)
+    return word.lower() not in _ABBREVIATIONS or not following or following[1].isupper()
+
+
+def _pieces(text: str, sentence: Span) -> Iterator[Span]:
+    start = sentence.start
+    while start < sentence.end:
+        end = start + LONGEST_SENTENCE
+        if end < sentence.end:
+            cuts = (text.rfind(mark, end - LONGEST_SENTENCE // 2, end) + 1 for mark in ";, ")
+            end = next(filter(None, cuts), end)
+        piece = trim(text, start, min(end, sentence.end))
+        if piece.start < piece.end:
+            yield piece
+        start = end
