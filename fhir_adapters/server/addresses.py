@@ -1,0 +1,42 @@
+"""Server addresses, in a form that can be compared."""
+
+from urllib.parse import quote
+
+from urllib3.exceptions import LocationParseError
+from urllib3.util import parse_url
+
+from model.errors import InputError
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+def origin(url: str) -> str:
+    """Scheme, host and port, or "" if this is no web address.
+
+    It uses the parser that makes the connection, so that the two cannot disagree on the host.
+    """
+    try:
+        parts = parse_url(url)
+    except LocationParseError:
+        return ""
+    if parts.scheme not in _DEFAULT_PORTS or not parts.host or parts.auth:
+        return ""
+    port = "" if parts.port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{parts.port}"
+    return f"{parts.scheme}://{parts.host}{port}"
+
+
+def base_url(url: str) -> str:
+    """A server's address as the user gave it, in one spelling and with no final slash."""
+    url = url.strip()
+    if not origin(url) or parse_url(url).query:
+        # The text is not repeated, as it may hold a password.
+        raise InputError(
+            "A server's address is not usable. Give its FHIR base URL, such as https://ehr.example.org/fhir/R4, "
+            "with no user name, password or query."
+        )
+    return origin(url) + (parse_url(url).path or "").rstrip("/")
+
+
+def path_of(resource_type: str, resource_id: str) -> str:
+    """The relative URL of a resource. Whatever the id holds, it stays an id."""
+    return f"{resource_type}/{quote(resource_id, safe='')}"

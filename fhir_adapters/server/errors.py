@@ -1,0 +1,39 @@
+"""The ways a server fails us. No message holds more of a URL than its base, since paths name patients."""
+
+from typing import TYPE_CHECKING
+
+from model.errors import TrialsieveError
+
+if TYPE_CHECKING:
+    from fhir_adapters.server.reply import Reply
+
+
+class ServerUnavailable(TrialsieveError):
+    """No answer, or only failures, after every retry. It may work later."""
+
+
+class RetryLater(ServerUnavailable):
+    """The server asks for a longer wait than the caller can afford."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(seconds)
+        self.seconds = seconds
+
+    def __str__(self) -> str:
+        return f"The FHIR server asks us to wait {self.seconds:.0f} seconds. Try again after that."
+
+
+class AccessRefused(TrialsieveError):
+    """Sign-in failed, or the server turns the token down. Retrying will not help."""
+
+
+class UntrustedLink(TrialsieveError):
+    """The server named an address that the site has not configured."""
+
+
+class RequestRefused(TrialsieveError):
+    """The server answered one request with a 4xx status."""
+
+    def __init__(self, message: str, reply: "Reply") -> None:
+        super().__init__(message)
+        self.reply = reply

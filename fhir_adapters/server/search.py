@@ -1,0 +1,104 @@
+"""Paging through a search, and knowing whether it was whole."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from urllib.parse import urlencode, urljoin
+
+from fhir_adapters.server.elements import Resource, objects, text
+from fhir_adapters.server.errors import UntrustedLink
+from fhir_adapters.server.outcomes import read_outcomes
+from fhir_adapters.server.reply import Reply
+from model.errors import TrialsieveError
+
+_STARTS = 2  # a search whose pages expired or shifted is run once more
+
+
+class NotFhir(TrialsieveError):
+    """A success whose body is not what was asked for, such as a proxy's sign-in page."""
+
+    def __init__(self) -> None:
+        super().__init__("The server's answer is not FHIR JSON. Check that the URL is its FHIR R4 base.")
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Found:
+    resources: tuple[Resource, ...] = ()  # of the type that was searched
+    included: tuple[Resource, ...] = ()
+    gaps: tuple[str, ...] = ()  # why there may be more
+    notices: tuple[str, ...] = ()
+
+
+@dataclass
+class _Pages:
+    """What one pass over the pages has brought."""
+
+    resource_type: str
+    entries: dict[tuple[str, str], Resource] = field(default_factory=dict)
+    outcomes: list[Resource] = field(default_factory=list)
+    total: int = 0
+    cut_short: str = ""
+    may_mend: bool = False
+
+    def add(self, bundle: Resource) -> None:
+        if isinstance(total := bundle.get("total"), int):
+            self.total = total  # the last page's: Epic counts each page on its own, and records may go meanwhile
+        for resource in objects(bundle, "entry.resource"):
+            kind = text(resource, "resourceType")
+            if kind == "OperationOutcome":
+                self.outcomes.append(resource)
+            else:
+                self.entries[kind, text(resource, "id") or repr(resource)] = resource
+
+    def found(self) -> Found:
+        remarks = read_outcomes(self.outcomes)
+        return Found(
+            resources=tuple(entry for (kind, _), entry in self.entries.items() if kind == self.resource_type),
+            included=tuple(entry for (kind, _), entry in self.entries.items() if kind != self.resource_type),
+            gaps=(*remarks.gaps, self.cut_short) if self.cut_short else remarks.gaps,
+            notices=remarks.notices,
+        )
+
+
+def search(get: Callable[[str], Reply], resource_type: str, params: Mapping[str, str], *, page_limit: int) -> Found:
+    passes = []
+    for _ in range(_STARTS):
+        passes.append(_read_pages(get, resource_type, params, page_limit))
+        if not passes[-1].may_mend:
+            break
+    return max(passes, key=lambda pages: (not pages.cut_short, len(pages.entries))).found()
+
+
+def _read_pages(get: Callable[[str], Reply], resource_type: str, params: Mapping[str, str], page_limit: int) -> _Pages:
+    pages = _Pages(resource_type)
+    link = f"{resource_type}?{urlencode(params)}"
+    reply = get(link).checked(f"search {resource_type}")
+    if reply.resource.get("resourceType") != "Bundle":
+        raise NotFhir
+    followed = {link}
+    while True:
+        pages.add(reply.resource)
+        if not (link := _next_link(reply.resource, resource_type)):
+            break
+        if link in followed:
+            pages.cut_short = "the server's pages go round in a loop"
+            return pages
+        if len(followed) >= page_limit:
+            pages.cut_short = f"the search has more than {page_limit} pages (page_limit)"
+            return pages
+        followed.add(link)
+        try:
+            reply = get(link)
+        except UntrustedLink:
+            pages.cut_short = "the next page is on a host that is not among the trusted_hosts"
+            return pages
+        if not reply.ok or reply.resource.get("resourceType") != "Bundle":
+            pages.cut_short, pages.may_mend = f"a later page could not be read ({reply.problem})", True
+            return pages
+    if (count := sum(kind == resource_type for kind, _ in pages.entries)) < pages.total:
+        pages.cut_short, pages.may_mend = f"the server sent {count} of {pages.total} records", len(followed) > 1
+    return pages
+
+
+def _next_link(bundle: Resource, resource_type: str) -> str:
+    link = next((text(link, "url") for link in objects(bundle, "link") if link.get("relation") == "next"), "")
+    return urljoin(resource_type, link) if link.startswith("?") else link
