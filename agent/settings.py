@@ -3,12 +3,14 @@
 import os
 import tomllib
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import platformdirs
-from pydantic import Field, ValidationError
+import tzlocal
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
-from fhir_adapters.settings import ServerSettings
+from fhir_adapters.settings import EhrSettings
 from fhir_adapters.writeback.settings import WriteSettings
 from model.errors import InputError
 from model.policy import Policy
@@ -19,11 +21,40 @@ def _home() -> Path:
     return Path(os.environ.get("TRIALSIEVE_HOME") or platformdirs.user_data_dir("trialsieve"))
 
 
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class StoreSettings(Section):
+    url: SecretStr | None = None  # SQLite in the home folder if there is none
+
+
+class BrokerSettings(Section):
+    url: SecretStr | None = None  # runs stay in one process if there is none
+
+
+class RunSettings(Section):
+    batch: int = Field(25, ge=1, le=500)  # patients a job
+    attempts: int = Field(5, ge=1)
+    retry_seconds: float = Field(5, ge=0)  # doubles with each attempt
+    lease_seconds: float = Field(60, gt=0)  # a worker that is silent for this long has died
+    write_seconds: float = Field(300, gt=0)  # longer than any one write to the FHIR server can stay in flight
+    hold_share: float = Field(0.25, gt=0)  # of a study's listed patients, vanishing at once
+    hold_count: int = Field(5, ge=1)  # fewer than this is never unusual
+    empty_days: int = Field(7, ge=0)  # a chart that stays empty for this long is believed
+    refetch_days: int = Field(7, ge=0)  # deletions never show in `_lastUpdated`, so charts are read whole this often
+    history_days: int = Field(800, ge=1)
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="TRIALSIEVE_", env_nested_delimiter="__")
 
     home: Path = Field(default_factory=_home)
-    ehr: ServerSettings = Field(default_factory=ServerSettings)
+    timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
+    store: StoreSettings = Field(default_factory=StoreSettings)
+    broker: BrokerSettings = Field(default_factory=BrokerSettings)
+    runs: RunSettings = Field(default_factory=RunSettings)
+    ehr: EhrSettings = Field(default_factory=EhrSettings)
     write: WriteSettings = Field(default_factory=WriteSettings)
     models: ModelSettings = Field(default_factory=ModelSettings)
     policy: Policy = Field(default_factory=Policy)

@@ -1,0 +1,77 @@
+"""Standing studies and their versions."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from agent import clock
+from agent.cron import parse_cron
+from agent.store.blobs import pack, unpack
+from agent.store.tables.studies import CohortRow, State, StudyRow, StudyVersionRow
+from model.errors import InputError
+from model.study import Study
+
+
+@dataclass(frozen=True, slots=True)
+class StudyVersion:
+    key: int
+    number: int
+    study: Study
+
+
+def add_study(session: Session, study: Study, *, cohort: str, schedule: str = "", author: str = "") -> StudyRow:
+    if session.get(StudyRow, study.id):
+        raise InputError(f"There is already a study {study.id}. Update it, or give this one another id.")
+    row = StudyRow(id=study.id, title=study.title, version=1, cohort=find_cohort(session, cohort).name, schedule="")
+    set_schedule(row, schedule)
+    session.add(row)
+    session.flush()
+    session.add(StudyVersionRow(study_id=study.id, version=1, content=pack(study), author=author))
+    return row
+
+
+def update_study(session: Session, study: Study, *, author: str = "", version: int | None = None) -> StudyRow:
+    """Adds a version, unless nothing differs. With `version`, refuses if that is no longer the latest."""
+    row = find_study(session, study.id, lock=True)
+    if version not in (None, row.version):
+        raise InputError(f"Someone has changed {study.id} meanwhile. Open it again, and repeat your change.")
+    if study != study_version(session, study.id).study:
+        row.version += 1
+        row.title = study.title
+        session.add(StudyVersionRow(study_id=study.id, version=row.version, content=pack(study), author=author))
+    return row
+
+
+def set_schedule(row: StudyRow, schedule: str) -> None:
+    """Takes a cron expression, or "" for none. Times that have already passed are not made up for."""
+    if schedule:
+        parse_cron(schedule)
+    if schedule != row.schedule:
+        row.schedule, row.scheduled_through = schedule, clock.now()
+
+
+def find_study(session: Session, study_id: str, *, lock: bool = False) -> StudyRow:
+    row = session.get(StudyRow, study_id, with_for_update={"key_share": True} if lock else None)
+    if row is None:
+        raise InputError(f"There is no study {study_id}. `trialsieve study list` shows them.")
+    return row
+
+
+def find_cohort(session: Session, name: str) -> CohortRow:
+    row = session.get(CohortRow, name)
+    if row is None:
+        raise InputError(f"There is no cohort {name}. Add it with `trialsieve cohort add`.")
+    return row
+
+
+def list_studies(session: Session, state: State | None = None) -> list[StudyRow]:
+    query = select(StudyRow).order_by(StudyRow.id)
+    return list(session.scalars(query.filter_by(state=state) if state else query))
+
+
+def study_version(session: Session, study_id: str, number: int | None = None) -> StudyVersion:
+    """The latest version, unless one is named."""
+    number = number or find_study(session, study_id).version
+    row = session.scalars(select(StudyVersionRow).filter_by(study_id=study_id, version=number)).one()
+    return StudyVersion(row.key, row.version, unpack(row.content, Study))

@@ -1,0 +1,48 @@
+"""Patients of standing runs, and the latest chart of each."""
+
+from datetime import date, datetime
+
+from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from agent.store.base import Base
+
+
+class PatientRow(Base):
+    __tablename__ = "patients"
+    # A key is never used again, or a queued job or an old link could reach someone else after a `forget`.
+    __table_args__ = (UniqueConstraint("source", "fhir_id"), {"sqlite_autoincrement": True})
+
+    key: Mapped[int] = mapped_column(primary_key=True)  # opaque, so fit for a URL or a log
+    source: Mapped[str]
+    fhir_id: Mapped[str]
+    name: Mapped[str] = mapped_column(default="")
+    mrn: Mapped[str] = mapped_column(default="")
+    born: Mapped[date | None]
+    sex: Mapped[str | None]
+    next_appointment: Mapped[date | None]
+    chart_digest: Mapped[str] = mapped_column(default="")  # empty until a chart has been read
+    fetched_at: Mapped[datetime | None]  # when the chart was last read whole
+    watermark: Mapped[str] = mapped_column(default="")  # the server's time up to which changes have been seen
+    stale_since: Mapped[datetime | None]  # the chart and its results are the last good ones
+    stale_reason: Mapped[str] = mapped_column(default="")
+
+
+class ChartRow(Base):
+    __tablename__ = "charts"
+
+    patient_key: Mapped[int] = mapped_column(ForeignKey("patients.key", ondelete="CASCADE"), primary_key=True)
+    content: Mapped[bytes]
+
+
+class PassedOverRow(Base):
+    """The studies for which a patient was screened and no result was worth keeping, at one bit a study."""
+
+    __tablename__ = "passed_over"
+
+    patient_key: Mapped[int] = mapped_column(ForeignKey("patients.key", ondelete="CASCADE"), primary_key=True)
+    versions: Mapped[bytes]  # bit n stands for the study version whose key is n
+    chart_digest: Mapped[str]
+    screener: Mapped[str]
+    as_of: Mapped[date]
+    changes_on: Mapped[date | None]

@@ -1,0 +1,100 @@
+"""What the machine found, what staff decided, and what of both has been published."""
+
+from datetime import date, datetime
+from enum import StrEnum
+
+from sqlalchemy import ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from agent.store.base import Base
+from model.screening import Outcome, Verdict
+from model.study import Section
+
+
+class StaffStatus(StrEnum):
+    SCREENING = "screening"
+    ELIGIBLE = "eligible"
+    INELIGIBLE = "ineligible"
+    DECLINED = "declined"
+    ENROLLED = "enrolled"
+    SNOOZED = "snoozed"
+
+
+class Delivery(StrEnum):
+    WAITING = "waiting"  # for its run to end, or for a person to release it
+    READY = "ready"
+    SENT = "sent"
+
+
+class Pair:
+    study_id: Mapped[str] = mapped_column(ForeignKey("studies.id"), primary_key=True, sort_order=-2)
+    patient_key: Mapped[int] = mapped_column(
+        ForeignKey("patients.key", ondelete="CASCADE"), primary_key=True, index=True, sort_order=-1
+    )
+
+
+class ResultRow(Pair, Base):
+    """The latest result of a pair. All but `machine_outcome` and `content` take in staff's corrections."""
+
+    __tablename__ = "results"
+    __table_args__ = (Index(None, "study_id", "outcome", "score"),)
+
+    machine_outcome: Mapped[Outcome]
+    outcome: Mapped[Outcome]
+    score: Mapped[float]
+    matching_score: Mapped[float | None]  # the phrase ranker's M, among the study's listed patients
+    met: Mapped[int]
+    open: Mapped[int]
+    blocking: Mapped[int]
+    strip: Mapped[str]  # a `Mark` for each criterion
+    summary: Mapped[str]
+    eligible_on: Mapped[date | None]
+    first_listed_at: Mapped[datetime | None]
+    screened_at: Mapped[datetime]
+
+    study_version: Mapped[int]
+    chart_digest: Mapped[str]
+    screener: Mapped[str]
+    as_of: Mapped[date]
+    changes_on: Mapped[date | None]
+    content: Mapped[bytes | None] = mapped_column(deferred=True)  # None for a patient far from eligible
+
+
+class DecisionRow(Pair, Base):
+    __tablename__ = "decisions"
+
+    version: Mapped[int] = mapped_column(default=0)  # counts people's edits to the pair, corrections included
+    status: Mapped[StaffStatus | None]
+    reason: Mapped[str] = mapped_column(default="")
+    snoozed_until: Mapped[date | None]
+    assignee: Mapped[str] = mapped_column(default="")
+    flag: Mapped[str] = mapped_column(default="")  # new evidence against the status or a correction
+    author: Mapped[str] = mapped_column(default="")
+    updated_at: Mapped[datetime | None]
+
+
+class CorrectionRow(Pair, Base):
+    __tablename__ = "corrections"
+
+    criterion: Mapped[str] = mapped_column(primary_key=True)  # a digest of section and text, which may be long
+    section: Mapped[Section]
+    text: Mapped[str]
+    verdict: Mapped[Verdict]
+    explanation: Mapped[str]
+    seen: Mapped[str]  # the contrary resources already shown to staff, one a line
+    author: Mapped[str]
+    updated_at: Mapped[datetime]
+
+
+class OutboxRow(Pair, Base):
+    """A pair's one ResearchSubject. It is marked in the transaction that changes the result or the decision."""
+
+    __tablename__ = "outbox"
+    __table_args__ = (Index(None, "delivery", "study_id"),)
+
+    delivery: Mapped[Delivery]
+    revision: Mapped[int] = mapped_column(default=0)  # tells a change made while the last was being sent
+    status_changed: Mapped[bool] = mapped_column(default=False)  # by staff here, and not yet sent
+    listed: Mapped[bool] = mapped_column(default=False)  # as last let through for publishing
+    reference: Mapped[str] = mapped_column(default="")
+    server_status: Mapped[str] = mapped_column(default="")  # as last written or read

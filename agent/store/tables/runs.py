@@ -1,0 +1,114 @@
+"""Runs, and the jobs that they are made of."""
+
+import uuid
+from datetime import date, datetime
+from enum import StrEnum
+
+from sqlalchemy import ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column
+
+from agent import clock
+from agent.store.base import Base
+
+
+class RunState(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    PARTIAL = "partial"  # a few charts could not be fetched or screened
+    HELD = "held"
+    FAILED = "failed"
+
+
+class Step(StrEnum):
+    PLAN = "plan"
+    EXPORT = "export"
+    DOWNLOAD = "download"
+    FETCH = "fetch"
+    SCREEN = "screen"
+    REVIEW = "review"
+    PUBLISH = "publish"
+
+    @property
+    def queue(self) -> str:
+        if self in (Step.REVIEW, Step.PUBLISH):
+            return "publish"
+        return "screen" if self == Step.SCREEN else "fetch"
+
+
+class JobState(StrEnum):
+    WAITING = "waiting"
+    RUNNING = "running"
+    DEAD = "dead"  # out of attempts; a finished job is deleted
+
+
+class RunRow(Base):
+    """One screening of one cohort for some studies."""
+
+    __tablename__ = "runs"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    trigger: Mapped[str]  # "schedule", "command" or a user's name
+    cohort: Mapped[str] = mapped_column(ForeignKey("cohorts.name"))
+    cohort_version: Mapped[int]
+    as_of: Mapped[date | None]  # None for the day on which each chart is screened
+    state: Mapped[RunState] = mapped_column(default=RunState.RUNNING)
+    stage: Mapped[Step] = mapped_column(default=Step.PLAN)
+    error: Mapped[str] = mapped_column(default="")
+    started_at: Mapped[datetime] = mapped_column(default=clock.now)
+    ended_at: Mapped[datetime | None]
+    announced: Mapped[bool] = mapped_column(default=False)
+
+    patients: Mapped[int] = mapped_column(default=0)
+    finished: Mapped[int] = mapped_column(default=0)  # patients dealt with, however it went
+    evaluated: Mapped[int] = mapped_column(default=0)  # patients with something to redo
+    stale: Mapped[int] = mapped_column(default=0)
+    incomplete: Mapped[int] = mapped_column(default=0)  # charts with gaps
+
+
+class RunStudyRow(Base):
+    __tablename__ = "run_studies"
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+    study_id: Mapped[str] = mapped_column(ForeignKey("studies.id"), primary_key=True, index=True)
+
+
+class ChangeRow(Base):
+    """A patient who came onto a study's list in a run, or dropped off it."""
+
+    __tablename__ = "changes"
+
+    key: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
+    study_id: Mapped[str] = mapped_column(ForeignKey("studies.id"))
+    patient_key: Mapped[int] = mapped_column(ForeignKey("patients.key", ondelete="CASCADE"), index=True)
+    listed: Mapped[bool]
+    cause: Mapped[str]  # what had changed
+    summary: Mapped[str]
+
+
+class JobRow(Base):
+    __tablename__ = "jobs"
+    __table_args__ = (Index(None, "state", "due_at"),)
+
+    id: Mapped[str] = mapped_column(primary_key=True, default=lambda: uuid.uuid4().hex)  # all that a message holds
+    run_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
+    study_id: Mapped[str | None] = mapped_column(ForeignKey("studies.id"))
+    step: Mapped[Step]
+    payload: Mapped[bytes]
+    state: Mapped[JobState] = mapped_column(default=JobState.WAITING)
+    attempts: Mapped[int] = mapped_column(default=0)
+    claim: Mapped[str] = mapped_column(default="")  # of the worker that holds it
+    due_at: Mapped[datetime] = mapped_column(default=clock.now)  # when it may be taken, or taken over
+    sent_at: Mapped[datetime | None]
+    error: Mapped[str] = mapped_column(default="")
+
+
+class ExportedRow(Base):
+    """Part of a Bulk export, sorted by patient and kept until that patient's chart is built."""
+
+    __tablename__ = "exported"
+
+    key: Mapped[int] = mapped_column(primary_key=True)
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
+    patient_key: Mapped[int] = mapped_column(ForeignKey("patients.key", ondelete="CASCADE"), index=True)
+    content: Mapped[bytes]
