@@ -1,0 +1,1 @@
+"""The text of a note's attachment. Start at `text.attachment_text`."""

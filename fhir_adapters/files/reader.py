@@ -1,0 +1,126 @@
+"""The resources of one file, read as a stream."""
+
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import ijson
+import orjson
+
+from fhir_adapters import limits
+from fhir_adapters.files.bundles import Found, entries_of, unbundle
+from fhir_adapters.files.damage import Damage, salvage
+from fhir_adapters.files.stream import CutShort, open_stream
+from fhir_adapters.resources.references import subject_of
+from fhir_adapters.resources.types import PARTS
+
+LINE_SUFFIXES = (".ndjson", ".jsonl")
+_WHOLE_BYTES = 16 * limits.MB  # a document up to this size is parsed in one go
+_TWO_OBJECTS = re.compile(rb"\s*\{[^\n]*\}[ \t\r]*\n\s*\{")
+_INDENTED = re.compile(rb"\s*(?:\[|\{[ \t\r]*\n[ \t]+)")
+_TOO_LONG = f"a resource is larger than {limits.RESOURCE_BYTES // limits.MB} MB"
+
+
+def read_file(path: Path) -> Iterator[Found | Damage]:
+    """Each resource of a type that is read, and each piece that is broken."""
+    try:
+        yield from _lines(path) if _has_lines(path) else _document(path)
+    except CutShort as reason:
+        yield Damage(str(reason))
+    except RecursionError:
+        yield Damage("its Bundles are nested too deeply")
+
+
+def _has_lines(path: Path) -> bool:
+    """The name decides, unless the content plainly says otherwise: some servers call their NDJSON ".json"."""
+    with open_stream(path) as stream:
+        start = stream.read1(limits.MB)
+    if path.name.lower().removesuffix(".gz").endswith(LINE_SUFFIXES):
+        return not _INDENTED.match(start)
+    return bool(_TWO_OBJECTS.match(start))
+
+
+def _lines(path: Path) -> Iterator[Found | Damage]:
+    with open_stream(path) as stream:
+        while line := stream.readline(limits.RESOURCE_BYTES):
+            if len(line) == limits.RESOURCE_BYTES:
+                yield from salvage(line[: limits.MB], _TOO_LONG)
+                while line and not line.endswith(b"\n"):
+                    line = stream.readline(limits.MB)
+            elif not line.isspace():
+                yield from _line(line.removeprefix(b"\xef\xbb\xbf"))  # files joined with `cat` keep their marks
+
+
+def _line(line: bytes) -> Iterator[Found | Damage]:
+    try:
+        resource = orjson.loads(line)
+    except orjson.JSONDecodeError:
+        yield from salvage(line, "a line is not valid JSON in UTF-8")
+        return
+    if not isinstance(resource, dict):
+        yield Damage("a line is not a JSON object")
+    elif (kind := resource.get("resourceType")) == "Bundle":
+        yield from unbundle(lambda: entries_of(resource))
+    elif isinstance(kind, str):
+        if kind in PARTS:
+            yield resource, line
+    elif subject := subject_of(resource):  # without one it is no record at all, such as a line of an export's log
+        yield Damage("a line has no resourceType", subject=subject)
+
+
+def _document(path: Path) -> Iterator[Found | Damage]:
+    try:
+        with open_stream(path) as stream:
+            content = stream.read(_WHOLE_BYTES)
+        document = orjson.loads(content) if content.strip() or len(content) == _WHOLE_BYTES else None
+    except (CutShort, orjson.JSONDecodeError):  # too large, or broken: what comes before the break still counts
+        return unbundle(lambda: _streamed_entries(path))
+    return unbundle(lambda: entries_of(document))
+
+
+def _streamed_entries(path: Path) -> Iterator[object]:
+    count = 0
+    try:
+        with open_stream(path) as stream:
+            if stream.peek(1).lstrip().startswith(b"["):
+                items = ({"resource": each} for each in _Items(stream, "item"))
+            else:
+                items = iter(_Items(stream, "entry.item"))
+            for count, entry in enumerate(items, 1):  # noqa: B007
+                yield entry
+        if not count:  # valid, large and no Bundle: one resource, such as a Binary
+            with open_stream(path) as stream:
+                yield from entries_of(orjson.loads(stream.read(limits.RESOURCE_BYTES)))
+    except CutShort as reason:
+        yield Damage(str(reason))
+    except (ijson.JSONError, ValueError):
+        reason_given = "the file is cut short, or is not valid JSON in UTF-8"
+        if count:
+            yield Damage(reason_given)
+        else:
+            with open_stream(path) as stream:
+                yield from salvage(stream.read1(limits.MB), reason_given)
+
+
+class _Items:
+    """The items under one path of a JSON stream. It feeds ijson, which has no limit on size or depth of its own."""
+
+    def __init__(self, stream: io.BufferedReader, prefix: str) -> None:
+        self._stream, self._prefix = stream, prefix
+        self._size = self._depth = 0
+
+    def __iter__(self) -> Iterator[object]:
+        for item in ijson.items(self, self._prefix, use_float=True, buf_size=4096):
+            self._size = self._depth = 0
+            yield item
+
+    def read(self, size: int) -> bytes:
+        chunk = self._stream.read1(size) if size else b""
+        self._size += len(chunk)
+        self._depth += chunk.count(b"{") + chunk.count(b"[") - chunk.count(b"}") - chunk.count(b"]")
+        if self._size > limits.RESOURCE_BYTES:
+            raise CutShort(_TOO_LONG)
+        if self._depth > limits.NESTING:
+            raise CutShort(f"its JSON is nested more than {limits.NESTING:,} deep")
+        return chunk

@@ -1,0 +1,167 @@
+"""A file or a folder as a source of charts."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from fhir_adapters.files.damage import Damage
+from fhir_adapters.files.reader import LINE_SUFFIXES, read_file
+from fhir_adapters.files.spool import Spool
+from fhir_adapters.privacy import DEFAULT_PRIVACY, OptOutsUnreadable, PrivacySettings
+from fhir_adapters.resources.chart import build_chart
+from fhir_adapters.resources.context import identifier_keys
+from fhir_adapters.resources.documents import renditions
+from fhir_adapters.resources.medications import medications_wanted
+from fhir_adapters.resources.references import Json, binary_id, resource_id, subject_of
+from fhir_adapters.resources.selection import merges, same_person, surviving
+from fhir_adapters.resources.types import PARTS, SHARED_TYPES
+from model.chart import Chart, Gap, Part
+from model.errors import InputError
+
+_ANYONE = ""  # in place of a patient's id, for damage that may concern any chart
+
+
+class FileSource:
+    """Reads its files once, when first asked for something, and then gives any patient's chart."""
+
+    def __init__(self, path: Path | str, privacy: PrivacySettings = DEFAULT_PRIVACY) -> None:
+        self._path, self._privacy = Path(path), privacy
+        if not self._path.exists():
+            raise InputError(f"There is no file or folder {path}. Check the path of the source.")
+        self.name = str(self._path.resolve())
+        self.problems: list[str] = []  # a line for each kind of damage in each file, once they are read
+        self._ids: set[str] = set()
+        self._survivors: dict[str, str] = {}
+        self._damage: dict[str, set[Damage]] = defaultdict(set)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if spool := self.__dict__.pop("_spool", None):
+            spool.close()
+
+    def patient_ids(self) -> list[str]:
+        """Everyone with a record, but for ids that were merged into another one here."""
+        _ = self._spool
+        survivors = {id: surviving(id, self._survivors) for id in self._ids}
+        return sorted(id for id, survivor in survivors.items() if survivor == id or survivor not in self._ids)
+
+    def charts(self, ids: Iterable[str]) -> Iterator[Chart]:
+        """A chart for each id, in order. That of an id which is not here has only a gap."""
+        for id in ids:
+            resources, gaps = self.records(id)
+            yield build_chart(id, resources, gaps=gaps, privacy=self._privacy)
+
+    def records(self, id: str) -> tuple[list[Json], list[Gap]]:
+        """A patient's resources with the Medications and Binaries that they refer to, and what was lost."""
+        spool = self._spool
+        ids = same_person(id, self._survivors)
+        resources = [resource for each in ids for resource in spool[f"Patient/{each}"]]
+        fetched: set[str] = set()
+        for resource in resources:  # grows as it goes: a Medication may refer to its ingredients
+            for key in _wanted(resource):
+                if key not in fetched and not key.startswith("Patient/"):
+                    fetched.add(key)
+                    resources += spool[key]
+        damage = {each for owner in [*ids, _ANYONE] for each in self._damage.get(owner, ())}
+        if any(each.kind == "Consent" and each.subject for each in damage):
+            resources.append({"resourceType": "Consent", "provision": "unreadable"})  # which withholds the chart
+        return resources, [Gap(PARTS.get(each.kind, Part.ANY), f"In the source, {each.reason}") for each in damage]
+
+    @cached_property
+    def _spool(self) -> Spool:
+        spool = Spool()
+        try:
+            spool.fill(row for file in self._files() for row in self._rows(file))
+            if not self._ids:
+                raise InputError(
+                    f"No patients were found in {self._path}. {''.join(self.problems[:1])}{' ' if self.problems else ''}"
+                    "Give FHIR R4 Bundles, resources or NDJSON, in files named .json or .ndjson, plain or .gz."
+                )
+        except OSError as error:
+            spool.close()
+            raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check its permissions.") from None
+        except BaseException:
+            spool.close()
+            raise
+        return spool
+
+    def _files(self) -> Iterator[Path]:
+        if not self._path.is_dir():
+            yield self._path
+            return
+        for folder, subfolders, names in os.walk(self._path, onerror=_fail):
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+            for name in sorted(names):
+                if not name.startswith(".") and name.lower().removesuffix(".gz").endswith((".json", *LINE_SUFFIXES)):
+                    yield Path(folder, name)
+
+    def _rows(self, file: Path) -> Iterator[tuple[str, bytes]]:
+        """Each resource under its patient's key, or under its own if it is shared."""
+        kinds: set[str] = set()
+        subjects: set[str] = set()
+        damage: Counter[Damage] = Counter()
+        for found in read_file(file):
+            if isinstance(found, Damage):
+                damage[found] += 1
+                continue
+            resource, body = found
+            kinds.add(kind := resource["resourceType"])
+            if kind in SHARED_TYPES:
+                yield from ((key, body) for key in [f"{kind}/{resource_id(resource)}", *identifier_keys(resource)])
+            elif (subject := subject_of(resource)).startswith("Patient/"):
+                subjects.add(subject)
+                yield subject, body
+                if kind == "Patient":
+                    self._survivors.update(sorted(merges([resource])))
+            elif not subject and kind != "Appointment":  # a slot may be held for nobody
+                damage[Damage("a record does not say whose it is", kind)] += 1
+        ids = {subject.removeprefix("Patient/") for subject in subjects}
+        self._ids |= ids
+        self._blame(file, damage, kinds=kinds, ids=ids)
+
+    def _blame(self, file: Path, damage: Counter[Damage], *, kinds: set[str], ids: set[str]) -> None:
+        """Put each piece of damage on the charts that it could concern."""
+        reasons: Counter[str] = Counter()
+        whole_charts = "Patient" in kinds and len(kinds) > 1  # as opposed to one type of a bulk export
+        for each, count in damage.items():
+            kind = each.kind or ("" if whole_charts else _type_of_file(file, kinds))
+            if (kind and kind not in PARTS) or (kind == "Consent" and self._privacy.consent == "ignore"):
+                continue
+            reasons[each.reason] += count
+            if each.subject.startswith("Patient/"):
+                owners = {each.subject.removeprefix("Patient/")}
+                self._ids |= owners
+            elif kind == "Consent" and self._privacy.consent == "required":
+                raise OptOutsUnreadable(f"Opt-outs cannot be read from {file}: {each.reason}. Export it again.")
+            elif each.subject or kind == "Patient" or kind in SHARED_TYPES:
+                continue  # a chart that needed it will show that it is missing
+            else:
+                owners = ids if whole_charts else {_ANYONE}
+            for owner in owners:
+                self._damage[owner].add(Damage(each.reason, kind, each.subject))
+        self.problems += [f"In {file.name}, {reason} ({count:,} in all)." for reason, count in reasons.items()]
+
+
+def _type_of_file(file: Path, kinds: set[str]) -> str:
+    """A bulk file holds one type. If nothing in it could be read, its name may still say which."""
+    if kinds:
+        return next(iter(kinds)) if len(kinds) == 1 else ""
+    return next((word for word in file.name.split(".") if word in PARTS), "")
+
+
+def _wanted(resource: Json) -> Iterable[str]:
+    kind = resource["resourceType"]
+    if kind.startswith("Medication"):
+        return medications_wanted(resource)
+    if kind in ("DocumentReference", "DiagnosticReport"):
+        return [f"Binary/{binary_id(each.url)}" for each in renditions(resource) if not each.data]
+    return ()
+
+
+def _fail(error: OSError) -> None:
+    raise error

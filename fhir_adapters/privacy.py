@@ -1,0 +1,95 @@
+"""Who may not be screened: research opt-outs, and records that carry a restricting security label."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import date
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, PrivateAttr
+
+from fhir_adapters.resources.consent import refuses_research
+from fhir_adapters.resources.problems import Unreadable
+from fhir_adapters.resources.references import Json, objects_in
+from model.errors import TrialsieveError
+
+_INCOMPLETE = {"SUBSETTED", "REDACTED"}
+
+
+class OptOutsUnreadable(TrialsieveError):
+    """A configured source of opt-outs could not be read, so nobody may be newly listed."""
+
+
+class PrivacySettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    # "required" stops the run if Consents cannot be read; "if_offered" goes on where a source has none to give.
+    consent: Literal["if_offered", "required", "ignore"] = "if_offered"
+    opt_out_list: Path | None = None  # a table of FHIR ids or MRNs
+    # Each is a code of any system, or "system|code".
+    restricted_labels: tuple[str, ...] = ("R", "V", "ETH", "SUD", "PSY", "BH", "HIV", "STD", "SDV")
+    # One restricted record suppresses the patient, or is omitted and leaves a gap.
+    restricted_record: Literal["suppress", "omit"] = "suppress"
+
+    _listed: frozenset[str] | None = PrivateAttr(default=None)
+    _as_of: date | None = PrivateAttr(default=None)
+
+    def for_run(self, *, listed: Iterable[str] = (), as_of: date | None = None) -> Self:
+        """These settings with the ids and MRNs read from `opt_out_list`, and the date that the run screens for."""
+        run = self.model_copy()
+        run._listed, run._as_of = frozenset(map(_comparable, listed)) - {""}, as_of
+        return run
+
+    def lists(self, identifiers: Iterable[str]) -> bool:
+        if self._listed is None and self.opt_out_list:
+            raise OptOutsUnreadable("The opt-out list was not read. Pass its entries to PrivacySettings.for_run.")
+        return bool(self._listed and self._listed.intersection(map(_comparable, identifiers)))
+
+    @property
+    def consent_days(self) -> set[date]:
+        """A refusal counts if it is in force today, or on the date that is screened for."""
+        return {date.today(), self._as_of or date.today()}
+
+
+DEFAULT_PRIVACY = PrivacySettings()
+
+
+def reason_to_withhold(ids: Collection[str], resources: Mapping[str, Json], privacy: PrivacySettings) -> str:
+    """Why the person with these ids may not be screened, or "". It never says which label a record has."""
+    patients = [resource for key, resource in resources.items() if key.startswith("Patient/")]
+    identifiers = [str(each.get("value", "")) for patient in patients for each in objects_in(patient.get("identifier"))]
+    if privacy.lists([*ids, *identifiers]):
+        return "On the site's research opt-out list"
+    if privacy.consent != "ignore":
+        consents = [resource for key, resource in resources.items() if key.startswith("Consent/")]
+        try:
+            if any(refuses_research(consent, privacy.consent_days) for consent in consents):
+                return "Opted out of research"
+        except Unreadable:
+            return "A Consent that may be an opt-out could not be read"
+    guarded = resources.values() if privacy.restricted_record == "suppress" else patients
+    return "The chart is restricted" if any(is_restricted(resource, privacy) for resource in guarded) else ""
+
+
+def is_restricted(resource: Json, privacy: PrivacySettings) -> bool:
+    return any(label in privacy.restricted_labels for label in _labels(resource, "security"))
+
+
+def is_incomplete(resource: Json) -> bool:
+    """Servers put SUBSETTED among the tags, and REDACTED among the security labels."""
+    return any(label in _INCOMPLETE for field in ("security", "tag") for label in _labels(resource, field))
+
+
+def _labels(resource: Json, field: str) -> Iterator[str]:
+    """Read without checking types, so that a malformed resource still restricts."""
+    meta = resource.get("meta")
+    codings = objects_in(meta[field]) if isinstance(meta, dict) and field in meta else []
+    if "securityLabel" in resource:
+        codings += [each for label in objects_in(resource["securityLabel"]) for each in objects_in(label.get("coding"))]
+    for coding in codings:
+        yield str(coding.get("code"))
+        yield f"{coding.get('system')}|{coding.get('code')}"
+
+
+def _comparable(identifier: str) -> str:
+    """Spreadsheets drop an MRN's leading zeros, and an opt-out must match all the same."""
+    return identifier.strip().removeprefix("Patient/").casefold().lstrip("0")

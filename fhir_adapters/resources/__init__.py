@@ -1,0 +1,1 @@
+"""FHIR resources to a Chart. Start at `chart.build_chart`."""
