@@ -1,0 +1,1 @@
+"""A frozen BERT that turns text into vectors, the same whatever else is encoded with it."""

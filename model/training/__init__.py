@@ -1,0 +1,1 @@
+"""Training and measuring the models: examples in, weights and figures out."""
