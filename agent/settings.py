@@ -10,6 +10,7 @@ import tzlocal
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from fhir_adapters.privacy import PrivacySettings
 from fhir_adapters.settings import EhrSettings
 from fhir_adapters.writeback.settings import WriteSettings
 from model.errors import InputError
@@ -42,7 +43,6 @@ class RunSettings(Section):
     hold_share: float = Field(0.25, gt=0)  # of a study's listed patients, vanishing at once
     hold_count: int = Field(5, ge=1)  # fewer than this is never unusual
     empty_days: int = Field(7, ge=0)  # a chart that stays empty for this long is believed
-    refetch_days: int = Field(7, ge=0)  # deletions never show in `_lastUpdated`, so charts are read whole this often
     history_days: int = Field(800, ge=1)
 
 
@@ -55,6 +55,7 @@ class Settings(BaseSettings):
     broker: BrokerSettings = Field(default_factory=BrokerSettings)
     runs: RunSettings = Field(default_factory=RunSettings)
     ehr: EhrSettings = Field(default_factory=EhrSettings)
+    privacy: PrivacySettings = Field(default_factory=PrivacySettings)
     write: WriteSettings = Field(default_factory=WriteSettings)
     models: ModelSettings = Field(default_factory=ModelSettings)
     policy: Policy = Field(default_factory=Policy)
