@@ -34,6 +34,7 @@ class Context:
     cue: str = ""  # what decided the assertion
     historical: bool = False  # "history of", "s/p", a past history section: it began before this note
     ended: bool = False  # "resolved", "stopped", "former"
+    onset: bool = False  # `when` is when it began, and it goes on: "since 2015", "for 10 years"
     when: When | None = None  # only if the text dates it: "in 2011", "three years ago", "today"
 
 
