@@ -1,0 +1,144 @@
+"""What one sentence says: its names, each with its context, result and route, and its phrases."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from model.chart import Kind
+from model.notes.context import Sense, sense_of
+from model.notes.cues import Cue, Effect
+from model.notes.dating import Dating
+from model.notes.finding import Span
+from model.notes.phrases import phrases_of
+from model.notes.quantities import Result
+from model.notes.results import results_of, shares_answer
+from model.notes.routes import has_dose, route_beside
+from model.notes.scopes import Scopes
+from model.notes.times import TimeExpression, find_times
+from model.notes.unnamed import stages, unnamed_results
+from model.terminology.concept import Concept, Mention, Route
+from model.terminology.measurements import measurement
+from model.terminology.vocabulary import Vocabulary
+
+# A result that is written down was measured, whatever stands before it: "No fever, BP 120/80".
+_NOT_OF_RESULTS = frozenset({Effect.NEGATED, Effect.PLANNED, Effect.DOUBTED, Effect.ENDED, Effect.UNANSWERED})
+_ALTERATION = re.compile(r"muta[nt]|fusion|rearrange|translocation|deletion", re.IGNORECASE)
+_SHORTEST_NAME = 4  # of a measurement without a result: "ER" alone is a place
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """A finding, placed within its sentence and not yet dated."""
+
+    concept: Concept
+    kind: Kind
+    span: Span
+    sense: Sense
+    result: Result | None = None
+    route: Route = Route.UNSTATED
+
+
+@dataclass(frozen=True, slots=True)
+class ReadSentence:
+    statements: tuple[Statement, ...]
+    phrases: tuple[tuple[Span, Sense], ...]
+
+
+def read_sentence(sentence: str, frame: Cue | None, topic: str, vocabulary: Vocabulary) -> ReadSentence:
+    """`frame` is the cue of its section, and `topic` the scale by which the last diagnosis before it is staged."""
+    mentions = vocabulary.find(sentence)
+    names = [Span(mention.start, mention.end) for mention in mentions]
+    scopes = Scopes(sentence, names, frame)
+    times = find_times(sentence)
+    results = _results(sentence, mentions, times, vocabulary)
+    measured = [(name, result) for name, found in zip(names, results, strict=True) for result in found]
+    dating = Dating(sentence, [time for time in times if not any(_overlap(time.span, r.span) for _, r in measured)])
+    statements = [
+        statement
+        for mention, name, found in zip(mentions, names, results, strict=True)
+        if not found and (statement := _named(sentence, name, mention.concepts, names, scopes.over(name), dating))
+    ]
+    diagnoses = [(each.span, each.concept) for each in statements if each.kind is Kind.DIAGNOSIS]
+    others = (*unnamed_results(sentence, vocabulary), *stages(sentence, diagnoses, topic, vocabulary))
+    measured += [(new.span, new) for new in others if not any(_overlap(new.span, old.span) for _, old in measured)]
+    statements += [_measured(name, result, scopes.over(name), dating) for name, result in measured]
+    return ReadSentence(
+        tuple(sorted(statements, key=lambda statement: statement.span.start)),
+        tuple((span, sense_of(scopes.within(span), dating.of(span), None)) for span in phrases_of(sentence)),
+    )
+
+
+def _overlap(one: Span, other: Span) -> bool:
+    return one.start < other.end and other.start < one.end
+
+
+def _results(
+    sentence: str, mentions: Sequence[Mention], times: Sequence[TimeExpression], vocabulary: Vocabulary
+) -> list[list[Result]]:
+    """For each mention. Read from the right, since names in a list share the answer that follows the last."""
+    results: list[list[Result]] = []
+    following: Span | None = None
+    for mention in reversed(mentions):
+        name = Span(mention.start, mention.end)
+        concepts = [concept for concept in mention.concepts if concept.kind is Kind.OBSERVATION]
+        found = next(filter(None, (results_of(sentence, name, each, times, vocabulary) for each in concepts)), [])
+        if concepts and not found and following and shares_answer(sentence, name, following):
+            found = [replace(r, concept=concepts[0]) for r in results[-1] if r.answer and r.span.start >= following.end]
+        results.append(found)
+        following = name
+    return results[::-1]
+
+
+def _measured(name: Span, result: Result, effects: Mapping[Effect, str], dating: Dating) -> Statement:
+    is_fact = result.span.start >= name.end and not (result.quantity and result.quantity.comparator)
+    if result.answer == "negative" or (is_fact and result.quantity):
+        effects = {effect: cue for effect, cue in effects.items() if effect not in _NOT_OF_RESULTS}
+    dated = dating.of(result.span, is_result=True) or dating.of(name, is_result=True)
+    return Statement(result.concept, Kind.OBSERVATION, name, sense_of(effects, dated, Kind.OBSERVATION), result)
+
+
+def _named(
+    sentence: str,
+    name: Span,
+    concepts: Sequence[Concept],
+    names: Sequence[Span],
+    effects: Mapping[Effect, str],
+    dating: Dating,
+) -> Statement | None:
+    concept = next(_likeliest(sentence, name, concepts, effects), None)
+    if concept is None or Effect.UNANSWERED in effects:
+        return None
+    if concept.kind is Kind.OBSERVATION and (answer := _implied_answer(name.of(sentence), concept, effects)):
+        return _measured(name, Result(concept, name, answer=answer), effects, dating)
+    kind = concept.kind
+    if Effect.ALLERGY in effects and kind is Kind.DRUG:
+        kind = Kind.ALLERGY
+    elif Effect.ALLERGY in effects and kind is Kind.DIAGNOSIS:  # "penicillin (rash)" is no rash today
+        effects = {Effect.HISTORICAL: effects[Effect.ALLERGY], **effects}
+    route = route_beside(sentence, name, names) if kind is Kind.DRUG else Route.UNSTATED
+    return Statement(concept, kind, name, sense_of(effects, dating.of(name), kind), route=route)
+
+
+def _likeliest(
+    sentence: str, name: Span, concepts: Sequence[Concept], effects: Mapping[Effect, str]
+) -> Iterator[Concept]:
+    """For a name that has no result. "Potassium" is a drug where it has a dose, or is taken."""
+    if Effect.MEDICATION in effects or Effect.ALLERGY in effects or has_dose(sentence, name):
+        yield from (concept for concept in concepts if concept.kind is Kind.DRUG)
+    for concept in concepts:
+        denied = Effect.NEGATED in effects and (known := measurement(concept)) and known.qualitative
+        if concept.kind is not Kind.OBSERVATION or name.end - name.start >= _SHORTEST_NAME or denied:
+            yield concept
+
+
+def _implied_answer(written: str, concept: Concept, effects: Mapping[Effect, str]) -> str:
+    """ "Negative for HBsAg" and "has an EGFR mutation" are results. "No pregnancy test was done" is none."""
+    known = measurement(concept)
+    if not known or not known.qualitative:
+        return ""
+    is_alteration = bool(_ALTERATION.search(written))
+    if Effect.NEGATED in effects:
+        return "negative" if is_alteration or effects[Effect.NEGATED].startswith("neg") else ""
+    if Effect.NEGATIVE_TEST in effects:
+        return "negative"
+    return "positive" if is_alteration and Effect.SOUGHT not in effects else ""

@@ -1,0 +1,137 @@
+"""Finds the results that belong to a measurement's name: after it, before it, or in words."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from model.notes.finding import Span
+from model.notes.quantities import Result, read_quantity
+from model.notes.times import TimeExpression
+from model.terminology.concept import Concept
+from model.terminology.measurements import measurement
+from model.terminology.vocabulary import Vocabulary
+
+_FLAGS = re.IGNORECASE | re.ASCII
+_MOST_FILLERS = 14
+# What may stand between a name and its result. Any other word means that the number belongs to something else.
+_FILLER = re.compile(
+    r"\s+|[:=~|*()\[\]–—]|-|,(?=\s(?:which|currently|now|measured))|(?:"
+    r"a|about|approximately|are|around|as|at|back|be|been|by|calculated|came|checked|class|classification|concentration|"
+    r"count|current|currently|decreased|declined|down|drawn|dropped|drops|echo|elevated|estimated|falls|fell|found|"
+    r"functional|grade|had|has|high|improved|in|increased|index|is|last|level|levels|low|markedly|measured|measures|"
+    r"mildly|noted|now|of|on|admission|arrival|presentation|only|peaked|preserved|ratio|reading|reduced|remained|remains|"
+    r"result|results|returned|rises|rose|scale|score|scored|severely|slightly|stable|stage|status|still|test|testing|"
+    r"the|to|total|trended|up|value|very|was|were|which|worsened|normal|expression|amplification|mutation|ihc|fish"
+    r")\b",
+    _FLAGS,
+)
+_ALIAS = re.compile(r"\([A-Za-z][^()]{0,30}\)(?=\s?(?:[:=\d]|of\b|was\b|is\b))")
+_FROM = re.compile(r"from\s", _FLAGS)
+_LATER = re.compile(r"(?:\s[\w/]+){0,3}?\s?(?:-{1,2}>|→|=>|\bto\b)\s?", _FLAGS)
+_ARROW = re.compile(r"\s?(?:-{1,2}>|→|=>)\s?")
+_NEXT_VALUE = re.compile(r"[,;]?\s?(?:(?:and|but|then|it)\s){0,2}", _FLAGS)
+
+_ANSWERS = {
+    "negative": r"negative|neg|non-?reactive|not\s(?:detected|amplified|mutated)|undetectable|absent|wild[\s-]?type",
+    "positive": r"positive|pos|reactive|detected|amplified|overexpress\w+|mutated|mutant|rearranged",
+    "normal": r"normal|wnl|within\snormal\s(?:limits|range)|unremarkable|preserved|not\selevated",
+    "high": r"high|elevated|raised|increased",
+    "low": r"low|decreased|reduced|depressed",
+    "abnormal": r"abnormal",
+}
+_WORDS = "|".join(f"(?P<{answer}>{words})" for answer, words in _ANSWERS.items())
+_ANSWER = re.compile(rf"(?:{_WORDS})\b(?!\sfor\b)", _FLAGS)
+_ANSWER_BEFORE = re.compile(rf"\b(?:{_WORDS})\s(?:for\s)?(?:serum\s|blood\s|urine\s)?$", _FLAGS)
+_SIGN = re.compile(r"\s?\(([+-])\)|([+−-])(?:ve\b|(?![\w>]))|\s([+])(?!\w)")
+_MORE_NAMES = re.compile(r"\s?(?:/|,\s?(?:and\s)?|and\s)\s?", _FLAGS)
+_NUMBER_BEFORE = re.compile(
+    r"(?:(?P<ranked>class|grade|stage)\s|(?<![\w./-]))(?P<value>[\dIV][\dIV.–-]{0,6}[a-c]?(?P<percent>%)?)[\s-]$", _FLAGS
+)
+_COUNTED = frozenset({"observation:pack-years", "observation:cigarettes per day"})  # "a 30 pack-year history"
+
+
+def results_of(
+    sentence: str, name: Span, concept: Concept, times: Sequence[TimeExpression], vocabulary: Vocabulary
+) -> list[Result]:
+    """Usually one. "HbA1c was 9.2% in 2019, now 6.8%" has two, each with its date."""
+    before = _number_before(sentence, name, concept, vocabulary)
+    if before and concept.id in _COUNTED:
+        return before
+    results = _numbers_after(sentence, name.end, concept, times, vocabulary)
+    return results or before or _answer(sentence, name, concept, times)
+
+
+def shares_answer(sentence: str, name: Span, following: Span) -> bool:
+    """Whether two names are listed together before one answer: "ER/PR positive", "AST and ALT are normal"."""
+    return bool(_MORE_NAMES.fullmatch(sentence, name.end, following.start))
+
+
+def _positions(sentence: str, start: int, times: Sequence[TimeExpression]) -> list[int]:
+    """Each place at which the result could begin."""
+    positions = []
+    for _ in range(2 * _MOST_FILLERS):
+        dated = next((time.span for time in times if time.span.start == start and not time.leads), None)
+        # Four digits are a year after "in", and may be a result anywhere else: "BNP 2010".
+        if not dated or (dated.of(sentence).isdigit() and sentence[max(0, start - 3) : start].lower() != "in "):
+            positions.append(start)
+        filler = _ALIAS.match(sentence, start) or _FILLER.match(sentence, start)
+        if not (dated or filler):
+            break
+        start = dated.end if dated else filler.end() if filler else start
+    return positions
+
+
+def _numbers_after(
+    sentence: str, start: int, concept: Concept, times: Sequence[TimeExpression], vocabulary: Vocabulary
+) -> list[Result]:
+    def first(at: int) -> list[Result]:
+        found = (read_quantity(sentence, each, concept, vocabulary) for each in _positions(sentence, at, times))
+        return next(filter(None, found), [])
+
+    results = first(start) or first(_after_earlier_value(sentence, _positions(sentence, start, times)))
+    while results and (arrow := _ARROW.match(sentence, results[-1].span.end)) and (later := first(arrow.end())):
+        results = later
+    while results and (later := _next_dated(sentence, results[-1].span.end, times)) and (more := first(later)):
+        results = results + more
+    return results
+
+
+def _after_earlier_value(sentence: str, positions: Sequence[int]) -> int:
+    """In "rose from 1.1 to 2.3", where the later value begins."""
+    if positions and (source := _FROM.match(sentence, positions[-1])):
+        earlier = re.compile(r"(?:a baseline of\s|baseline\s)?[\d.,/%]+").match(sentence, source.end())
+        if earlier and (later := _LATER.match(sentence, earlier.end())):
+            return later.end()
+    return len(sentence)
+
+
+def _next_dated(sentence: str, end: int, times: Sequence[TimeExpression]) -> int | None:
+    """Where another value of the same measurement may begin. Only a date nearby tells that it is one."""
+    own = next((time.span for time in times if 0 < time.span.start - end <= len(" on ")), None)
+    if own and sentence[end] not in ",;":
+        end = own.end + sentence.startswith(")", own.end)
+    joiner = _NEXT_VALUE.match(sentence, end)
+    if not joiner or not joiner[0].strip():
+        return None
+    return joiner.end() if any(0 <= time.span.start - joiner.end() <= 16 for time in times) else None
+
+
+def _number_before(sentence: str, name: Span, concept: Concept, vocabulary: Vocabulary) -> list[Result]:
+    """ "Class III NYHA", "35% ejection fraction". A bare number is more often the result of the name before."""
+    match = _NUMBER_BEFORE.search(sentence, max(0, name.start - 20), name.start)
+    if not match or not (match["ranked"] or match["percent"] or concept.id in _COUNTED):
+        return []
+    known = measurement(concept)
+    if not known or (match["percent"] and known.unit != "%") or (match["ranked"] and not known.ordinal):
+        return []
+    results = read_quantity(sentence[: match.end("value")], match.start("value"), concept, vocabulary)
+    return [replace(result, span=Span(result.span.start, name.end)) for result in results]
+
+
+def _answer(sentence: str, name: Span, concept: Concept, times: Sequence[TimeExpression]) -> list[Result]:
+    known = measurement(concept)
+    if known and known.qualitative and (sign := _SIGN.match(sentence, name.end)):
+        return [Result(concept, Span(*sign.span()), answer="positive" if "+" in sign[0] else "negative")]
+    after = (_ANSWER.match(sentence, start) for start in _positions(sentence, name.end, times))
+    match = next(filter(None, after), None) or _ANSWER_BEFORE.search(sentence, max(0, name.start - 40), name.start)
+    return [Result(concept, Span(*match.span()), answer=str(match.lastgroup))] if match else []

@@ -1,0 +1,240 @@
+"""Which cues govern each word of a sentence.
+
+The idea is ConText's (Harkema et al. 2009): a cue holds from where it stands until the sentence ends or another
+word ends its scope. Here the commas, brackets and clauses in between count as well.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from model.notes.cues import Cue, Direction, Effect, Hit, Reach, find_cues
+from model.notes.finding import Span
+from model.notes.forms import find_items
+from model.notes.tokens import tokenize
+
+_LONGEST_LIST = 30  # tokens
+_JOINERS = frozenset({",", "and", "-", ":"})
+_BE = frozenset({"is", "are", "was", "were", "be", "been", "being", "remains", "remain", "came", "back", "returned"})
+_AUXILIARIES = _BE | {"has", "have", "had", "also", "now", "since", "then", "all", "both", "subsequently", "later"}
+_POSSESSIVES = frozenset({"his", "her", "their", "my", "patient", "the", "maternal", "paternal", "older", "younger"})
+_PREPOSITIONS = frozenset({"in", "on", "at", "by", "for", "with", "after", "due", "because", "since", "as", "per", "to"})
+_NO_NOUN = _PREPOSITIONS | {"a", "an", "the", "and", "or", "but", "has", "had", "have", "of", "showed", "tested"}
+_NO_OBJECT = _PREPOSITIONS | {"and", "or", "but", "last", "today", "yesterday", "recently", "given", "about", "over"}
+_COMPANION_AFTER = frozenset({"with", "by", "per", "to", "from", "old", "for"})
+_SUBJECTS = frozenset({"he", "she"})
+
+_ASSERTING = frozenset({Effect.NEGATED, Effect.DOUBTED, Effect.PLANNED, Effect.DECLINED, Effect.ENDED, Effect.ALLERGY})
+_PEOPLE = frozenset({Effect.RELATIVE, Effect.OTHER_PERSON})
+_PAST_LINKS = _PEOPLE | {Effect.HISTORICAL, Effect.MEDICATION}  # "mother with stroke" is not cut off by "with"
+_ENDED_BY_A_CLAUSE = frozenset({Effect.ALLERGY, Effect.ORDERED})  # of the effects that a section can have
+
+
+class Scopes:
+    """`named` are the spans of names, whose own words are no cues. `frame` is inherited from a heading."""
+
+    def __init__(self, sentence: str, named: Sequence[Span], frame: Cue | None) -> None:
+        self._tokens = tokens = tokenize(sentence)
+        self._words = words = [token.word for token in tokens]
+        self._named = {index for span in named for index in self._indices(span)}
+        self._hits = list(find_cues(words, self._named))
+        self._effects_at: list[set[Effect]] = [set() for _ in range(len(words) + 1)]
+        for hit in self._hits:
+            self._effects_at[hit.first].add(hit.cue.effect)
+        self._covered = {index for hit in self._hits for index in range(hit.first + 1, hit.after)}
+        self._before: list[dict[Effect, str]] = [{} for _ in words]  # the cues before each word that govern it
+        self._after: list[dict[Effect, str]] = [{} for _ in words]
+        self._walls: set[int] = set()  # no scope passes from one item of a form to the next
+        answers = self._read_form(sentence)
+        if frame:
+            self._inherit(frame)
+        for hit in (*self._hits, *self._question_marks()):
+            if hit.cue.direction and hit.first not in answers:
+                self._apply(hit)
+
+    def over(self, span: Span) -> dict[Effect, str]:
+        """The effects that hold for these words, each with its cue."""
+        indices = self._indices(span)
+        return self._after[indices[-1]] | self._before[indices[0]] if indices else {}
+
+    def within(self, span: Span) -> dict[Effect, str]:
+        """The same for a phrase, which may hold its own cue: "denies chest pain"."""
+        return {e: cue for i in self._indices(span) for e, cue in (self._after[i] | self._before[i]).items()}
+
+    def _indices(self, span: Span) -> range:
+        first = bisect_right(self._tokens, span.start, key=lambda token: token.end)
+        return range(first, bisect_left(self._tokens, span.end, key=lambda token: token.start))
+
+    def _word(self, index: int) -> str:
+        return self._words[index] if 0 <= index < len(self._words) else ""
+
+    def _read_form(self, sentence: str) -> set[int]:
+        """Applies each item's answer to its label. Returns the answers' own tokens, which are no cues."""
+        answers = set()
+        for item in find_items(sentence):
+            indices = self._indices(item.span)
+            for index in indices:
+                self._after[index] = {item.answer.effect: item.answer.words}
+            self._walls.update((indices.start, indices.stop) if item.answer.effect is not Effect.PSEUDO else ())
+            answers.update(index for index in indices[-3:] if self._words[index] in item.answer.words.split())
+        return answers
+
+    def _inherit(self, frame: Cue) -> None:
+        for index in range(len(self._words)):
+            effects = self._effects_at[index]
+            if frame.effect in _PEOPLE and Effect.PATIENT in effects and index == 0:
+                return
+            if frame.effect in _ENDED_BY_A_CLAUSE and Effect.CLAUSE in effects and self._opens_clause(index):
+                return
+            self._before[index][frame.effect] = frame.words
+
+    def _opens_clause(self, index: int) -> bool:
+        return index == 0 or self._word(index - 1) in _JOINERS | {";"}
+
+    def _question_marks(self) -> Iterator[Hit]:
+        """ "?PE" and "pneumonia?" are doubts."""
+        for index, word in enumerate(self._words):
+            if word == "?" and not self._after[index]:
+                leads = self._word(index + 1).isalpha() and (index == 0 or self._follows_space(index))
+                if leads or not self._word(index + 1).isalnum():
+                    direction = Direction.FORWARD if leads else Direction.BACKWARD
+                    yield Hit(Cue("?", Effect.DOUBTED, direction, Reach.PHRASE), index, index + 1)
+
+    def _follows_space(self, index: int) -> bool:
+        return self._tokens[index - 1].end < self._tokens[index].start or not self._word(index - 1).isalnum()
+
+    def _apply(self, hit: Hit) -> None:
+        direction = self._direction(hit)
+        if direction in (Direction.FORWARD, Direction.BOTH):
+            for index in self._forward(hit):
+                self._before[index][hit.cue.effect] = hit.cue.words
+        if direction in (Direction.BACKWARD, Direction.BOTH):
+            for index in self._backward(hit):
+                self._after[index].setdefault(hit.cue.effect, hit.cue.words)
+
+    def _direction(self, hit: Hit) -> Direction | None:
+        previous, following = self._word(hit.first - 1), self._word(hit.after)
+        if hit.cue.effect is Effect.RELATIVE:
+            return self._direction_of_relative(hit)
+        if previous == "(" and following == ")":
+            return Direction.BACKWARD
+        if hit.cue.direction is Direction.VERB:
+            has_object = following.isalpha() and following not in _NO_OBJECT
+            counted = following[:1].isdigit() and previous not in _BE  # "completed 6 cycles of", "quit 2 years ago"
+            if counted and "ago" not in self._words[hit.after : hit.after + 4]:
+                return Direction.FORWARD
+            passive = previous in _BE and hit.cue.effect is not Effect.CONSIDERED and hit.cue.effect is not Effect.DOUBTED
+            return Direction.FORWARD if (has_object and not passive) or following == ":" else Direction.BACKWARD
+        if hit.cue.direction is Direction.ADJECTIVE:
+            after_noun = (previous.isalnum() and previous not in _NO_NOUN) or previous == ")"
+            return Direction.BACKWARD if after_noun or not following.isalnum() else Direction.FORWARD
+        return hit.cue.direction
+
+    def _direction_of_relative(self, hit: Hit) -> Direction | None:
+        """None for one who only reports or comes along: "wife says", "brought in by her mother with fever"."""
+        index = hit.first - 1
+        while self._word(index) in _POSSESSIVES:
+            index -= 1
+        previous, following = self._word(index), self._word(hit.after)
+        if previous == "in" or (previous in ("(", "-", ":") and following in (")", ",", ".", "")):
+            return Direction.BOTH if previous == "in" and following in ("with", "who") else Direction.BACKWARD
+        if any(Effect.INFORMANT in effects for effects in self._effects_at[hit.after : hit.after + 3]):
+            return None
+        if following == "who" and self._word(hit.after + 1) in _AUXILIARIES and previous != "old":
+            return Direction.FORWARD
+        earlier = self._words[max(0, index - 4) : index]
+        is_history = "history" in earlier or "significant" in earlier
+        if (previous in _COMPANION_AFTER and not is_history) or following == "of":
+            return None
+        in_company = previous == "and" and not _COMPANION_AFTER.isdisjoint(earlier)  # "lives with his wife and son"
+        return None if in_company or (following in ("and", ",") and index >= 0) else Direction.FORWARD
+
+    def _forward(self, hit: Hit) -> Iterator[int]:
+        if hit.cue.reach is Reach.WORD:
+            yield from range(hit.after, min(hit.after + 1, len(self._words)))
+            return
+        effect, depth, interrupted = hit.cue.effect, 0, False
+        hit = self._narrowed(hit)
+        for index in range(hit.after, len(self._words)):
+            word = self._words[index]
+            depth += (word == "(") - (word == ")")
+            if depth < 0 or index in self._walls or (depth == 0 and self._ends_scope(hit, index)):
+                return
+            if word in (",", "or", "nor"):
+                interrupted = False
+            elif Effect.LINK in self._effects_at[index] and index > hit.after and effect not in _PAST_LINKS:
+                interrupted = hit.cue.reach is not Reach.LIST or effect is not Effect.HYPOTHETICAL
+            if not interrupted:
+                yield index
+
+    def _narrowed(self, hit: Hit) -> Hit:
+        """Within a list of what the patient has, a denial is one item: "history of CAD, no stents, diabetes"."""
+        listed = Effect.HISTORICAL in self._before[hit.first] and self._word(hit.first - 1) == ","
+        if listed and hit.cue.words == "no":
+            return replace(hit, cue=replace(hit.cue, reach=Reach.PHRASE))
+        return hit
+
+    def _ends_scope(self, hit: Hit, index: int) -> bool:
+        effects, word, previous = self._effects_at[index], self._words[index], self._words[index - 1]
+        if index == hit.after or index in self._covered:
+            return word in (";", ",") or (word == "but" and hit.cue.effect not in _PEOPLE)
+        if hit.cue.effect in _PEOPLE:
+            return word == ";" or Effect.PATIENT in effects or (word in _SUBJECTS and previous in (",", "and", "but"))
+        if Effect.STOP in effects:
+            return True
+        if word == ":":  # "no distress, Heart: murmur"
+            return index > hit.after + 2 and hit.cue.reach is not Reach.LIST
+        if word == ",":
+            return (hit.cue.reach is Reach.PHRASE and not self._list_goes_on(index)) or self._labels(index + 1)
+        if previous not in _JOINERS or index == hit.after + 1:
+            return False
+        if previous == "and" and hit.cue.effect is Effect.NEGATED and hit.cue.reach is Reach.PHRASE:
+            return True  # "not diabetic and hypertensive" would have been written with "or"
+        if Effect.CLAUSE in effects:
+            return True
+        turns = Effect.QUALIFIER in effects or (hit.cue.effect in _ASSERTING and not effects.isdisjoint(_ASSERTING))
+        return turns and hit.cue.effect in _ASSERTING and not self._list_goes_on(index)
+
+    def _labels(self, index: int) -> bool:
+        return ":" in self._words[index + 1 : index + 3]
+
+    def _list_goes_on(self, start: int) -> bool:
+        """Whether "or" closes the list, before anything else begins."""
+        for index in range(start + 1, min(start + _LONGEST_LIST, len(self._words))):
+            effects = self._effects_at[index]
+            if self._words[index] in ("or", "nor"):
+                return True
+            if effects & {Effect.STOP, Effect.NEGATED} or (Effect.CLAUSE in effects and self._opens_clause(index)):
+                return False
+        return False
+
+    def _backward(self, hit: Hit) -> Iterator[int]:
+        last = hit.first - 1
+        while self._word(last) in _AUXILIARIES or self._word(last) in ("(", ",", "-", ":", "which"):
+            if self._word(last) == "," and (hit.cue.reach is Reach.WORD or self._has_subject_after(hit)):
+                return
+            last -= 1
+        if hit.cue.reach is Reach.WORD:
+            if last >= 0 and (last == hit.first - 1 or hit.cue.effect is Effect.NEGATED):
+                yield last
+            return
+        # "HIV, HBV and HCV were negative" is about all three; "gout and pneumonia (resolved)" is about one.
+        skipped = self._words[last + 1 : hit.first]
+        plural = not {"are", "were", "have", "all", "both"}.isdisjoint(skipped) or hit.cue.words.endswith("ies")
+        plural = plural or hit.cue.effect in _PEOPLE
+        depth = 0
+        for index in range(last, -1, -1):
+            word, effects = self._words[index], self._effects_at[index]
+            depth += (word == ")") - (word == "(")
+            if depth < 0 or index + 1 in self._walls:
+                return
+            if depth == 0 and index not in self._named:
+                if word == ":" or Effect.STOP in effects or word == "with" or (word in (",", "and") and not plural):
+                    return
+                if (Effect.LINK in effects and hit.cue.effect in _ASSERTING) or (word in _AUXILIARIES and plural):
+                    return
+            yield index
+
+    def _has_subject_after(self, hit: Hit) -> bool:
+        """ "Fever, likely viral" is not about the fever, as "pneumonia, resolved" is about the pneumonia."""
+        return self._word(hit.after).isalpha() and self._word(hit.after) not in _NO_OBJECT

@@ -1,0 +1,232 @@
+"""Dates as notes write them, absolute or relative to the note, each as an honest range of days."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from typing import cast
+
+from model.dates import Duration, TimeUnit, When
+from model.notes.finding import Span
+
+_NO_TIME = Duration(0, "day")
+
+
+@dataclass(frozen=True, slots=True)
+class Ago:
+    """Between `least` and `most` before the note."""
+
+    least: Duration = _NO_TIME
+    most: Duration = _NO_TIME
+
+    def resolve(self, written: When) -> When:
+        return When(self.most.before(written.earliest), self.least.before(written.latest))
+
+
+@dataclass(frozen=True, slots=True)
+class CalendarAgo:
+    """ "Last month" and "this year" name a page of the calendar. "In March" names the latest March."""
+
+    months: int = 0
+    years: int | None = None
+    month: int | None = None
+
+    def resolve(self, written: When) -> When:
+        return When(self._page(written.earliest).earliest, min(self._page(written.latest).latest, written.latest))
+
+    def _page(self, today: date) -> When:
+        if self.years is not None:
+            return When.year(max(1, today.year - self.years))
+        back = self.months if self.month is None else (today.month - self.month) % 12 or self.months
+        day = Duration(back, "month").before(today)
+        return When.month(day.year, day.month)
+
+
+@dataclass(frozen=True, slots=True)
+class ShortYear:
+    """A date such as 3/4/19, read as if in the 2000s: it is of the century that puts it nearest before the note."""
+
+    day: date
+
+    def resolve(self, written: When) -> When:
+        centuries = (self.day.year - written.latest.year + 94) // 100  # a booking may be a few years ahead
+        return When.day(Duration(100 * centuries, "year").before(self.day))
+
+
+Time = When | Ago | CalendarAgo | ShortYear
+TODAY = Ago()
+
+
+@dataclass(frozen=True, slots=True)
+class TimeExpression:
+    span: Span
+    time: Time | None  # None where the words place it in the past, but on no date: "at age 16"
+    onset: bool = False  # "since 2015", "for 10 years"
+    leads: bool = False  # it can only belong to what follows: "a 10-year history of"
+    results_only: bool = False  # "now 6.8%" dates a result, but "now has cancer" dates no diagnosis
+
+
+def resolve(time: Time | None, written: When | None) -> When | None:
+    if time is None or isinstance(time, When):
+        return time
+    return time.resolve(written) if written else None
+
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_NUMERALS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split()
+_COUNTS: dict[str, tuple[float, float]] = {
+    **{word: (number, number) for number, word in enumerate(_NUMERALS, 1)},
+    **{"a": (1, 1), "an": (1, 1), "eighteen": (18, 18), "twenty": (20, 20), "thirty": (30, 30), "forty": (40, 40)},
+    **{"a couple of": (2, 3), "a few": (2, 5), "few": (2, 5), "several": (2, 9), "many": (5, 60)},
+}
+_UNITS = {"h": "day", "d": "day", "w": "week", "m": "month", "y": "year"}
+
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
+)
+_YEAR = r"(?:19|2[0-2])\d\d"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_COUNT = rf"\d{{1,3}}(?:\.\d)?|{'|'.join(sorted(_COUNTS, key=len, reverse=True))}"
+_AMOUNT = (
+    rf"(?P<count>{_COUNT})(?: ?(?:-|–|to|or) ?(?P<up_to>{_COUNT}))?[ -]?"
+    r"(?P<unit>hours?|hrs?|days?|d|weeks?|wks?|months?|mos?|years?|yrs?|y)\b"
+)
+_ABOUT = r"(?:(?:about|approximately|around|roughly|nearly|almost|(?P<over>over|more than|at least)) |~ ?)?"
+_NOT_AN_AMOUNT = r"(?![\w%/]|[.,]\d| ?(?:mg|mcg|g|ml|cc|units?|iu|u|kcal|cells|copies|ng|pg|hours|hrs)\b)"
+
+
+def _compile(source: str) -> re.Pattern[str]:
+    """A space stands for any white space, since lines are wrapped anywhere."""
+    source = source.replace("[ -]", r"[\s-]").replace(" ?", r"\s?").replace(" ", r"\s{1,9}")
+    return re.compile(rf"(?<![\w/.])(?:{source})(?![\w/])", re.IGNORECASE | re.ASCII)
+
+
+_CALENDAR_DATES = tuple(
+    map(
+        _compile,
+        (
+            rf"(?P<year>{_YEAR})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)",
+            rf"(?P<month>\d\d?)(?P<mark>[-/])(?P<day>\d\d?)(?P=mark)(?P<year>{_YEAR}|\d\d)",
+            rf"(?P<month>{_MONTH}) (?P<day>{_DAY}),? (?P<year>{_YEAR})",
+            rf"(?P<day>{_DAY})[ -](?:of )?(?P<month>{_MONTH}),?[ -](?P<year>{_YEAR})",
+            rf"(?P<month>{_MONTH}),?[ -]?(?:of )?(?P<year>{_YEAR})",
+            rf"(?P<month>\d\d?)/(?P<year>{_YEAR})",
+            rf"(?P<year>{_YEAR})-(?P<month>[01]\d)",
+            rf"(?P<year>{_YEAR}) ?(?:-|–|to) ?(?P<last_year>{_YEAR}){_NOT_AN_AMOUNT}",
+            rf"(?P<year>19[3-9]\d|20\d\d|(?<=in\s){_YEAR}|(?<=since\s){_YEAR}){_NOT_AN_AMOUNT}",
+        ),
+    )
+)
+_AGO = _compile(rf"{_ABOUT}{_AMOUNT} (?:ago|back|prior to (?:admission|presentation|this visit))")
+_WITHIN = _compile(rf"(?:in|within|over|during) the (?:past|last) (?:{_AMOUNT}|(?P<one>week|month|year))")
+_LASTING = _compile(rf"(?:for (?:the (?:past|last) )?|x ?){_ABOUT}{_AMOUNT}(?![ -]old)")
+_HISTORY = _compile(rf"{_ABOUT}{_AMOUNT}['’]? (?:history|hx|h/o)(?: of)?")
+_NAMED_MONTH = _compile(rf"(?P<which>in|since|last|this past) (?P<month>(?-i:(?=[A-Z])){_MONTH})(?! ?\d)")
+_AT_AGE = _compile(
+    r"at (?:the )?age (?:of )?\d+|when s?he was \d+|in childhood|as a child|in the past|(?:years|months) (?:ago|earlier)"
+    r"|previously|initially|at diagnosis|at that time|at baseline"
+)
+_NAMED: dict[str, Time] = {
+    **dict.fromkeys(["today", "today's", "today’s", "this morning", "this afternoon", "this visit", "tonight"], TODAY),
+    "yesterday": Ago(Duration(1, "day"), Duration(1, "day")),
+    **dict.fromkeys(["last night", "overnight"], Ago(most=Duration(1, "day"))),
+    "this week": Ago(most=Duration(6, "day")),
+    "last week": Ago(Duration(1, "day"), Duration(13, "day")),
+    "this month": CalendarAgo(),
+    "last month": CalendarAgo(months=1),
+    "this year": CalendarAgo(years=0),
+    "last year": CalendarAgo(years=1),
+    **{f"last {season}": Ago(most=Duration(18, "month")) for season in ("spring", "summer", "fall", "autumn", "winter")},
+}
+_NAMED_TIME = _compile("|".join(sorted(_NAMED, key=len, reverse=True)))
+_NOW = _compile("now|currently|current")
+_PRESENTS = _compile(
+    r"present(?:s|ing)(?: to (?:the )?\w+(?: \w+)?)? with|p/w|(?:^|is (?:being )?|now )admitted (?:for|with)"
+)
+_SINCE = re.compile(r"\bsince\s+(?:about\s+|early\s+|late\s+)?$", re.IGNORECASE)
+# A quick look, which spares most sentences the patterns above.
+_ANY_TIME = re.compile(
+    r"\d|day|week|month|year|hour|night|morning|noon|visit|last|past|\bnow|current|present|admitted|p/w|child|since"
+    rf"|previously|initially|\bat\s|\bin\s{_MONTH}",
+    re.IGNORECASE,
+)
+
+
+def find_times(sentence: str) -> list[TimeExpression]:
+    """In order. Where two overlap, the more precise kind is kept."""
+    if not _ANY_TIME.search(sentence):
+        return []
+    found = []
+    taken: set[int] = set()
+    for expression in _candidates(sentence):
+        span = expression.span
+        if taken.isdisjoint(range(span.start, span.end)):
+            taken.update(range(span.start, span.end))
+            since = _SINCE.search(sentence, max(0, span.start - 16), span.start)
+            found.append(TimeExpression(span, expression.time, onset=True) if since else expression)
+    return sorted(found, key=lambda expression: expression.span.start)
+
+
+def _candidates(sentence: str) -> Iterator[TimeExpression]:
+    def matches(pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], Span]]:
+        return ((match, Span(*match.span())) for match in pattern.finditer(sentence))
+
+    for pattern in _CALENDAR_DATES:
+        yield from (TimeExpression(span, _calendar_date(match)) for match, span in matches(pattern))
+    yield from (TimeExpression(span, _ago(match)) for match, span in matches(_AGO))
+    yield from (TimeExpression(span, _ago(match), onset=True, leads=True) for match, span in matches(_HISTORY))
+    yield from (TimeExpression(span, _ago(match), onset=True) for match, span in matches(_LASTING))
+    for match, span in matches(_WITHIN):
+        yield TimeExpression(span, Ago(most=_duration(1, match["one"]) if match["one"] else _ago(match).most))
+    for match, span in matches(_NAMED_MONTH):
+        which = match["which"].lower()
+        time = CalendarAgo(months=0 if which in ("in", "since") else 12, month=_month(match["month"]))
+        yield TimeExpression(span, time, onset=which == "since")
+    for match, span in matches(_NAMED_TIME):
+        yield TimeExpression(span, _NAMED[" ".join(match[0].lower().split())], leads=match[0].endswith(("'s", "’s")))
+    yield from (TimeExpression(span, None) for _, span in matches(_AT_AGE))
+    yield from (TimeExpression(span, TODAY, leads=True) for _, span in matches(_PRESENTS))
+    yield from (TimeExpression(span, TODAY, results_only=True) for _, span in matches(_NOW))
+
+
+def _calendar_date(match: re.Match[str]) -> Time | None:
+    """Month first, as in the US, unless that cannot be. None for a date that does not exist."""
+    parts = match.groupdict()
+    year = int(parts["year"])
+    if "month" not in parts:
+        return When(date(year, 1, 1), date(max(year, int(parts.get("last_year", year))), 12, 31))
+    month = _month(parts["month"])
+    try:
+        if "day" not in parts:
+            return When.month(year, month)
+        day = int(parts["day"].lower().rstrip("stndrh"))
+        month, day = (day, month) if month > 12 else (month, day)
+        return ShortYear(date(2000 + year, month, day)) if year < 100 else When.day(date(year, month, day))
+    except ValueError:
+        return None
+
+
+def _month(written: str) -> int:
+    return int(written) if written.isdigit() else _MONTHS.index(written[:3].lower()) + 1
+
+
+def _ago(match: re.Match[str]) -> Ago:
+    """People round: "three years ago" is anything from two and a half to three and a half."""
+    low = _count(match["count"])[0]
+    high = max(low, _count(match["up_to"] or match["count"])[1])
+    unit = match["unit"].lower()
+    if unit.startswith("h"):
+        return Ago(Duration(low // 24, "day"), Duration(high // 24 + 1, "day"))
+    if match.groupdict().get("over"):
+        return Ago(_duration(low, unit), _duration(2 * high + 1, unit))
+    slack = 0 if unit.startswith("d") or match.re is _WITHIN else 0.5
+    return Ago(_duration(max(0, low - slack), unit), _duration(high + slack, unit))
+
+
+def _count(written: str) -> tuple[float, float]:
+    return (float(written),) * 2 if written[0].isdigit() else _COUNTS[" ".join(written.lower().split())]
+
+
+def _duration(count: float, unit: str) -> Duration:
+    return Duration(count, cast(TimeUnit, _UNITS[unit[0].lower()]))

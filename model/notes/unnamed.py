@@ -1,0 +1,50 @@
+"""Results whose measurement is not named, but is plain from their form: "80/40 mmHg", "38.4 °C", "stage IIIB"."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from model.chart import Quantity
+from model.notes.finding import Span
+from model.notes.quantities import BLOOD_PRESSURE, HEIGHT, ROMAN, Result, read_quantity
+from model.terminology.concept import Concept
+from model.terminology.vocabulary import Vocabulary
+
+# Each pattern ends where the number begins.
+_FORMS = {
+    BLOOD_PRESSURE: r"(?=\d{2,3}/\d{2,3}\s?mm\s?hg)",
+    HEIGHT: r"(?=[3-7]['’′]\s?\d\d?[\"”″])",
+    "observation:temperature": r"(?=\d{2,3}(?:\.\d)?\s?[°º]\s?[cf]\b)|(?-i:T)\s?[:=]?\s(?=\d{2,3}\b)",
+    "observation:heart rate": r"(?=\d{2,3}\s?(?:bpm|beats))|(?-i:P)\s?[:=]\s?(?=\d)",
+    "observation:gestational age": r"(?=\d\d?[\s-]weeks?['’]?\s(?:pregnant|(?:of\s)?gestation))",
+}
+_PATTERNS = {id: re.compile(rf"(?<![\w./-])(?:{form})", re.IGNORECASE | re.ASCII) for id, form in _FORMS.items()}
+_RANK = r"IV|I{1,3}|V|[0-5]"
+_STAGE = re.compile(rf"\bstage\s?:?\s?({_RANK})(?:[a-c]\d?|s)?(?:\s?[-–/]\s?({_RANK})[a-c]?)?\b", re.IGNORECASE | re.ASCII)
+_STAGED = {"diagnosis:cancer": "observation:cancer stage", "diagnosis:chronic kidney disease": "observation:CKD stage"}
+
+
+def unnamed_results(sentence: str, vocabulary: Vocabulary) -> Iterator[Result]:
+    for id, pattern in _PATTERNS.items():
+        for match in pattern.finditer(sentence):
+            yield from read_quantity(sentence, match.end(), vocabulary[id], vocabulary)
+
+
+def stages(
+    sentence: str, diagnoses: Sequence[tuple[Span, Concept]], topic: str, vocabulary: Vocabulary
+) -> Iterator[Result]:
+    """A stage is that of the nearest diagnosis, or, in a sentence that names none, of the note's `topic`."""
+    for match in _STAGE.finditer(sentence):
+        nearest = min(diagnoses, key=lambda diagnosis: _distance(sentence, diagnosis[0], match), default=None)
+        if scale := staging_of(nearest[1]) if nearest else topic:
+            low, high = (rank and (ROMAN.get(rank.upper()) or int(rank)) for rank in match.groups())
+            yield Result(vocabulary[scale], Span(*match.span()), Quantity(low, up_to=high))
+
+
+def staging_of(diagnosis: Concept) -> str:
+    """The id of the measurement that this disease is staged by, or ""."""
+    return next((scale for id, scale in _STAGED.items() if id in diagnosis.ancestors), "")
+
+
+def _distance(sentence: str, name: Span, stage: re.Match[str]) -> tuple[int, int]:
+    between = sentence[min(name.end, stage.end()) : max(name.start, stage.start())]
+    return len(re.findall(r"[,;]|\b(?:and|with)\b", between)), len(between)
