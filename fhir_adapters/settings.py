@@ -75,6 +75,8 @@ class EhrSettings(ServerSettings):
     export: bool = False  # read by Bulk Data export, not by search
     group: str = ""  # the Group that stands for "everyone", on a server that cannot list its patients
     mrn_system: str = ""
+    skip_types: tuple[str, ...] = ()  # resource types that the site does not let us read
+    accept_withheld: tuple[str, ...] = ()  # kinds of record that no study needs, such as "Condition - Dental Finding"
 
     @field_validator("vendor")
     @classmethod

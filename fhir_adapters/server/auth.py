@@ -11,14 +11,14 @@ from urllib.parse import quote_plus
 
 from joserfc import jwt
 
+from fhir_adapters.resources.references import Json
 from fhir_adapters.server.addresses import origin
-from fhir_adapters.server.elements import objects, text, texts
 from fhir_adapters.server.errors import AccessRefused
 from fhir_adapters.server.keys import algorithm_of, read_key
-from fhir_adapters.server.reply import Reply
+from fhir_adapters.server.paths import objects, text, texts
 from fhir_adapters.server.transport import Request, Transport
 from fhir_adapters.settings import ServerSettings
-from model.errors import InputError
+from model.errors import InputError, TrialsieveError
 
 _ASSERTION_TYPE = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
 _ASSERTION_SECONDS = 240  # five minutes at most are allowed, and our clock may be ahead
@@ -67,12 +67,20 @@ class ClientCredentials:
         self._endpoint: _Endpoint | None = None
         self._token = ""
         self._renew_at = 0.0
+        self._failure: TrialsieveError | None = None
         self._lock = threading.Lock()
 
     def token(self) -> str:
+        known_failure = self._failure
         with self._lock:
+            if self._failure and self._failure is not known_failure:
+                raise self._failure  # it came while this thread waited, so asking again would only take longer
             if time.monotonic() >= self._renew_at:
-                self._renew()
+                try:
+                    self._renew()
+                except TrialsieveError as failure:
+                    self._failure = failure
+                    raise
             return self._token
 
     def discard(self, token: str) -> bool:
@@ -86,8 +94,7 @@ class ClientCredentials:
         endpoint = self._endpoint = self._endpoint or self._discover()
         # Epic now and then refuses a renewal with a 400, and grants the same request a moment later.
         for attempt in range(1, _RENEWAL_ATTEMPTS + 1):
-            response = self._transport.send(lambda: self._token_request(endpoint))
-            reply = Reply(response.status_code, response.headers, response.content)
+            reply = self._transport.send(lambda: self._token_request(endpoint))
             if reply.status != 400 or attempt == _RENEWAL_ATTEMPTS:
                 break
             self._transport.back_off(attempt)
@@ -126,7 +133,7 @@ class ClientCredentials:
         url = self._settings.token_url or text(smart, "token_endpoint") or self._token_url_from_metadata()
         if not origin(url):
             raise AccessRefused(
-                f"{self._settings.url} does not say where to sign in. Check that it is the FHIR base URL, or set token_url."
+                f"{self._settings.url} does not say where to sign in. Check that it is a FHIR base, or set token_url."
             )
         if not self._settings.token_url and self._settings.url.startswith("https:") and url.startswith("http:"):
             raise AccessRefused(
@@ -145,12 +152,10 @@ class ClientCredentials:
         uris = objects(self._get_openly("metadata"), "rest.security.extension.extension")
         return next((text(uri, "valueUri") for uri in uris if uri.get("url") == "token"), "")
 
-    def _get_openly(self, path: str) -> dict:
+    def _get_openly(self, path: str) -> Json:
         headers = {"Accept": "application/json, application/fhir+json"}
-        response = self._transport.send(
-            lambda: Request(method="GET", url=f"{self._settings.url}/{path}", headers=headers)
-        )
-        return Reply(response.status_code, response.headers, response.content).resource
+        request = Request(method="GET", url=f"{self._settings.url}/{path}", headers=headers)
+        return self._transport.send(lambda: request).resource
 
 
 def scopes_for(reads: Iterable[str], writes: Iterable[str], *, v2: bool) -> list[str]:

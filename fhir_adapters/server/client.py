@@ -1,22 +1,20 @@
 """A signed-in connection to one FHIR server, which sends its token to no other."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Self
 from urllib.parse import urlencode, urljoin
 
 import orjson
-import requests
 from fhirclient.server import FHIRJSONMimeType
 
+from fhir_adapters.resources.references import Json
 from fhir_adapters.server.addresses import base_url, origin, path_of
 from fhir_adapters.server.auth import ClientCredentials, StaticToken
-from fhir_adapters.server.elements import Resource
-from fhir_adapters.server.errors import AccessRefused, ServerUnavailable, UntrustedLink
+from fhir_adapters.server.errors import AccessRefused, UntrustedLink
 from fhir_adapters.server.limiter import LocalLimiter, RateLimiter
 from fhir_adapters.server.reply import Reply
-from fhir_adapters.server.search import Found, search
+from fhir_adapters.server.search import Found, Params, search
 from fhir_adapters.server.transport import Request, Transport
 from fhir_adapters.settings import ServerSettings
 
@@ -26,8 +24,9 @@ Headers = Mapping[str, str] | None
 
 LONGEST_WAIT_SECONDS = 600
 _REDIRECTS = 5
-_TOKENS_TRIED = 3
-_LARGEST_REPLY_BYTES = 256 * 2**20
+_MOVED = {301, 302, 303}
+_MOVED_WITH_METHOD = {307, 308}
+_TOKENS_TRIED = 4
 # HAPI answers a repeated search from a cache for a minute, which would hide what was just written.
 _HEADERS = {"Accept": FHIRJSONMimeType, "Cache-Control": "no-cache"}
 
@@ -52,6 +51,8 @@ class FhirClient:
         self.settings = settings = settings.for_server(url)
         self.url = settings.url
         self._trusted = {origin(base_url(host)) for host in (self.url, *settings.trusted_hosts)}
+        if not settings.has_credentials:  # a server on this machine may call itself by either name
+            self._trusted.add(origin(self.url.replace("//localhost:", "//127.0.0.1:")))
         limiter = limiter or LocalLimiter(settings.requests_per_second)
         self._transport = Transport(settings, limiter=limiter, longest_wait=longest_wait)
         self.sign_in = (
@@ -72,38 +73,32 @@ class FhirClient:
     def get(self, path: str, params: Mapping[str, str] | None = None, *, headers: Headers = None) -> Reply:
         return self._exchange("GET", f"{path}?{urlencode(params)}" if params else path, headers=headers)
 
-    def post(self, path: str, body: Resource, *, headers: Headers = None, repeatable: bool = False) -> Reply:
+    def post(self, path: str, body: Json, *, headers: Headers = None, repeatable: bool = False) -> Reply:
         """Unless `repeatable`, it is sent again only when the server has surely not acted on it."""
         return self._exchange("POST", path, body=body, headers=headers, repeatable=repeatable)
 
-    def put(self, path: str, body: Resource, *, headers: Headers = None) -> Reply:
+    def put(self, path: str, body: Json, *, headers: Headers = None) -> Reply:
         return self._exchange("PUT", path, body=body, headers=headers)
 
     def delete(self, path: str) -> Reply:
         return self._exchange("DELETE", path)
 
-    def search(self, resource_type: str, params: Mapping[str, str]) -> Found:
+    def search(self, resource_type: str, params: Params) -> Found:
         """Every page of a search. Raises RequestRefused if the server will not run it."""
         params = {**params, "_count": str(self.settings.page_size)}
         return search(self.get, resource_type, params, page_limit=self.settings.page_limit)
 
-    def download(self, url: str, *, with_token: bool) -> Iterator[bytes]:
+    def download(self, url: str, *, with_token: bool) -> Iterable[bytes]:
         """An export's file, in pieces. One that needs no token may lie on any host."""
         headers = {"Accept": "application/fhir+ndjson"}
         request = Request(method="GET", url=self.absolute(url), headers=headers, stream=True)
-        with self._follow(request, with_token=with_token) as response:
-            try:
-                if response.status_code != 200:
-                    Reply(response.status_code, response.headers, response.content).checked("send an exported file")
-                yield from response.iter_content(2**16)
-            except requests.RequestException:
-                raise ServerUnavailable("The download of an exported file broke off. Try again.") from None
+        return self._follow(request, with_token=with_token).checked("send an exported file").pieces
 
     def absolute(self, link: str) -> str:
         return _join(self._transport.server.base_uri, link) if link else self.url
 
     def _exchange(
-        self, method: str, path: str, *, body: Resource | None = None, headers: Headers = None, repeatable: bool = True
+        self, method: str, path: str, *, body: Json | None = None, headers: Headers = None, repeatable: bool = True
     ) -> Reply:
         request = Request(
             method=method,
@@ -112,19 +107,19 @@ class FhirClient:
             body=orjson.dumps(body) if body else None,
             repeatable=repeatable,
         )
-        response = self._follow(request, with_token=True)
-        return Reply(response.status_code, response.headers, response.content)
+        return self._follow(request, with_token=True)
 
-    def _follow(self, request: Request, *, with_token: bool) -> requests.Response:
-        """Send it, and follow redirects. A read may be sent on to another host, such as a file store, but not the token."""
+    def _follow(self, request: Request, *, with_token: bool) -> Reply:
+        """A read may be redirected to another host, such as a file store, but the token does not go with it."""
+        is_read = request.method == "GET"
+        redirects = _MOVED | _MOVED_WITH_METHOD if is_read else _MOVED_WITH_METHOD
         for _ in range(_REDIRECTS + 1):
             self._check(request.url, with_token=with_token)
-            response = self._send_signed(request) if with_token else self._transport.send(partial(replace, request))
-            if not response.is_redirect or (request.method != "GET" and response.status_code not in (307, 308)):
-                return response
-            response.close()
-            request = replace(request, url=_join(request.url, response.headers["Location"]))
-            if request.method == "GET" and origin(request.url) not in self._trusted:
+            reply = self._send(request, with_token=with_token)
+            if reply.status not in redirects or "Location" not in reply.headers:
+                return reply
+            request = replace(request, url=_join(request.url, reply.headers["Location"]))
+            if is_read and origin(request.url) not in self._trusted:
                 with_token = False
         raise UntrustedLink(f"{self.url} keeps redirecting. Check that it is the server's FHIR base URL.")
 
@@ -136,21 +131,21 @@ class FhirClient:
         if host not in self._trusted and (with_token or loses_tls):
             raise UntrustedLink(f"The FHIR server links to {host}. If that is the hospital's, add it to trusted_hosts.")
 
-    def _send_signed(self, request: Request) -> requests.Response:
+    def _send(self, request: Request, *, with_token: bool) -> Reply:
+        if not with_token:
+            return self._transport.send(lambda: request)
         token = ""
 
         def signed() -> Request:
             nonlocal token
             token = self.sign_in.token()
-            return (
-                replace(request, headers={**request.headers, "Authorization": f"Bearer {token}"}) if token else request
-            )
+            bearer = {"Authorization": f"Bearer {token}"} if token else {}
+            return replace(request, headers={**request.headers, **bearer})
 
         for _ in range(_TOKENS_TRIED):
-            response = self._transport.send(signed)
-            if response.status_code != 401:
-                return response
-            response.close()
+            reply = self._transport.send(signed)
+            if reply.status != 401:
+                return reply
             if not self.sign_in.discard(token):
                 break
         raise AccessRefused(self._why_refused(had_token=bool(token)))

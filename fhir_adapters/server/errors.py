@@ -12,6 +12,14 @@ class ServerUnavailable(TrialsieveError):
     """No answer, or only failures, after every retry. It may work later."""
 
 
+class ServerFailed(ServerUnavailable):
+    """The server is there, but fails this request each time."""
+
+    def __init__(self, message: str, reply: "Reply") -> None:
+        super().__init__(message)
+        self.reply = reply
+
+
 class RetryLater(ServerUnavailable):
     """The server asks for a longer wait than the caller can afford."""
 
@@ -29,6 +37,15 @@ class AccessRefused(TrialsieveError):
 
 class UntrustedLink(TrialsieveError):
     """The server named an address that the site has not configured."""
+
+
+class UnusableReply(TrialsieveError):
+    """A success whose body is too large, or not what was asked for, such as a proxy's sign-in page."""
+
+    def __init__(
+        self, message: str = "The server's answer is not FHIR JSON. Check that the URL is its FHIR R4 base."
+    ) -> None:
+        super().__init__(message)
 
 
 class RequestRefused(TrialsieveError):

@@ -1,7 +1,7 @@
 """What a server answered."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -10,8 +10,9 @@ from typing import Self
 
 import orjson
 
-from fhir_adapters.server.elements import Resource, texts
+from fhir_adapters.resources.references import Json
 from fhir_adapters.server.errors import RequestRefused
+from fhir_adapters.server.paths import texts
 
 _PLAIN_CODE = re.compile(r"[a-z_-]{1,40}")
 
@@ -33,14 +34,15 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
 class Reply:
     status: int
     headers: Mapping[str, str] = field(repr=False)
-    content: bytes = field(repr=False)
+    content: bytes = field(default=b"", repr=False)
+    pieces: Iterable[bytes] = field(default=(), repr=False)  # in place of content, for a download
 
     @property
     def ok(self) -> bool:
         return 200 <= self.status < 300
 
     @cached_property
-    def resource(self) -> Resource:
+    def resource(self) -> Json:
         """The body, or {} if it is no JSON object."""
         try:
             body = orjson.loads(self.content.decode("utf-8-sig"))

@@ -1,31 +1,34 @@
 """Paging through a search, and knowing whether it was whole."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from urllib.parse import urlencode, urljoin
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from urllib.parse import urlencode
 
-from fhir_adapters.server.elements import Resource, objects, text
-from fhir_adapters.server.errors import UntrustedLink
+from fhir_adapters.resources.references import Json
+from fhir_adapters.server.errors import UntrustedLink, UnusableReply
 from fhir_adapters.server.outcomes import read_outcomes
+from fhir_adapters.server.paths import objects, text
 from fhir_adapters.server.reply import Reply
-from model.errors import TrialsieveError
+
+Params = Mapping[str, str | Sequence[str]]
 
 _STARTS = 2  # a search whose pages expired or shifted is run once more
 
 
-class NotFhir(TrialsieveError):
-    """A success whose body is not what was asked for, such as a proxy's sign-in page."""
-
-    def __init__(self) -> None:
-        super().__init__("The server's answer is not FHIR JSON. Check that the URL is its FHIR R4 base.")
-
-
 @dataclass(frozen=True, slots=True, repr=False)
 class Found:
-    resources: tuple[Resource, ...] = ()  # of the type that was searched
-    included: tuple[Resource, ...] = ()
-    gaps: tuple[str, ...] = ()  # why there may be more
+    resources: tuple[Json, ...] = ()  # of the type that was searched
+    included: tuple[Json, ...] = ()
+    withheld: tuple[str, ...] = ()  # the kinds of record that this client may not see
+    cut_short: tuple[str, ...] = ()  # other reasons why there may be more
     notices: tuple[str, ...] = ()
+
+    @property
+    def gaps(self) -> tuple[str, ...]:
+        return (*(f"the server withheld {kind}" for kind in self.withheld), *self.cut_short)
+
+    def __add__(self, other: "Found") -> "Found":
+        return Found(*(getattr(self, each.name) + getattr(other, each.name) for each in fields(self)))
 
 
 @dataclass
@@ -33,13 +36,13 @@ class _Pages:
     """What one pass over the pages has brought."""
 
     resource_type: str
-    entries: dict[tuple[str, str], Resource] = field(default_factory=dict)
-    outcomes: list[Resource] = field(default_factory=list)
+    entries: dict[tuple[str, str], Json] = field(default_factory=dict)
+    outcomes: list[Json] = field(default_factory=list)
     total: int = 0
     cut_short: str = ""
     may_mend: bool = False
 
-    def add(self, bundle: Resource) -> None:
+    def add(self, bundle: Json) -> None:
         if isinstance(total := bundle.get("total"), int):
             self.total = total  # the last page's: Epic counts each page on its own, and records may go meanwhile
         for resource in objects(bundle, "entry.resource"):
@@ -54,12 +57,13 @@ class _Pages:
         return Found(
             resources=tuple(entry for (kind, _), entry in self.entries.items() if kind == self.resource_type),
             included=tuple(entry for (kind, _), entry in self.entries.items() if kind != self.resource_type),
-            gaps=(*remarks.gaps, self.cut_short) if self.cut_short else remarks.gaps,
+            withheld=remarks.withheld,
+            cut_short=(*remarks.errors, self.cut_short) if self.cut_short else remarks.errors,
             notices=remarks.notices,
         )
 
 
-def search(get: Callable[[str], Reply], resource_type: str, params: Mapping[str, str], *, page_limit: int) -> Found:
+def search(get: Callable[[str], Reply], resource_type: str, params: Params, *, page_limit: int) -> Found:
     passes = []
     for _ in range(_STARTS):
         passes.append(_read_pages(get, resource_type, params, page_limit))
@@ -68,12 +72,12 @@ def search(get: Callable[[str], Reply], resource_type: str, params: Mapping[str,
     return max(passes, key=lambda pages: (not pages.cut_short, len(pages.entries))).found()
 
 
-def _read_pages(get: Callable[[str], Reply], resource_type: str, params: Mapping[str, str], page_limit: int) -> _Pages:
+def _read_pages(get: Callable[[str], Reply], resource_type: str, params: Params, page_limit: int) -> _Pages:
     pages = _Pages(resource_type)
-    link = f"{resource_type}?{urlencode(params)}"
+    link = f"{resource_type}?{urlencode(params, doseq=True)}"
     reply = get(link).checked(f"search {resource_type}")
     if reply.resource.get("resourceType") != "Bundle":
-        raise NotFhir
+        raise UnusableReply
     followed = {link}
     while True:
         pages.add(reply.resource)
@@ -99,6 +103,6 @@ def _read_pages(get: Callable[[str], Reply], resource_type: str, params: Mapping
     return pages
 
 
-def _next_link(bundle: Resource, resource_type: str) -> str:
+def _next_link(bundle: Json, resource_type: str) -> str:
     link = next((text(link, "url") for link in objects(bundle, "link") if link.get("relation") == "next"), "")
-    return urljoin(resource_type, link) if link.startswith("?") else link
+    return resource_type + link if link.startswith("?") else link

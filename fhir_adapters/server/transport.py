@@ -1,10 +1,11 @@
 """HTTP with timeouts, bounded retries and the site's rate limit, on fhirclient's session."""
 
+import io
 import logging
 import random
 import ssl
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import requests
@@ -13,15 +14,16 @@ from requests.adapters import HTTPAdapter
 from urllib3.exceptions import NewConnectionError
 
 from fhir_adapters.server.addresses import origin
-from fhir_adapters.server.errors import RetryLater, ServerUnavailable
+from fhir_adapters.server.errors import RetryLater, ServerFailed, ServerUnavailable, UnusableReply
 from fhir_adapters.server.limiter import RateLimiter
-from fhir_adapters.server.reply import retry_after
+from fhir_adapters.server.reply import Reply, retry_after
 from fhir_adapters.settings import ServerSettings
 from model.errors import InputError, TrialsieveError
 
 _CONNECT_SECONDS = 5
 _LONGEST_BACKOFF_SECONDS = 30
 _CONNECTIONS = 64
+_LARGEST_REPLY_MB = 256
 _NOT_ACTED_ON = {429, 503}
 _MAY_PASS = {408, 500, 502, 504}
 # With a Retry-After a 429 is the server pacing us, not failing, so it is put up with for longer.
@@ -41,11 +43,6 @@ class Request:
     stream: bool = False
 
 
-class _Session(requests.Session):
-    def get_redirect_target(self, resp: requests.Response) -> None:
-        """Redirects are left to the client, which knows who may be sent the token."""
-
-
 class Transport:
     def __init__(self, settings: ServerSettings, *, limiter: RateLimiter, longest_wait: float) -> None:
         self._settings = settings
@@ -54,12 +51,11 @@ class Transport:
         self._reached: set[str] = set()
         self._tls = _tls_options(settings)
         self.server = FHIRServer(None, base_uri=f"{settings.url}/")
-        self.server.session = _Session()
         self.server.session.auth = lambda request: request  # or a .netrc entry would replace the token
         for scheme in ("http://", "https://"):
             self.server.session.mount(scheme, HTTPAdapter(pool_maxsize=_CONNECTIONS))
 
-    def send(self, make_request: Callable[[], Request]) -> requests.Response:
+    def send(self, make_request: Callable[[], Request]) -> Reply:
         """The first answer that a retry would not improve.
 
         The request is made anew for each attempt: a token may expire during a wait, and an assertion is good once.
@@ -68,28 +64,23 @@ class Transport:
         while True:
             self._wait(self._limiter.reserve())
             request = make_request()
-            host = origin(request.url)
             try:
-                response = self._send_once(request)
+                reply = self._send_once(request)
             except requests.RequestException as error:
-                problem, asked = _describe(error), None
-                again = self._may_pass(error, request, failures)
+                failure = ServerUnavailable(_cannot_use(request, _describe(error)))
+                again, asked = self._may_pass(error, request, failures), None
             else:
-                self._reached.add(host)
-                if response.status_code not in _NOT_ACTED_ON | _MAY_PASS:
-                    return response
-                response.close()
-                problem, asked = f"it answers HTTP {response.status_code}", retry_after(response.headers)
-                again = request.repeatable or response.status_code in _NOT_ACTED_ON
+                if reply.status not in _NOT_ACTED_ON | _MAY_PASS:
+                    return reply
+                failure = ServerFailed(_cannot_use(request, f"it keeps answering HTTP {reply.status}"), reply)
+                again, asked = request.repeatable or reply.status in _NOT_ACTED_ON, retry_after(reply.headers)
             if asked is None:
                 failures += 1
             else:
                 paced += 1
                 self._limiter.pause(asked)
             if not again or failures >= self._settings.attempts or paced >= _PACED_ATTEMPTS:
-                raise ServerUnavailable(
-                    f"Cannot use the server at {host}: {problem}. Check the URL and that it is running, then try again."
-                )
+                raise failure
             if not asked:
                 self.back_off(failures)
 
@@ -106,34 +97,63 @@ class Transport:
         if seconds > 0:
             time.sleep(seconds)
 
-    def _send_once(self, request: Request) -> requests.Response:
-        timeout = self._settings.timeout_seconds
+    def _send_once(self, request: Request) -> Reply:
+        host, timeout = origin(request.url), self._settings.timeout_seconds
         try:
-            return self.server.session.request(
+            response = self.server.session.request(
                 request.method,
                 request.url,
                 headers=request.headers,
                 data=request.body,
-                stream=request.stream,
+                stream=True,
                 timeout=(min(_CONNECT_SECONDS, timeout), timeout),
-                allow_redirects=False,
+                allow_redirects=False,  # they are left to the client, which knows who may be sent the token
                 **self._tls,
             )
         except requests.exceptions.SSLError as error:
-            if origin(request.url) in self._reached:
+            if host in self._reached:
                 raise  # a connection that broke, not a matter of trust
-            unknown = "CERTIFICATE_VERIFY_FAILED" in str(error)
             raise TrialsieveError(
-                f"Cannot trust the certificate of {origin(request.url)}. If a private CA signed it, set ca_bundle."
-                if unknown
-                else f"Cannot set up TLS with {origin(request.url)}. Check the port, and whether it wants a client_certificate."
+                f"Cannot trust the certificate of {host}. If a private CA signed it, set ca_bundle."
+                if "CERTIFICATE_VERIFY_FAILED" in str(error)
+                else f"Cannot set up TLS with {host}. Check the port, and whether it wants a client_certificate."
             ) from None
+        except ValueError:
+            raise UnusableReply(f"{host} gave a link that is no web address. Tell its team.") from None
+        self._reached.add(host)
+        if request.stream and response.status_code == 200:
+            return Reply(response.status_code, response.headers, pieces=_pieces(response))
+        return Reply(response.status_code, response.headers, _content(response))
 
     def _may_pass(self, error: requests.RequestException, request: Request, failures: int) -> bool:
         if not request.repeatable and not _never_sent(error):
             return False
         # A host that has never answered most likely has a wrong address, and the user should hear so soon.
         return origin(request.url) in self._reached or (failures < 2 and not isinstance(error, requests.Timeout))
+
+
+def _content(response: requests.Response) -> bytes:
+    content = io.BytesIO()
+    with response:
+        for piece in response.iter_content(2**16):
+            content.write(piece)
+            if content.tell() > _LARGEST_REPLY_MB * 2**20:
+                raise UnusableReply(f"An answer is larger than the limit of {_LARGEST_REPLY_MB} MB. Lower page_size.")
+    return content.getvalue()
+
+
+def _pieces(response: requests.Response) -> Iterator[bytes]:
+    try:
+        with response:
+            yield from response.iter_content(2**16)
+    except requests.RequestException:
+        raise ServerUnavailable(f"A download from {origin(response.url)} broke off. Try again.") from None
+
+
+def _cannot_use(request: Request, problem: str) -> str:
+    return (
+        f"Cannot use the server at {origin(request.url)}: {problem}. Check the URL and that it is up, then try again."
+    )
 
 
 def _never_sent(error: requests.RequestException) -> bool:

@@ -1,7 +1,7 @@
-"""The presets in vendors.toml."""
+"""The presets in vendors.toml, which explains each field."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -13,15 +13,23 @@ class Vendor:
     lacks: Sequence[str]
     not_exported: Sequence[str]
     always_narrowed: Sequence[str]
-    narrowed: Mapping[str, Mapping[str, Sequence[str]]]
+    double_checked: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Narrowing:
+    parameter: str
+    values: Sequence[str]
+    rare: Sequence[str]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class OutcomeCode:
-    gap: str = ""
+    withholds: bool = False
     notice: str = ""
 
 
-_PRESETS = tomllib.loads(files(__package__).joinpath("vendors.toml").read_text(encoding="utf-8"))
+_PRESETS = tomllib.loads(files("fhir_adapters.server").joinpath("vendors.toml").read_text(encoding="utf-8"))
 VENDORS = {name: Vendor(**_PRESETS["vendors"]["generic"] | own) for name, own in _PRESETS["vendors"].items()}
+NARROWINGS = {kind: Narrowing(**fields) for kind, fields in _PRESETS["narrowings"].items()}
 OUTCOME_CODES = {code: OutcomeCode(**meaning) for code, meaning in _PRESETS["outcome_codes"].items()}

@@ -1,9 +1,8 @@
 """Looking into FHIR JSON that may have any shape."""
 
 from collections.abc import Iterator
-from typing import Any
 
-Resource = dict[str, Any]
+from fhir_adapters.resources.references import Json
 
 
 def _walk(element: object, path: list[str]) -> Iterator[object]:
@@ -16,7 +15,7 @@ def _walk(element: object, path: list[str]) -> Iterator[object]:
         yield from _walk(element.get(path[0]), path[1:])
 
 
-def objects(element: object, path: str) -> list[Resource]:
+def objects(element: object, path: str) -> list[Json]:
     """The objects at a dotted path, through any lists on the way."""
     return [found for found in _walk(element, path.split(".")) if isinstance(found, dict)]
 

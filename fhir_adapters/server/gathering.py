@@ -1,0 +1,177 @@
+"""Gathering one patient's resources from a server, and noting what could not be had."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from functools import partial
+
+from fhir_adapters.privacy import OptOutsUnreadable, PrivacySettings, is_restricted, reason_to_withhold
+from fhir_adapters.resources.medications import medications_wanted
+from fhir_adapters.resources.references import Json, reference_in, resource_id, subject_of
+from fhir_adapters.resources.types import PARTS, SHARED_TYPES
+from fhir_adapters.server.addresses import path_of
+from fhir_adapters.server.binaries import download_note
+from fhir_adapters.server.client import FhirClient
+from fhir_adapters.server.errors import (
+    AccessRefused,
+    RequestRefused,
+    RetryLater,
+    ServerUnavailable,
+    UntrustedLink,
+    UnusableReply,
+)
+from fhir_adapters.server.paths import objects
+from fhir_adapters.server.queries import is_unsupported, refusal, search_type
+from fhir_adapters.server.search import Found
+from fhir_adapters.server.vendors import VENDORS
+from fhir_adapters.settings import EhrSettings
+from model.chart import Gap
+from model.errors import TrialsieveError
+
+# Each of these is the main source of its part of the chart, so a server without it leaves a gap.
+MAIN_TYPES = (
+    "Encounter",
+    "Condition",
+    "MedicationRequest",
+    "Procedure",
+    "Observation",
+    "AllergyIntolerance",
+    "DocumentReference",
+)
+_FURTHER_TYPES = tuple(kind for kind in PARTS if kind not in {"Patient", *MAIN_TYPES, *SHARED_TYPES})
+_NOTE_TYPES = ("DocumentReference", "DiagnosticReport")
+_PER_REQUEST = (AccessRefused, RequestRefused, ServerUnavailable, UntrustedLink, UnusableReply)
+
+Task = tuple[str, Callable[[], Found]]  # the resource type that it reads, and how
+
+
+def searched_types(settings: EhrSettings, privacy: PrivacySettings) -> tuple[str, ...]:
+    left_out = {*VENDORS[settings.vendor].lacks, *settings.skip_types} - {"Consent"}
+    if privacy.consent == "ignore":
+        left_out.add("Consent")
+    return tuple(kind for kind in (*MAIN_TYPES, *_FURTHER_TYPES) if kind not in left_out)
+
+
+@dataclass(kw_only=True, repr=False)
+class Gathering:
+    """The work on one chart. Its requests run side by side in `pool`, and their results are taken in one thread."""
+
+    client: FhirClient
+    settings: EhrSettings
+    privacy: PrivacySettings
+    pool: Executor
+    ids: Collection[str]  # more than one if records were merged
+    medications: dict[str, Found]  # shared by the charts of a batch, since many patients refer to the same one
+    resources: list[Json]
+    gaps: list[Gap]
+    notices: list[str] = field(default_factory=list)
+    passing_failure: bool = False
+    consents_lost: bool = False
+
+    def search(self, kinds: Iterable[str]) -> None:
+        vendor = VENDORS[self.settings.vendor]
+        self._run(
+            (kind, partial(search_type, self.client, vendor, kind, {"patient": each}))
+            for kind in kinds
+            for each in self.ids
+        )
+        skipped = [kind for kind in MAIN_TYPES if kind in self.settings.skip_types]
+        self.gaps += [Gap(PARTS[kind], f"{kind} not read: it is among the skip_types") for kind in skipped]
+
+    def follow_references(self) -> None:
+        """Notes' content, Medications and Encounters. Nothing more is read of a patient who will be suppressed."""
+        held = self._own()
+        if self.consents_lost or reason_to_withhold(self.ids, held, self.privacy):
+            return
+        notes = [each for each in held.values() if each["resourceType"] in _NOTE_TYPES]
+        tasks: list[Task] = [
+            ("Binary", partial(download_note, self.client, note, held=held))
+            for note in notes
+            if not is_restricted(note, self.privacy) and "Binary" not in self.settings.skip_types
+        ]
+        tried = set(held)
+        unread = {*self.settings.skip_types, *(gap.reason.partition(" ")[0] for gap in self.gaps)}
+        # A mixture's Medication refers to others, so go round until nothing new is named.
+        while (wanted := _references(self._own()) - tried) or tasks:
+            tried |= wanted
+            named = [(key.partition("/")[0], key) for key in sorted(wanted)]
+            self._run(tasks + [(kind, partial(self._read, key)) for kind, key in named if kind not in unread])
+            tasks = []
+
+    def _own(self) -> dict[str, Json]:
+        subjects = {"", *(f"Patient/{each}" for each in self.ids)}
+        own = (each for each in self.resources if each.get("resourceType") and subject_of(each) in subjects)
+        return {f"{each['resourceType']}/{resource_id(each)}": each for each in own}
+
+    def _read(self, key: str) -> Found:
+        """A refusal is left for the chart to judge: a record may name its drug and its date by itself."""
+        if key in self.medications:
+            return self.medications[key]
+        kind, _, wanted = key.partition("/")
+        resource = self.client.get(path_of(kind, wanted)).resource
+        found = Found(included=(resource,) if resource.get("resourceType") == kind else ())
+        if kind == "Medication":
+            self.medications[key] = found
+        return found
+
+    def _run(self, tasks: Iterable[Task]) -> None:
+        running = [(kind, self.pool.submit(task)) for kind, task in tasks]
+        try:
+            for kind, future in running:
+                try:
+                    self._take(kind, future.result())
+                except RetryLater:
+                    raise
+                except _PER_REQUEST as error:
+                    self._take_failure(kind, error)
+        finally:
+            for _, future in running:
+                future.cancel()
+
+    def _take(self, kind: str, found: Found) -> None:
+        self.resources += [*found.resources, *found.included]
+        self.notices += found.notices
+        withheld = tuple(each for each in found.withheld if each not in self.settings.accept_withheld)
+        reasons = Found(withheld=withheld, cut_short=found.cut_short).gaps
+        if kind == "Consent":
+            self._require_consents(reasons)
+            self.consents_lost |= bool(found.cut_short)
+            reasons = found.cut_short
+        if kind == "Appointment":  # no criterion rests on one
+            self.notices += [f"Appointments were not read: {reason}." for reason in reasons]
+        else:
+            self.gaps += [Gap(PARTS[kind], f"{kind} not read: {reason}") for reason in reasons]
+
+    def _take_failure(self, kind: str, error: TrialsieveError) -> None:
+        if isinstance(error, AccessRefused):
+            # Some servers answer 401 for a missing scope. If the token itself is dead, this raises.
+            self.client.get(path_of("Patient", next(iter(self.ids))))
+        if kind == "Consent" and isinstance(error, RequestRefused | AccessRefused):
+            self._require_consents(["the search was refused"])
+        elif isinstance(error, RequestRefused):
+            if kind in MAIN_TYPES or not is_unsupported(error.reply):
+                self._take(kind, refusal(error.reply))
+        elif isinstance(error, ServerUnavailable):
+            if kind == "Consent" and self.privacy.consent == "required":
+                raise error
+            self.passing_failure |= kind != "Appointment"
+            self._take(kind, Found(cut_short=("the server kept failing",)))
+        else:
+            self._take(kind, Found(cut_short=(str(error).partition(". ")[0],)))
+
+    def _require_consents(self, problems: Collection[str]) -> None:
+        if problems and self.privacy.consent == "required":
+            raise OptOutsUnreadable(
+                f"Opt-outs cannot be read from {self.client.url}: {next(iter(problems))}. "
+                "Ask the EHR team for access to Consent, or give an opt-out list and change privacy.consent."
+            )
+
+
+def _references(resources: Mapping[str, Json]) -> set[str]:
+    wanted = set()
+    for key, resource in resources.items():
+        if key.startswith("Medication"):
+            wanted.update(each for each in medications_wanted(resource) if each.startswith("Medication/"))
+        links = objects(resource, "encounter") + objects(resource, "context") + objects(resource, "context.encounter")
+        wanted.update(each for link in links if (each := reference_in(link, "Encounter")).startswith("Encounter/"))
+    return wanted

@@ -1,0 +1,69 @@
+"""All of one patient's resources of one type, asked for in a way that the server accepts."""
+
+import re
+from datetime import date
+
+from fhir_adapters.server.client import FhirClient
+from fhir_adapters.server.errors import RequestRefused
+from fhir_adapters.server.outcomes import read_outcomes
+from fhir_adapters.server.paths import texts
+from fhir_adapters.server.reply import Reply
+from fhir_adapters.server.search import Found, Params
+from fhir_adapters.server.vendors import NARROWINGS, Narrowing, Vendor
+
+_NO_SUCH_SEARCH = {404, 405, 501}
+_BAD_VALUE = {400, 422}
+_UNKNOWN_TYPE = re.compile(r"(unknown|unsupported|invalid) resource|not supported", re.IGNORECASE)
+
+
+def is_unsupported(reply: Reply) -> bool:
+    """Whether a refused search means that the server has no such type, as opposed to keeping it from us."""
+    words = " ".join(texts(reply.resource, "issue.diagnostics") + texts(reply.resource, "issue.details.text"))
+    says_so = "not-supported" in reply.codes or bool(_UNKNOWN_TYPE.search(words))
+    return reply.status in _NO_SUCH_SEARCH or (reply.status in _BAD_VALUE and says_so)
+
+
+def refusal(reply: Reply) -> Found:
+    withheld = read_outcomes([reply.resource]).withheld if reply.status in _BAD_VALUE else ()
+    return Found(withheld=withheld, cut_short=() if withheld else (f"the search was refused ({reply.problem})",))
+
+
+def search_type(client: FhirClient, vendor: Vendor, kind: str, params: Params) -> Found:
+    """The plain search, which misses nothing, or else the narrower ones. Raises RequestRefused if none is run."""
+    narrowing = NARROWINGS.get(kind)
+    if narrowing is None:
+        return client.search(kind, params)
+    if kind in vendor.always_narrowed:
+        return _narrowed(client, kind, params, narrowing)
+    try:
+        found = client.search(kind, params)
+    except RequestRefused as refused:
+        if refused.reply.status in _NO_SUCH_SEARCH:
+            raise
+        return _narrowed(client, kind, params, narrowing)
+    return found + _unseen(client, kind, params, narrowing, found) if kind in vendor.double_checked else found
+
+
+def _narrowed(client: FhirClient, kind: str, params: Params, narrowing: Narrowing) -> Found:
+    found, refusals = Found(), []
+    values = [*narrowing.values, *narrowing.rare]
+    for value in values:
+        try:
+            found += client.search(kind, {**params, narrowing.parameter: value.format(today=date.today())})
+        except RequestRefused as refused:
+            refusals.append(refused)
+            loss = refusal(refused.reply)
+            if loss.withheld or value in narrowing.values or refused.reply.status not in _BAD_VALUE:
+                found += loss
+    if len(refusals) == len(values):
+        raise refusals[0]
+    return found
+
+
+def _unseen(client: FhirClient, kind: str, params: Params, narrowing: Narrowing, found: Found) -> Found:
+    seen = set(texts(list(found.resources), f"{narrowing.parameter}.coding.code"))
+    unseen = [value for value in (*narrowing.values, *narrowing.rare) if value not in seen]
+    try:
+        return client.search(kind, {**params, narrowing.parameter: ",".join(unseen)}) if unseen else Found()
+    except RequestRefused:
+        return Found()  # the plain search was accepted, and stands
