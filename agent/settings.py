@@ -32,6 +32,7 @@ class StoreSettings(Section):
 
 class BrokerSettings(Section):
     url: SecretStr | None = None  # runs stay in one process if there is none
+    options: dict[str, str] = Field(default_factory=dict)  # for kombu's transport
 
 
 class RunSettings(Section):
@@ -46,14 +47,21 @@ class RunSettings(Section):
     history_days: int = Field(800, ge=1)
 
 
+class SchedulerSettings(Section):
+    tick_seconds: float = Field(10, gt=0, le=60)
+    status_minutes: float = Field(60, gt=0)  # how often statuses are read back from the FHIR server
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="TRIALSIEVE_", env_nested_delimiter="__")
 
     home: Path = Field(default_factory=_home)
     timezone: ZoneInfo = Field(default_factory=tzlocal.get_localzone)
+    registry_url: str = "https://clinicaltrials.gov/api/v2"
     store: StoreSettings = Field(default_factory=StoreSettings)
     broker: BrokerSettings = Field(default_factory=BrokerSettings)
     runs: RunSettings = Field(default_factory=RunSettings)
+    scheduler: SchedulerSettings = Field(default_factory=SchedulerSettings)
     ehr: EhrSettings = Field(default_factory=EhrSettings)
     privacy: PrivacySettings = Field(default_factory=PrivacySettings)
     write: WriteSettings = Field(default_factory=WriteSettings)

@@ -1,0 +1,77 @@
+"""The reported pairs of one screen. They wait in a temporary file, so that only their scores are held in memory."""
+
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import NamedTuple
+
+from agent.store.blobs import digest, pack, unpack
+from model.ranker.score import matching_scores
+from model.screening import Outcome, Screening
+from model.study import Study
+
+OUTCOME_WORDS = {outcome: outcome.value.replace("_", " ") for outcome in Outcome}
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    screening: Screening
+    study_version: str
+    matching_score: float | None  # the phrase ranker's M, among the study's listed patients
+
+
+class _Entry(NamedTuple):
+    score: float
+    patient: str
+    listed: bool
+    start: int
+    size: int
+
+
+class Report:
+    def __init__(self, studies: Sequence[Study], *, as_of: date, everything: bool) -> None:
+        self.studies = studies
+        self.as_of = as_of
+        self.counts: dict[str, Counter[Outcome]] = {study.id: Counter() for study in studies}
+        self.patients: set[str] = set()
+        self.partly_read: set[str] = set()
+        self._everything = everything
+        self._entries: dict[str, list[_Entry]] = defaultdict(list)
+        self._spool = tempfile.TemporaryFile()  # noqa: SIM115 (see close)
+
+    def close(self) -> None:
+        self._spool.close()
+
+    def add(self, screening: Screening) -> None:
+        self.counts[screening.study][screening.outcome] += 1
+        self.patients.add(screening.patient)
+        if screening.gaps:
+            self.partly_read.add(screening.patient)
+        if self._everything or screening.outcome.listed:
+            start = self._spool.seek(0, 2)
+            size = self._spool.write(pack(screening))
+            entry = _Entry(screening.score, screening.patient, screening.outcome.listed, start, size)
+            self._entries[screening.study].append(entry)
+
+    def results(self, study: Study) -> Iterator[Result]:
+        """Best first."""
+        entries = sorted(self._entries[study.id], key=lambda entry: (-entry.score, entry.patient))
+        listed = [_without_evidence(self._load(entry)) for entry in entries if entry.listed]
+        scores = dict(zip((screening.patient for screening in listed), matching_scores(listed), strict=True))
+        version = digest(study)[:12]
+        return (Result(self._load(entry), version, scores.get(entry.patient)) for entry in entries)
+
+    def tally(self, study: Study) -> str:
+        """Such as "3 candidate, 1 eligible later, 96 not relevant"."""
+        counts = self.counts[study.id]
+        return ", ".join(f"{counts[o]:,} {words}" for o, words in OUTCOME_WORDS.items() if counts[o]) or "no patients"
+
+    def _load(self, entry: _Entry) -> Screening:
+        self._spool.seek(entry.start)
+        return unpack(self._spool.read(entry.size), Screening)
+
+
+def _without_evidence(screening: Screening) -> Screening:
+    return replace(screening, criteria=tuple(replace(j, evidence=(), explanation="") for j in screening.criteria))

@@ -1,0 +1,1 @@
+"""Study import: registry records, protocol text and our own YAML form, each into a `Study`."""

@@ -1,0 +1,27 @@
+"""How large a study may be. Each bound is several times the largest that the registry holds."""
+
+from model.errors import InputError
+from model.policy import Policy
+from model.study import Study
+
+MAX_FILE_BYTES = 200_000_000  # unpacked; whole registry records are about 20 kB each
+MAX_YAML_BYTES = 2_000_000
+MAX_TEXT_CHARACTERS = 200_000
+MAX_CRITERIA = 1_000
+
+
+def refuse_long_text(text: str) -> None:
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise InputError(
+            f"The criteria are longer than {MAX_TEXT_CHARACTERS:,} characters. Give only the eligibility section."
+        )
+
+
+def checked(study: Study) -> Study:
+    if len(study.criteria) > MAX_CRITERIA:
+        raise InputError(
+            f"Study {study.id} has more than {MAX_CRITERIA:,} criteria. Give only the eligibility section."
+        )
+    refuse_long_text("".join(criterion.text for criterion in study.criteria))
+    Policy().changed(study.policy)
+    return study

@@ -1,0 +1,126 @@
+"""Studies from a file, a folder or an NCT id."""
+
+import gzip
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from agent.studies.bounds import MAX_FILE_BYTES
+from agent.studies.listed import from_listed, load_yaml
+from agent.studies.registry import NCT_ID, fetch_study, from_v2, from_xml
+from agent.studies.text import read_text
+from model.errors import InputError
+from model.study import Study
+
+_DATA = (".yaml", ".yml", ".json", ".jsonl", ".ndjson", ".xml")
+_TEXT = (".txt", ".md")
+
+
+def read_studies(*locations: str, registry_url: str = "") -> list[Study]:
+    """Every study at these locations, in order. One given twice counts once. NCT ids need `registry_url`."""
+    studies = list(dict.fromkeys(study for location in locations for study in _at(location, registry_url)))
+    if repeated := [name for name, count in Counter(study.id for study in studies).items() if count > 1]:
+        raise InputError(f"Different studies have the same id: {', '.join(repeated[:5])}. Give each its own.")
+    return studies
+
+
+def read_study_file(name: str, content: bytes) -> list[Study]:
+    """The studies in a file's content, such as an upload. The name gives the form, and plain text its id."""
+    try:
+        if studies := list(_parse(Path(name), content)):
+            return studies
+        raise InputError("It holds no study. Give a registry record, YAML or the text of the criteria.")
+    except UnicodeDecodeError:
+        problem = "It is not UTF-8 text. Save it as plain text in UTF-8."
+    except RecursionError:
+        problem = "It is nested too deeply to be a study. Check that it is the right file."
+    except InputError as error:
+        problem = str(error)
+    raise InputError(f"{name}: {problem}")
+
+
+def warnings_about(studies: Iterable[Study]) -> list[str]:
+    return [
+        f"Study {study.id} has no criteria, so it is screened on its title and conditions."
+        for study in studies
+        if all(criterion.is_limit for criterion in study.criteria)
+    ]
+
+
+def _at(location: str, registry_url: str) -> list[Study]:
+    path = Path(location)
+    if registry_url and NCT_ID.fullmatch(location.strip()) and not path.exists():
+        return [fetch_study(location.strip(), registry_url=registry_url)]
+    if not path.is_dir():
+        return _in_file(path)
+    files = [file for file in sorted(path.iterdir()) if file.is_file() and not file.name.startswith((".", "~$"))]
+    # Text beside structured studies is a read-me or a list of patients, not a protocol.
+    chosen = [f for f in files if _suffix(f) in _DATA] or [f for f in files if _suffix(f) in _TEXT]
+    if not chosen:
+        raise InputError(f"The folder {path} holds no study. Put {', '.join(_DATA + _TEXT)} files in it.")
+    return [study for file in chosen for study in _in_file(file)]
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _in_file(path: Path) -> list[Study]:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except FileNotFoundError:
+        raise InputError(f"There is no study at {path}. Give a file, a folder or an id like NCT01234567.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"Cannot read {path}: {error}. Check the file.") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{path} holds more than {MAX_FILE_BYTES // 10**6} MB. Split it into smaller files.")
+    return read_study_file(str(path), content)
+
+
+def _parse(path: Path, content: bytes) -> Iterator[Study]:
+    suffix = _suffix(path)
+    if suffix in (".doc", ".docx", ".pdf", ".rtf"):
+        raise InputError("Documents are not read. Copy the eligibility section into a .txt file.")
+    if suffix == ".xml":
+        yield from_xml(content)
+        return
+    text = content.decode("utf-8-sig")
+    if suffix in (".json", ".jsonl", ".ndjson") or (suffix not in _DATA and text.lstrip().startswith("{")):
+        documents = _load_json(text)
+    elif suffix in _DATA or re.match(r"(?s)(.*\n)?id: ", text[:500]):
+        documents = load_yaml(text)
+    else:
+        yield read_text(text, id=path.name.removesuffix(".gz").removesuffix(suffix))
+        return
+    for document in documents:
+        yield from _in_document(document)
+
+
+def _load_json(text: str) -> Iterator[Any]:
+    try:
+        yield orjson.loads(text)
+    except orjson.JSONDecodeError as whole:
+        for number, line in enumerate(text.split("\n"), 1):
+            try:
+                if line.strip():
+                    yield orjson.loads(line)
+            except orjson.JSONDecodeError as error:
+                at, problem = (whole.lineno, whole.msg) if number == 1 else (number, error.msg)
+                raise InputError(f"The JSON cannot be read at line {at} ({problem}). Correct it.") from None
+
+
+def _in_document(document: Any) -> Iterator[Study]:
+    if isinstance(document, dict) and isinstance(document.get("studies"), list):  # a page of the registry's search
+        document = document["studies"]
+    for record in document if isinstance(document, list) else [document]:
+        if not isinstance(record, dict) or "resourceType" in record:
+            raise InputError(
+                "It holds no study. Give a registry record, or the keys id, title, inclusion and exclusion."
+            )
+        yield from_v2(record) if "protocolSection" in record else from_listed(record)

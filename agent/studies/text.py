@@ -1,0 +1,96 @@
+"""Eligibility text, from a registry or a protocol, split into criteria with none of its words lost."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from agent.studies.blocks import read_blocks
+from agent.studies.bounds import checked, refuse_long_text
+from agent.studies.outline import Item, is_field, is_topic, outline
+from agent.studies.run_ons import sentences, separate
+from agent.studies.sections import Run, read_runs
+from model.errors import InputError
+from model.study import Criterion, Section, Study
+
+_EXCLUDES = re.compile(r"(?i)\b(excluded|ineligible|not (be )?eligible|exclusions? (criteria )?(are|were|include))\b")
+_NO_VALUE = re.compile(r"(?i)not specified|see\b|none\b|not applicable")
+_LEADS = {"or": "One of the following:", "and": "All of the following:"}
+
+
+def read_text(text: str, *, id: str, title: str = "") -> Study:
+    """Pasted protocol text. Lines above its first heading are its title, if they are few and it has none."""
+    runs = _runs(text)
+    if len(runs) > 1 and runs[0].section is None and len(runs[0].blocks) == 1 and not runs[0].blocks[0].style:
+        title = title or runs.pop(0).blocks[0].text.strip("#* ")
+    if not any(run.section or any(block.style for block in run.blocks) for run in runs):
+        raise InputError(
+            "The text holds no study: it has no list of criteria. Put them under the headings "
+            "'Inclusion criteria:' and 'Exclusion criteria:'."
+        )
+    return checked(Study(id=id, title=title, criteria=_criteria(runs)))
+
+
+def split_criteria(text: str) -> tuple[Criterion, ...]:
+    """Inclusions, then exclusions, each in the order of the text."""
+    return _criteria(_runs(text))
+
+
+def _runs(text: str) -> list[Run]:
+    refuse_long_text(text)
+    return read_runs(separate(read_blocks(text)))
+
+
+def _criteria(runs: list[Run]) -> tuple[Criterion, ...]:
+    criteria = []
+    for run in runs:
+        items = _joined(list(_ungrouped(outline(run.blocks))), run.section)
+        if run.scope and items:
+            items = [Item(run.scope.rstrip(": ") + ":", children=items)]
+        for item in items:
+            is_prose = not item.style and not item.children
+            for text in sentences(item.text) if is_prose else ["\n".join(item.lines())]:
+                criteria.append(Criterion(run.section or _section_of(text), text))
+    return tuple(sorted(criteria, key=lambda criterion: criterion.section == Section.EXCLUSION))
+
+
+def _section_of(text: str) -> Section:
+    """Under no heading, a criterion is an inclusion unless its first sentence says otherwise."""
+    return Section.EXCLUSION if _EXCLUDES.search(re.split(r"\. |[\n;(]", text)[0]) else Section.INCLUSION
+
+
+def _ungrouped(items: list[Item]) -> Iterator[Item]:
+    for item in items:
+        label = item.text.strip(": -")
+        if is_field(label) and len(item.children) == 1:
+            yield replace(item.children[0], text=f"{label}: {item.children[0].text}")
+        elif item.children and is_topic(label) and not _needs_its_lead(item):
+            for child in _ungrouped(item.children):
+                yield replace(child, text=f"{label}: {child.text}") if _NO_VALUE.match(child.text) else child
+        else:
+            yield item
+
+
+def _needs_its_lead(item: Item) -> bool:
+    """ "History of:" and "Prior therapy:" are made of topic words, but may begin a sentence that each item ends."""
+    return bool(re.search(r"(?i)\b(of|to|for|have|has|had|be|is|are|who|prior|in)\W*$", item.text))
+
+
+def _joined(items: list[Item], section: Section | None) -> list[Item]:
+    """Items with "OR" between them are one criterion, and so are exclusions with "AND" between them."""
+    word = "and" if section == Section.EXCLUSION else "or"
+    # In a list of exclusions, "; and" before the last is only grammar.
+    ends = re.compile(r"\bAND$" if word == "and" else r"(?i)\bor[,:]?$")
+    begins = re.compile(r"AND\b" if word == "and" else r"(?i)or\b")
+    groups: list[list[Item]] = []
+    linked = False
+    for item in items:
+        lone = re.fullmatch(r"\W*(or|and|and/or)\W*", item.text.lower())
+        if lone and not item.children:
+            linked = lone[1].endswith(word)
+            continue
+        if groups and (linked or begins.match(item.text)):
+            groups[-1].append(item)
+        else:
+            groups.append([item])
+        linked = bool(ends.search(item.lines()[-1]))
+    return [group[0] if len(group) == 1 else Item(_LEADS[word], children=group) for group in groups]
