@@ -56,8 +56,15 @@ class Sense:
 
 
 def sense_of(effects: Mapping[Effect, str], dated: TimeExpression | None, kind: Kind | None) -> Sense:
+    if Effect.ENDED in effects and not effects.keys().isdisjoint({Effect.PLANNED, Effect.HYPOTHETICAL}):
+        # "Will stop warfarin": it is still being taken.
+        effects = {effect: cue for effect, cue in effects.items() if effect not in (Effect.ENDED, Effect.PLANNED)}
     assertion, cue = next(
-        ((assertion, effects[effect]) for effect, assertion, kinds in _ASSERTIONS if effect in effects and kind in kinds),
+        (
+            (assertion, effects[effect])
+            for effect, assertion, kinds in _ASSERTIONS
+            if effect in effects and kind in kinds
+        ),
         (Assertion.AFFIRMED, ""),
     )
     ended = Effect.ENDED in effects

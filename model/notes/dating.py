@@ -14,7 +14,9 @@ _BOUNDARY = re.compile(
     re.IGNORECASE,
 )
 _NEW_STATEMENT = re.compile(r";|\b(?:but|who|then|later|subsequently|since|history of|h/o|s/p|known)\b", re.IGNORECASE)
-_REPORTS = re.compile(r"[\s)*\]]*(?::|(?:show|reveal|demonstrat|confirm|found|notable|significant|with\b))", re.IGNORECASE)
+_REPORTS = re.compile(
+    r"[\s)*\]]*(?::|(?:show|reveal|demonstrat|confirm|found|notable|significant|with\b))", re.IGNORECASE
+)
 _WORD = re.compile(r"[^\W\d_]+")
 # Words that name nothing, so that a date beside them must belong to a neighbour: "stroke, diagnosed in 2011".
 _FILLERS = frozenset(
@@ -64,7 +66,9 @@ class Dating:
 
     def _previous_item(self, part: int) -> int:
         """Where the last part before this one begins that holds more than joining words: "a stroke, which was in"."""
-        two_joiners = part > 1 and _BOUNDARY.fullmatch(self._sentence[self._edges[part - 1] : self._edges[part]].strip())
+        two_joiners = part > 1 and _BOUNDARY.fullmatch(
+            self._sentence[self._edges[part - 1] : self._edges[part]].strip()
+        )
         return self._edges[part - (2 if two_joiners else 1)]
 
     def _names_something(self, start: int, end: int) -> bool:

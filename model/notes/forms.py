@@ -8,7 +8,7 @@ from model.notes.cues import Cue, Effect
 from model.notes.finding import Span
 
 _ANSWERS = {
-    Effect.UNANSWERED: r"y(?:es)? ?/ ?no?|yes +no|_{2,}|n/a|not (?:asked|assessed|answered|applicable|recorded)",
+    Effect.UNANSWERED: r"y(?:es)? ?/ ?no?|yes +no|_{2,30}|n/a|not (?:asked|assessed|answered|applicable|recorded)",
     Effect.DOUBTED: r"unknown|unsure|not sure|uncertain|unclear|maybe|possibl[ey]|pending|don['’]t know|\?",
     Effect.NEGATED: r"no|n|none(?: known| reported)?|never|nil|denie[sd]|absent|false|not present",
     Effect.NEGATIVE_TEST: r"negative|neg",

@@ -31,10 +31,14 @@ _NUMBER = re.compile(
 )
 _GRADE = re.compile(r"(?P<low>I[VI]?I?|VI?|[A-D])[a-cA-C]?(?:(?:\s?(?:-|–|to|/|or)\s?)(?P<high>I[VI]?I?|V|[B-D]))?\b")
 _PRESSURE = re.compile(r"(\d{2,3})\s?(?:/|over)\s?(\d{2,3})(?![\d/])", _FLAGS)
-_FEET = re.compile(r"([3-7])\s?(?:['’′]|ft\.?|feet|foot)\s?(?:(1[01]|\d)(?!\d)\s?(?:[\"”″]|''|in(?:ch(?:es)?)?\b)?)?", _FLAGS)
+_FEET = re.compile(
+    r"([3-7])\s?(?:['’′]|ft\.?|feet|foot)\s?(?:(1[01]|\d)(?!\d)\s?(?:[\"”″]|''|in(?:ch(?:es)?)?\b)?)?", _FLAGS
+)
 _SUM = re.compile(r"([1-5])\s?\+\s?([1-5])(?!\d)")
 _THOUSANDS = re.compile(r"(?:k|\sthousand)(?![\w/])", _FLAGS)
-_NO_RESULT = re.compile(r"\s?(?:x|×|times)\s?(?:the\s)?(?:uln|upper|normal|a\b|daily|per)|[/:]\d|(?:st|nd|rd|th)\b", _FLAGS)
+_NO_RESULT = re.compile(
+    r"\s?(?:x|×|times)\s?(?:the\s)?(?:uln|upper|normal|a\b|daily|per)|[/:]\d|(?:st|nd|rd|th)\b", _FLAGS
+)
 _OUT_OF = re.compile(r"/\d+(?![\d/])")
 _NORMAL_RANGE = re.compile(
     rf"\s?[HL]?\s?[(\[](?:(?:ref(?:erence)?|normal|nl|range|[:.,\s]){{1,6}})?({_DIGITS}){_TO}({_DIGITS})[^()\d]{{0,12}}[)\]]",

@@ -45,7 +45,8 @@ _ANSWER_BEFORE = re.compile(rf"\b(?:{_WORDS})\s(?:for\s)?(?:serum\s|blood\s|urin
 _SIGN = re.compile(r"\s?\(([+-])\)|([+−-])(?:ve\b|(?![\w>]))|\s([+])(?!\w)")
 _MORE_NAMES = re.compile(r"\s?(?:/|,\s?(?:and\s)?|and\s)\s?", _FLAGS)
 _NUMBER_BEFORE = re.compile(
-    r"(?:(?P<ranked>class|grade|stage)\s|(?<![\w./-]))(?P<value>[\dIV][\dIV.–-]{0,6}[a-c]?(?P<percent>%)?)[\s-]$", _FLAGS
+    r"(?:(?P<ranked>class|grade|stage)\s|(?<![\w./-]))(?P<value>[\dIV][\dIV.–-]{0,6}[a-c]?(?P<percent>%)?)[\s-]$",
+    _FLAGS,
 )
 _COUNTED = frozenset({"observation:pack-years", "observation:cigarettes per day"})  # "a 30 pack-year history"
 

@@ -18,10 +18,12 @@ _JOINERS = frozenset({",", "and", "-", ":"})
 _BE = frozenset({"is", "are", "was", "were", "be", "been", "being", "remains", "remain", "came", "back", "returned"})
 _AUXILIARIES = _BE | {"has", "have", "had", "also", "now", "since", "then", "all", "both", "subsequently", "later"}
 _POSSESSIVES = frozenset({"his", "her", "their", "my", "patient", "the", "maternal", "paternal", "older", "younger"})
-_PREPOSITIONS = frozenset({"in", "on", "at", "by", "for", "with", "after", "due", "because", "since", "as", "per", "to"})
+_PREPOSITIONS = frozenset(
+    {"in", "on", "at", "by", "for", "with", "after", "due", "because", "since", "as", "per", "to"}
+)
 _NO_NOUN = _PREPOSITIONS | {"a", "an", "the", "and", "or", "but", "has", "had", "have", "of", "showed", "tested"}
 _NO_OBJECT = _PREPOSITIONS | {"and", "or", "but", "last", "today", "yesterday", "recently", "given", "about", "over"}
-_COMPANION_AFTER = frozenset({"with", "by", "per", "to", "from", "old", "for"})
+_COMPANION_AFTER = frozenset({"with", "by", "per", "to", "from", "old"})
 _SUBJECTS = frozenset({"he", "she"})
 
 _ASSERTING = frozenset({Effect.NEGATED, Effect.DOUBTED, Effect.PLANNED, Effect.DECLINED, Effect.ENDED, Effect.ALLERGY})
@@ -116,6 +118,8 @@ class Scopes:
         previous, following = self._word(hit.first - 1), self._word(hit.after)
         if hit.cue.effect is Effect.RELATIVE:
             return self._direction_of_relative(hit)
+        if hit.cue.effect is Effect.DOUBTED and following in ("his", "her"):
+            return None  # "worried about his dementia" takes the dementia for granted
         if previous == "(" and following == ")":
             return Direction.BACKWARD
         if hit.cue.direction is Direction.VERB:
@@ -123,7 +127,9 @@ class Scopes:
             counted = following[:1].isdigit() and previous not in _BE  # "completed 6 cycles of", "quit 2 years ago"
             if counted and "ago" not in self._words[hit.after : hit.after + 4]:
                 return Direction.FORWARD
-            passive = previous in _BE and hit.cue.effect is not Effect.CONSIDERED and hit.cue.effect is not Effect.DOUBTED
+            passive = (
+                previous in _BE and hit.cue.effect is not Effect.CONSIDERED and hit.cue.effect is not Effect.DOUBTED
+            )
             return Direction.FORWARD if (has_object and not passive) or following == ":" else Direction.BACKWARD
         if hit.cue.direction is Direction.ADJECTIVE:
             after_noun = (previous.isalnum() and previous not in _NO_NOUN) or previous == ")"
@@ -140,11 +146,11 @@ class Scopes:
             return Direction.BOTH if previous == "in" and following in ("with", "who") else Direction.BACKWARD
         if any(Effect.INFORMANT in effects for effects in self._effects_at[hit.after : hit.after + 3]):
             return None
-        if following == "who" and self._word(hit.after + 1) in _AUXILIARIES and previous != "old":
+        who = hit.after + (following == ",")
+        if self._word(who) == "who" and self._word(who + 1) in ("has", "had") and previous != "old":
             return Direction.FORWARD
         earlier = self._words[max(0, index - 4) : index]
-        is_history = "history" in earlier or "significant" in earlier
-        if (previous in _COMPANION_AFTER and not is_history) or following == "of":
+        if (previous in _COMPANION_AFTER and "history" not in earlier) or following == "of":
             return None
         in_company = previous == "and" and not _COMPANION_AFTER.isdisjoint(earlier)  # "lives with his wife and son"
         return None if in_company or (following in ("and", ",") and index >= 0) else Direction.FORWARD
@@ -180,7 +186,7 @@ class Scopes:
             return word in (";", ",") or (word == "but" and hit.cue.effect not in _PEOPLE)
         if hit.cue.effect in _PEOPLE:
             return word == ";" or Effect.PATIENT in effects or (word in _SUBJECTS and previous in (",", "and", "but"))
-        if Effect.STOP in effects:
+        if Effect.STOP in effects or (word == "to" and hit.cue.words.endswith(" from")):
             return True
         if word == ":":  # "no distress, Heart: murmur"
             return index > hit.after + 2 and hit.cue.reach is not Reach.LIST
@@ -231,7 +237,8 @@ class Scopes:
             if depth == 0 and index not in self._named:
                 if word == ":" or Effect.STOP in effects or word == "with" or (word in (",", "and") and not plural):
                     return
-                if (Effect.LINK in effects and hit.cue.effect in _ASSERTING) or (word in _AUXILIARIES and plural):
+                links = Effect.LINK in effects and not self._word(index + 1).isdigit()  # "smoked for 20 years, quit"
+                if (links and hit.cue.effect in _ASSERTING) or (word in _AUXILIARIES and plural):
                     return
             yield index
 

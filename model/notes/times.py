@@ -137,7 +137,9 @@ _NAMED: dict[str, Time] = {
     "last month": CalendarAgo(months=1),
     "this year": CalendarAgo(years=0),
     "last year": CalendarAgo(years=1),
-    **{f"last {season}": Ago(most=Duration(18, "month")) for season in ("spring", "summer", "fall", "autumn", "winter")},
+    **{
+        f"last {season}": Ago(most=Duration(18, "month")) for season in ("spring", "summer", "fall", "autumn", "winter")
+    },
 }
 _NAMED_TIME = _compile("|".join(sorted(_NAMED, key=len, reverse=True)))
 _NOW = _compile("now|currently|current")

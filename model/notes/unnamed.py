@@ -19,7 +19,9 @@ _FORMS = {
 }
 _PATTERNS = {id: re.compile(rf"(?<![\w./-])(?:{form})", re.IGNORECASE | re.ASCII) for id, form in _FORMS.items()}
 _RANK = r"IV|I{1,3}|V|[0-5]"
-_STAGE = re.compile(rf"\bstage\s?:?\s?({_RANK})(?:[a-c]\d?|s)?(?:\s?[-–/]\s?({_RANK})[a-c]?)?\b", re.IGNORECASE | re.ASCII)
+_STAGE = re.compile(
+    rf"\bstage\s?:?\s?({_RANK})(?:[a-c]\d?|s)?(?:\s?[-–/]\s?({_RANK})[a-c]?)?\b", re.IGNORECASE | re.ASCII
+)
 _STAGED = {"diagnosis:cancer": "observation:cancer stage", "diagnosis:chronic kidney disease": "observation:CKD stage"}
 
 
