@@ -3,5 +3,5 @@
 from pathlib import Path
 
 STUDIES = Path(__file__).parent / "studies"
-SEED = 1
+SEED = 7  # among its first 200 patients are washouts, a birthday and deaths
 PATIENTS = 200
