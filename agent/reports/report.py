@@ -1,15 +1,17 @@
 """The reported pairs of one screen. They wait in a temporary file, so that only their scores are held in memory."""
 
+import os
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from agent.store.blobs import digest, pack, unpack
+from model.chart import Gap
 from model.ranker.score import matching_scores
-from model.screening import Outcome, Screening
+from model.screening import Basis, Judgment, Outcome, Screening
 from model.study import Study
 
 OUTCOME_WORDS = {outcome: outcome.value.replace("_", " ") for outcome in Outcome}
@@ -36,7 +38,7 @@ class Report:
         self.as_of = as_of
         self.counts: dict[str, Counter[Outcome]] = {study.id: Counter() for study in studies}
         self.patients: set[str] = set()
-        self.partly_read: set[str] = set()
+        self.gaps: dict[str, tuple[Gap, ...]] = {}  # of each chart that was read only in part
         self._everything = everything
         self._entries: dict[str, list[_Entry]] = defaultdict(list)
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115 (see close)
@@ -44,16 +46,20 @@ class Report:
     def close(self) -> None:
         self._spool.close()
 
-    def add(self, screening: Screening) -> None:
-        self.counts[screening.study][screening.outcome] += 1
-        self.patients.add(screening.patient)
-        if screening.gaps:
-            self.partly_read.add(screening.patient)
-        if self._everything or screening.outcome.listed:
-            start = self._spool.seek(0, 2)
-            size = self._spool.write(pack(screening))
-            entry = _Entry(screening.score, screening.patient, screening.outcome.listed, start, size)
-            self._entries[screening.study].append(entry)
+    def add(self, screenings: Sequence[Screening]) -> None:
+        """One patient's. Two ids that the EHR has merged give the same chart, which counts once."""
+        if (patient := screenings[0].patient) in self.patients:
+            return
+        self.patients.add(patient)
+        for screening in screenings:
+            self.counts[screening.study][screening.outcome] += 1
+            if screening.gaps:
+                self.gaps[patient] = screening.gaps
+            if self._everything or screening.outcome.listed:
+                start = self._spool.seek(0, os.SEEK_END)
+                size = self._spool.write(pack(screening))
+                entry = _Entry(screening.score, patient, screening.outcome.listed, start, size)
+                self._entries[screening.study].append(entry)
 
     def results(self, study: Study) -> Iterator[Result]:
         """Best first."""
@@ -75,3 +81,14 @@ class Report:
 
 def _without_evidence(screening: Screening) -> Screening:
     return replace(screening, criteria=tuple(replace(j, evidence=(), explanation="") for j in screening.criteria))
+
+
+def standing(judgment: Judgment) -> Literal["for", "against", "open"]:
+    """Which way the criterion counts. A model's suggestion settles nothing."""
+    if judgment.rules_out:
+        return "against"
+    return "for" if judgment.favourable and judgment.basis != Basis.MODEL else "open"
+
+
+def still_open(screening: Screening) -> list[Judgment]:
+    return [judgment for judgment in screening.criteria if standing(judgment) == "open"]

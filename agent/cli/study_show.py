@@ -1,0 +1,51 @@
+"""`trialsieve study show`: each criterion beside what was understood of it."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agent.cli.console import printable, warn
+from model.study import Study
+
+if TYPE_CHECKING:
+    from model.terminology.vocabulary import Vocabulary
+
+
+def show(study: Annotated[str, typer.Argument(help="A study file, a folder of them, or an NCT id.")]) -> None:
+    """Show each criterion beside what was understood of it."""
+    from agent.settings import load_settings
+    from agent.studies.read import read_studies, warnings_about
+    from model.terminology.vocabulary import load_vocabulary
+
+    settings = load_settings()
+    studies = read_studies(study, registry_url=settings.registry_url)
+    warn(*warnings_about(studies))
+    for each in studies:
+        print_study(each, load_vocabulary(settings.home / "vocabulary"))
+
+
+def print_study(study: Study, vocabulary: "Vocabulary") -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    from model.criteria.parser import parse_criterion
+
+    table = Table("", *(Column(name, ratio=1, overflow="fold") for name in ("Criterion", "Understood as")))
+    table.box, table.expand, table.pad_edge = box.SIMPLE_HEAD, True, False
+    parsed = [parse_criterion(criterion, vocabulary) for criterion in study.criteria]
+    for number, (criterion, read) in enumerate(zip(study.criteria, parsed, strict=True), 1):
+        text = "\n".join(map(printable, criterion.text.splitlines()))
+        style = "dim" if read.for_person else "" if read.understood else "yellow"
+        table.add_row(Text(f"{number:>2} {criterion.section}"), Text(text), Text(printable(read.in_words), style))
+    for_person = sum(read.for_person for read in parsed)
+    understood = sum(read.understood and not read.for_person for read in parsed)
+
+    console = Console(width=None if Console().is_terminal else 200)
+    console.print(Text.assemble((printable(study.id), "bold"), "  ", printable(study.title)))
+    if study.conditions:
+        console.print(Text(printable(f"Conditions: {'; '.join(study.conditions)}")))
+    console.print(table)
+    rest = len(parsed) - understood - for_person
+    console.print(Text(f"{understood} understood in full, {rest} in part or not at all, {for_person} for a person.\n"))

@@ -1,0 +1,76 @@
+"""A table a study, for reading in a terminal. Everything is added as `Text`, so nothing is taken for markup."""
+
+from itertools import islice
+from typing import TextIO
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from agent.reports.jsonl import blocker
+from agent.reports.report import OUTCOME_WORDS, Report, standing, still_open
+from model.screening import Outcome, Screening
+from model.study import Study
+
+_MARKS = {"for": ("✓", "green"), "open": ("?", "yellow"), "against": ("✗", "bold red")}
+_COLOURS = {Outcome.CANDIDATE: "green", Outcome.ELIGIBLE_LATER: "cyan", Outcome.EXCLUDED: "red"}
+_WIDTH_IN_A_FILE = 150
+_LONGEST_STRIP = 16
+
+
+def write_table(report: Report, file: TextIO, *, best: int | None = None) -> None:
+    console = Console(file=file, width=None if file.isatty() else _WIDTH_IN_A_FILE, highlight=False)
+    for study in report.studies:
+        console.print(Text.assemble((printable(study.id), "bold"), "  ", printable(study.title)))
+        console.print(Text(report.tally(study), "dim"))
+        table = _table(report, study, best)
+        console.print(table if table.row_count else "")
+    console.print(Text.assemble(*(part for side, mark in _MARKS.items() for part in (mark, (f" {side}  ", "dim")))))
+
+
+def printable(text: str) -> str:
+    """On one line, and without the escape codes that a chart's text could hold."""
+    return " ".join("".join(character if character.isprintable() else " " for character in text).split())
+
+
+def _table(report: Report, study: Study, best: int | None) -> Table:
+    table = Table(
+        Column("Patient", overflow="fold", min_width=12),
+        *(Column(name, no_wrap=True) for name in ("Outcome", "Score", "Criteria")),
+        Column("Why, and what to check"),
+        box=box.SIMPLE_HEAD,
+        pad_edge=False,
+    )
+    for result in islice(report.results(study), best):
+        screening = result.screening
+        outcome = Text(OUTCOME_WORDS[screening.outcome], _COLOURS.get(screening.outcome, "dim"))
+        table.add_row(
+            Text(printable(screening.patient)), outcome, f"{screening.score:.2f}", _strip(screening), _why(screening)
+        )
+    return table
+
+
+def _strip(screening: Screening) -> Text:
+    sides = [standing(judgment) for judgment in screening.criteria]
+    if len(sides) <= _LONGEST_STRIP:
+        return Text.assemble(*(_MARKS[side] for side in sides))
+    return Text(" ").join(Text(f"{sides.count(side)}{mark}", style) for side, (mark, style) in _MARKS.items())
+
+
+def _why(screening: Screening) -> Text:
+    why = Text(printable(screening.summary))
+    if (against := blocker(screening)) and against not in screening.summary:
+        why.append(f"\nAgainst: {_short(against)}", "dim")
+    checks = [judgment.text for judgment in still_open(screening) if not judgment.for_person]
+    if checks and screening.outcome.listed:
+        more = f" (and {len(checks) - 2} more)" if len(checks) > 2 else ""
+        why.append(f"\nCheck: {'; '.join(map(_short, checks[:2]))}{more}", "dim")
+    if screening.gaps:
+        why.append(f"\nNot read: {', '.join(sorted({gap.part for gap in screening.gaps}))}", "yellow")
+    return why
+
+
+def _short(text: str) -> str:
+    text = printable(text)
+    return text if len(text) <= 60 else f"{text[:59].rstrip()}…"
