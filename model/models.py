@@ -36,10 +36,7 @@ class Models:
         self.checkpoint = Checkpoint.read(settings.checkpoint or SHIPPED)
         self.encoders = Encoders(settings)
         self.ranker = Ranker(self.encoders.named(settings.chosen.encoder), PhraseClassifier(self.encoders))
-        trained = self.checkpoint.provenance
-        self.compose_encoder = self.encoders.trained_with(
-            trained.encoder, trained.encoder_fingerprint, needed_by=f"The checkpoint {self.checkpoint.path}"
-        )
+        self.compose_encoder = self.checkpoint.encoder(self.encoders)
 
     @cached_property
     def version(self) -> str:

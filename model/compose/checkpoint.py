@@ -13,7 +13,9 @@ from safetensors.numpy import load_file, save
 
 from model.compose.design import DESIGNS
 from model.compose.records import PATH_SCHEME
+from model.encoder.encoder import Encoder
 from model.encoder.files import write_whole
+from model.encoder.shelf import Encoders
 from model.errors import InputError
 
 SHIPPED = Path(__file__).parent / "data" / "compose.safetensors"
@@ -59,6 +61,10 @@ class Checkpoint:
     @cached_property
     def version(self) -> str:
         return hashlib.sha256(self.path.read_bytes()).hexdigest()[:12]
+
+    def encoder(self, encoders: Encoders) -> Encoder:
+        name, fingerprint = self.provenance.encoder, self.provenance.encoder_fingerprint
+        return encoders.trained_with(name, fingerprint, needed_by=f"The checkpoint {self.path}")
 
     def weights(self) -> dict[str, np.ndarray]:
         return load_file(self.path)

@@ -1,4 +1,4 @@
-"""The patient's side (eq. 4 to 7): a slot for each kind of code at each level of its taxonomy, rewritten at each visit."""
+"""The patient's side (eq. 4 to 7): a slot for each kind of code and level of its taxonomy, rewritten at each visit."""
 
 import zlib
 

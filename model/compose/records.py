@@ -18,7 +18,7 @@ from model.terminology.vocabulary import Vocabulary
 PATH_SCHEME = "1"  # goes up when a level of a path, or a trait, comes to mean something else; not when a table grows
 KINDS = (Kind.DIAGNOSIS, Kind.DRUG, Kind.PROCEDURE)
 LEVELS = 4
-TRAITS = len(KINDS) + 2  # of a name: its kinds; whether a record bears it, not just falls under it; whether ongoing
+TRAITS = len(KINDS) + 1  # of a name: its kinds, and whether a record bears it or only falls under it
 REMEMBERED_VISITS = 16  # the memory erases at each visit, so next to nothing is left of older ones
 _AGE_STEPS = np.array([1, 2, 6, 12, 16, 18, 21, 25, 30, 35, 40, 45, 50, 55, 60, 65, 70, 75, 80, 85])
 DEMOGRAPHICS = len(_AGE_STEPS) + 2
@@ -29,7 +29,6 @@ class Record:
     kind: Kind
     path: tuple[str, str, str, str]
     concepts: tuple[Concept, ...]
-    ongoing: bool
 
 
 Visit = dict[Record, str]  # to the resource that holds it
@@ -46,13 +45,17 @@ class Records:
 
 
 def chart_records(reading: Reading, vocabulary: Vocabulary) -> Records:
-    """A note counts as a visit, holding what it affirms."""
+    return collect_records(chart_visits(reading, vocabulary), reading.age, reading.chart.patient.sex, vocabulary)
+
+
+def chart_visits(reading: Reading, vocabulary: Vocabulary) -> list[Visit]:
+    """Oldest first. A note counts as a visit, holding what it affirms."""
     dated = [
         (visit.when, dict(_coded(facts))) for visit, facts in zip(reading.chart.visits, reading.visits, strict=True)
     ]
     dated += [(note.note.when, dict(_noted(note, vocabulary))) for note in reading.notes]
     dated.sort(key=lambda visit: visit[0].earliest if visit[0] else date.min)
-    return collect_records([visit for _, visit in dated if visit], reading.age, reading.chart.patient.sex, vocabulary)
+    return [visit for _, visit in dated if visit]
 
 
 def collect_records(visits: Sequence[Visit], age: int | None, sex: Sex | None, vocabulary: Vocabulary) -> Records:
@@ -69,8 +72,6 @@ def collect_records(visits: Sequence[Visit], age: int | None, sex: Sex | None, v
         for name in dict.fromkeys([*own, *record.path, *above]):
             resources.setdefault(name, resource)
             marks.append((name, KINDS.index(record.kind)))
-            if record.ongoing:
-                marks.append((name, len(KINDS) + 1))
     row = {name: index for index, name in enumerate(resources)}
     traits = np.zeros((len(row), TRAITS), dtype=np.float32)
     traits[[row[name] for name, _ in marks], [trait for _, trait in marks]] = 1
@@ -82,15 +83,13 @@ def _coded(facts: Iterable[CodedFact]) -> Iterator[tuple[Record, str]]:
     for coded in facts:
         fact, meaning = coded.fact, coded.meaning
         if fact.kind in KINDS and meaning.name and fact.status in (Status.ACTIVE, Status.ENDED, Status.UNSTATED):
-            over = fact.status == Status.ENDED or meaning.past or fact.single_dose
-            yield Record(fact.kind, meaning.path, meaning.concepts, not over), fact.resource
+            yield Record(fact.kind, meaning.path, meaning.concepts), fact.resource
 
 
 def _noted(note: ReadNote, vocabulary: Vocabulary) -> Iterator[tuple[Record, str]]:
     for finding in note.findings:
         if finding.kind in KINDS and finding.context.assertion == Assertion.AFFIRMED:
-            path = vocabulary.path(finding.concept)
-            yield Record(finding.kind, path, (finding.concept,), not finding.context.ended), note.note.resource
+            yield Record(finding.kind, vocabulary.path(finding.concept), (finding.concept,)), note.note.resource
 
 
 def _paths(visit: Visit, kind: Kind, row: dict[str, int]) -> np.ndarray:

@@ -7,6 +7,7 @@ first use, to the same model-written pairs.
 import csv
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import numpy as np
 
 from model.encoder.encoder import Encoder
 from model.encoder.files import write_whole
+from model.errors import TrialsieveError
 
 PAIRS = Path(__file__).parent / "data" / "calibration.tsv"
 
@@ -40,7 +42,8 @@ def load_calibration(encoder: Encoder, cache: Path) -> Calibration:
     criteria, same, other = (encoder.sentences([row[name] for row in rows]) for name in ("criterion", "same", "other"))
     # A criterion is compared with a whole chart, so the cosine to beat is that of the nearest wrong phrase.
     calibration = fit_calibration(same=(criteria * same).sum(axis=1), other=(criteria @ other.T).max(axis=1))
-    write_whole(path, json.dumps(asdict(calibration)).encode())
+    with suppress(TrialsieveError):  # in a read-only folder it is only worked out again, which takes a second
+        write_whole(path, json.dumps(asdict(calibration)).encode())
     return calibration
 
 

@@ -1,9 +1,8 @@
 """Trains the phrase classifier on Chia's entities (Kury et al. 2020, CC BY 4.0)."""
 
 import json
-import zlib
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +15,8 @@ from model.chart import Kind
 from model.encoder.encoder import Encoder
 from model.encoder.files import write_whole
 from model.ranker.classifier import CLASSES
+from model.terminology.vocabulary import Vocabulary
+from model.training.splits import Split
 
 EPOCHS = 12
 HIDDEN = 256
@@ -28,16 +29,27 @@ class Entity:
     kind: Kind
 
 
-def split_entities(entities: Iterable[Entity]) -> tuple[dict[str, Kind], dict[str, Kind], dict[str, Kind]]:
-    """Training, validation and test phrases, 70:10:20 by trial. No phrase is in two of them."""
-    votes: list[dict[str, Counter[Kind]]] = [defaultdict(Counter) for _ in range(3)]
+def split_entities(entities: Iterable[Entity]) -> dict[Split, dict[str, Kind]]:
+    """By trial. A phrase that several splits have is kept only in the first."""
+    votes: dict[Split, dict[str, Counter[Kind]]] = {split: defaultdict(Counter) for split in Split}
     for entity in entities:
-        tenth = zlib.crc32(entity.trial.encode()) % 10
-        votes[(tenth >= 7) + (tenth >= 8)][" ".join(entity.text.lower().split())][entity.kind] += 1
-    training, validation, test = ({text: kinds.most_common(1)[0][0] for text, kinds in part.items()} for part in votes)
-    validation = {text: kind for text, kind in validation.items() if text not in training}
-    seen = training | validation
-    return training, validation, {text: kind for text, kind in test.items() if text not in seen}
+        votes[Split.of(entity.trial)][" ".join(entity.text.lower().split())][entity.kind] += 1
+    phrases: dict[Split, dict[str, Kind]] = {}
+    seen: set[str] = set()
+    for split in Split:
+        phrases[split] = {text: kinds.most_common(1)[0][0] for text, kinds in votes[split].items() if text not in seen}
+        seen.update(phrases[split])
+    return phrases
+
+
+def vocabulary_phrases(vocabulary: Vocabulary, *, without: Container[str]) -> dict[str, Kind]:
+    """More to learn from than Chia alone, but none of the phrases that it is tested on."""
+    names = (
+        (" ".join(name.lower().split()), concept.kind)
+        for concept in vocabulary
+        for name in vocabulary.names(concept)[:3]
+    )
+    return {name: kind for name, kind in names if name not in without}
 
 
 def train_classifier(phrases: Mapping[str, Kind], encoder: Encoder, path: Path, *, data: str, seed: int) -> None:

@@ -1,0 +1,102 @@
+"""What a site knows about its own patients: their charts, who enrolled, and the verdicts that staff gave."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from random import Random
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from agent.store.patients import load_chart
+from agent.store.studies import list_studies, study_version
+from agent.store.tables.patients import ChartRow, PatientRow
+from agent.store.tables.results import CorrectionRow, DecisionRow, StaffStatus
+from model.criteria.parser import parse_criterion
+from model.errors import InputError
+from model.reading import read_chart
+from model.screening import Verdict
+from model.study import Criterion, Section
+from model.terminology.vocabulary import Vocabulary
+from model.training.labels import MET, NOT_MET, UNKNOWN, Person, read_person
+from model.training.statements import Statement
+
+_LABELS = {Verdict.MET: MET, Verdict.NOT_MET: NOT_MET, Verdict.UNKNOWN: UNKNOWN}
+
+
+@dataclass(frozen=True, slots=True)
+class SiteLabels:
+    statements: list[Statement]
+    people: dict[int, Person]  # by patient key
+    given: dict[tuple[int, int], int]  # by statement and patient key: the labels that people, not rules, are behind
+    enrolments: int
+    verdicts: int
+
+
+def read_site(
+    session: Session,
+    vocabulary: Vocabulary,
+    *,
+    today: date,
+    enrolled: Iterable[tuple[str, str]],
+    most_patients: int,
+    seed: int,
+) -> SiteLabels:
+    """`enrolled` are (FHIR id, study id) beside those that the worklist knows. Labelled patients are always taken."""
+    criteria: list[tuple[str, Criterion]] = [
+        (row.id, criterion)
+        for row in list_studies(session)
+        for criterion in study_version(session, row.id).study.criteria
+    ]
+    enrolments = _enrolments(session, enrolled, {study for study, _ in criteria})
+    given = {
+        (row, key): MET if criterion.section == Section.INCLUSION else NOT_MET
+        for key, enrolled_in in enrolments
+        for row, (study, criterion) in enumerate(criteria)
+        if study == enrolled_in
+    }
+    rows = {(study, criterion.section, criterion.text): row for row, (study, criterion) in enumerate(criteria)}
+    verdicts = {
+        (rows[named], correction.patient_key): _LABELS[correction.verdict]
+        for correction in session.scalars(select(CorrectionRow))
+        if (named := (correction.study_id, correction.section, correction.text)) in rows
+    }
+    given |= verdicts
+
+    labelled = {key for _, key in given}
+    others = [
+        key
+        for key in session.scalars(select(ChartRow.patient_key).order_by(ChartRow.patient_key))
+        if key not in labelled
+    ]
+    Random(seed).shuffle(others)
+    charts = (
+        (key, load_chart(session, key))
+        for key in sorted(labelled.union(others[: max(0, most_patients - len(labelled))]))
+    )
+    people = {
+        key: read_person(read_chart(chart, vocabulary, today), vocabulary)
+        for key, chart in charts
+        if chart and not chart.withheld
+    }
+    return SiteLabels(
+        [Statement(criterion.wording, parse_criterion(criterion, vocabulary).rule) for _, criterion in criteria],
+        people,
+        {pair: label for pair, label in given.items() if pair[1] in people},
+        enrolments=sum(key in people for key, _ in enrolments),
+        verdicts=sum(key in people for _, key in verdicts),
+    )
+
+
+def _enrolments(session: Session, listed: Iterable[tuple[str, str]], studies: set[str]) -> list[tuple[int, str]]:
+    decided = select(DecisionRow.patient_key, DecisionRow.study_id).filter_by(status=StaffStatus.ENROLLED)
+    enrolments = {(key, study) for key, study in session.execute(decided)}
+    for number, (patient, study) in enumerate(listed, start=1):
+        keys = session.scalars(select(PatientRow.key).filter_by(fhir_id=patient)).all()
+        if len(keys) != 1 or study not in studies:
+            raise InputError(
+                f"Enrolment {number} does not name one stored patient and a stored study. Add the study, and run it "
+                "on a cohort that has the patient."
+            )
+        enrolments.add((keys[0], study))
+    return sorted(enrolments)

@@ -1,0 +1,55 @@
+"""Rebuilds the weights that come with Trialsieve."""
+
+from pathlib import Path
+
+from agent.training.corpus import Corpus
+from agent.training.public import PublicData
+from model.compose.checkpoint import SHIPPED, Checkpoint
+from model.encoder.encoder import Encoder
+from model.encoder.files import cache_folder
+from model.encoder.shelf import Encoders
+from model.profiles import MINILM, ModelSettings
+from model.ranker import classifier
+from model.terminology.vocabulary import Vocabulary, load_vocabulary
+from model.training.classifier import split_entities, train_classifier, vocabulary_phrases
+from model.training.devices import training_device
+from model.training.examples import Examples
+from model.training.pairing import pair_up
+from model.training.splits import Split
+from model.training.trainer import OnStep, Plan, train, write_checkpoint
+
+# For each step of training, so that a short run also prepares little.
+PEOPLE_A_STEP = 1.25
+REAL_A_STEP = 4
+GENERATED_A_STEP = 9
+
+
+def rebuild_classifier(
+    data: PublicData, encoder: Encoder, vocabulary: Vocabulary, path: Path, *, seed: int = 0
+) -> None:
+    chia = split_entities(data.chia_entities())
+    names = vocabulary_phrases(vocabulary, without={text for phrases in chia.values() for text in phrases})
+    described = f"{len(chia[Split.TRAINING])} phrases of Chia (Kury et al. 2020) and {len(names)} of the vocabulary"
+    train_classifier(names | chia[Split.TRAINING], encoder, path, data=described, seed=seed)
+
+
+def rebuild_shipped(data: PublicData, settings: ModelSettings, plan: Plan, *, on_step: OnStep) -> Checkpoint:
+    encoder, vocabulary = Encoders(settings).named(MINILM), load_vocabulary()
+    rebuild_classifier(data, encoder, vocabulary, classifier.SHIPPED, seed=plan.seed)
+    examples, described = training_examples(Corpus(data, vocabulary), encoder, vocabulary, steps=plan.steps)
+    state = cache_folder(settings.folder) / "unfinished.pt"
+    network = train(examples, encoder, plan, device=training_device(settings), state=state, on_step=on_step)
+    return write_checkpoint(SHIPPED, network, plan, encoder, data=described, tables=vocabulary.version)
+
+
+def training_examples(corpus: Corpus, encoder: Encoder, vocabulary: Vocabulary, *, steps: int) -> tuple[Examples, str]:
+    """With what they are, in words."""
+    invented = round(PEOPLE_A_STEP * steps)
+    people = corpus.people(Split.TRAINING, generated=invented)
+    real = corpus.real(Split.TRAINING, REAL_A_STEP * steps)
+    generated = corpus.generated(Split.TRAINING, GENERATED_A_STEP * steps)
+    described = (
+        f"{len(people) - invented} Synthea charts and {invented} generated ones; {len(real)} criteria from "
+        f"ClinicalTrials.gov and Chia (Kury et al. 2020) and {len(generated)} generated ones; rule-made labels"
+    )
+    return pair_up(real + generated, people, encoder, vocabulary), described
