@@ -52,7 +52,7 @@ def measure(path: Path) -> dict[str, dict[str, Figures]]:
 
 
 def read_row(row: Row) -> Context:
-    """The kit's capitals only locate the concept: the reader sees lower case. A concept not found counts as affirmed."""
+    """The kit's capitals only locate the concept: the reader sees lower case. One not found counts as affirmed."""
     words = r"\s+".join(map(re.escape, row["concept"].upper().split()))
     match = re.search(words, row["sentence"]) or re.search(words, row["sentence"], re.IGNORECASE)
     return context_at(row["sentence"].lower(), Span(*match.span()), None) if match else Context()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from model.notes.finding import Span
 from model.notes.times import TimeExpression
+from model.notes.tokens import word_set
 
 # A date does not reach across these to what it follows: in "gout and MI in 2011" only the MI is dated.
 _BOUNDARY = re.compile(
@@ -19,10 +20,10 @@ _REPORTS = re.compile(
 )
 _WORD = re.compile(r"[^\W\d_]+")
 # Words that name nothing, so that a date beside them must belong to a neighbour: "stroke, diagnosed in 2011".
-_FILLERS = frozenset(
+_FILLERS = word_set(
     "a about admitted an approximately around as at back began completed dated diagnosed discontinued done dx early "
     "earlier first for from had has he her his in is it last late mid most occurred of on onset patient performed "
-    "placed pt quit recent recently resolved she since started stopped the until was were".split()
+    "placed pt quit recent recently resolved she since started stopped the until was were"
 )
 
 

@@ -51,7 +51,9 @@ def read_sentence(sentence: str, frame: Cue | None, topic: str, vocabulary: Voca
     scopes = Scopes(sentence, names, frame)
     times = find_times(sentence)
     results = _results(sentence, mentions, times, vocabulary)
-    measured = [(name, result) for name, found in zip(names, results, strict=True) for result in found]
+    # Both names in "alanine aminotransferase (ALT): 14" lead to the one result.
+    name_of = {result: name for name, found in zip(names, results, strict=True) for result in found}
+    measured = [(name, result) for result, name in name_of.items()]
     dating = Dating(sentence, [time for time in times if not any(_overlap(time.span, r.span) for _, r in measured)])
     statements = [
         statement
@@ -61,7 +63,7 @@ def read_sentence(sentence: str, frame: Cue | None, topic: str, vocabulary: Voca
     diagnoses = [(each.span, each.concept) for each in statements if each.kind is Kind.DIAGNOSIS]
     others = (*unnamed_results(sentence, vocabulary), *stages(sentence, diagnoses, topic, vocabulary))
     measured += [(new.span, new) for new in others if not any(_overlap(new.span, old.span) for _, old in measured)]
-    statements += [_measured(name, result, scopes.over(name), dating) for name, result in measured]
+    statements += [_measured(sentence, name, result, scopes.over(name), dating) for name, result in measured]
     return ReadSentence(
         tuple(sorted(statements, key=lambda statement: statement.span.start)),
         tuple((span, sense_of(scopes.within(span), dating.of(span), None)) for span in phrases_of(sentence)),
@@ -89,9 +91,11 @@ def _results(
     return results[::-1]
 
 
-def _measured(name: Span, result: Result, effects: Mapping[Effect, str], dating: Dating) -> Statement:
-    is_fact = result.span.start >= name.end and not (result.quantity and result.quantity.comparator)
-    if result.answer == "negative" or (is_fact and result.quantity):
+def _measured(sentence: str, name: Span, result: Result, effects: Mapping[Effect, str], dating: Dating) -> Statement:
+    starts_item = sentence.endswith(", ", 0, name.start) and result.span != name
+    if result.answer == "positive" and Effect.NEGATED in effects and not starts_item:
+        result = replace(result, answer="negative")  # "No EGFR mutation was detected"
+    if result.answer == "negative" or starts_item or (result.quantity and not result.quantity.comparator):
         effects = {effect: cue for effect, cue in effects.items() if effect not in _NOT_OF_RESULTS}
     dated = dating.of(result.span, is_result=True) or dating.of(name, is_result=True)
     return Statement(result.concept, Kind.OBSERVATION, name, sense_of(effects, dated, Kind.OBSERVATION), result)
@@ -109,7 +113,7 @@ def _named(
     if concept is None or Effect.UNANSWERED in effects:
         return None
     if concept.kind is Kind.OBSERVATION and (answer := _implied_answer(name.of(sentence), concept, effects)):
-        return _measured(name, Result(concept, name, answer=answer), effects, dating)
+        return _measured(sentence, name, Result(concept, name, answer=answer), effects, dating)
     kind = concept.kind
     if Effect.ALLERGY in effects and kind is Kind.DRUG:
         kind = Kind.ALLERGY

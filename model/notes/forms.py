@@ -10,7 +10,7 @@ from model.notes.finding import Span
 _ANSWERS = {
     Effect.UNANSWERED: r"y(?:es)? ?/ ?no?|yes +no|_{2,30}|n/a|not (?:asked|assessed|answered|applicable|recorded)",
     Effect.DOUBTED: r"unknown|unsure|not sure|uncertain|unclear|maybe|possibl[ey]|pending|don['’]t know|\?",
-    Effect.NEGATED: r"no|n|none(?: known| reported)?|never|nil|denie[sd]|absent|false|not present",
+    Effect.NEGATED: r"no(?: history)?|n|none(?: known| reported)?|never|nil|denie[sd]|absent|false|not present",
     Effect.NEGATIVE_TEST: r"negative|neg",
     Effect.ENDED: r"former(?:ly)?|quit|past|resolved|stopped|discontinued",
     Effect.PSEUDO: r"yes|y|true|present|positive|current|active",
@@ -24,6 +24,7 @@ _BOX = re.compile(r"(?P<ticked>\[ ?[x✓✔√+] ?\]|\([x✓✔]\)|[☑☒✓✔
 _CHOICE = re.compile(r"\W*(yes|no|y|n)\W*", re.IGNORECASE)
 _TRAILING_CHOICE = re.compile(r"\b(?:yes|no|y|n)\W*$", re.IGNORECASE)
 _LABEL_START = re.compile(r"[:;]|\|(?=\s*\w)")
+_EMPTY_ROW = re.compile(r"\|[^|]+\|\s*\|[\s|]*")
 _OPEN_QUESTION = re.compile(r"(?:do|does|did|have|has|are|is|were|any)\b[^?]*\?$", re.IGNORECASE)
 
 
@@ -36,7 +37,7 @@ class Item:
 def find_items(sentence: str) -> list[Item]:
     if boxes := list(_BOX.finditer(sentence)):
         return list(_boxed(sentence, boxes))
-    if _OPEN_QUESTION.match(sentence):
+    if _OPEN_QUESTION.match(sentence) or _EMPTY_ROW.fullmatch(sentence):
         return [Item(Span(0, len(sentence)), Cue("?", Effect.UNANSWERED))]
     return list(_answered(sentence))
 

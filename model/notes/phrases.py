@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from model.notes.finding import Span
 from model.notes.sentences import split_sentences
+from model.notes.tokens import word_set
 
 _LONGEST_PHRASE = 16  # words
 
@@ -19,9 +20,9 @@ _WORDS = re.compile(rf"\S+(?:\s+\S+){{0,{_LONGEST_PHRASE - 1}}}")
 _EDGES = " .:!#*_|-–—\"'“”"
 _WORD = re.compile(r"[^\W\d_]{2,}")
 # Alone these say nothing. The last row is the tags that SNOMED puts after a name.
-_EMPTY = frozenset(
+_EMPTY = word_set(
     "a also an are as at be eg etc for has he her his ie in is it of on other patient she the to was were "
-    "disorder finding procedure regime situation therapy".split()
+    "disorder finding procedure regime situation therapy"
 )
 
 

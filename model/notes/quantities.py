@@ -37,11 +37,14 @@ _FEET = re.compile(
 _SUM = re.compile(r"([1-5])\s?\+\s?([1-5])(?!\d)")
 _THOUSANDS = re.compile(r"(?:k|\sthousand)(?![\w/])", _FLAGS)
 _NO_RESULT = re.compile(
-    r"\s?(?:x|×|times)\s?(?:the\s)?(?:uln|upper|normal|a\b|daily|per)|[/:]\d|(?:st|nd|rd|th)\b", _FLAGS
+    r"\s?(?:x|×|times)\s?(?:the\s)?(?:uln|upper|normal|a\b|daily|per)|[/:]\d|(?:st|nd|rd|th)\b"
+    r"|.{0,20}\band\s\d.{0,30}\bresp(?:\.|ectively)",
+    _FLAGS,
 )
 _OUT_OF = re.compile(r"/\d+(?![\d/])")
 _NORMAL_RANGE = re.compile(
-    rf"\s?[HL]?\s?[(\[](?:(?:ref(?:erence)?|normal|nl|range|[:.,\s]){{1,6}})?({_DIGITS}){_TO}({_DIGITS})[^()\d]{{0,12}}[)\]]",
+    rf"\s?[HL]?\s?[(\[](?:(?:ref(?:erence)?|the|normal|nl|range|is|[:.,\s]){{1,9}})?"
+    rf"({_DIGITS}){_TO}({_DIGITS})[^()\d]{{0,12}}[)\]]",
     _FLAGS,
 )
 # A measurement that is another one when its number is of this kind: "FEV1 55%", "Child-Pugh 7".
@@ -115,7 +118,7 @@ def _number(text: str, start: int, concept: Concept, known: Measurement) -> Resu
         return None
     elif known.unit.startswith("10*3") and (thousands := _THOUSANDS.match(text, end)):
         unit, end = known.unit, thousands.end()
-    elif written := read_unit(text, end):
+    elif written := read_unit(text, end + 2 * text.startswith(" |", end)):  # a table has it in the next cell
         if not known.unit and written[0] in ("1", "%"):  # "Karnofsky 80%"
             end = written[1]
         elif convert(concept, number, written[0], known.unit) is not None:

@@ -14,15 +14,20 @@ from model.terminology.vocabulary import Vocabulary
 _FLAGS = re.IGNORECASE | re.ASCII
 _MOST_FILLERS = 14
 # What may stand between a name and its result. Any other word means that the number belongs to something else.
+_FILLER_WORDS = (
+    "a about admission amplification approximately are around arrival as at back be been calculated came checked class "
+    "classification concentration count current currently drawn echo elevated estimated expression fish found "
+    "functional grade had has high ihc in index is last level levels low markedly measured measures mildly mutation "
+    "normal noted now of on only peaked presentation preserved ratio reading remained remains result results returned "
+    "scale score scored severely slightly stable stage status still test testing the to total trended value very was "
+    "were which"
+)
+# "Down to 80" gives a result, and "down 10" a change.
+_CHANGES = "declined decreased down dropped drops falls fell improved increased reduced rises rose up worsened"
 _FILLER = re.compile(
-    r"\s+|[:=~|*()\[\]–—]|-|,(?=\s(?:which|currently|now|measured))|(?:"
-    r"a|about|approximately|are|around|as|at|back|be|been|by|calculated|came|checked|class|classification|concentration|"
-    r"count|current|currently|decreased|declined|down|drawn|dropped|drops|echo|elevated|estimated|falls|fell|found|"
-    r"functional|grade|had|has|high|improved|in|increased|index|is|last|level|levels|low|markedly|measured|measures|"
-    r"mildly|noted|now|of|on|admission|arrival|presentation|only|peaked|preserved|ratio|reading|reduced|remained|remains|"
-    r"result|results|returned|rises|rose|scale|score|scored|severely|slightly|stable|stage|status|still|test|testing|"
-    r"the|to|total|trended|up|value|very|was|were|which|worsened|normal|expression|amplification|mutation|ihc|fish"
-    r")\b",
+    r"\s+|[:=~|*()\[\]–—-]|,(?=\s(?:which|currently|now|measured))|by\s[a-z]+"
+    rf"|(?:{_FILLER_WORDS.replace(' ', '|')})\b"
+    rf"|(?:{_CHANGES.replace(' ', '|')})(?=\s(?:to|at|from|below|above|[<>]))",
     _FLAGS,
 )
 _ALIAS = re.compile(r"\([A-Za-z][^()]{0,30}\)(?=\s?(?:[:=\d]|of\b|was\b|is\b))")
@@ -32,7 +37,7 @@ _ARROW = re.compile(r"\s?(?:-{1,2}>|→|=>)\s?")
 _NEXT_VALUE = re.compile(r"[,;]?\s?(?:(?:and|but|then|it)\s){0,2}", _FLAGS)
 
 _ANSWERS = {
-    "negative": r"negative|neg|non-?reactive|not\s(?:detected|amplified|mutated)|undetectable|absent|wild[\s-]?type",
+    "negative": r"negative|neg|non-?reactive|not\s(?:positive|detected|amplified|mutated)|undetectable|absent|wild[\s-]?type",
     "positive": r"positive|pos|reactive|detected|amplified|overexpress\w+|mutated|mutant|rearranged",
     "normal": r"normal|wnl|within\snormal\s(?:limits|range)|unremarkable|preserved|not\selevated",
     "high": r"high|elevated|raised|increased",
@@ -40,7 +45,7 @@ _ANSWERS = {
     "abnormal": r"abnormal",
 }
 _WORDS = "|".join(f"(?P<{answer}>{words})" for answer, words in _ANSWERS.items())
-_ANSWER = re.compile(rf"(?:{_WORDS})\b(?!\sfor\b)", _FLAGS)
+_ANSWER = re.compile(rf"(?:{_WORDS})\b", _FLAGS)
 _ANSWER_BEFORE = re.compile(rf"\b(?:{_WORDS})\s(?:for\s)?(?:serum\s|blood\s|urine\s)?$", _FLAGS)
 _SIGN = re.compile(r"\s?\(([+-])\)|([+−-])(?:ve\b|(?![\w>]))|\s([+])(?!\w)")
 _MORE_NAMES = re.compile(r"\s?(?:/|,\s?(?:and\s)?|and\s)\s?", _FLAGS)

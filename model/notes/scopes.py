@@ -11,20 +11,18 @@ from dataclasses import replace
 from model.notes.cues import Cue, Direction, Effect, Hit, Reach, find_cues
 from model.notes.finding import Span
 from model.notes.forms import find_items
-from model.notes.tokens import tokenize
+from model.notes.tokens import tokenize, word_set
 
 _LONGEST_LIST = 30  # tokens
 _JOINERS = frozenset({",", "and", "-", ":"})
-_BE = frozenset({"is", "are", "was", "were", "be", "been", "being", "remains", "remain", "came", "back", "returned"})
-_AUXILIARIES = _BE | {"has", "have", "had", "also", "now", "since", "then", "all", "both", "subsequently", "later"}
-_POSSESSIVES = frozenset({"his", "her", "their", "my", "patient", "the", "maternal", "paternal", "older", "younger"})
-_PREPOSITIONS = frozenset(
-    {"in", "on", "at", "by", "for", "with", "after", "due", "because", "since", "as", "per", "to"}
-)
-_NO_NOUN = _PREPOSITIONS | {"a", "an", "the", "and", "or", "but", "has", "had", "have", "of", "showed", "tested"}
-_NO_OBJECT = _PREPOSITIONS | {"and", "or", "but", "last", "today", "yesterday", "recently", "given", "about", "over"}
-_COMPANION_AFTER = frozenset({"with", "by", "per", "to", "from", "old"})
-_SUBJECTS = frozenset({"he", "she"})
+_BE = word_set("is are was were be been being remains remain came back returned")
+_AUXILIARIES = _BE | word_set("has have had also now since then all both subsequently later")
+_POSSESSIVES = word_set("his her their my patient the maternal paternal older younger")
+_PREPOSITIONS = word_set("in on at by for with after due because since as per to")
+_NO_NOUN = _PREPOSITIONS | word_set("a an the and or but has had have of showed tested")
+_NO_OBJECT = _PREPOSITIONS | word_set("and or but last today yesterday recently given about over")
+_COMPANION_AFTER = word_set("with by per to from old")
+_SUBJECTS = word_set("he she")
 
 _ASSERTING = frozenset({Effect.NEGATED, Effect.DOUBTED, Effect.PLANNED, Effect.DECLINED, Effect.ENDED, Effect.ALLERGY})
 _PEOPLE = frozenset({Effect.RELATIVE, Effect.OTHER_PERSON})
@@ -183,7 +181,9 @@ class Scopes:
     def _ends_scope(self, hit: Hit, index: int) -> bool:
         effects, word, previous = self._effects_at[index], self._words[index], self._words[index - 1]
         if index == hit.after or index in self._covered:
-            return word in (";", ",") or (word == "but" and hit.cue.effect not in _PEOPLE)
+            return word == ";" or (word in (",", "but") and hit.cue.effect not in _PEOPLE)
+        if hit.cue.effect is Effect.OTHER_PERSON and word == "but":
+            return True
         if hit.cue.effect in _PEOPLE:
             return word == ";" or Effect.PATIENT in effects or (word in _SUBJECTS and previous in (",", "and", "but"))
         if Effect.STOP in effects or (word == "to" and hit.cue.words.endswith(" from")):

@@ -7,7 +7,7 @@ from functools import cache
 
 from model.notes.cues import Cue, Direction, Effect, Reach, find_cues
 from model.notes.finding import Span
-from model.notes.sentences import is_bullet, line_breaks, split_sentences
+from model.notes.sentences import is_bullet, line_breaks, split_sentences, trim
 from model.notes.tables import read_table
 from model.notes.tokens import words_of
 
@@ -15,6 +15,8 @@ _TITLE = re.compile(r"[#*_=\s]{0,12}(?P<title>[^\W\d_][\w /&'-]{0,45}?)[*_= ]{0,
 _MARKDOWN = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?$")
 _ITEM = re.compile(r"[^:?]{1,60}[:?]")
 _SUBJECT = re.compile(r"(?:he|she|the patient|patient|pt)\b", re.IGNORECASE)
+_CAPITAL_TITLE = re.compile(r"(?<=[^A-Z\s#*]\s)[A-Z][A-Z /]{1,40}(?=:)")
+_NO_ALLERGIES = re.compile(r"\b(?:nkda|nka|no known allergies)\b|^allergies: none", re.IGNORECASE)
 _UNANSWERED = Cue("", Effect.UNANSWERED)
 
 
@@ -32,7 +34,7 @@ def split_passages(text: str) -> Iterator[Passage]:
     A heading on a line of its own holds until the next one. Unless it is in Markdown, a blank line ends it too,
     where no list goes on after it. An inline heading ("PMH: gout") holds for its line and any list under it.
     """
-    sentences = split_sentences(text)
+    sentences = [part for sentence in split_sentences(text) for part in _cut_at_headings(text, sentence)]
     section: Cue | None = None
     opener: Cue | None = None  # an inline heading, or a line such as "Denies the following:"
     in_markdown = just_opened = False
@@ -62,6 +64,18 @@ def split_passages(text: str) -> Iterator[Passage]:
             opener, just_opened = _opener(sentence) or _under(section, sentence), True
         else:
             yield Passage(span, opener or section)
+            if _NO_ALLERGIES.search(sentence):
+                section = opener = None
+
+
+def _cut_at_headings(text: str, sentence: Span) -> Iterator[Span]:
+    """Where line breaks were lost, a heading in capitals stands in mid-sentence: "FH: asthma PMH: stroke"."""
+    start = sentence.start
+    for match in _CAPITAL_TITLE.finditer(text, sentence.start, sentence.end):
+        if match.start() > start and words_of(match[0]) in _headings():
+            yield trim(text, start, match.start())
+            start = match.start()
+    yield Span(start, sentence.end)
 
 
 def _opener(line: str) -> Cue | None:

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from model.notes.finding import Span
+from model.notes.tables import read_table
+from model.notes.tokens import word_set
 
 # Longer runs are cut, so that the work on a note is linear in its length whatever it holds.
 LONGEST_SENTENCE = 1500
@@ -16,18 +19,13 @@ _LABEL = re.compile(r"[#|☐☑☒]|\[.?\]|[^\W\d][\w /()'-]{0,40}[:?]")
 _ANSWER = r"(?:yes|no|y|n|none|never|denies|denied|negative|positive|unknown|unsure)"
 _LONE_ANSWER = re.compile(rf"{_ANSWER}\.?", re.IGNORECASE)
 _ANSWER_NEXT = re.compile(rf"\s*(?:{_ANSWER}\b(?!\s+(?-i:[a-z]))|\[.?\]|[☐☑☒])", re.IGNORECASE)
-_END = re.compile(r"\[\*\*.{0,80}?\*\*\]|(?P<end>[.!?][\"'”’)]{0,2}(?=\s|$)|(?<=[a-z]{2})\.(?=[A-Z][a-z]))")
+_END = re.compile(r"\[\*\*.{0,80}?\*\*\]|(?P<end>(?<!\.)[.!?][\"'”’)]{0,2}(?=\s|$)|(?<=[a-z]{2})\.(?=[A-Z][a-z]))")
 _LAST_WORD = re.compile(r"[\w./]+$")
 _NEXT_CHARACTER = re.compile(r"\s*(\S?)")
 
-_NEVER_LAST = frozenset({"approx", "cf", "dr", "drs", "e.g", "i.e", "incl", "mr", "mrs", "prof", "st", "vs"})
-_ABBREVIATIONS = frozenset(
-    "abd appt apr aug b.i.d bilat c ca dec diff dx e esp etc feb fx h h/o hr hx inj jan jul jun m max mar mg min ml "
-    "mo ms neg no nov oct p.o p.r.n pos poss prob pt q.d q.i.d r/o s s/p sep sept t.i.d tab tx wk wt y.o yo yr yrs".split()
-)
-_DANGLING = frozenset(
+_DANGLING = word_set(
     "a an and any are as at by denied denies for from had has have her his in is no nor not of on or the to was were "
-    "with without".split()
+    "with without"
 )
 
 
@@ -101,10 +99,10 @@ def _ends_sentence(text: str, mark: re.Match[str], block: Span) -> bool:
     word = found[0] if found else ""
     if mark[0].startswith("?"):  # "? pneumonia" is a doubt, and "Diabetes? No" is one item
         return bool(word) and not _ANSWER_NEXT.match(text, mark.end(), block.end)
-    if word.lower() in _NEVER_LAST or word == "Ms":
+    if _abbreviations().get(word.lower()) == "never" or word == "Ms":
         return False
     following = _NEXT_CHARACTER.match(text, mark.end(), block.end)
-    return word.lower() not in _ABBREVIATIONS or not following or following[1].isupper()
+    return word.lower() not in _abbreviations() or not following or following[1].isupper()
 
 
 def _pieces(text: str, sentence: Span) -> Iterator[Span]:
@@ -118,3 +116,8 @@ def _pieces(text: str, sentence: Span) -> Iterator[Span]:
         if piece.start < piece.end:
             yield piece
         start = end
+
+
+@cache
+def _abbreviations() -> dict[str, str]:
+    return {row[0]: row[1] for row in read_table("abbreviations.tsv")}

@@ -8,6 +8,7 @@ from typing import cast
 
 from model.dates import Duration, TimeUnit, When
 from model.notes.finding import Span
+from model.notes.tokens import words_of
 
 _NO_TIME = Duration(0, "day")
 
@@ -73,11 +74,17 @@ def resolve(time: Time | None, written: When | None) -> When | None:
 
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_NUMERALS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split()
+_NUMERALS = words_of("one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen")
 _COUNTS: dict[str, tuple[float, float]] = {
     **{word: (number, number) for number, word in enumerate(_NUMERALS, 1)},
-    **{"a": (1, 1), "an": (1, 1), "eighteen": (18, 18), "twenty": (20, 20), "thirty": (30, 30), "forty": (40, 40)},
-    **{"a couple of": (2, 3), "a few": (2, 5), "few": (2, 5), "several": (2, 9), "many": (5, 60)},
+    **{
+        word: (number, number) for word, number in {"a": 1, "an": 1, "eighteen": 18, "twenty": 20, "thirty": 30}.items()
+    },
+    "a couple of": (2, 3),
+    "a few": (2, 5),
+    "few": (2, 5),
+    "several": (2, 9),
+    "many": (5, 60),
 }
 _UNITS = {"h": "day", "d": "day", "w": "week", "m": "month", "y": "year"}
 
@@ -120,12 +127,14 @@ _CALENDAR_DATES = tuple(
 )
 _AGO = _compile(rf"{_ABOUT}{_AMOUNT} (?:ago|back|prior to (?:admission|presentation|this visit))")
 _WITHIN = _compile(rf"(?:in|within|over|during) the (?:past|last) (?:{_AMOUNT}|(?P<one>week|month|year))")
-_LASTING = _compile(rf"(?:for (?:the (?:past|last) )?|x ?){_ABOUT}{_AMOUNT}(?![ -]old)")
+_LASTING = _compile(rf"(?:for (?P<until_now>the (?:past|last) )?|x ?){_ABOUT}{_AMOUNT}(?![ -]old)")
+# "Received chemotherapy for 6 months" does not say which six.
+_PAST_TENSE = _compile(r"received|took|was|were|underwent|completed|(?<!has\s)(?<!have\s)(?:had|smoked|used)")
 _HISTORY = _compile(rf"{_ABOUT}{_AMOUNT}['’]? (?:history|hx|h/o)(?: of)?")
 _NAMED_MONTH = _compile(rf"(?P<which>in|since|last|this past) (?P<month>(?-i:(?=[A-Z])){_MONTH})(?! ?\d)")
 _AT_AGE = _compile(
-    r"at (?:the )?age (?:of )?\d+|when s?he was \d+|in childhood|as a child|in the past|(?:years|months) (?:ago|earlier)"
-    r"|previously|initially|at diagnosis|at that time|at baseline"
+    r"at (?:the )?age (?:of )?\d+|when s?he was \d+|in childhood|as a (?:child|teenager)|in the past"
+    r"|(?:years|months) (?:ago|earlier)|previously|initially|at diagnosis|at that time|at baseline"
 )
 _NAMED: dict[str, Time] = {
     **dict.fromkeys(["today", "today's", "today’s", "this morning", "this afternoon", "this visit", "tonight"], TODAY),
@@ -178,7 +187,9 @@ def _candidates(sentence: str) -> Iterator[TimeExpression]:
         yield from (TimeExpression(span, _calendar_date(match)) for match, span in matches(pattern))
     yield from (TimeExpression(span, _ago(match)) for match, span in matches(_AGO))
     yield from (TimeExpression(span, _ago(match), onset=True, leads=True) for match, span in matches(_HISTORY))
-    yield from (TimeExpression(span, _ago(match), onset=True) for match, span in matches(_LASTING))
+    for match, span in matches(_LASTING):
+        is_over = not match["until_now"] and _PAST_TENSE.search(sentence, 0, span.start)
+        yield TimeExpression(span, None if is_over else _ago(match), onset=True)
     for match, span in matches(_WITHIN):
         yield TimeExpression(span, Ago(most=_duration(1, match["one"]) if match["one"] else _ago(match).most))
     for match, span in matches(_NAMED_MONTH):

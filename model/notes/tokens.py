@@ -22,6 +22,10 @@ def words_of(text: str) -> tuple[str, ...]:
     return tuple(token.word for token in tokenize(text))
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(words_of(text))
+
+
 def _spell(written: str) -> str:
     word = written.lower().replace("’", "'")
     return "not" if word.endswith("n't") else _SPELLINGS.get(word, word.removesuffix("'s"))

@@ -12,7 +12,7 @@ from model.terminology.vocabulary import Vocabulary
 # Each pattern ends where the number begins.
 _FORMS = {
     BLOOD_PRESSURE: r"(?=\d{2,3}/\d{2,3}\s?mm\s?hg)",
-    HEIGHT: r"(?=[3-7]['’′]\s?\d\d?[\"”″])",
+    HEIGHT: r"(?=[3-7]['’′]\s?\d\d?[\"”″]|[\d.]{1,5}\s?(?:cm|m|inches)\stall)",
     "observation:temperature": r"(?=\d{2,3}(?:\.\d)?\s?[°º]\s?[cf]\b)|(?-i:T)\s?[:=]?\s(?=\d{2,3}\b)",
     "observation:heart rate": r"(?=\d{2,3}\s?(?:bpm|beats))|(?-i:P)\s?[:=]\s?(?=\d)",
     "observation:gestational age": r"(?=\d\d?[\s-]weeks?['’]?\s(?:pregnant|(?:of\s)?gestation))",
@@ -22,6 +22,7 @@ _RANK = r"IV|I{1,3}|V|[0-5]"
 _STAGE = re.compile(
     rf"\bstage\s?:?\s?({_RANK})(?:[a-c]\d?|s)?(?:\s?[-–/]\s?({_RANK})[a-c]?)?\b", re.IGNORECASE | re.ASCII
 )
+_NAME_NEXT = re.compile(r"\s(?!disease|at\b)[a-z]", re.IGNORECASE)
 _STAGED = {"diagnosis:cancer": "observation:cancer stage", "diagnosis:chronic kidney disease": "observation:CKD stage"}
 
 
@@ -37,7 +38,8 @@ def stages(
     """A stage is that of the nearest diagnosis, or, in a sentence that names none, of the note's `topic`."""
     for match in _STAGE.finditer(sentence):
         nearest = min(diagnoses, key=lambda diagnosis: _distance(sentence, diagnosis[0], match), default=None)
-        if scale := staging_of(nearest[1]) if nearest else topic:
+        implied = "" if _NAME_NEXT.match(sentence, match.end()) else topic
+        if scale := staging_of(nearest[1]) if nearest else implied:
             low, high = (rank and (ROMAN.get(rank.upper()) or int(rank)) for rank in match.groups())
             yield Result(vocabulary[scale], Span(*match.span()), Quantity(low, up_to=high))
 
