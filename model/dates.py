@@ -69,3 +69,7 @@ class Duration:
 
     def __str__(self) -> str:
         return f"{self.count:g} {self.unit}{'' if self.count == 1 else 's'}"
+
+
+def years_between(born: date, day: date) -> int:
+    return max(0, day.year - born.year - (Duration(day.year - born.year, "year").after(born) > day))

@@ -13,6 +13,7 @@ class Policy:
     washout_days: int = 90  # a blocker that ends this soon makes the patient `eligible_later`
     order_days: int = 455  # an active order, with nothing since, shows current use for a year's refills and a quarter
     note_days: int = 180  # a drug named in a note is taken to be current for this long
+    procedure_days: int = 30  # a procedure, or an order during a stay, is taken to be going on for this long
     lasts_days: dict[str, int] = field(default_factory=dict)  # by concept id, in place of the vocabulary's
 
     def lasts(self, concept: Concept) -> int | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from model.chart import Chart, Fact
-from model.dates import When
+from model.dates import When, years_between
 from model.notes.finding import ReadNote
 from model.notes.reader import read_note
 from model.terminology.concept import Meaning
@@ -27,10 +27,8 @@ class Reading:
     @property
     def age(self) -> int | None:
         """In whole years; the lowest possible if the birth date is partial."""
-        if self.chart.patient.born is None:
-            return None
-        born, today = self.chart.patient.born.latest, self.as_of
-        return max(0, today.year - born.year - ((today.month, today.day) < (born.month, born.day)))
+        born = self.chart.patient.born
+        return years_between(born.latest, self.as_of) if born else None
 
 
 def read_chart(chart: Chart, vocabulary: Vocabulary, as_of: date) -> Reading:

@@ -1,0 +1,87 @@
+"""Words whose concept depends on their neighbours: a bare "stage", "BP 140/90", "confirmed by MRI"."""
+
+from dataclasses import replace
+
+from model.chart import Kind
+from model.criteria.chunks import as_window, time_unit
+from model.criteria.measures import BLOOD_PRESSURE, is_age, observed
+from model.criteria.roles import Role
+from model.criteria.tokens import Token, Tokens, has, merged
+from model.terminology.concept import Concept
+from model.terminology.vocabulary import Vocabulary
+
+# What "stage III" or "class III" measures, beside which diagnosis.
+_SCALES = {
+    "stage": {"diagnosis:cancer": "observation:cancer stage", "diagnosis:kidney disease": "observation:CKD stage"},
+    "class": {"diagnosis:heart failure": "observation:NYHA class"},
+}
+_PRESSURES = ("observation:systolic blood pressure", "observation:diastolic blood pressure")
+_METHOD = "procedure:diagnostic procedure"
+_IN_METHOD = (Role.FILLER, Role.OR, Role.AND, Role.COMMA, Role.SLASH, Role.ANCHOR, Role.BRACKET)
+
+
+def resolve_idioms(tokens: Tokens, vocabulary: Vocabulary, around: Tokens = ()) -> list[Token]:
+    """`around` holds the tokens outside, if these are in a bracket."""
+    everything = [*tokens, *around]
+    named = [concept for token in everything for concept in token.concepts[:1]]
+    states_age = any(is_age(tokens, i) for i in range(len(tokens))) or any(has(t.inner, Role.AMOUNT) for t in tokens)
+    kept: list[Token] = []
+    for i, token in enumerate(_without_methods(tokens)):
+        if token.inner:
+            token = replace(
+                token, inner=tuple(resolve_idioms(token.inner, vocabulary, [*around, *kept[-6:], *tokens[i:]]))
+            )
+        elif token.role == Role.AGE_GROUP and states_age:
+            token = replace(token, role=Role.PEOPLE)
+        elif token.role == Role.GRADE and not any(map(observed, [*kept[-3:], *tokens[i + 1 : i + 5]])):
+            token = _scale(token, named, vocabulary)
+        elif token.role == Role.AMOUNT:
+            token = _timed(token, kept, tokens[i + 1 : i + 2])
+        elif concept := observed(token):
+            amount = next((t for t in tokens[i:] if t.role == Role.AMOUNT), None)
+            token = replace(token, concepts=_variant(concept, amount, vocabulary) or token.concepts)
+        kept.append(token)
+    return kept
+
+
+def _without_methods(tokens: Tokens) -> list[Token]:
+    """How a finding was made is left to staff: "LVEF > 50% by echocardiogram or MUGA"."""
+    kept = list(tokens)
+    for i, token in enumerate(tokens):
+        if has(tokens[:i], Role.CONCEPT) and (token.role == Role.DEFINED or token.text.lower() in ("by", "on")):
+            end = i
+            for j in range(i + 1, len(tokens)):
+                if any(_METHOD in concept.ancestors for concept in tokens[j].concepts):
+                    end = j
+                elif tokens[j].role not in _IN_METHOD:
+                    break
+            if end > i and not has(tokens[end + 1 : end + 2], Role.WORD, Role.RELATIVE):
+                kept[i : end + 1] = [merged([t], Role.FILLER) for t in tokens[i : end + 1]]
+    return kept
+
+
+def _scale(token: Token, named: list[Concept], vocabulary: Vocabulary) -> Token:
+    diagnoses = [concept for concept in named if concept.kind == Kind.DIAGNOSIS]
+    for diagnosis, scale in _SCALES.get(token.value, {}).items():
+        if any(diagnosis in concept.ancestors for concept in diagnoses):
+            return replace(token, role=Role.CONCEPT, concepts=(vocabulary[scale],))
+    return token
+
+
+def _timed(amount: Token, before: Tokens, after: Tokens) -> Token:
+    """After a diagnosis, a length of time is how long or how recent: "diabetes > 5 years", "stroke < 3 months"."""
+    last = next((token for token in before[::-1] if token.role not in (Role.FILLER, Role.PREPOSITION)), None)
+    follows_concept = last and last.concepts and not observed(last)
+    is_time = time_unit(amount) and amount.value != "age" and not has(after, Role.AGE) and len(amount.limits[0]) == 1
+    return as_window([amount], amount.limits[0][0]) if follows_concept and is_time else amount
+
+
+def _variant(concept: Concept, amount: Token | None, vocabulary: Vocabulary) -> tuple[Concept, ...]:
+    bound = amount.limits[-1][-1] if amount else None
+    if concept.id == BLOOD_PRESSURE:
+        return (concept, *(vocabulary[id] for id in _PRESSURES))
+    if bound and bound.unit == "%" and (predicted := vocabulary.get(f"{concept.id} percent predicted")):
+        return (predicted,)
+    if bound and concept.name.startswith("Child-Pugh"):
+        return (vocabulary[f"observation:Child-Pugh {'score' if bound.number > 3 else 'class'}"],)
+    return ()

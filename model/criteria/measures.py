@@ -1,0 +1,147 @@
+"""The parts of a phrase that set a number: an age, a measurement, a grade."""
+
+from dataclasses import replace
+from typing import cast
+
+from model.chart import Kind, Sex
+from model.criteria.chunks import time_unit
+from model.criteria.roles import Role
+from model.criteria.tokens import Token, Tokens, has
+from model.criteria.tree import (
+    LLN,
+    ULN,
+    Age,
+    Bound,
+    Fertile,
+    Limits,
+    Measured,
+    Rule,
+    SexIs,
+    Tense,
+    Tested,
+    Window,
+    all_of,
+    any_of,
+)
+from model.criteria.words import TIME_UNITS
+from model.terminology.concept import Concept
+from model.terminology.measurements import measurement
+from model.terminology.units import convert, implied_unit
+
+BLOOD_PRESSURE = "observation:blood pressure"
+_BETWEEN = {Role.FILLER, Role.PREPOSITION, Role.GRADE, Role.EQUALS, Role.COLON, Role.MUST, Role.WINDOW, Role.ANCHOR}
+_BETWEEN |= {
+    Role.ANSWER,
+    Role.WITH,
+    Role.DEFINED,
+    Role.SEX,
+    Role.FOR,
+    Role.COMMA,
+    Role.DEGREE,
+    Role.TENSE,
+    Role.HEADING,
+}
+_OLDEST = 130
+
+
+def observed(token: Token) -> Concept | None:
+    return next((concept for concept in token.concepts if concept.kind == Kind.OBSERVATION), None)
+
+
+def is_age(tokens: Tokens, at: int) -> bool:
+    """Whether an amount is an age: "aged 18-65", "18 years old", "women over 50", but not "diabetes > 5 years"."""
+    amount = tokens[at]
+    if amount.role != Role.AMOUNT or not all(
+        b.unit in ("", *TIME_UNITS) and b.number <= _OLDEST * 365 for r in amount.limits for b in r
+    ):
+        return False
+    before = next((t.role for t in tokens[:at][::-1] if t.role not in _BETWEEN - {Role.SEX}), None)
+    if amount.value == "age" or before == Role.AGE or has(tokens[at + 1 : at + 2], Role.AGE):
+        return before != Role.CONCEPT or not any(map(observed, tokens[:at]))
+    if before in (Role.PEOPLE, Role.SEX, Role.AGE_GROUP):
+        return not any(map(observed, tokens)) or time_unit(amount) == "year"
+    alone = before is None and not has(tokens, Role.CONCEPT, Role.WORD, Role.NOUN, Role.GRADE)
+    return alone and (time_unit(amount) == "year" or " and " in amount.text)
+
+
+def take_people(tokens: Tokens) -> tuple[list[Rule], list[Token]]:
+    """Age and sex, and the tokens that are left."""
+    rules: list[Rule] = []
+    rest = []
+    ages = [i for i in range(len(tokens)) if is_age(tokens, i)]
+    for i, token in enumerate(tokens):
+        if i in ages:
+            rules.append(Age(tuple(tuple(replace(b, unit=b.unit or "year") for b in r) for r in token.limits)))
+        elif token.role == Role.AGE_GROUP:
+            low, _, high = token.value.partition("-")
+            rules.append(Age(((Bound(">=", int(low), "year"), *([Bound("<=", int(high), "year")] if high else [])),)))
+        elif token.role == Role.SEX:
+            rules.append(SexIs(cast(Sex, token.value)))
+        elif token.role == Role.FERTILE:
+            rules.append(Fertile())
+        elif not (ages and token.role in (Role.AGE, Role.OLD)):
+            rest.append(token)
+    return rules, rest
+
+
+def take_measures(tokens: Tokens, *, wanted: bool) -> tuple[list[Rule], list[Token]]:
+    """Each measurement that has its amount or its answer, and the tokens that are left."""
+    rules: list[Rule] = []
+    taken: set[int] = set()
+    window = next((token.window for token in tokens if token.window), None)
+    ever = any(token.role == Role.TENSE and token.value == Tense.EVER for token in tokens)
+    for i, token in enumerate(tokens):
+        if not (concept := observed(token)) or has(tokens, Role.ALLERGY):
+            continue
+        if (at := _beside(tokens, i, Role.AMOUNT, taken)) is not None:
+            if rule := _measured(token, tokens[at], window, ever=ever, wanted=wanted):
+                rules.append(rule)
+                taken |= {i, at}
+        elif (at := _beside(tokens, i, Role.ANSWER, taken)) is not None:
+            rules.append(Tested(concept, tokens[at].value, window))
+            taken |= {i, at}
+        elif "qualitative" in concept.tags and token.concepts[0] == concept and not has(tokens, Role.WORD):
+            rules.append(Tested(concept, "positive", window))
+            taken.add(i)
+        elif any(isinstance(rule, Measured | Tested) and rule.concept == concept for rule in rules):
+            taken.add(i)
+    return rules, [token for i, token in enumerate(tokens) if i not in taken]
+
+
+def _beside(tokens: Tokens, at: int, role: Role, taken: set[int]) -> int | None:
+    """The nearest token of a role after this one, or else before it, with only small words between."""
+    for indices in (range(at + 1, len(tokens)), range(at - 1, -1, -1)):
+        for i in indices:
+            if tokens[i].role == role and i not in taken:
+                return i
+            if tokens[i].role not in _BETWEEN and observed(tokens[i]) != observed(tokens[at]):
+                break
+    return None
+
+
+def _measured(name: Token, amount: Token, window: Window | None, *, ever: bool, wanted: bool) -> Rule | None:
+    concept = cast(Concept, observed(name))
+    if concept.id == BLOOD_PRESSURE:
+        pressures = zip(name.concepts[-2:], amount.limits, strict=False)
+        parts = [Measured(pressure, (bounds,), window, ever) for pressure, bounds in pressures]
+        if amount.value != "pair":
+            return None
+        return (any_of if amount.limits[0][0].comparator[0] == ">" else all_of)(parts)
+    limits = _in_units(concept, amount.limits)
+    exact = limits and all(len(r) == 2 and r[0].number == r[1].number for r in limits)
+    if not limits or amount.value == "pair" or (exact and (not (known := measurement(concept)) or known.unit)):
+        return None  # "glucose 126 mg/dL" has lost its sign
+    return Measured(concept, limits, window, ever)
+
+
+def _in_units(concept: Concept, limits: Limits) -> Limits:
+    """With the unit that a bare number must have; empty if a unit does not fit the measurement."""
+    known = measurement(concept)
+    numbers = [bound.number for bounds in limits for bound in bounds]
+    usual = implied_unit(concept, max(numbers)) if known and known.unit else ""
+    for bound in (bound for bounds in limits for bound in bounds):
+        if not known or (not bound.unit and usual is None):
+            return ()
+        if bound.unit not in ("", ULN, LLN) and convert(concept, bound.number, bound.unit, known.unit) is None:
+            return ()
+    return tuple(tuple(replace(bound, unit=bound.unit or usual or "") for bound in bounds) for bounds in limits)

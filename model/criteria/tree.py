@@ -1,0 +1,223 @@
+"""What a criterion says, as a tree that can be judged and printed back in plain words."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Literal
+
+from model.chart import Comparator, Sex
+from model.dates import Duration
+from model.terminology.concept import Concept, Route
+
+ULN, LLN = "ULN", "LLN"  # units: multiples of the upper and lower limits of normal
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    comparator: Comparator
+    number: float
+    unit: str = ""
+    partial: bool = False  # "stage IIIB": a value of exactly 3 may lie on either side
+
+
+Range = tuple[Bound, ...]  # all of these hold
+Limits = tuple[Range, ...]  # one of these holds
+
+
+class Tense(StrEnum):
+    PLAIN = "plain"  # the criterion does not say
+    EVER = "ever"
+    NOW = "now"
+    PLANNED = "planned"
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """`within`: at some time in the last `length`. `new`: begun in it. `for`: begun before it."""
+
+    relation: Literal["within", "new", "for"]
+    length: Duration
+
+
+@dataclass(frozen=True, slots=True)
+class Qualifier:
+    """Words that narrow a concept. Only a record that uses one of `wordings` confirms them."""
+
+    text: str
+    wordings: tuple[str, ...] = ()
+    contraries: tuple[str, ...] = ()  # a record that uses one of these denies them
+    understood: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Has:
+    """A diagnosis, drug, procedure or allergy."""
+
+    concept: Concept
+    allergy: bool = False
+    tense: Tense = Tense.PLAIN
+    window: Window | None = None
+    suspected: bool = False  # a doubted record is enough
+    other: bool = False  # "other malignancy": not the study's own disease
+    route: Route = Route.UNSTATED
+    qualifiers: tuple[Qualifier, ...] = ()
+    excepting: tuple[Concept, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Measured:
+    concept: Concept
+    limits: Limits
+    window: Window | None = None
+    ever: bool = False  # any value counts, not just the latest
+
+
+@dataclass(frozen=True, slots=True)
+class Tested:
+    """A result in words: positive, negative, normal, abnormal, high or low."""
+
+    concept: Concept
+    answer: str
+    window: Window | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Age:
+    limits: Limits
+
+
+@dataclass(frozen=True, slots=True)
+class SexIs:
+    sex: Sex
+
+
+@dataclass(frozen=True, slots=True)
+class Fertile:
+    """Of childbearing potential."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """Words that the grammar does not understand."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class ForPerson:
+    """Consent, willingness, the investigator's opinion: no chart can answer it."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """It requires nothing: "Prior surgery is allowed"."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Not:
+    part: "Rule"
+
+
+@dataclass(frozen=True, slots=True)
+class AllOf:
+    parts: tuple["Rule", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class AnyOf:
+    parts: tuple["Rule", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class AtLeast:
+    count: int
+    parts: tuple["Rule", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Ambiguous:
+    """The words can be read in several ways, and decide only what all the readings agree on."""
+
+    parts: tuple["Rule", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class If:
+    """`then` applies only to patients who meet `condition`."""
+
+    condition: "Rule"
+    then: "Rule"
+
+
+@dataclass(frozen=True, slots=True)
+class Unless:
+    """`part` does not count against a patient who meets `exception`."""
+
+    part: "Rule"
+    exception: "Rule"
+
+
+Leaf = Has | Measured | Tested | Age | SexIs | Fertile | Unread | ForPerson | Remark
+Rule = Leaf | Not | AllOf | AnyOf | AtLeast | Ambiguous | If | Unless
+
+
+def all_of(parts: Iterable[Rule]) -> Rule:
+    return _joined(AllOf, parts)
+
+
+def any_of(parts: Iterable[Rule]) -> Rule:
+    return _joined(AnyOf, parts)
+
+
+def ambiguous(*readings: Rule) -> Rule:
+    return _joined(Ambiguous, readings)
+
+
+def _joined(node: type[AllOf | AnyOf | Ambiguous], parts: Iterable[Rule]) -> Rule:
+    flat = tuple(dict.fromkeys(p for part in parts for p in (part.parts if isinstance(part, node) else (part,))))
+    return flat[0] if len(flat) == 1 else node(flat)
+
+
+def negated(rule: Rule) -> Rule:
+    return rule.part if isinstance(rule, Not) else Not(rule)
+
+
+def walk(rule: Rule) -> Iterator[Rule]:
+    yield rule
+    match rule:
+        case Not(part):
+            yield from walk(part)
+        case AllOf(parts) | AnyOf(parts) | Ambiguous(parts) | AtLeast(_, parts):
+            for part in parts:
+                yield from walk(part)
+        case If(first, second) | Unless(first, second):
+            yield from walk(first)
+            yield from walk(second)
+
+
+def leaves(rule: Rule) -> list[Leaf]:
+    return [node for node in walk(rule) if isinstance(node, Leaf)]
+
+
+def with_leaves(rule: Rule, change: Callable[[Leaf], Rule]) -> Rule:
+    match rule:
+        case Not(part):
+            return Not(with_leaves(part, change))
+        case AllOf() | AnyOf() | Ambiguous() | AtLeast():
+            return replace(rule, parts=tuple(with_leaves(part, change) for part in rule.parts))
+        case If(first, second) | Unless(first, second):
+            return type(rule)(with_leaves(first, change), with_leaves(second, change))
+    return change(rule)
+
+
+def is_understood(rule: Rule) -> bool:
+    """Whether every word that a chart could answer has a meaning, and only one."""
+    return not any(
+        isinstance(node, Unread | Ambiguous)
+        or (isinstance(node, Has) and not all(q.understood for q in node.qualifiers))
+        for node in walk(rule)
+    )

@@ -1,0 +1,61 @@
+"""From a pair's verdicts to its outcome, also after staff have corrected some."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from model.screening import Basis, Judgment, Outcome, Screening, Verdict
+
+_RULED_OUT = 0.25  # the share of its score that a pair keeps when a criterion rules it out
+
+
+@dataclass(frozen=True, slots=True)
+class Correction:
+    verdict: Verdict
+    explanation: str
+
+
+def concluded(screening: Screening) -> Screening:
+    """With the outcome that its criteria and relevance give. `summary` holds the reason for the relevance so far."""
+    blockers = [judgment for judgment in screening.criteria if judgment.rules_out]
+    eligible_on = _eligible_on(blockers)
+    if blockers and not eligible_on and screening.relevant:
+        return replace(screening, outcome=Outcome.EXCLUDED, eligible_on=None, summary=_blocked("Ruled out", blockers))
+    if not screening.relevant:
+        return screening
+    if eligible_on:
+        summary = _blocked(f"Ruled out until {eligible_on}", blockers)
+        return replace(screening, outcome=Outcome.ELIGIBLE_LATER, eligible_on=eligible_on, summary=summary)
+    unknown = sum(
+        judgment.verdict == Verdict.UNKNOWN or judgment.basis == Basis.MODEL for judgment in screening.criteria
+    )
+    summary = f"Nothing rules the patient out; {unknown} of {len(screening.criteria)} criteria are still to check."
+    return replace(screening, outcome=Outcome.CANDIDATE, eligible_on=None, summary=summary)
+
+
+def corrected(screening: Screening, corrections: Mapping[int, Correction]) -> Screening:
+    """With staff's verdicts, by criterion index, in place of the machine's."""
+    if not corrections or not screening.criteria:
+        return screening
+    criteria = list(screening.criteria)
+    for index, correction in corrections.items():
+        criteria[index] = replace(
+            criteria[index],
+            verdict=correction.verdict,
+            basis=Basis.REVIEWER,
+            explanation=correction.explanation,
+            clears_on=None,
+        )
+    was, now = (any(judgment.rules_out for judgment in judgments) for judgments in (screening.criteria, criteria))
+    score = min(1.0, screening.score * _RULED_OUT ** (now - was))
+    return concluded(replace(screening, criteria=tuple(criteria), score=score))
+
+
+def _eligible_on(blockers: Sequence[Judgment]) -> date | None:
+    days = [judgment.clears_on for judgment in blockers if judgment.clears_on]
+    return max(days) if days and len(days) == len(blockers) else None
+
+
+def _blocked(lead: str, blockers: Sequence[Judgment]) -> str:
+    more = f" and {len(blockers) - 1} more" if len(blockers) > 1 else ""
+    return f"{lead} by “{' '.join(blockers[0].text.split())}”{more}."

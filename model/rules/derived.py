@@ -1,0 +1,83 @@
+"""Values worked out from others, where the chart has no fresh one of its own."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from model.chart import Quantity
+from model.rules.case import Case
+from model.rules.records import Record, Stance
+from model.terminology.concept import Concept
+from model.terminology.units import convert, implied_unit
+
+_UNITS = {"weight": "kg", "height": "m", "creatinine": "mg/dL"}
+_ADULT = 18  # the formulas, and an old height, hold only for adults
+
+
+@dataclass(frozen=True, slots=True)
+class _Formula:
+    inputs: tuple[str, ...]  # the first dates the result
+    unit: str
+    compute: Callable[[Mapping[str, float], float, bool], float]  # from the inputs, the age, and whether female
+
+
+def _bmi(given: Mapping[str, float], age: float, female: bool) -> float:
+    return given["weight"] / given["height"] ** 2
+
+
+def _ckd_epi_2021(given: Mapping[str, float], age: float, female: bool) -> float:
+    ratio = given["creatinine"] / (0.7 if female else 0.9)
+    exponent = -1.2 if ratio > 1 else -0.241 if female else -0.302
+    return 142 * ratio**exponent * 0.9938**age * (1.012 if female else 1)
+
+
+def _cockcroft_gault(given: Mapping[str, float], age: float, female: bool) -> float:
+    return (140 - age) * given["weight"] / (72 * given["creatinine"]) * (0.85 if female else 1)
+
+
+_FORMULAS = {
+    "observation:BMI": _Formula(("weight", "height"), "kg/m2", _bmi),
+    "observation:eGFR": _Formula(("creatinine",), "mL/min/1.73 m2", _ckd_epi_2021),
+    "observation:creatinine clearance": _Formula(("creatinine", "weight"), "mL/min", _cockcroft_gault),
+}
+
+
+def derived(concept: Concept, case: Case) -> list[Record]:
+    formula, patient = _FORMULAS.get(concept.id), case.chart.patient
+    if not formula or not patient.born or not (patient.sex or formula.compute is _bmi):
+        return []
+    found = {name: latest for name in formula.inputs if (latest := _latest(name, case))}
+    if len(found) < len(formula.inputs):
+        return []
+    records = [record for record, _ in found.values()]
+    ages = [(record.day - patient.born.latest).days // 365.25 for record in records]
+    if min(ages) < _ADULT:
+        return []
+    number = formula.compute({name: value for name, (_, value) in found.items()}, ages[0], patient.sex == "female")
+    first, quantity = records[0], Quantity(round(number, 1), formula.unit)
+    inputs = tuple(record.evidence for record in records)
+    return [
+        Record(
+            concept,
+            Stance.AFFIRMED,
+            first.evidence,
+            "",
+            first.written,
+            last=first.last,
+            quantity=quantity,
+            inputs=inputs,
+        )
+    ]
+
+
+def _latest(name: str, case: Case) -> tuple[Record, float] | None:
+    concept = case.vocabulary[f"observation:{name}"]
+    records = [r for r in case.records.of(concept) if r.stance == Stance.AFFIRMED and r.quantity and r.last]
+    record = max(records, key=lambda record: record.day, default=None)
+    if not record or not record.quantity or record.quantity.comparator:
+        return None
+    lasts = case.policy.lasts(concept)
+    if lasts is not None and case.calendar.expired(record.day, lasts):
+        return None
+    unit = record.quantity.unit or (implied_unit(concept, record.quantity.number) if record.from_note else None)
+    value = convert(concept, record.quantity.number, unit, _UNITS[name]) if unit else None
+    return (record, value) if value and value > 0 else None

@@ -1,0 +1,102 @@
+"""A whole rule against one chart.
+
+`wanted` says whether the rule's holding is in the patient's favour. It flips under "not", and it is what lets
+silence clear a "must not have" without ever satisfying or failing a "must have".
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from model.criteria import tree
+from model.rules.answer import Answer, cited
+from model.rules.case import Case
+from model.rules.logic import agreed, at_least, opposite
+from model.rules.people import judge_age, judge_fertility, judge_sex
+from model.rules.presence import judge_presence
+from model.rules.values import judge_measured, judge_tested
+
+_MOST_REASONS = 4
+_LONGEST_QUOTE = 80  # of a criterion's own words
+
+
+def evaluate(rule: tree.Rule, case: Case, *, wanted: bool) -> Answer:
+    match rule:
+        case tree.Not(part):
+            answer = evaluate(part, case, wanted=not wanted)
+            return replace(answer, holds=opposite(answer.holds))
+        case tree.AllOf(parts):
+            return _counted(len(parts), [evaluate(part, case, wanted=wanted) for part in parts])
+        case tree.AnyOf(parts):
+            return _counted(1, [evaluate(part, case, wanted=wanted) for part in parts])
+        case tree.AtLeast(count, parts):
+            return _counted(min(count, len(parts)), [evaluate(part, case, wanted=wanted) for part in parts])
+        case tree.Ambiguous(parts):
+            answers = [evaluate(part, case, wanted=wanted) for part in parts]
+            if agreed(answer.holds for answer in answers) is not None or all(a.holds is None for a in answers):
+                return answers[0]
+            return _told(None, [Answer(None, "the criterion can be read in two ways"), *answers])
+        case tree.If(condition, then):
+            meant = tree.AnyOf((tree.Not(condition), then)) if wanted else tree.AllOf((condition, then))
+            return evaluate(meant, case, wanted=wanted)
+        case tree.Unless(part, exception):
+            answer = evaluate(part, case, wanted=wanted)
+            if answer.holds == wanted:
+                return answer
+            excuse = evaluate(exception if wanted else tree.Not(exception), case, wanted=wanted)
+            return _counted(1 if wanted else 2, [answer, excuse], every_reason=True)
+    answer = _leaf(rule, case, wanted=wanted)
+    if answer.holds == (not wanted) and answer.evidence and all(evidence.flag for evidence in answer.evidence):
+        return Answer(None, f"{answer.reason}, but only in a {answer.evidence[0].flag} note", answer.evidence)
+    return answer
+
+
+def _leaf(rule: tree.Leaf, case: Case, *, wanted: bool) -> Answer:
+    match rule:
+        case tree.Has():
+            return judge_presence(rule, case, wanted=wanted)
+        case tree.Measured():
+            return judge_measured(rule, case)
+        case tree.Tested():
+            return judge_tested(rule, case)
+        case tree.Age():
+            return judge_age(rule, case, wanted=wanted)
+        case tree.SexIs():
+            return judge_sex(rule, case)
+        case tree.Fertile():
+            return judge_fertility(case)
+        case tree.Unread(text):
+            return Answer(None, f"“{_shortened(text)}” is not understood")
+        case tree.ForPerson():
+            return Answer(None, "a person must check what no chart can answer")
+        case tree.Remark():
+            return Answer(wanted, "it requires nothing")
+
+
+def _counted(count: int, answers: Sequence[Answer], *, every_reason: bool = False) -> Answer:
+    holds = at_least(count, (answer.holds for answer in answers))
+    deciding = [answer for answer in answers if answer.holds == holds]
+    needed = count if holds else len(answers) - count + 1
+    if holds is not None and len(on_record := [answer for answer in deciding if not answer.by_silence]) >= needed:
+        deciding = on_record
+    shown = [
+        answer for answer in answers if answer.holds == holds or every_reason or (holds is None and answer.evidence)
+    ]
+    return _told(holds, shown if holds is None else deciding)
+
+
+def _told(holds: bool | None, answers: Sequence[Answer]) -> Answer:
+    """What a note or a coded record says comes before age and sex, and those before silence."""
+    ordered = sorted(
+        answers, key=lambda a: (not a.evidence, all(e.resource.startswith("Patient/") for e in a.evidence))
+    )
+    reasons = list(dict.fromkeys(reason for answer in ordered for reason in answer.reason.split("; ")))
+    more = [f"and {len(reasons) - _MOST_REASONS} more"] if len(reasons) > _MOST_REASONS + 1 else reasons[_MOST_REASONS:]
+    firsts = (evidence for answer in ordered for evidence in answer.evidence[:1])
+    evidence = cited([*firsts, *(evidence for answer in ordered for evidence in answer.evidence[1:])])
+    by_silence = holds is not None and any(answer.by_silence for answer in answers)
+    return Answer(holds, "; ".join([*reasons[:_MOST_REASONS], *more]), evidence, by_silence)
+
+
+def _shortened(text: str) -> str:
+    text = text.replace("; ", ", ")
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE].rsplit(' ', 1)[0]}…"

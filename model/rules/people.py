@@ -1,0 +1,61 @@
+"""Age, sex and childbearing potential."""
+
+from datetime import date
+
+from model.criteria.tree import Age, Bound, Has, SexIs, Tense
+from model.criteria.words import limits_in_words
+from model.dates import Duration, years_between
+from model.rules.answer import Answer
+from model.rules.case import Case
+from model.rules.logic import agreed, all_hold, any_holds
+from model.rules.presence import judge_presence
+
+_FERTILE_AGES = Age(((Bound(">=", 8, "year"), Bound("<", 60, "year")),))
+_ENDS_FERTILITY = ("diagnosis:postmenopausal state", "procedure:hysterectomy")
+
+
+def judge_age(rule: Age, case: Case, *, wanted: bool) -> Answer:
+    born = case.chart.patient.born
+    if not born:
+        return Answer(None, "no birth date is recorded")
+    holds = agreed(
+        any_holds(all_hold(_is_aged(day, bound, case, wanted=wanted) for bound in bounds) for bounds in rule.limits)
+        for day in (born.earliest, born.latest)
+    )
+    ages = sorted({years_between(day, case.calendar.as_of) for day in (born.earliest, born.latest)})
+    age = f"age {' or '.join(map(str, ages))}" if ages[-1] >= 2 else f"born {born}, the age"
+    verb = {True: "is", False: "is not", None: "may or may not be"}[holds]
+    return Answer(holds, f"{age} {verb} {limits_in_words(rule.limits)}", case.patient_evidence(f"born {born}"))
+
+
+def _is_aged(born: date, bound: Bound, case: Case, *, wanted: bool) -> bool | None:
+    """Ages are counted in whole units: one is "70" until the 71st birthday."""
+
+    def reached(count: float) -> bool:
+        return case.calendar.reached(Duration(count, bound.unit).after(born))  # type: ignore[arg-type]
+
+    if bound.comparator in (">=", "<"):
+        return reached(bound.number) == (bound.comparator == ">=")
+    is_past = reached(bound.number + (bound.number == int(bound.number)))
+    if bound.comparator == ">" and wanted and not is_past and reached(bound.number):
+        return None  # protocols often write "over 18" for "18 or over"
+    return is_past == (bound.comparator == ">")
+
+
+def judge_sex(rule: SexIs, case: Case) -> Answer:
+    sex = case.chart.patient.sex
+    if not sex:
+        return Answer(None, "the patient's sex is not recorded as female or male")
+    return Answer(sex == rule.sex, f"the patient is {sex}", case.patient_evidence(sex))
+
+
+def judge_fertility(case: Case) -> Answer:
+    """A chart can show that a patient cannot bear children, and never that she can."""
+    for answer in (judge_sex(SexIs("female"), case), judge_age(_FERTILE_AGES, case, wanted=True)):
+        if answer.holds is False:
+            return Answer(False, f"not of childbearing potential: {answer.reason}", answer.evidence)
+    for id in _ENDS_FERTILITY:
+        answer = judge_presence(Has(case.vocabulary[id], tense=Tense.EVER), case, wanted=True)
+        if answer.holds:
+            return Answer(False, f"not of childbearing potential: {answer.reason}", answer.evidence)
+    return Answer(None, "the chart does not settle childbearing potential")

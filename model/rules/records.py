@@ -1,0 +1,190 @@
+"""Coded facts and the findings of notes in one form, looked up by concept."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+from model.chart import Kind, Note, Quantity, Setting, Status
+from model.dates import When
+from model.notes.finding import Assertion, Finding
+from model.reading import CodedFact, Reading
+from model.screening import Evidence
+from model.terminology.concept import Concept, Route
+from model.terminology.measurements import measurement
+from model.terminology.vocabulary import Vocabulary
+
+_CLAUSE_END = re.compile(r"[,;:]|\b(?:and|but|with|or)\b")
+_ANSWERS = {
+    "negative": re.compile(r"\b(negative|not detected|non-?reactive|absent|undetectable|wild.?type)\b"),
+    "positive": re.compile(r"\b(positive|detected|reactive|present)\b"),
+}
+
+
+class Stance(StrEnum):
+    AFFIRMED = "affirmed"
+    DOUBTED = "doubted"
+    DENIED = "denied"
+    PLANNED = "planned"
+
+
+_OF_STATUS = {Status.DOUBTED: Stance.DOUBTED, Status.REFUTED: Stance.DENIED, Status.PLANNED: Stance.PLANNED}
+_OF_ASSERTION = {
+    Assertion.AFFIRMED: Stance.AFFIRMED,
+    Assertion.NEGATED: Stance.DENIED,
+    Assertion.DOUBTED: Stance.DOUBTED,
+    Assertion.PLANNED: Stance.PLANNED,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    concept: Concept
+    stance: Stance
+    evidence: Evidence
+    words: str  # the record's own words around the concept
+    written: When | None  # it happened no later than this
+    began: When | None = None
+    last: When | None = None  # the last time at which it is known to have been so
+    active: bool = False  # its status says so
+    over: bool = False
+    historical: bool = False  # a note tells of it as history, which may or may not be over
+    until: When | None = None  # an end that has not come yet
+    brief: bool = False  # a drug given once, or during a stay
+    route: Route = Route.UNSTATED
+    quantity: Quantity | None = None
+    answer: str = ""
+    inputs: tuple[Evidence, ...] = ()  # of a calculated value
+
+    @property
+    def citations(self) -> tuple[Evidence, ...]:
+        return self.inputs or (self.evidence,)
+
+    @property
+    def from_note(self) -> bool:
+        return bool(self.evidence.quote)
+
+    @property
+    def day(self) -> date:
+        """For putting records in order."""
+        when = self.last or self.written
+        return when.latest if when else date.min
+
+
+class Records:
+    """Most of a chart is never asked about, so a concept's records are made when it first is."""
+
+    def __init__(self, reading: Reading, vocabulary: Vocabulary) -> None:
+        self._as_of = reading.as_of
+        self._sources: dict[tuple[Concept, bool], list[CodedFact | tuple[Note, Finding]]] = defaultdict(list)
+        for coded in (coded for visit in reading.visits for coded in visit):
+            for concept in coded.meaning.concepts:
+                self._sources[concept, coded.fact.kind == Kind.ALLERGY].append(coded)
+        for read in reading.notes:
+            for finding in read.findings:
+                when = finding.context.when
+                is_future = when and when.earliest > self._as_of and finding.context.assertion != Assertion.PLANNED
+                if finding.context.assertion in _OF_ASSERTION and not is_future:
+                    self._sources[finding.concept, finding.kind == Kind.ALLERGY].append((read.note, finding))
+        self._made: dict[tuple[Concept, bool], list[Record]] = {}
+        for test, _ in list(self._sources):
+            if (
+                test.kind == Kind.OBSERVATION
+                and (known := measurement(test))
+                and (shown := vocabulary.get(known.shows))
+            ):
+                self._made[shown, False] = [*self.of(shown), *_shown_by(self.of(test), shown)]
+        self._below: dict[tuple[str, bool], list[Concept]] = defaultdict(list)
+        for concept, allergy in dict.fromkeys([*self._sources, *(key for key, made in self._made.items() if made)]):
+            for ancestor in concept.ancestors:
+                self._below[ancestor, allergy].append(concept)
+        self._vocabulary = vocabulary
+
+    def of(self, concept: Concept, *, allergy: bool = False) -> list[Record]:
+        """Of exactly this concept."""
+        if (concept, allergy) not in self._made:
+            self._made[concept, allergy] = [
+                _of_fact(concept, source, self._as_of) if isinstance(source, CodedFact) else _of_finding(*source)
+                for source in self._sources.get((concept, allergy), ())
+            ]
+        return self._made[concept, allergy]
+
+    def under(self, id: str, *, allergy: bool = False) -> list[Record]:
+        """Of a concept and all its kinds, newest first."""
+        records = (r for concept in self._below.get((id, allergy), ()) for r in self.of(concept, allergy=allergy))
+        return sorted(records, key=lambda record: (record.day, not record.from_note), reverse=True)
+
+    def above(self, concept: Concept, *, allergy: bool = False) -> list[Record]:
+        """Of the concepts that this one is a kind of."""
+        broader = (
+            self._vocabulary[id] for id in sorted(concept.ancestors - {concept.id}) if (id, allergy) in self._below
+        )
+        return [record for ancestor in broader for record in self.of(ancestor, allergy=allergy)]
+
+    def mentions(self, id: str) -> bool:
+        return (id, False) in self._below
+
+
+def _of_fact(concept: Concept, coded: CodedFact, as_of: date) -> Record:
+    fact, meaning = coded.fact, coded.meaning
+    to_come = fact.ended if fact.ended and fact.ended.earliest > as_of else None
+    ended = None if to_come else fact.ended
+    is_moment = "event" in concept.tags or fact.kind == Kind.OBSERVATION
+    dated = None if meaning.past else fact.dated
+    is_lasting = fact.kind == Kind.DIAGNOSIS and concept.lasts_days is None and not is_moment
+    seen = max(filter(None, (fact.when, fact.recorded)), default=None) if is_lasting and dated else dated
+    return Record(
+        concept,
+        _OF_STATUS.get(fact.status, Stance.AFFIRMED),
+        Evidence(fact.resource, fact.dated, meaning.name),
+        meaning.name,
+        fact.recorded or fact.when,
+        began=None if meaning.past else fact.when,
+        last=dated if is_moment else ended or seen,
+        active=fact.status == Status.ACTIVE or bool(to_come),
+        over=meaning.past or bool(ended) or (fact.status == Status.ENDED and not to_come),
+        until=to_come,
+        brief=fact.kind == Kind.DRUG and (fact.single_dose or fact.setting in (Setting.INPATIENT, Setting.EMERGENCY)),
+        route=meaning.route,
+        quantity=fact.quantity,
+        answer=next((name for name, said in _ANSWERS.items() if said.search(fact.answer.lower())), fact.answer.lower()),
+    )
+
+
+def _of_finding(note: Note, finding: Finding) -> Record:
+    context, concept = finding.context, finding.concept
+    is_now = not (context.historical or context.ended or "event" in concept.tags or concept.kind == Kind.PROCEDURE)
+    before = _CLAUSE_END.split(note.text[max(finding.sentence.start, finding.span.start - 60) : finding.span.start])[-1]
+    after = _CLAUSE_END.split(note.text[finding.span.end : min(finding.sentence.end, finding.span.end + 60)])[0]
+    return Record(
+        concept,
+        _OF_ASSERTION[context.assertion],
+        Evidence(
+            note.resource,
+            note.when,
+            concept.name,
+            finding.sentence.of(note.text),
+            finding.sentence.start,
+            note.flag or "",
+        ),
+        before + finding.span.of(note.text) + after,
+        note.when,
+        began=None if context.ended else context.when,
+        last=note.when if context.onset else context.when or (note.when if is_now else None),
+        over=context.ended,
+        historical=context.historical and not context.onset,
+        route=finding.route,
+        quantity=finding.quantity,
+        answer=finding.answer,
+    )
+
+
+def _shown_by(tests: list[Record], diagnosis: Concept) -> list[Record]:
+    """A positive test is a record of what it shows, and a negative one denies it."""
+    stances = {"positive": Stance.AFFIRMED, "negative": Stance.DENIED}
+    return [
+        Record(diagnosis, stances[test.answer], test.evidence, "", test.written, last=test.last)
+        for test in tests
+        if test.stance == Stance.AFFIRMED and test.answer in stances
+    ]

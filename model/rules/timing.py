@@ -1,0 +1,106 @@
+"""Whether one record falls in the time that a criterion asks about: ever, now, or in a window."""
+
+from model.chart import Kind
+from model.criteria.tree import Has, Tense, Window
+from model.rules.case import Case
+from model.rules.records import Record, Stance
+
+CANCER = "diagnosis:cancer"
+_OFTEN_PAST = {"drug:anticancer therapy", "procedure:surgery", "procedure:radiation therapy", CANCER}
+
+# Whether it does, and if not surely so, why: a clause that follows the record's name.
+Timing = tuple[bool | None, str]
+
+
+def timing(rule: Has, record: Record, case: Case) -> Timing:
+    if rule.allergy:
+        return (False, "is no longer active") if record.over and rule.tense != Tense.EVER else (True, "")
+    if record.stance == Stance.PLANNED:
+        if record.written and case.calendar.expired(record.written.latest, case.policy.note_days):
+            return False, "was planned long ago"
+        return {Tense.PLANNED: True, Tense.PLAIN: None}.get(rule.tense, False), "is planned"
+    if rule.window:
+        return (_within if rule.window.relation == "within" else _begun)(rule.window, record, case)
+    if rule.tense == Tense.EVER:
+        return True, ""
+    holds, why = is_current(record, case)
+    if rule.tense == Tense.PLANNED and holds and "procedure:surgery" in record.concept.ancestors:
+        return None, "may already be done"
+    # A bare "stroke", "cancer" or "chemotherapy" is as often meant of the past as of the present.
+    may_mean_past = "event" in record.concept.tags or not _OFTEN_PAST.isdisjoint(record.concept.ancestors)
+    if rule.tense == Tense.PLAIN and record.historical and not record.over and record.concept.lasts_days is None:
+        return (True, "") if record.concept.kind == Kind.DIAGNOSIS else (holds or None, why)
+    if rule.tense == Tense.PLAIN and holds is False and (may_mean_past or (record.historical and not record.last)):
+        return None, f"{why}, and the criterion does not say whether the past counts"
+    return holds, why
+
+
+def is_current(record: Record, case: Case) -> Timing:
+    concept = record.concept
+    if concept.kind == Kind.PROCEDURE and "lasting" in concept.tags:
+        return True, ""
+    if record.over and concept.kind != Kind.PROCEDURE:
+        return False, "has ended"
+    if concept.kind == Kind.DRUG:
+        return _in_use(record, case)
+    lasts = case.policy.procedure_days if concept.kind == Kind.PROCEDURE else case.policy.lasts(concept)
+    if lasts is None:
+        return (None, "is told as history") if record.historical and CANCER in concept.ancestors else (True, "")
+    if record.historical and not record.last:
+        return False, "is told as history"
+    when = record.last or record.written
+    if not when:
+        return None, "has no date"
+    return (False, "is too long ago to be current") if case.calendar.expired(when.latest, lasts) else (True, "")
+
+
+def _in_use(record: Record, case: Case) -> Timing:
+    if record.brief:
+        is_open = (
+            record.active and record.last and not case.calendar.expired(record.last.latest, case.policy.procedure_days)
+        )
+        return (None if is_open else False), "was given in hospital or as a single dose"
+    if record.until:
+        return (False, "has ended") if case.calendar.expired(record.until.latest, 0) else (True, "")
+    if not record.last:
+        return (False, "is told as history") if record.historical else (None, "has no date")
+    days = case.policy.order_days if record.active else case.policy.note_days
+    if not case.calendar.expired(record.last.latest, case.policy.lasts(record.concept) or days):
+        return True, ""
+    return (
+        (None, "is an old order that nothing confirms") if record.active else (False, "is too long ago to be current")
+    )
+
+
+def _within(window: Window, record: Record, case: Case) -> Timing:
+    concept = record.concept
+    is_lasting = concept.kind == Kind.DIAGNOSIS and case.policy.lasts(concept) is None and "event" not in concept.tags
+    goes_on = is_current(record, case)[0] if concept.kind == Kind.DRUG or is_lasting else False
+    if goes_on and concept.kind == Kind.DRUG:
+        return True, ""
+    outside = f"is not within the last {window.length}"
+    if is_lasting and goes_on is not False:  # no washout passes while the disease lasts, so this clock does not move
+        is_seen = record.last and not case.calendar.expired(record.last.earliest, window.length.days)
+        return (True, "") if is_seen else (None, "may have gone on since")
+    if record.last:
+        inside = case.calendar.within(record.last, window.length)
+        if inside is False and goes_on is None:
+            return None, "may have gone on since"
+        return inside, outside if inside is False else "is dated too vaguely"
+    if record.written and case.calendar.within(record.written, window.length) is False:
+        return False, outside
+    return None, "has no date of its own"
+
+
+def _begun(window: Window, record: Record, case: Case) -> Timing:
+    """Only the earliest record tells when something began, so a late one says nothing against a long course."""
+    known = record.began or record.written
+    is_recent = case.calendar.within(known, window.length) if known else None
+    if window.relation == "new":
+        if is_recent is False:
+            return False, f"began more than {window.length} ago"
+        return (True, "") if is_recent and record.began else (None, "has no date of onset")
+    holds, why = is_current(record, case) if record.concept.kind == Kind.DRUG else (True, "")
+    if not holds:
+        return holds, why
+    return (True, "") if is_recent is False else (None, f"is not known to be {window.length} old")

@@ -1,0 +1,158 @@
+"""Whether a measurement lies within limits. The latest value decides, while it is fresh."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from model.chart import Quantity
+from model.criteria.tree import LLN, ULN, Bound, Limits, Measured, Tested, Window
+from model.criteria.words import limits_in_words, number_in_words
+from model.rules.answer import Answer, cited
+from model.rules.case import Case
+from model.rules.derived import derived
+from model.rules.logic import agreed, all_hold, any_holds
+from model.rules.records import Record, Stance
+from model.terminology.concept import Concept
+from model.terminology.measurements import measurement
+from model.terminology.units import convert, implied_unit
+
+# A laboratory's own limit of normal is taken to lie within these multiples of the usual one.
+_LIMIT_SPREAD = (0.75, 1.5)
+_NORMAL: dict[str, Limits] = {
+    "normal": ((Bound(">=", 1, LLN), Bound("<=", 1, ULN)),),
+    "abnormal": ((Bound("<", 1, LLN),), (Bound(">", 1, ULN),)),
+    "high": ((Bound(">", 1, ULN),),),
+    "low": ((Bound("<", 1, LLN),),),
+}
+_IMPLIES = {"high": {"high", "abnormal"}, "low": {"low", "abnormal"}}
+_DENIES = {
+    "positive": {"negative"},
+    "negative": {"positive"},
+    "normal": {"abnormal", "high", "low"},
+    "abnormal": {"normal"},
+    "high": {"normal", "low"},
+    "low": {"normal", "high"},
+}
+
+
+def judge_measured(rule: Measured, case: Case) -> Answer:
+    records = [record for record in _results(rule.concept, case) if record.quantity]
+    if not (records and _is_fresh(records[0], rule.window, case)):
+        records = sorted([*derived(rule.concept, case), *records], key=lambda record: record.day, reverse=True)
+
+    def holds(record: Record) -> bool | None:
+        return _within(record, rule.limits)
+
+    if rule.ever and not rule.window and (ever := [record for record in records if holds(record)]):
+        return Answer(True, f"{_told(ever[0])} is {limits_in_words(rule.limits)}", ever[0].citations)
+    return _by_latest(rule, records, holds, limits_in_words(rule.limits), case)
+
+
+def judge_tested(rule: Tested, case: Case) -> Answer:
+    def holds(record: Record) -> bool | None:
+        if record.answer in _DENIES:
+            if rule.answer in _IMPLIES.get(record.answer, {record.answer}):
+                return True
+            return False if rule.answer in _DENIES[record.answer] else None
+        return _within(record, _NORMAL[rule.answer]) if record.quantity and rule.answer in _NORMAL else None
+
+    records = [record for record in _results(rule.concept, case) if record.quantity or record.answer]
+    known, sex = measurement(rule.concept), case.chart.patient.sex
+    shown = case.vocabulary.get(known.shows) if known else None
+    if not records and shown and shown.sex and sex and shown.sex != sex:
+        return Answer(rule.answer == "negative", f"the patient is {sex}", case.patient_evidence(sex))
+    return _by_latest(rule, records, holds, rule.answer, case)
+
+
+def _results(concept: Concept, case: Case) -> list[Record]:
+    results = (r for r in case.records.of(concept) if r.stance in (Stance.AFFIRMED, Stance.DOUBTED))
+    return sorted(results, key=lambda record: (bool(record.last), record.day, not record.from_note), reverse=True)
+
+
+def _by_latest(
+    rule: Measured | Tested, records: Sequence[Record], holds: Callable[[Record], bool | None], asked: str, case: Case
+) -> Answer:
+    if not records:
+        return Answer(None, f"no {rule.concept.name} result is recorded")
+    latest = records[0]
+    if not _is_fresh(latest, rule.window, case):
+        why = (
+            "has no date" if not latest.last else f"is older than {rule.window.length}" if rule.window else "is too old"
+        )
+        return Answer(None, f"{_told(latest)} {why}", latest.citations)
+    same_day = [record for record in records if record.day == latest.day]
+    readable = [record for record in same_day if holds(record) is not None] or same_day
+    evidence = cited(evidence for record in readable for evidence in record.citations)
+    verdict = agreed(map(holds, readable))
+    if verdict is not None and all(record.stance == Stance.DOUBTED for record in readable):
+        return Answer(None, f"{_told(readable[0])} is preliminary", evidence)
+    if verdict is not None:
+        return Answer(verdict, f"{_told(readable[0])} is {'' if verdict else 'not '}{asked}", evidence)
+    if other := next((record for record in readable if holds(record) != holds(readable[0])), None):
+        return Answer(None, f"{_told(readable[0])} and {_told(other)} disagree", evidence)
+    unitless = latest.quantity and _unit(latest) is None
+    return Answer(None, f"{_told(latest)} {'has no unit' if unitless else f'may or may not be {asked}'}", evidence)
+
+
+def _is_fresh(record: Record, window: Window | None, case: Case) -> bool:
+    days = window.length.days if window and window.relation == "within" else case.policy.lasts(record.concept)
+    return days is None or bool(record.last and not case.calendar.expired(record.last.latest, days))
+
+
+def _unit(record: Record) -> str | None:
+    """A note's "eGFR 64" has the only unit that fits. A coded result without one is not guessed at."""
+    known, quantity = measurement(record.concept), record.quantity
+    if not known or not quantity:
+        return None
+    if quantity.unit or not known.unit:
+        return quantity.unit
+    return implied_unit(record.concept, quantity.number) if record.from_note else None
+
+
+def _within(record: Record, limits: Limits) -> bool | None:
+    return any_holds(all_hold(_meets(record, bound) for bound in bounds) for bounds in limits)
+
+
+def _meets(record: Record, bound: Bound) -> bool | None:
+    quantity = record.quantity
+    thresholds = _thresholds(record, quantity, bound) if quantity else []
+    if not quantity or not thresholds or (bound.partial and quantity.number == bound.number):
+        return None
+    low = -math.inf if quantity.comparator in ("<", "<=") else quantity.number
+    high = math.inf if quantity.comparator in (">", ">=") else quantity.up_to or quantity.number
+    low = math.nextafter(low, math.inf) if quantity.comparator == ">" else low
+    high = math.nextafter(high, -math.inf) if quantity.comparator == "<" else high
+    compare = {"<": float.__lt__, "<=": float.__le__, ">=": float.__ge__, ">": float.__gt__}[bound.comparator]
+    return agreed(compare(float(end), float(f"{threshold:.9g}")) for end in (low, high) for threshold in thresholds)
+
+
+def _thresholds(record: Record, quantity: Quantity, bound: Bound) -> list[float]:
+    """The bound in the record's own unit: two numbers if it is only known to lie between them."""
+    known, unit = measurement(record.concept), _unit(record)
+    if bound.unit in (ULN, LLN):
+        own = quantity.upper_limit if bound.unit == ULN else quantity.lower_limit
+        if own is not None:
+            return [bound.number * own]
+        usual = known and (known.upper_limit if bound.unit == ULN else known.lower_limit)
+        if known is None or unit is None or (usual is None and bound.unit == ULN):
+            return []
+        numbers, bound_unit = [bound.number * (usual or 0) * spread for spread in _LIMIT_SPREAD], known.unit
+    else:
+        numbers, bound_unit = [bound.number], bound.unit
+    if unit is None or (known and not known.unit):
+        return [] if unit is None else numbers
+    converted = [convert(record.concept, number, bound_unit, unit) for number in numbers]
+    return [number for number in converted if number is not None]
+
+
+def _told(record: Record) -> str:
+    value = record.answer if record.answer in _DENIES else ""
+    if quantity := record.quantity:
+        up_to = f"–{number_in_words(quantity.up_to)}" if quantity.up_to else ""
+        value = f"{quantity.comparator or ''}{number_in_words(quantity.number)}{up_to} {quantity.unit}".strip()
+    parts = (
+        "calculated" if record.inputs else "",
+        record.concept.name,
+        value,
+        f"on {record.last}" if record.last else "",
+    )
+    return " ".join(filter(None, parts))
