@@ -39,4 +39,6 @@ def base_url(url: str) -> str:
 
 def path_of(resource_type: str, resource_id: str) -> str:
     """The relative URL of a resource. Whatever the id holds, it stays an id."""
+    if resource_id in (".", ".."):  # these would step out of the path, even if escaped once
+        resource_id = resource_id.replace(".", "%2E")
     return f"{resource_type}/{quote(resource_id, safe='')}"

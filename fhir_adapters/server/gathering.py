@@ -40,6 +40,7 @@ MAIN_TYPES = (
 )
 _FURTHER_TYPES = tuple(kind for kind in PARTS if kind not in {"Patient", *MAIN_TYPES, *SHARED_TYPES})
 _NOTE_TYPES = ("DocumentReference", "DiagnosticReport")
+_MEDICATIONS_KEPT = 10_000  # Epic has one for each order
 _PER_REQUEST = (AccessRefused, RequestRefused, ServerUnavailable, UntrustedLink, UnusableReply)
 
 Task = tuple[str, Callable[[], Found]]  # the resource type that it reads, and how
@@ -65,8 +66,12 @@ class Gathering:
     resources: list[Json]
     gaps: list[Gap]
     notices: list[str] = field(default_factory=list)
+    cut_short: set[str] = field(default_factory=set)  # types
     passing_failure: bool = False
-    consents_lost: bool = False
+
+    @property
+    def consents_lost(self) -> bool:
+        return "Consent" in self.cut_short
 
     def search(self, kinds: Iterable[str]) -> None:
         vendor = VENDORS[self.settings.vendor]
@@ -90,7 +95,7 @@ class Gathering:
             if not is_restricted(note, self.privacy) and "Binary" not in self.settings.skip_types
         ]
         tried = set(held)
-        unread = {*self.settings.skip_types, *(gap.reason.partition(" ")[0] for gap in self.gaps)}
+        unread = {*self.settings.skip_types, *self.cut_short}  # a type whose search failed is not tried one by one
         # A mixture's Medication refers to others, so go round until nothing new is named.
         while (wanted := _references(self._own()) - tried) or tasks:
             tried |= wanted
@@ -110,7 +115,7 @@ class Gathering:
         kind, _, wanted = key.partition("/")
         resource = self.client.get(path_of(kind, wanted)).resource
         found = Found(included=(resource,) if resource.get("resourceType") == kind else ())
-        if kind == "Medication":
+        if kind == "Medication" and len(self.medications) < _MEDICATIONS_KEPT:
             self.medications[key] = found
         return found
 
@@ -133,11 +138,11 @@ class Gathering:
         self.notices += found.notices
         withheld = tuple(each for each in found.withheld if each not in self.settings.accept_withheld)
         reasons = Found(withheld=withheld, cut_short=found.cut_short).gaps
+        if found.cut_short:
+            self.cut_short.add(kind)
         if kind == "Consent":
             self._require_consents(reasons)
-            self.consents_lost |= bool(found.cut_short)
-            reasons = found.cut_short
-        if kind == "Appointment":  # no criterion rests on one
+        elif kind == "Appointment":  # no criterion rests on one
             self.notices += [f"Appointments were not read: {reason}." for reason in reasons]
         else:
             self.gaps += [Gap(PARTS[kind], f"{kind} not read: {reason}") for reason in reasons]
@@ -157,7 +162,8 @@ class Gathering:
             self.passing_failure |= kind != "Appointment"
             self._take(kind, Found(cut_short=("the server kept failing",)))
         else:
-            self._take(kind, Found(cut_short=(str(error).partition(". ")[0],)))
+            reason = "it was refused (HTTP 401)" if isinstance(error, AccessRefused) else "the answer was not usable"
+            self._take(kind, Found(cut_short=(reason,)))
 
     def _require_consents(self, problems: Collection[str]) -> None:
         if problems and self.privacy.consent == "required":

@@ -26,6 +26,14 @@ def generate_key(algorithm: Algorithm) -> Key:
     return RSAKey.generate_key(3072) if algorithm is Algorithm.RS384 else ECKey.generate_key("P-384")
 
 
+def write_new_key(path: Path, algorithm: Algorithm) -> None:
+    """Only its owner can read the file, from the moment that it exists."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    pem = generate_key(algorithm).as_pem(private=True)
+    path.touch(mode=0o600, exist_ok=False)
+    path.write_bytes(pem)
+
+
 def read_key(path: Path) -> Key:
     advice = "Give an RSA or P-384 private key as PEM with no passphrase, or make one with `trialsieve keys`."
     try:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from urllib.parse import urlencode
 
-from fhir_adapters.resources.references import Json
+from fhir_adapters.resources.references import Json, resource_id
 from fhir_adapters.server.errors import UntrustedLink, UnusableReply
 from fhir_adapters.server.outcomes import read_outcomes
 from fhir_adapters.server.paths import objects, text
@@ -12,6 +12,7 @@ from fhir_adapters.server.reply import Reply
 
 Params = Mapping[str, str | Sequence[str]]
 
+_REPEATED_PAGES = 3  # a loop may have a new link each time round
 _STARTS = 2  # a search whose pages expired or shifted is run once more
 
 
@@ -41,16 +42,18 @@ class _Pages:
     total: int = 0
     cut_short: str = ""
     may_mend: bool = False
+    repeats: int = 0  # pages in a row that held only entries already seen
 
     def add(self, bundle: Json) -> None:
         if isinstance(total := bundle.get("total"), int):
             self.total = total  # the last page's: Epic counts each page on its own, and records may go meanwhile
-        for resource in objects(bundle, "entry.resource"):
-            kind = text(resource, "resourceType")
-            if kind == "OperationOutcome":
-                self.outcomes.append(resource)
-            else:
-                self.entries[kind, text(resource, "id") or repr(resource)] = resource
+        resources = objects(bundle, "entry.resource")
+        self.outcomes += [each for each in resources if each.get("resourceType") == "OperationOutcome"]
+        entries = {(text(each, "resourceType"), resource_id(each)): each for each in resources}
+        entries = {key: each for key, each in entries.items() if key[0] != "OperationOutcome"}
+        if entries:
+            self.repeats = self.repeats + 1 if entries.keys() <= self.entries.keys() else 0
+        self.entries |= entries
 
     def found(self) -> Found:
         remarks = read_outcomes(self.outcomes)
@@ -83,7 +86,7 @@ def _read_pages(get: Callable[[str], Reply], resource_type: str, params: Params,
         pages.add(reply.resource)
         if not (link := _next_link(reply.resource, resource_type)):
             break
-        if link in followed:
+        if link in followed or pages.repeats >= _REPEATED_PAGES:
             pages.cut_short = "the server's pages go round in a loop"
             return pages
         if len(followed) >= page_limit:

@@ -4,7 +4,7 @@ import io
 import logging
 import random
 import ssl
-import time
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -23,6 +23,7 @@ from model.errors import InputError, TrialsieveError
 _CONNECT_SECONDS = 5
 _LONGEST_BACKOFF_SECONDS = 30
 _CONNECTIONS = 64
+_TIMEOUTS = 3  # each one is a long wait
 _LARGEST_REPLY_MB = 256
 _NOT_ACTED_ON = {429, 503}
 _MAY_PASS = {408, 500, 502, 504}
@@ -49,6 +50,7 @@ class Transport:
         self._limiter = limiter
         self._longest_wait = longest_wait
         self._reached: set[str] = set()
+        self._closed = threading.Event()
         self._tls = _tls_options(settings)
         self.server = FHIRServer(None, base_uri=f"{settings.url}/")
         self.server.session.auth = lambda request: request  # or a .netrc entry would replace the token
@@ -86,16 +88,21 @@ class Transport:
 
     def back_off(self, failures: int) -> None:
         longest = min(self._settings.backoff_seconds * 2 ** (failures - 1), _LONGEST_BACKOFF_SECONDS)
-        time.sleep(longest * random.uniform(0.5, 1))
+        self._sleep(longest * random.uniform(0.5, 1))
 
     def close(self) -> None:
+        self._closed.set()
         self.server.session.close()
 
     def _wait(self, seconds: float) -> None:
         if seconds > self._longest_wait:
             raise RetryLater(seconds)
-        if seconds > 0:
-            time.sleep(seconds)
+        self._sleep(seconds)
+
+    def _sleep(self, seconds: float) -> None:
+        """Closing ends every thread's wait, so that a failed or interrupted run exits at once."""
+        if self._closed.wait(seconds):
+            raise TrialsieveError("The connection to the FHIR server was closed.")
 
     def _send_once(self, request: Request) -> Reply:
         host, timeout = origin(request.url), self._settings.timeout_seconds
@@ -127,6 +134,8 @@ class Transport:
 
     def _may_pass(self, error: requests.RequestException, request: Request, failures: int) -> bool:
         if not request.repeatable and not _never_sent(error):
+            return False
+        if isinstance(error, requests.Timeout) and failures >= _TIMEOUTS - 1:
             return False
         # A host that has never answered most likely has a wrong address, and the user should hear so soon.
         return origin(request.url) in self._reached or (failures < 2 and not isinstance(error, requests.Timeout))

@@ -47,7 +47,9 @@ def _matches(resource: dict, name: str, wanted: str) -> bool:
             link = resource.get(name, {}).get("reference", "")
             return bool(options & {link, link.partition("/")[2]})
         case "date":
-            return _in_range(resource.get("start") or resource.get("period", {}).get("start", ""), wanted)
+            period = resource.get("period", resource)
+            end = period.get("end") or ("9999" if resource.get("status") == "in-progress" else period.get("start", ""))
+            return _in_range(end if wanted.startswith("g") else period.get("start", ""), wanted)
         case "_lastUpdated":
             return _in_range(resource["meta"]["lastUpdated"], wanted)
     return True

@@ -1,0 +1,33 @@
+from contextlib import ExitStack
+
+import pytest
+
+from fhir_adapters.privacy import DEFAULT_PRIVACY
+from fhir_adapters.server.client import FhirClient
+from fhir_adapters.source import open_source
+from tests.mock_ehr import MockEhr
+
+
+@pytest.fixture
+def opened():
+    with ExitStack() as stack:
+        yield stack.enter_context
+
+
+@pytest.fixture
+def start(opened):
+    """Starts a mock EHR that stops with the test."""
+    return lambda *arguments, **options: opened(MockEhr(*arguments, **options))
+
+
+@pytest.fixture
+def client_of(opened):
+    return lambda ehr, **settings: opened(FhirClient(ehr.url, ehr.settings(**settings), reads=["Patient", "Condition"]))
+
+
+@pytest.fixture
+def source_of(opened):
+    def source(ehr, *, privacy=DEFAULT_PRIVACY, state_folder=None, **settings):
+        return opened(open_source(ehr.url, ehr.settings(**settings), privacy, state_folder=state_folder))
+
+    return source
