@@ -36,7 +36,9 @@ _POWER_OF_TEN = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # What follows a number in a note, is spelled like a unit and is none: "Na 140 K 4.1", "BP 120/80 HR 72", "88 s/p".
-_LOOK_ALIKE = re.compile(r"(?:[aA]|HR|MS|in(?= +\w)|(?:K|Mg|[pP]latelets)(?=[ :+=]*\d)|(?i:[cdfhs]/[a-z]))\b")
+_LOOK_ALIKE = re.compile(
+    r"(?:[aA]|HR|MS|in(?= +\w)|(?:K|Mg|pH|(?i:platelets|lymphocytes))(?=[ :+=]*\d)|(?i:[cdfhs]/[a-z]))\b"
+)
 # UCUM's annotations and their plain-text cousins say what was counted, and change no size.
 _ANNOTATION = re.compile(r"\{(?!1\.73)[^}]*\}| (?:of )?(?:creat\w*|pred\w*|FEU)$", re.IGNORECASE)
 

@@ -51,7 +51,21 @@ def test_a_symbol_reads_as_itself(symbol):
 
 @pytest.mark.parametrize(
     "after",
-    ["/80", " x ULN", " in clinic", " K 4.1", " HR 72", " s/p CABG", " Mg 2.0", " a day", " 103", " male", "\nL"],
+    [
+        "/80",
+        " x ULN",
+        " in clinic",
+        " K 4.1",
+        " HR 72",
+        " s/p CABG",
+        " Mg 2.0",
+        " pH 7.2",
+        " platelets 90",
+        " a day",
+        " 103",
+        " male",
+        "\nL",
+    ],
 )
 def test_what_only_looks_like_a_unit_is_none(after):
     assert read_unit(f"120{after}", 3) is None
