@@ -58,7 +58,7 @@ class Sense:
 def sense_of(effects: Mapping[Effect, str], dated: TimeExpression | None, kind: Kind | None) -> Sense:
     if Effect.ENDED in effects and not effects.keys().isdisjoint({Effect.PLANNED, Effect.HYPOTHETICAL}):
         # "Will stop warfarin": it is still being taken.
-        effects = {effect: cue for effect, cue in effects.items() if effect not in (Effect.ENDED, Effect.PLANNED)}
+        effects = without(effects, Effect.ENDED, Effect.PLANNED)
     assertion, cue = next(
         (
             (assertion, effects[effect])
@@ -76,6 +76,10 @@ def sense_of(effects: Mapping[Effect, str], dated: TimeExpression | None, kind: 
         time = None  # "presents with known heart failure"
     onset = bool(dated and dated.onset and time and not ended)
     return Sense(Context(assertion, cue, historical=historical, ended=ended, onset=onset), time)
+
+
+def without(effects: Mapping[Effect, str], *dropped: Effect) -> dict[Effect, str]:
+    return {effect: cue for effect, cue in effects.items() if effect not in dropped}
 
 
 def context_at(text: str, span: Span, written: When | None) -> Context:

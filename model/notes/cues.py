@@ -6,7 +6,9 @@ from enum import StrEnum
 from functools import cache
 
 from model.notes.tables import read_table
-from model.notes.tokens import words_of
+from model.notes.tokens import word_set, words_of
+
+_ADVERBS = word_set("also any ever still well yet")
 
 
 class Effect(StrEnum):
@@ -17,6 +19,7 @@ class Effect(StrEnum):
     PLANNED = "planned"
     ORDERED = "ordered"
     HYPOTHETICAL = "hypothetical"
+    THRESHOLD = "threshold"
     SOUGHT = "sought"
     CONSIDERED = "considered"
     RELATIVE = "relative"
@@ -69,23 +72,39 @@ class Hit:
 
 def find_cues(words: Sequence[str], named: Container[int] = ()) -> Iterator[Hit]:
     """Leftmost and longest. A cue wholly within `named` tokens is part of a name: "non-small cell lung cancer"."""
-    table, longest = _table()
     first = 0
     while first < len(words):
-        ends = range(min(len(words), first + longest.get(words[first], 0)), first, -1)
-        after = next((end for end in ends if tuple(words[first:end]) in table), first + 1)
+        cues, after = _longest(words, first)
         if not all(index in named for index in range(first, after)):
-            yield from (Hit(cue, first, after) for cue in table.get(tuple(words[first:after]), ()))
+            yield from (Hit(cue, first, after) for cue in cues)
         first = after
 
 
+def _longest(words: Sequence[str], first: int) -> tuple[Sequence[Cue], int]:
+    """An adverb may stand within a cue: "cannot be confidently excluded"."""
+    table = _table()
+    longest: tuple[Sequence[Cue], int] = ((), first + 1)
+    key: tuple[str, ...] = ()
+    for index in range(first, len(words)):
+        word = words[index]
+        if (*key, word) in table:
+            key = (*key, word)
+            longest = (table[key], index + 1) if table[key] else longest
+        elif not key or not (word.endswith("ly") or word in _ADVERBS):
+            break
+    return longest
+
+
 @cache
-def _table() -> tuple[dict[tuple[str, ...], list[Cue]], dict[str, int]]:
-    """The cues by their words, and the most words in a cue by its first word."""
+def _table() -> dict[tuple[str, ...], list[Cue]]:
+    """The cues by their words. The first words of a cue are keys too, so that a search knows to go on."""
     table: dict[tuple[str, ...], list[Cue]] = {}
     for effect, written, *scope in read_table("cues.tsv"):
         cue = Cue(written, Effect(effect))
         if scope:
             cue = Cue(written, cue.effect, Direction(scope[0]), Reach(scope[1]))
-        table.setdefault(words_of(written), []).append(cue)
-    return table, {words[0]: len(words) for words in sorted(table, key=len)}
+        words = words_of(written)
+        for length in range(1, len(words) + 1):
+            table.setdefault(words[:length], [])
+        table[words].append(cue)
+    return table

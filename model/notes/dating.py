@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from model.notes.finding import Span
-from model.notes.times import TimeExpression
+from model.notes.times import TODAY, TimeExpression
 from model.notes.tokens import word_set
 
 # A date does not reach across these to what it follows: in "gout and MI in 2011" only the MI is dated.
@@ -21,7 +21,7 @@ _REPORTS = re.compile(
 _WORD = re.compile(r"[^\W\d_]+")
 # Words that name nothing, so that a date beside them must belong to a neighbour: "stroke, diagnosed in 2011".
 _FILLERS = word_set(
-    "a about admitted an approximately around as at back began completed dated diagnosed discontinued done dx early "
+    "a about again an approximately around as at back began completed dated diagnosed discontinued done dx early "
     "earlier first for from had has he her his in is it last late mid most occurred of on onset patient performed "
     "placed pt quit recent recently resolved she since started stopped the until was were"
 )
@@ -35,14 +35,16 @@ class Dating:
         self._reaches = [self._reach(expression) for expression in self._times]
 
     def of(self, span: Span, *, is_result: bool = False) -> TimeExpression | None:
-        """The nearest date that reaches these words. One after them is preferred: "In 2019 ... a stroke in 2011"."""
+        """The date that reaches these words. One after them is preferred: "In 2019 ... a stroke in 2011"."""
         reaching = [
             expression
             for expression, reach in zip(self._times, self._reaches, strict=True)
             if reach.start < span.end and span.start < reach.end and (is_result or not expression.results_only)
         ]
-        following = (e for e in reaching if e.span.start >= span.start and not e.leads)
-        return next(following, reaching[-1] if reaching else None)
+        following = [each for each in reaching if each.span.start >= span.start and not each.leads]
+        if following:
+            return following[0 if is_result else -1]  # "MI in 2011 and again in 2023"
+        return reaching[-1] if reaching else None
 
     def _reach(self, expression: TimeExpression) -> Span:
         sentence, span = self._sentence, expression.span
@@ -53,7 +55,7 @@ class Dating:
         statement = _NEW_STATEMENT.search(sentence, span.end)
         onward = statement.start() if statement else len(sentence)
         if expression.leads:
-            return Span(span.start, end if expression.onset else onward)
+            return Span(span.start, onward if expression.time == TODAY else end)
         if self._names_something(start, span.start):
             if _REPORTS.match(sentence, span.end) and not expression.onset:  # "echo in 2019 showed EF 35%"
                 return Span(start, onward)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from model.chart import Kind
-from model.notes.context import Sense, sense_of
+from model.notes.context import Sense, sense_of, without
 from model.notes.cues import Cue, Effect
 from model.notes.dating import Dating
 from model.notes.finding import Span
@@ -14,7 +14,7 @@ from model.notes.quantities import Result
 from model.notes.results import results_of, shares_answer
 from model.notes.routes import has_dose, route_beside
 from model.notes.scopes import Scopes
-from model.notes.times import TimeExpression, find_times
+from model.notes.times import TODAY, TimeExpression, find_times
 from model.notes.unnamed import stages, unnamed_results
 from model.terminology.concept import Concept, Mention, Route
 from model.terminology.measurements import measurement
@@ -22,7 +22,10 @@ from model.terminology.vocabulary import Vocabulary
 
 # A result that is written down was measured, whatever stands before it: "No fever, BP 120/80".
 _NOT_OF_RESULTS = frozenset({Effect.NEGATED, Effect.PLANNED, Effect.DOUBTED, Effect.ENDED, Effect.UNANSWERED})
+_SIGNED = re.compile(r"[\s-](?:positive|negative)|\+", re.IGNORECASE)
 _ALTERATION = re.compile(r"muta[nt]|fusion|rearrange|translocation|deletion", re.IGNORECASE)
+# "No asthma attacks" and "COPD treatments: none" do not deny the disease.
+_ASPECT = re.compile(r"\s(?:attack|complication|exacerbation|flare|medic|progression|symptom|therap|treatment)", re.I)
 _SHORTEST_NAME = 4  # of a measurement without a result: "ER" alone is a place
 
 
@@ -46,7 +49,7 @@ class ReadSentence:
 
 def read_sentence(sentence: str, frame: Cue | None, topic: str, vocabulary: Vocabulary) -> ReadSentence:
     """`frame` is the cue of its section, and `topic` the scale by which the last diagnosis before it is staged."""
-    mentions = vocabulary.find(sentence)
+    mentions = list(_with_markers(sentence, vocabulary))
     names = [Span(mention.start, mention.end) for mention in mentions]
     scopes = Scopes(sentence, names, frame)
     times = find_times(sentence)
@@ -68,6 +71,18 @@ def read_sentence(sentence: str, frame: Cue | None, topic: str, vocabulary: Voca
         tuple(sorted(statements, key=lambda statement: statement.span.start)),
         tuple((span, sense_of(scopes.within(span), dating.of(span), None)) for span in phrases_of(sentence)),
     )
+
+
+def _with_markers(sentence: str, vocabulary: Vocabulary) -> Iterator[Mention]:
+    """The sentence's names, and the result that a name such as "HER2-positive breast cancer" begins with."""
+    for mention in vocabulary.find(sentence):
+        if mention.concepts[0].kind is Kind.DIAGNOSIS and (
+            sign := _SIGNED.search(sentence, mention.start, mention.end)
+        ):
+            for marker in vocabulary.find(sentence[mention.start : sign.start()]):
+                if marker.concepts[0].kind is Kind.OBSERVATION:
+                    yield replace(marker, start=mention.start + marker.start, end=mention.start + marker.end)
+        yield mention
 
 
 def _overlap(one: Span, other: Span) -> bool:
@@ -96,8 +111,12 @@ def _measured(sentence: str, name: Span, result: Result, effects: Mapping[Effect
     if result.answer == "positive" and Effect.NEGATED in effects and not starts_item:
         result = replace(result, answer="negative")  # "No EGFR mutation was detected"
     if result.answer == "negative" or starts_item or (result.quantity and not result.quantity.comparator):
-        effects = {effect: cue for effect, cue in effects.items() if effect not in _NOT_OF_RESULTS}
+        effects = without(effects, *_NOT_OF_RESULTS)
+    if Effect.THRESHOLD in effects and result.quantity and (result.quantity.comparator or result.quantity.up_to):
+        effects = {**effects, Effect.HYPOTHETICAL: effects[Effect.THRESHOLD]}
     dated = dating.of(result.span, is_result=True) or dating.of(name, is_result=True)
+    if dated and dated.time == TODAY:  # "prior EF 25%, now 55%"
+        effects = without(effects, Effect.HISTORICAL)
     return Statement(result.concept, Kind.OBSERVATION, name, sense_of(effects, dated, Kind.OBSERVATION), result)
 
 
@@ -115,6 +134,8 @@ def _named(
     if concept.kind is Kind.OBSERVATION and (answer := _implied_answer(name.of(sentence), concept, effects)):
         return _measured(sentence, name, Result(concept, name, answer=answer), effects, dating)
     kind = concept.kind
+    if kind is Kind.DIAGNOSIS and Effect.NEGATED in effects and _ASPECT.match(sentence, name.end):
+        return None
     if Effect.ALLERGY in effects and kind is Kind.DRUG:
         kind = Kind.ALLERGY
     elif Effect.ALLERGY in effects and kind is Kind.DIAGNOSIS:  # "penicillin (rash)" is no rash today

@@ -15,17 +15,17 @@ _FLAGS = re.IGNORECASE | re.ASCII
 _MOST_FILLERS = 14
 # What may stand between a name and its result. Any other word means that the number belongs to something else.
 _FILLER_WORDS = (
-    "a about admission amplification approximately are around arrival as at back be been calculated came checked class "
-    "classification concentration count current currently drawn echo elevated estimated expression fish found "
-    "functional grade had has high ihc in index is last level levels low markedly measured measures mildly mutation "
-    "normal noted now of on only peaked presentation preserved ratio reading remained remains result results returned "
-    "scale score scored severely slightly stable stage status still test testing the to total trended value very was "
+    "a about admission amplification are around arrival as at back be been calculated came checked class "
+    "classification concentration count current drawn echo elevated estimated expression fc fish found "
+    "functional grade had has high ihc in index is last level levels low measured measures mutation "
+    "normal noted now of on peaked presentation preserved ratio reading remained remains result results returned "
+    "scale score scored stable stage status still test testing the to total trended value very was "
     "were which"
 )
 # "Down to 80" gives a result, and "down 10" a change.
 _CHANGES = "declined decreased down dropped drops falls fell improved increased reduced rises rose up worsened"
 _FILLER = re.compile(
-    r"\s+|[:=~|*()\[\]–—-]|,(?=\s(?:which|currently|now|measured))|by\s[a-z]+"
+    r"\s+|[:=~|*()\[\]–—-]|,(?=\s(?:which|currently|now|measured))|by\s[a-z]+|(?!previous|initial)[a-z]+ly\b"
     rf"|(?:{_FILLER_WORDS.replace(' ', '|')})\b"
     rf"|(?:{_CHANGES.replace(' ', '|')})(?=\s(?:to|at|from|below|above|[<>]))",
     _FLAGS,
@@ -97,7 +97,7 @@ def _numbers_after(
     results = first(start) or first(_after_earlier_value(sentence, _positions(sentence, start, times)))
     while results and (arrow := _ARROW.match(sentence, results[-1].span.end)) and (later := first(arrow.end())):
         results = later
-    while results and (later := _next_dated(sentence, results[-1].span.end, times)) and (more := first(later)):
+    while results and (onward := _next_dated(sentence, results[-1].span.end, times)) and (more := first(onward)):
         results = results + more
     return results
 
@@ -119,7 +119,7 @@ def _next_dated(sentence: str, end: int, times: Sequence[TimeExpression]) -> int
     joiner = _NEXT_VALUE.match(sentence, end)
     if not joiner or not joiner[0].strip():
         return None
-    return joiner.end() if any(0 <= time.span.start - joiner.end() <= 16 for time in times) else None
+    return joiner.end() if any(0 <= time.span.start - joiner.end() <= 32 for time in times) else None
 
 
 def _number_before(sentence: str, name: Span, concept: Concept, vocabulary: Vocabulary) -> list[Result]:

@@ -21,7 +21,9 @@ _POSSESSIVES = word_set("his her their my patient the maternal paternal older yo
 _PREPOSITIONS = word_set("in on at by for with after due because since as per to")
 _NO_NOUN = _PREPOSITIONS | word_set("a an the and or but has had have of showed tested")
 _NO_OBJECT = _PREPOSITIONS | word_set("and or but last today yesterday recently given about over")
-_COMPANION_AFTER = word_set("with by per to from old")
+_COMPANION_AFTER = word_set("with by per to from old like unlike")
+_ORDERS_TO_STOP = word_set("stop discontinue")
+_CONDITIONS = word_set("if when should unless before prior")
 _SUBJECTS = word_set("he she")
 
 _ASSERTING = frozenset({Effect.NEGATED, Effect.DOUBTED, Effect.PLANNED, Effect.DECLINED, Effect.ENDED, Effect.ALLERGY})
@@ -70,7 +72,7 @@ class Scopes:
 
     def _read_form(self, sentence: str) -> set[int]:
         """Applies each item's answer to its label. Returns the answers' own tokens, which are no cues."""
-        answers = set()
+        answers: set[int] = set()
         for item in find_items(sentence):
             indices = self._indices(item.span)
             for index in indices:
@@ -104,6 +106,8 @@ class Scopes:
         return self._tokens[index - 1].end < self._tokens[index].start or not self._word(index - 1).isalnum()
 
     def _apply(self, hit: Hit) -> None:
+        if hit.cue.words in _ORDERS_TO_STOP and not _CONDITIONS.isdisjoint(self._words):
+            return  # "Stop metformin if eGFR falls": it is still being taken
         direction = self._direction(hit)
         if direction in (Direction.FORWARD, Direction.BOTH):
             for index in self._forward(hit):
@@ -125,9 +129,7 @@ class Scopes:
             counted = following[:1].isdigit() and previous not in _BE  # "completed 6 cycles of", "quit 2 years ago"
             if counted and "ago" not in self._words[hit.after : hit.after + 4]:
                 return Direction.FORWARD
-            passive = (
-                previous in _BE and hit.cue.effect is not Effect.CONSIDERED and hit.cue.effect is not Effect.DOUBTED
-            )
+            passive = previous in _BE and hit.cue.effect not in (Effect.CONSIDERED, Effect.DOUBTED)
             return Direction.FORWARD if (has_object and not passive) or following == ":" else Direction.BACKWARD
         if hit.cue.direction is Direction.ADJECTIVE:
             after_noun = (previous.isalnum() and previous not in _NO_NOUN) or previous == ")"
@@ -145,13 +147,14 @@ class Scopes:
         if any(Effect.INFORMANT in effects for effects in self._effects_at[hit.after : hit.after + 3]):
             return None
         who = hit.after + (following == ",")
-        if self._word(who) == "who" and self._word(who + 1) in ("has", "had") and previous != "old":
+        if self._word(who) == "who" and self._word(who + 1) not in _BE and previous != "old":
             return Direction.FORWARD
         earlier = self._words[max(0, index - 4) : index]
-        if (previous in _COMPANION_AFTER and "history" not in earlier) or following == "of":
+        if (previous in _COMPANION_AFTER and "family" not in earlier) or following == "of":
             return None
         in_company = previous == "and" and not _COMPANION_AFTER.isdisjoint(earlier)  # "lives with his wife and son"
-        return None if in_company or (following in ("and", ",") and index >= 0) else Direction.FORWARD
+        is_aside = following in ("and", ",") and (index >= 0 or self._word(who) == "who")
+        return None if in_company or is_aside else Direction.FORWARD
 
     def _forward(self, hit: Hit) -> Iterator[int]:
         if hit.cue.reach is Reach.WORD:
@@ -166,10 +169,14 @@ class Scopes:
                 return
             if word in (",", "or", "nor"):
                 interrupted = False
-            elif Effect.LINK in self._effects_at[index] and index > hit.after and effect not in _PAST_LINKS:
+            elif self._is_link(hit, index) and effect not in _PAST_LINKS:
                 interrupted = hit.cue.reach is not Reach.LIST or effect is not Effect.HYPOTHETICAL
             if not interrupted:
                 yield index
+
+    def _is_link(self, hit: Hit, index: int) -> bool:
+        """Straight after its cue, a lone preposition leads to the cue's object: "not for surgery"."""
+        return Effect.LINK in self._effects_at[index] and (index > hit.after or index + 1 in self._covered)
 
     def _narrowed(self, hit: Hit) -> Hit:
         """Within a list of what the patient has, a denial is one item: "history of CAD, no stents, diabetes"."""
@@ -182,7 +189,7 @@ class Scopes:
         effects, word, previous = self._effects_at[index], self._words[index], self._words[index - 1]
         if index == hit.after or index in self._covered:
             return word == ";" or (word in (",", "but") and hit.cue.effect not in _PEOPLE)
-        if hit.cue.effect is Effect.OTHER_PERSON and word == "but":
+        if hit.cue.effect is Effect.OTHER_PERSON and (word == "but" or (previous, word) == (",", "no")):
             return True
         if hit.cue.effect in _PEOPLE:
             return word == ";" or Effect.PATIENT in effects or (word in _SUBJECTS and previous in (",", "and", "but"))
@@ -228,19 +235,26 @@ class Scopes:
         skipped = self._words[last + 1 : hit.first]
         plural = not {"are", "were", "have", "all", "both"}.isdisjoint(skipped) or hit.cue.words.endswith("ies")
         plural = plural or hit.cue.effect in _PEOPLE
+        yield from self._subject(hit, last, plural=plural)
+
+    def _subject(self, hit: Hit, last: int, *, plural: bool) -> list[int]:
+        subject: list[int] = []
         depth = 0
         for index in range(last, -1, -1):
             word, effects = self._words[index], self._effects_at[index]
             depth += (word == ")") - (word == "(")
             if depth < 0 or index + 1 in self._walls:
-                return
+                break
             if depth == 0 and index not in self._named:
-                if word == ":" or Effect.STOP in effects or word == "with" or (word in (",", "and") and not plural):
-                    return
-                links = Effect.LINK in effects and not self._word(index + 1).isdigit()  # "smoked for 20 years, quit"
-                if (links and hit.cue.effect in _ASSERTING) or (word in _AUXILIARIES and plural):
-                    return
-            yield index
+                ends = word in _AUXILIARIES if plural else word in (",", "and")
+                if ends or word in (":", "with") or Effect.STOP in effects:
+                    break
+                if Effect.LINK in effects and hit.cue.effect in _ASSERTING:
+                    if word != "for":
+                        break
+                    subject.clear()  # "warfarin for atrial fibrillation was stopped"
+            subject.append(index)
+        return subject
 
     def _has_subject_after(self, hit: Hit) -> bool:
         """ "Fever, likely viral" is not about the fever, as "pneumonia, resolved" is about the pneumonia."""

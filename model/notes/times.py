@@ -126,6 +126,7 @@ _CALENDAR_DATES = tuple(
     )
 )
 _AGO = _compile(rf"{_ABOUT}{_AMOUNT} (?:ago|back|prior to (?:admission|presentation|this visit))")
+_AFTER = _compile(rf"(?:is|now|been) {_ABOUT}{_AMOUNT} (?:post|since|s/p|status post|out from)")
 _WITHIN = _compile(rf"(?:in|within|over|during) the (?:past|last) (?:{_AMOUNT}|(?P<one>week|month|year))")
 _LASTING = _compile(rf"(?:for (?P<until_now>the (?:past|last) )?|x ?){_ABOUT}{_AMOUNT}(?![ -]old)")
 # "Received chemotherapy for 6 months" does not say which six.
@@ -134,8 +135,9 @@ _HISTORY = _compile(rf"{_ABOUT}{_AMOUNT}['’]? (?:history|hx|h/o)(?: of)?")
 _NAMED_MONTH = _compile(rf"(?P<which>in|since|last|this past) (?P<month>(?-i:(?=[A-Z])){_MONTH})(?! ?\d)")
 _AT_AGE = _compile(
     r"at (?:the )?age (?:of )?\d+|when s?he was \d+|in childhood|as a (?:child|teenager)|in the past"
-    r"|(?:years|months) (?:ago|earlier)|previously|initially|at diagnosis|at that time|at baseline"
+    r"|(?:years|months) (?:ago|earlier)|at diagnosis|at that time|at baseline"
 )
+_EARLIER = _compile("previously|initially")
 _NAMED: dict[str, Time] = {
     **dict.fromkeys(["today", "today's", "today’s", "this morning", "this afternoon", "this visit", "tonight"], TODAY),
     "yesterday": Ago(Duration(1, "day"), Duration(1, "day")),
@@ -187,6 +189,7 @@ def _candidates(sentence: str) -> Iterator[TimeExpression]:
         yield from (TimeExpression(span, _calendar_date(match)) for match, span in matches(pattern))
     yield from (TimeExpression(span, _ago(match)) for match, span in matches(_AGO))
     yield from (TimeExpression(span, _ago(match), onset=True, leads=True) for match, span in matches(_HISTORY))
+    yield from (TimeExpression(span, _ago(match), leads=True) for match, span in matches(_AFTER))
     for match, span in matches(_LASTING):
         is_over = not match["until_now"] and _PAST_TENSE.search(sentence, 0, span.start)
         yield TimeExpression(span, None if is_over else _ago(match), onset=True)
@@ -199,6 +202,7 @@ def _candidates(sentence: str) -> Iterator[TimeExpression]:
     for match, span in matches(_NAMED_TIME):
         yield TimeExpression(span, _NAMED[" ".join(match[0].lower().split())], leads=match[0].endswith(("'s", "’s")))
     yield from (TimeExpression(span, None) for _, span in matches(_AT_AGE))
+    yield from (TimeExpression(span, None, leads=True) for _, span in matches(_EARLIER))
     yield from (TimeExpression(span, TODAY, leads=True) for _, span in matches(_PRESENTS))
     yield from (TimeExpression(span, TODAY, results_only=True) for _, span in matches(_NOW))
 

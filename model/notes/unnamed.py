@@ -40,13 +40,17 @@ def stages(
         nearest = min(diagnoses, key=lambda diagnosis: _distance(sentence, diagnosis[0], match), default=None)
         implied = "" if _NAME_NEXT.match(sentence, match.end()) else topic
         if scale := staging_of(nearest[1]) if nearest else implied:
-            low, high = (rank and (ROMAN.get(rank.upper()) or int(rank)) for rank in match.groups())
-            yield Result(vocabulary[scale], Span(*match.span()), Quantity(low, up_to=high))
+            quantity = Quantity(_rank(match[1]), up_to=_rank(match[2]) if match[2] else None)
+            yield Result(vocabulary[scale], Span(*match.span()), quantity)
 
 
 def staging_of(diagnosis: Concept) -> str:
     """The id of the measurement that this disease is staged by, or ""."""
     return next((scale for id, scale in _STAGED.items() if id in diagnosis.ancestors), "")
+
+
+def _rank(written: str) -> int:
+    return ROMAN.get(written.upper()) or int(written)
 
 
 def _distance(sentence: str, name: Span, stage: re.Match[str]) -> tuple[int, int]:
