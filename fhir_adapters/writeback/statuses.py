@@ -1,0 +1,78 @@
+"""Whose a status is. The resource records the one that we last wrote, so any other is a person's."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Self
+
+from fhir_adapters.resources.references import Json
+from fhir_adapters.server.paths import text
+from fhir_adapters.writeback.extensions import MACHINE_STATUS, STAFF_STATUS, find
+from model.screening import Outcome
+
+
+class StudyStatus(StrEnum):
+    ACTIVE = "active"
+    PAUSED = "temporarily-closed-to-accrual"
+    CLOSED = "closed-to-accrual"
+
+
+class SubjectStatus(StrEnum):
+    CANDIDATE = "candidate"
+    POTENTIAL_CANDIDATE = "potential-candidate"
+    SCREENING = "screening"
+    ELIGIBLE = "eligible"
+    INELIGIBLE = "ineligible"
+    PENDING_ON_STUDY = "pending-on-study"
+    ON_STUDY = "on-study"
+    ON_STUDY_INTERVENTION = "on-study-intervention"
+    ON_STUDY_OBSERVATION = "on-study-observation"
+    FOLLOW_UP = "follow-up"
+    OFF_STUDY = "off-study"
+    NOT_REGISTERED = "not-registered"
+    WITHDRAWN = "withdrawn"
+
+
+MACHINE_STATUSES = {
+    Outcome.CANDIDATE: SubjectStatus.CANDIDATE,
+    Outcome.ELIGIBLE_LATER: SubjectStatus.POTENTIAL_CANDIDATE,
+    Outcome.EXCLUDED: SubjectStatus.INELIGIBLE,
+    Outcome.NOT_RELEVANT: SubjectStatus.INELIGIBLE,
+    Outcome.UNDETERMINED: SubjectStatus.POTENTIAL_CANDIDATE,
+    Outcome.SUPPRESSED: SubjectStatus.WITHDRAWN,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    status: str = ""
+    by_machine: str = ""  # the status that screening last set
+    by_staff: str = ""  # the status that the worklist last sent
+
+    @classmethod
+    def of(cls, resource: Json) -> Self:
+        marks = (text(find(resource, url), "valueCode") for url in (MACHINE_STATUS, STAFF_STATUS))
+        return cls(text(resource, "status"), *marks)
+
+    @property
+    def is_machines(self) -> bool:
+        return self.status == self.by_machine
+
+    @property
+    def changed_on_server(self) -> bool:
+        return self.status != (self.by_machine or self.by_staff)
+
+    def proposed(self, status: str) -> "Standing":
+        """After screening asks for a status. A person's stays, and is no longer ours even if they set it back."""
+        return Standing(status, by_machine=status) if self.is_machines else replace(self, by_machine="")
+
+    def decided(self, status: str) -> "Standing":
+        """After the worklist sends a status. Sending the same again does not undo a later change on the server."""
+        return self if status == self.by_staff else Standing(status, by_staff=status)
+
+    def undecided(self, status: str) -> "Standing":
+        """After staff take their decision back: screening's own status applies again."""
+        return Standing(status, by_machine=status) if self.status == self.by_staff else self
+
+    def extensions(self) -> list[Json]:
+        marks = {MACHINE_STATUS: self.by_machine, STAFF_STATUS: self.by_staff}
+        return [{"url": url, "valueCode": code} for url, code in marks.items() if code]
