@@ -1,7 +1,7 @@
 """What one sentence says: its names, each with its context, result and route, and its phrases."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from model.chart import Kind
@@ -22,6 +22,9 @@ from model.terminology.vocabulary import Vocabulary
 
 # A result that is written down was measured, whatever stands before it: "No fever, BP 120/80".
 _NOT_OF_RESULTS = frozenset({Effect.NEGATED, Effect.PLANNED, Effect.DOUBTED, Effect.ENDED, Effect.UNANSWERED})
+_PAIN = re.compile(r"pain|ache|discomfort|pressure|tightness|murmur", re.IGNORECASE)
+_ONCOLOGY = re.compile(r"cancer|oma\b|tumou?r|metasta|chemo|palliat|receiv|treat|underwent|s/p|after", re.IGNORECASE)
+_SALTS = frozenset({"calcium", "magnesium", "potassium", "sodium"})
 _SIGNED = re.compile(r"[\s-](?:positive|negative)|\+", re.IGNORECASE)
 _ALTERATION = re.compile(r"muta[nt]|fusion|rearrange|translocation|deletion", re.IGNORECASE)
 # "No asthma attacks" and "COPD treatments: none" do not deny the disease.
@@ -49,7 +52,7 @@ class ReadSentence:
 
 def read_sentence(sentence: str, frame: Cue | None, topic: str, vocabulary: Vocabulary) -> ReadSentence:
     """`frame` is the cue of its section, and `topic` the scale by which the last diagnosis before it is staged."""
-    mentions = list(_with_markers(sentence, vocabulary))
+    mentions = list(_with_markers(sentence, _without_salts(sentence, vocabulary.find(sentence)), vocabulary))
     names = [Span(mention.start, mention.end) for mention in mentions]
     scopes = Scopes(sentence, names, frame)
     times = find_times(sentence)
@@ -73,9 +76,18 @@ def read_sentence(sentence: str, frame: Cue | None, topic: str, vocabulary: Voca
     )
 
 
-def _with_markers(sentence: str, vocabulary: Vocabulary) -> Iterator[Mention]:
+def _without_salts(sentence: str, mentions: Sequence[Mention]) -> Iterator[Mention]:
+    """In "losartan potassium" the second word is neither another drug nor a lab."""
+    drug_ends = {mention.end for mention in mentions if mention.concepts[0].kind is Kind.DRUG}
+    for mention in mentions:
+        follows_drug = mention.start - 1 in drug_ends and sentence[mention.start - 1] == " "
+        if not (follows_drug and sentence[mention.start : mention.end].lower() in _SALTS):
+            yield mention
+
+
+def _with_markers(sentence: str, mentions: Iterable[Mention], vocabulary: Vocabulary) -> Iterator[Mention]:
     """The sentence's names, and the result that a name such as "HER2-positive breast cancer" begins with."""
-    for mention in vocabulary.find(sentence):
+    for mention in mentions:
         if mention.concepts[0].kind is Kind.DIAGNOSIS and (
             sign := _SIGNED.search(sentence, mention.start, mention.end)
         ):
@@ -134,6 +146,10 @@ def _named(
     if concept.kind is Kind.OBSERVATION and (answer := _implied_answer(name.of(sentence), concept, effects)):
         return _measured(sentence, name, Result(concept, name, answer=answer), effects, dating)
     kind = concept.kind
+    if "allergen" in concept.tags and Effect.ALLERGY not in effects:
+        return None  # milk and latex are nobody's medication
+    if name.of(sentence).lower() == "radiation" and _spreads(sentence, name):
+        return None
     if kind is Kind.DIAGNOSIS and Effect.NEGATED in effects and _ASPECT.match(sentence, name.end):
         return None
     if Effect.ALLERGY in effects and kind is Kind.DRUG:
@@ -142,6 +158,11 @@ def _named(
         effects = {Effect.HISTORICAL: effects[Effect.ALLERGY], **effects}
     route = route_beside(sentence, name, names) if kind is Kind.DRUG else Route.UNSTATED
     return Statement(concept, kind, name, sense_of(effects, dating.of(name), kind), route=route)
+
+
+def _spreads(sentence: str, name: Span) -> bool:
+    """Whether "radiation" is said of a pain: "chest pain with radiation to the arm"."""
+    return bool(_PAIN.search(sentence, 0, name.start)) and not _ONCOLOGY.search(sentence)
 
 
 def _likeliest(

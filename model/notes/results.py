@@ -37,7 +37,8 @@ _ARROW = re.compile(r"\s?(?:-{1,2}>|→|=>)\s?")
 _NEXT_VALUE = re.compile(r"[,;]?\s?(?:(?:and|but|then|it)\s){0,2}", _FLAGS)
 
 _ANSWERS = {
-    "negative": r"negative|neg|non-?reactive|not\s(?:positive|detected|amplified|mutated)|undetectable|absent|wild[\s-]?type",
+    "negative": r"negative|neg|non-?reactive|not\s(?:positive|detected|amplified|mutated)|undetectable"
+    r"|absent|wild[\s-]?type",
     "positive": r"positive|pos|reactive|detected|amplified|overexpress\w+|mutated|mutant|rearranged",
     "normal": r"normal|wnl|within\snormal\s(?:limits|range)|unremarkable|preserved|not\selevated",
     "high": r"high|elevated|raised|increased",
@@ -64,6 +65,8 @@ def results_of(
     if before and concept.id in _COUNTED:
         return before
     results = _numbers_after(sentence, name.end, concept, times, vocabulary)
+    if results and sentence[name.end] == "-" and concept.name.endswith(sentence[name.end : results[0].span.end]):
+        return []  # the number ends the name: "drug abuse screening test-10"
     return results or before or _answer(sentence, name, concept, times)
 
 

@@ -24,7 +24,7 @@ _NO_OBJECT = _PREPOSITIONS | word_set("and or but last today yesterday recently 
 _COMPANION_AFTER = word_set("with by per to from old like unlike")
 _ORDERS_TO_STOP = word_set("stop discontinue")
 _CONDITIONS = word_set("if when should unless before prior")
-_SUBJECTS = word_set("he she")
+_OTHER_SEX = {"he": "her", "she": "his"}
 
 _ASSERTING = frozenset({Effect.NEGATED, Effect.DOUBTED, Effect.PLANNED, Effect.DECLINED, Effect.ENDED, Effect.ALLERGY})
 _PEOPLE = frozenset({Effect.RELATIVE, Effect.OTHER_PERSON})
@@ -153,7 +153,7 @@ class Scopes:
         if (previous in _COMPANION_AFTER and "family" not in earlier) or following == "of":
             return None
         in_company = previous == "and" and not _COMPANION_AFTER.isdisjoint(earlier)  # "lives with his wife and son"
-        is_aside = following in ("and", ",") and (index >= 0 or self._word(who) == "who")
+        is_aside = following in ("and", ",", "in", "for") and (index >= 0 or self._word(who) == "who")
         return None if in_company or is_aside else Direction.FORWARD
 
     def _forward(self, hit: Hit) -> Iterator[int]:
@@ -192,7 +192,9 @@ class Scopes:
         if hit.cue.effect is Effect.OTHER_PERSON and (word == "but" or (previous, word) == (",", "no")):
             return True
         if hit.cue.effect in _PEOPLE:
-            return word == ";" or Effect.PATIENT in effects or (word in _SUBJECTS and previous in (",", "and", "but"))
+            # In "her husband has cancer and he is frail", "he" cannot be the patient.
+            may_be_patient = word in _OTHER_SEX and self._word(hit.first - 1) != _OTHER_SEX[word]
+            return word == ";" or Effect.PATIENT in effects or (may_be_patient and previous in (",", "and", "but"))
         if Effect.STOP in effects or (word == "to" and hit.cue.words.endswith(" from")):
             return True
         if word == ":":  # "no distress, Heart: murmur"

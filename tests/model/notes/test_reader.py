@@ -1,0 +1,53 @@
+from datetime import date
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks.assertions import measure
+from model.dates import When
+from model.notes import reader
+from model.notes.finding import Assertion
+
+WORDS = (
+    "no if mother stopped stroke warfarin HbA1c BP ER stage IV yes ago years since in March from to now PMH "
+    "8.1 150/90 2011 3/4/19 0/0/0000 999 % [x] [ ] ( ) : , . ? - + | # İ ſ ٣ ²"
+)
+PIECES = [*WORDS.split(), "\n", "\n\n", "\r\n", "\t", "\u00a0", "  "]
+TEXTS = st.text() | st.builds(str.join, st.sampled_from(["", " "]), st.lists(st.sampled_from(PIECES), max_size=40))
+DAYS = st.none() | st.dates().map(When.day) | st.sampled_from([When.day(date.min), When.day(date.max)])
+
+
+@given(text=TEXTS, when=DAYS)
+def test_every_span_is_trimmed_and_inside_its_sentence(read, text, when):
+    note = read(text, when)
+    for item in (*note.findings, *note.phrases):
+        assert 0 <= item.sentence.start <= item.span.start < item.span.end <= item.sentence.end <= len(text)
+        assert item.sentence.of(text) == item.sentence.of(text).strip()
+        assert item.context.when is None or item.context.when.earliest <= item.context.when.latest
+
+
+@given(text=TEXTS)
+def test_a_note_reads_the_same_whatever_was_read_before(read, text):
+    read(f"Family history:\n{text}")
+    remembered = read(text)
+    reader.clear()
+    assert read(text) == remembered
+
+
+def test_a_finding_quotes_its_own_sentence(read):
+    text = "Feels well.  \n - Today's eGFR 64. Return soon."
+    (finding,) = read(text).findings
+    assert (finding.span.of(text), finding.sentence.of(text)) == ("eGFR", "Today's eGFR 64.")
+
+
+def test_phrases_carry_their_context(read):
+    phrases = read("Denies chest pain but has a cough. Mother had gout.").phrases
+    assert [phrase.context.assertion for phrase in phrases] == [
+        Assertion.NEGATED,
+        Assertion.AFFIRMED,
+        Assertion.OTHER_PERSON,
+    ]
+
+
+def test_negation_on_the_public_sentences(shared):
+    assert measure(shared / "data/text/assertions.jsonl")["all"]["negation"].f1 >= 0.95
