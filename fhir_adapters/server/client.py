@@ -9,7 +9,7 @@ import orjson
 from fhirclient.server import FHIRJSONMimeType
 
 from fhir_adapters.resources.references import Json
-from fhir_adapters.server.addresses import base_url, origin, path_of
+from fhir_adapters.server.addresses import base_url, origin
 from fhir_adapters.server.auth import ClientCredentials, StaticToken
 from fhir_adapters.server.errors import AccessRefused, UntrustedLink
 from fhir_adapters.server.limiter import LocalLimiter, RateLimiter
@@ -17,8 +17,6 @@ from fhir_adapters.server.reply import Reply
 from fhir_adapters.server.search import Found, Params, search
 from fhir_adapters.server.transport import Request, Transport
 from fhir_adapters.settings import ServerSettings
-
-__all__ = ["FhirClient", "path_of"]
 
 Headers = Mapping[str, str] | None
 

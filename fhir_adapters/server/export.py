@@ -128,7 +128,9 @@ def export_gaps(client: FhirClient, export: Export) -> tuple[Gap, ...]:
 
 def export_changes(client: FhirClient, export: Export) -> Changes:
     """What an export with `since` holds. It may leave out the past of a Group's new members: fetch those in full."""
-    patients, deleted, complete = set(), set(), not export_gaps(client, export)
+    patients: set[str] = set()
+    deleted: set[str] = set()
+    complete = not export_gaps(client, export)
     for file in export.files:
         for resource in read_export_file(client, export, file):
             complete &= resource is not None

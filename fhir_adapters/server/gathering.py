@@ -174,7 +174,7 @@ class Gathering:
 
 
 def _references(resources: Mapping[str, Json]) -> set[str]:
-    wanted = set()
+    wanted: set[str] = set()
     for key, resource in resources.items():
         if key.startswith("Medication"):
             wanted.update(each for each in medications_wanted(resource) if each.startswith("Medication/"))

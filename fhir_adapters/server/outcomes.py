@@ -23,7 +23,9 @@ class Remarks:
 
 def read_outcomes(outcomes: Iterable[Json]) -> Remarks:
     """In our own words: the server's may name a patient."""
-    withheld, errors, notices = set(), set(), set()
+    withheld: set[str] = set()
+    errors: set[str] = set()
+    notices: set[str] = set()
     for issue in objects(list(outcomes), "issue"):
         severity, code = text(issue, "severity"), text(issue, "code")
         known = [OUTCOME_CODES[each] for each in texts(issue, "details.coding.code") if each in OUTCOME_CODES]
