@@ -6,6 +6,7 @@ FILE_BYTES = 200 * 1024 * MB  # packed or unpacked
 PACKING_RATIO = 400  # FHIR shrinks 10 to 30 times under gzip
 RESOURCE_BYTES = 64 * MB  # an NDJSON line, or an entry of a Bundle
 NESTING = 1000
+INGREDIENTS = 200  # of one Medication
 ATTACHMENT_BYTES = 40 * MB
 PDF_PAGES = 1000
 NOTE_CHARACTERS = 2_000_000

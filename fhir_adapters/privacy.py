@@ -1,6 +1,6 @@
 """Who may not be screened: research opt-outs, and records that carry a restricting security label."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import date
 from pathlib import Path
 from typing import Literal, Self
@@ -71,23 +71,26 @@ def reason_to_withhold(ids: Collection[str], resources: Mapping[str, Json], priv
 
 
 def is_restricted(resource: Json, privacy: PrivacySettings) -> bool:
-    return any(label in privacy.restricted_labels for label in _labels(resource, "security"))
+    labels = _labels(resource, "security")
+    return bool(labels) and not labels.isdisjoint(privacy.restricted_labels)
 
 
 def is_incomplete(resource: Json) -> bool:
     """Servers put SUBSETTED among the tags, and REDACTED among the security labels."""
-    return any(label in _INCOMPLETE for field in ("security", "tag") for label in _labels(resource, field))
+    return not _INCOMPLETE.isdisjoint(_labels(resource, "security", "tag"))
 
 
-def _labels(resource: Json, field: str) -> Iterator[str]:
-    """Read without checking types, so that a malformed resource still restricts."""
-    meta = resource.get("meta")
-    codings = objects_in(meta[field]) if isinstance(meta, dict) and field in meta else []
+def _labels(resource: Json, *fields: str) -> set[str]:
+    """Each label as "code" and as "system|code". Types are not checked, so that a malformed record still restricts."""
+    meta, codings = resource.get("meta"), []
+    for field in fields:
+        if isinstance(meta, dict) and field in meta:
+            codings += objects_in(meta[field])
     if "securityLabel" in resource:
         codings += [each for label in objects_in(resource["securityLabel"]) for each in objects_in(label.get("coding"))]
-    for coding in codings:
-        yield str(coding.get("code"))
-        yield f"{coding.get('system')}|{coding.get('code')}"
+    if not codings:
+        return set()
+    return {label for each in codings for label in (str(each.get("code")), f"{each.get('system')}|{each.get('code')}")}
 
 
 def _comparable(identifier: str) -> str:

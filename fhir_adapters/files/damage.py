@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from fhir_adapters.resources.references import target
+from fhir_adapters.resources.types import PARTS, SHARED_TYPES
 
 _TYPE = re.compile(r'"resourceType"\s*:\s*"(\w+)"')
 _ID = re.compile(r'"id"\s*:\s*"([^"]+)"')
@@ -19,13 +20,13 @@ class Damage:
 
 
 def salvage(line: bytes, reason: str) -> list[Damage]:
-    """The type and the patients that a broken line names. Lines that ran together can name several."""
+    """The types (of those that are read) and the patients that a broken line names. Lines that ran together can name several."""
     text = line.decode(errors="replace")
     kinds = set(_TYPE.findall(text))
-    if _CONTAINED.search(text):
-        kinds.discard("Medication")
-    kind = kinds.pop() if len(kinds) == 1 else ""
-    if kind == "Patient" and (id := _ID.search(text)):
-        return [Damage(reason, kind, f"Patient/{id[1]}")]
-    subjects = {target(reference, "Patient") for reference in _SUBJECT.findall(text)}
-    return [Damage(reason, "" if kind == "Bundle" else kind, subject) for subject in sorted(subjects) or [""]]
+    if kinds == {"Patient"} and (id := _ID.search(text)):
+        return [Damage(reason, "Patient", f"Patient/{id[1]}")]
+    only_contained = _CONTAINED.search(text) and kinds.isdisjoint(PARTS.keys() - SHARED_TYPES)
+    if not kinds or "Bundle" in kinds or only_contained:
+        kinds = {""}  # the types that show may not be those that were lost
+    subjects = {target(reference, "Patient") for reference in _SUBJECT.findall(text)} or {""}
+    return [Damage(reason, kind, subject) for kind in sorted(kinds & {"", *PARTS}) for subject in sorted(subjects)]

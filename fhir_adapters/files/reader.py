@@ -13,17 +13,17 @@ from fhir_adapters.files.bundles import Found, entries_of, unbundle
 from fhir_adapters.files.damage import Damage, salvage
 from fhir_adapters.files.stream import CutShort, open_stream
 from fhir_adapters.resources.references import subject_of
-from fhir_adapters.resources.types import PARTS
 
 LINE_SUFFIXES = (".ndjson", ".jsonl")
 _WHOLE_BYTES = 16 * limits.MB  # a document up to this size is parsed in one go
 _TWO_OBJECTS = re.compile(rb"\s*\{[^\n]*\}[ \t\r]*\n\s*\{")
 _INDENTED = re.compile(rb"\s*(?:\[|\{[ \t\r]*\n[ \t]+)")
+_NOT_JSON = "the file is cut short, or is not valid JSON in UTF-8"
 _TOO_LONG = f"a resource is larger than {limits.RESOURCE_BYTES // limits.MB} MB"
 
 
 def read_file(path: Path) -> Iterator[Found | Damage]:
-    """Each resource of a type that is read, and each piece that is broken."""
+    """Each resource, and each piece that is broken."""
     try:
         yield from _lines(path) if _has_lines(path) else _document(path)
     except CutShort as reason:
@@ -32,11 +32,15 @@ def read_file(path: Path) -> Iterator[Found | Damage]:
         yield Damage("its Bundles are nested too deeply")
 
 
+def is_named(path: Path, *suffixes: str) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(suffixes)
+
+
 def _has_lines(path: Path) -> bool:
     """The name decides, unless the content plainly says otherwise: some servers call their NDJSON ".json"."""
     with open_stream(path) as stream:
         start = stream.read1(limits.MB)
-    if path.name.lower().removesuffix(".gz").endswith(LINE_SUFFIXES):
+    if is_named(path, *LINE_SUFFIXES):
         return not _INDENTED.match(start)
     return bool(_TWO_OBJECTS.match(start))
 
@@ -63,8 +67,7 @@ def _line(line: bytes) -> Iterator[Found | Damage]:
     elif (kind := resource.get("resourceType")) == "Bundle":
         yield from unbundle(lambda: entries_of(resource))
     elif isinstance(kind, str):
-        if kind in PARTS:
-            yield resource, line
+        yield resource, line
     elif subject := subject_of(resource):  # without one it is no record at all, such as a line of an export's log
         yield Damage("a line has no resourceType", subject=subject)
 
@@ -80,27 +83,24 @@ def _document(path: Path) -> Iterator[Found | Damage]:
 
 
 def _streamed_entries(path: Path) -> Iterator[object]:
-    count = 0
+    begun = False
     try:
         with open_stream(path) as stream:
-            if stream.peek(1).lstrip().startswith(b"["):
-                items = ({"resource": each} for each in _Items(stream, "item"))
-            else:
-                items = iter(_Items(stream, "entry.item"))
-            for count, entry in enumerate(items, 1):  # noqa: B007
-                yield entry
-        if not count:  # valid, large and no Bundle: one resource, such as a Binary
+            is_array = stream.peek(1).lstrip().startswith(b"[")
+            for item in _Items(stream, "item" if is_array else "entry.item"):
+                begun = True
+                yield {"resource": item} if is_array else item
+        if not begun:  # valid, large and no Bundle: one resource, such as a Binary
             with open_stream(path) as stream:
                 yield from entries_of(orjson.loads(stream.read(limits.RESOURCE_BYTES)))
     except CutShort as reason:
         yield Damage(str(reason))
     except (ijson.JSONError, ValueError):
-        reason_given = "the file is cut short, or is not valid JSON in UTF-8"
-        if count:
-            yield Damage(reason_given)
+        if begun:
+            yield Damage(_NOT_JSON)
         else:
             with open_stream(path) as stream:
-                yield from salvage(stream.read1(limits.MB), reason_given)
+                yield from salvage(stream.read1(limits.MB), _NOT_JSON)
 
 
 class _Items:

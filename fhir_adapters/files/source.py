@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from fhir_adapters.files.damage import Damage
-from fhir_adapters.files.reader import LINE_SUFFIXES, read_file
+from fhir_adapters.files.reader import LINE_SUFFIXES, is_named, read_file
 from fhir_adapters.files.spool import Spool
 from fhir_adapters.privacy import DEFAULT_PRIVACY, OptOutsUnreadable, PrivacySettings
 from fhir_adapters.resources.chart import build_chart
@@ -16,7 +16,7 @@ from fhir_adapters.resources.context import identifier_keys
 from fhir_adapters.resources.documents import renditions
 from fhir_adapters.resources.medications import medications_wanted
 from fhir_adapters.resources.references import Json, binary_id, resource_id, subject_of
-from fhir_adapters.resources.selection import merges, same_person, surviving
+from fhir_adapters.resources.selection import merged_ids, merges
 from fhir_adapters.resources.types import PARTS, SHARED_TYPES
 from model.chart import Chart, Gap, Part
 from model.errors import InputError
@@ -34,7 +34,7 @@ class FileSource:
         self.name = str(self._path.resolve())
         self.problems: list[str] = []  # a line for each kind of damage in each file, once they are read
         self._ids: set[str] = set()
-        self._survivors: dict[str, str] = {}
+        self._merges: set[tuple[str, str]] = set()
         self._damage: dict[str, set[Damage]] = defaultdict(set)
 
     def __enter__(self) -> Self:
@@ -46,9 +46,9 @@ class FileSource:
 
     def patient_ids(self) -> list[str]:
         """Everyone with a record, but for ids that were merged into another one here."""
-        _ = self._spool
-        survivors = {id: surviving(id, self._survivors) for id in self._ids}
-        return sorted(id for id, survivor in survivors.items() if survivor == id or survivor not in self._ids)
+        merged = self._merged
+        survivors = {merged[id][0] if id in merged and merged[id][0] in self._ids else id for id in self._ids}
+        return sorted(survivors)
 
     def charts(self, ids: Iterable[str]) -> Iterator[Chart]:
         """A chart for each id, in order. That of an id which is not here has only a gap."""
@@ -58,8 +58,7 @@ class FileSource:
 
     def records(self, id: str) -> tuple[list[Json], list[Gap]]:
         """A patient's resources with the Medications and Binaries that they refer to, and what was lost."""
-        spool = self._spool
-        ids = same_person(id, self._survivors)
+        spool, ids = self._spool, self._merged.get(id, [id])
         resources = [resource for each in ids for resource in spool[f"Patient/{each}"]]
         fetched: set[str] = set()
         for resource in resources:  # grows as it goes: a Medication may refer to its ingredients
@@ -73,15 +72,18 @@ class FileSource:
         return resources, [Gap(PARTS.get(each.kind, Part.ANY), f"In the source, {each.reason}") for each in damage]
 
     @cached_property
+    def _merged(self) -> dict[str, list[str]]:
+        _ = self._spool  # filling it finds the merges
+        return merged_ids(dict(sorted(self._merges)))
+
+    @cached_property
     def _spool(self) -> Spool:
         spool = Spool()
         try:
             spool.fill(row for file in self._files() for row in self._rows(file))
             if not self._ids:
-                raise InputError(
-                    f"No patients were found in {self._path}. {''.join(self.problems[:1])}{' ' if self.problems else ''}"
-                    "Give FHIR R4 Bundles, resources or NDJSON, in files named .json or .ndjson, plain or .gz."
-                )
+                advice = "Give FHIR R4 Bundles, resources or NDJSON, in files named .json or .ndjson, plain or .gz."
+                raise InputError(" ".join([f"No patients were found in {self._path}.", *self.problems[:1], advice]))
         except OSError as error:
             spool.close()
             raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check its permissions.") from None
@@ -97,7 +99,7 @@ class FileSource:
         for folder, subfolders, names in os.walk(self._path, onerror=_fail):
             subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
             for name in sorted(names):
-                if not name.startswith(".") and name.lower().removesuffix(".gz").endswith((".json", *LINE_SUFFIXES)):
+                if not name.startswith(".") and is_named(Path(name), ".json", *LINE_SUFFIXES):
                     yield Path(folder, name)
 
     def _rows(self, file: Path) -> Iterator[tuple[str, bytes]]:
@@ -111,13 +113,15 @@ class FileSource:
                 continue
             resource, body = found
             kinds.add(kind := resource["resourceType"])
+            if kind not in PARTS:
+                continue
             if kind in SHARED_TYPES:
                 yield from ((key, body) for key in [f"{kind}/{resource_id(resource)}", *identifier_keys(resource)])
             elif (subject := subject_of(resource)).startswith("Patient/"):
                 subjects.add(subject)
                 yield subject, body
                 if kind == "Patient":
-                    self._survivors.update(sorted(merges([resource])))
+                    self._merges |= merges([resource])
             elif not subject and kind != "Appointment":  # a slot may be held for nobody
                 damage[Damage("a record does not say whose it is", kind)] += 1
         ids = {subject.removeprefix("Patient/") for subject in subjects}
@@ -127,7 +131,8 @@ class FileSource:
     def _blame(self, file: Path, damage: Counter[Damage], *, kinds: set[str], ids: set[str]) -> None:
         """Put each piece of damage on the charts that it could concern."""
         reasons: Counter[str] = Counter()
-        whole_charts = "Patient" in kinds and len(kinds) > 1  # as opposed to one type of a bulk export
+        is_roster = kinds == {"Patient"} and "patient" in file.name.lower() and is_named(file, *LINE_SUFFIXES)
+        whole_charts = "Patient" in kinds and not is_roster  # as opposed to one type of a bulk export
         for each, count in damage.items():
             kind = each.kind or ("" if whole_charts else _type_of_file(file, kinds))
             if (kind and kind not in PARTS) or (kind == "Consent" and self._privacy.consent == "ignore"):

@@ -12,7 +12,7 @@ from typing import TypeVar
 from fhir_adapters.privacy import DEFAULT_PRIVACY, PrivacySettings, is_incomplete, is_restricted, reason_to_withhold
 from fhir_adapters.resources.context import Context, Entry
 from fhir_adapters.resources.diagnoses import read_allergy, read_condition
-from fhir_adapters.resources.documents import read_document, repeats
+from fhir_adapters.resources.documents import distinct_notes, read_document
 from fhir_adapters.resources.drugs import read_course, read_dose
 from fhir_adapters.resources.encounters import read_appointment, read_encounter
 from fhir_adapters.resources.observations import read_observation
@@ -92,7 +92,7 @@ def audit_chart(
         return Chart(Patient(patient_id), withheld=withheld)
     own = _permitted(own, privacy, ledger)
     context = Context(_patient(patient_id, ids, own, ledger), own, ledger.read(own, ["Encounter"], read_encounter))
-    entries = ledger.read(own, _FACT_READERS, lambda key, resource: _entry(key, resource, context))
+    entries = ledger.read(own, _FACT_READERS, lambda key, resource: _entry(key, resource, context, ledger))
     booked = ledger.read(own, ["Appointment"], lambda _, resource: read_appointment(resource))
     notes = _notes(context, ledger)
     return Chart(
@@ -150,19 +150,25 @@ def _patient(patient_id: str, ids: list[str], resources: Mapping[str, Json], led
     return replace(patient, deceased=dead.deceased, died=dead.died)
 
 
-def _entry(key: str, resource: Json, context: Context) -> Entry:
+def _entry(key: str, resource: Json, context: Context, ledger: Ledger) -> Entry:
     entry = _FACT_READERS[resource["resourceType"]](key, resource, context)
-    entry.facts = [fact for fact in entry.facts if fact.text or fact.codings]
-    if not entry.facts:
+    known = [fact for fact in entry.facts if fact.text or fact.codings]
+    if not known:
         raise Unreadable("it has no code or name")
+    if len(known) < len(entry.facts):
+        ledger.gap(key, "one of its ingredients or components has no code or name")
+        entry.facts = known
     return entry
 
 
 def _notes(context: Context, ledger: Ledger) -> tuple[Note, ...]:
     kinds = ["DocumentReference", "DiagnosticReport"]
     documents = ledger.read(context.resources, kinds, lambda key, resource: read_document(key, resource, context))
-    ledger.skipped.update(repeats(documents))
-    notes = (document.note for key, document in documents.items() if key not in ledger.skipped)
+    for key, document in documents.items():
+        if document.lost:
+            ledger.gap(key, document.lost)
+    notes, needless = distinct_notes(documents)
+    ledger.skipped.update(needless)
     return tuple(sorted(notes, key=lambda note: note.when or _UNDATED))
 
 

@@ -1,6 +1,6 @@
 """Consent: whether the patient has refused research."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from datetime import date
 
 from fhir_adapters.resources.elements import Coding, Concept, Element, Period, parse
@@ -15,6 +15,7 @@ class _Provision(Element, frozen=True):
     type: str = ""
     period: Period = Period()
     purpose: tuple[Coding, ...] = ()
+    actor: tuple[Element, ...] = ()
     provision: tuple["_Provision", ...] = ()
 
     @property
@@ -38,23 +39,29 @@ def refuses_research(resource: Json, days: Collection[date]) -> bool:
     consent = parse(resource, _Consent)
     if consent.status.lower() not in ("active", ""):
         return False
-    # A refusal that names no purpose covers research, unless it is about treatment or an advance directive.
-    general = not consent.scope.terms & {"treatment", "adr"}
-    refused = bool(consent.policy_rule.terms & _OPT_OUT_POLICIES)
-    return any(any(_refusals(consent.provision, day, applies=general, refused=refused)) for day in days)
+    scope = consent.scope.terms
+    # One that names no purpose covers research, unless it is about treatment or an advance directive.
+    covers = not scope & {"treatment", "adr"}
+    by_policy = bool(consent.policy_rule.terms & _OPT_OUT_POLICIES)
+    return any(
+        _refuses(consent.provision, day, covers=covers, on_research="research" in scope, by_policy=by_policy)
+        for day in days
+    )
 
 
-def _refusals(provision: _Provision, day: date, *, applies: bool, refused: bool) -> Iterator[bool]:
+def _refuses(provision: _Provision, day: date, *, covers: bool, on_research: bool, by_policy: bool = False) -> bool:
     """A nested provision is an exception to its parent. Only a permission that names research lifts a refusal."""
     if not provision.holds_on(day):
-        return
-    applies = provision.names_research if provision.purpose else applies
-    lifted = any(_permits_research(each) and each.holds_on(day) for each in provision.provision)
-    denies = provision.type == "deny" or (refused and not _permits_research(provision))
-    # Under an opt-out policy, permitting another purpose (treatment, say) leaves research refused.
-    yield denies and not lifted and (applies or (refused and provision.type == "permit"))
-    for nested in provision.provision:
-        yield from _refusals(nested, day, applies=applies, refused=False)
+        return False
+    # Barring one named person from the chart is no refusal of research.
+    covered = provision.names_research if provision.purpose else covers and (on_research or not provision.actor)
+    if provision.type == "permit":  # under an opt-out policy, permitting treatment leaves research refused
+        denies = by_policy and covers and not provision.names_research
+    else:
+        denies = covered and (by_policy or provision.type == "deny")
+    if denies and not any(_permits_research(each) and each.holds_on(day) for each in provision.provision):
+        return True
+    return any(_refuses(each, day, covers=covered, on_research=on_research) for each in provision.provision)
 
 
 def _permits_research(provision: _Provision) -> bool:

@@ -73,7 +73,7 @@ def read_allergy(key: str, resource: Json, context: Context) -> Entry:
     record = parse(resource, _Problem)
     if record.code.terms & _NO_ALLERGY_CODES or _NO_ALLERGY_WORDS.match(record.code.name):
         raise Skipped("it says that no allergy is known")
-    substances = [record.code, *(reaction.substance for reaction in record.reaction)]
+    substances = [each for each in (record.code, *(r.substance for r in record.reaction)) if any(named(each))]
     visit = context.visit(record.encounter)
     return _entry(Kind.ALLERGY, key, record, substances, visit=visit, born=context.patient.born)
 

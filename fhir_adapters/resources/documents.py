@@ -1,11 +1,11 @@
 """DocumentReference and DiagnosticReport, as notes."""
 
 import base64
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from fhir_adapters.attachments.text import attachment_text, rank
+from fhir_adapters.attachments.text import attachment_text, is_readable, rank
 from fhir_adapters.resources.context import Context
 from fhir_adapters.resources.elements import Concept, Element, Period, Reference, parse
 from fhir_adapters.resources.problems import Skipped, Unreadable
@@ -73,8 +73,10 @@ class _Document(Element, frozen=True):
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    note: Note
-    replaces: tuple[str, ...] = ()
+    note: Note  # its text is the attachment's
+    conclusion: str
+    replaces: tuple[str, ...]
+    lost: str  # why the attachment could not be read, if there is a conclusion all the same
 
 
 def renditions(resource: Json) -> list[Attachment]:
@@ -90,53 +92,68 @@ def read_document(key: str, resource: Json, context: Context) -> Document:
     record = parse(resource, _Document)
     standing(record.status)
     standing(record.doc_status)
-    try:
-        text = _text(record, context, is_report=key.startswith("DiagnosticReport/"))
-    except Unreadable as problem:
-        if record.flag:
-            raise Skipped(f"it is {record.flag}, and {problem}") from None
-        raise
+    text, problem = _best_text(record, context)
+    conclusion = record.conclusion.strip()
+    if not (text or conclusion):
+        if not problem and key.startswith("DiagnosticReport/"):
+            raise Skipped("it has no text, and its results are Observations")
+        problem = problem or "it has no content"
+        raise Skipped(f"it is {record.flag}, and {problem}") if record.flag else Unreadable(problem)
     title = record.type.name or record.code.name or record.description
     replaced = (each.target.to("DocumentReference") for each in record.relates_to if each.code == "replaces")
-    return Document(Note(key, _written(record, context), text, title, record.flag), tuple(replaced))
+    note = Note(key, _written(record, context), text, title, record.flag)
+    return Document(note, conclusion, tuple(replaced), lost="" if record.flag else problem)
 
 
-def repeats(documents: dict[str, Document]) -> Iterator[tuple[str, str]]:
-    """Each note that another one makes needless, and why."""
-    for key, document in documents.items():
-        for old in document.replaces:
-            # A draft does not retire a signed note, and two notes that replace each other both stay.
-            if old in documents and document.note.flag != "preliminary" and key not in documents[old].replaces:
-                yield old, "its replacement is in the chart"
+def distinct_notes(documents: Mapping[str, Document]) -> tuple[list[Note], dict[str, str]]:
+    """The notes to read, and the reason for each one that another makes needless."""
+    needless = {
+        old: "its replacement is in the chart"
+        for key, document in documents.items()
+        for old in document.replaces
+        # A draft does not retire a signed note, and two notes that replace each other both stay.
+        if old in documents and document.note.flag != "preliminary" and key not in documents[old].replaces
+    }
     filed: dict[str, list[When | None]] = {}
     for key, document in documents.items():
         if key.startswith("DocumentReference/"):
-            filed.setdefault("".join(document.note.text.split()), []).append(document.note.when)
+            filed.setdefault(_squeezed(document.note.text), []).append(document.note.when)
+    notes = []
     for key, document in documents.items():
-        if key.startswith("DiagnosticReport/"):
-            copies = filed.get("".join(document.note.text.split()), [])
-            if any(_close(when, document.note.when) for when in copies):
-                yield key, "a DocumentReference repeats its text"
+        note = _report(document, filed) if key.startswith("DiagnosticReport/") else document.note
+        if not note.text:
+            needless[key] = "a DocumentReference repeats its text"
+        elif key not in needless:
+            notes.append(note)
+    return notes, needless
+
+
+def _report(report: Document, filed: Mapping[str, list[When | None]]) -> Note:
+    """A report's attachment and conclusion, less whatever has been said already."""
+    parts = [report.note.text]
+    if _squeezed(report.conclusion) not in _squeezed(report.note.text):
+        parts.append(report.conclusion)
+    new = [part for part in parts if not any(_close(day, report.note.when) for day in filed.get(_squeezed(part), []))]
+    return replace(report.note, text="\n\n".join(filter(None, new)))
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
 
 
 def _close(one: When | None, other: When | None) -> bool:
     return one is None or other is None or abs((one.earliest - other.earliest).days) <= _FILING_DAYS
 
 
-def _text(record: _Document, context: Context, *, is_report: bool) -> str:
+def _best_text(record: _Document, context: Context) -> tuple[str, str]:
+    """The text of the best rendition that can be read, or else what was wrong with the best one."""
     problems = []
     for attachment in record.renditions:
         try:
-            return _rendition_text(attachment, context)
+            return _rendition_text(attachment, context), ""
         except Unreadable as problem:
-            problems.append(problem)
-    if record.conclusion.strip():
-        return record.conclusion
-    if problems:
-        raise problems[0]
-    if is_report:
-        raise Skipped("it has no text, and its results are Observations")
-    raise Unreadable("it has no content")
+            problems.append(str(problem))
+    return "", next(iter(problems), "")
 
 
 def _rendition_text(attachment: Attachment, context: Context) -> str:
@@ -150,9 +167,10 @@ def _rendition_text(attachment: Attachment, context: Context) -> str:
         data = base64.b64decode(content.data + "==", altchars="-_")  # some servers leave the padding off
     except ValueError:
         raise Unreadable("its attachment is not valid base64") from None
-    # Of two types, the one that names a charset or a format that can be read says more.
-    types = (content.content_type, attachment.content_type)
-    return attachment_text(data, min(types, key=lambda each: (not each, rank(each) == rank(""), "charset" not in each)))
+    # A server may call its Binary an octet stream, or name the charset in only one of the two places.
+    types = [each for each in (content.content_type, attachment.content_type) if each]
+    content_type = max(types, key=lambda each: (is_readable(each), "charset" in each), default="")
+    return attachment_text(data, content_type)
 
 
 def _written(record: _Document, context: Context) -> When | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from fhir_adapters import limits
 from fhir_adapters.resources.context import Context
 from fhir_adapters.resources.elements import Concept, Element, Identifier, Reference, named, parse
 from fhir_adapters.resources.problems import Unreadable
@@ -28,13 +29,14 @@ class _DrugRecord(Element, frozen=True):
 
 
 def drugs_of(resource: Json, context: Context) -> list[Concept]:
-    """One concept for most records, and one for each ingredient of a mixture."""
+    """One concept for most records, and one for each ingredient of a mixture (empty, if it is missing)."""
     record = parse(resource, _DrugRecord)
     drugs = _own_drugs(record, resource, context)
     request = context.resources.get(record.request.to("MedicationRequest"))
     if request and not any(drug.name for drug in drugs):
-        drugs = _own_drugs(parse(request, _DrugRecord), request, context) or drugs
-    if not drugs and record.medication_reference != Reference():
+        ordered = _own_drugs(parse(request, _DrugRecord), request, context)
+        drugs = ordered if any(drug.label for drug in ordered) else drugs
+    if record.medication_reference != Reference() and not any(drug.label for drug in drugs):
         raise Unreadable("its Medication is missing or names no drug")
     return drugs
 
@@ -65,19 +67,24 @@ def _referenced(reference: Reference, container: Json, context: Context, *, seen
     else:
         resource = context.resources.get(reference.to("Medication"))
         container = resource or container
-    if resource is None or reference.reference in seen:
-        return [Concept(text=reference.display)] if reference.display else []
+    if reference.reference in seen:
+        return []
+    if resource is None:
+        return [Concept(text=reference.display)]
+    if len(seen) == limits.INGREDIENTS:
+        raise Unreadable(f"its Medication has more than {limits.INGREDIENTS} ingredients")
     seen.add(reference.reference)
     medication = parse(resource, _Medication)
+    ingredients = []
+    for item in (each for each in medication.ingredient if each.is_active):
+        if item.item_reference == Reference():
+            ingredients.append(item.item_codeable_concept)
+        else:
+            ingredients += _referenced(item.item_reference, container, context, seen=seen)
     product = _with_name(medication.code, medication.identifier, display=reference.display)
-    drugs = [product] if any(named(product)) else []
-    for ingredient in (each for each in medication.ingredient if each.is_active):
-        items = _referenced(ingredient.item_reference, container, context, seen=seen)
-        items = items or [ingredient.item_codeable_concept]
-        if not drugs and not any(named(items[0])):
-            return []
-        drugs += [item for item in items if not item.name or item.name.lower() not in product.name.lower()]
-    return drugs
+    if not any(named(product)):
+        return ingredients or [product]
+    return [product, *(each for each in ingredients if each.label.lower() not in product.name.lower())]
 
 
 def _with_name(concept: Concept, identifiers: tuple[Identifier, ...] = (), *, display: str = "") -> Concept:

@@ -42,11 +42,21 @@ def merges(patients: Iterable[Json]) -> set[tuple[str, str]]:
 
 def same_person(id: str, survivors: Mapping[str, str]) -> list[str]:
     """Every id of one person, the surviving one first, given each retired id's survivor."""
-    survivor = surviving(id, survivors)
-    return [survivor, *sorted(each for each in survivors if each != survivor == surviving(each, survivors))]
+    return merged_ids(survivors).get(id, [id])
 
 
-def surviving(id: str, survivors: Mapping[str, str]) -> str:
+def merged_ids(survivors: Mapping[str, str]) -> dict[str, list[str]]:
+    """`same_person` for every id that took part in a merge."""
+    people: dict[str, list[str]] = {}
+    for id in survivors:
+        survivor = _surviving(id, survivors)
+        people[id] = people.setdefault(survivor, [survivor])
+        if id != survivor:
+            people[id].append(id)
+    return people
+
+
+def _surviving(id: str, survivors: Mapping[str, str]) -> str:
     chain = [id]
     while (id := survivors.get(id, id)) not in chain:
         chain.append(id)
