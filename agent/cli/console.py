@@ -14,13 +14,13 @@ T = TypeVar("T")
 
 
 @contextmanager
-def transaction() -> Iterator["Session"]:
+def transaction(*, writes: bool = True) -> Iterator["Session"]:
     from contextlib import closing
 
     from agent.settings import load_settings
     from agent.store.database import open_store
 
-    with closing(open_store(load_settings())) as store, store.writing() as session:
+    with closing(open_store(load_settings())) as store, store.writing() if writes else store.reading() as session:
         yield session
 
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,12 @@ class Store:
         """One transaction, committed unless the block raises. On SQLite, other writers wait for it."""
         with self._explained(), Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
+
+    def empty_journal(self) -> None:
+        """SQLite's write-ahead log would otherwise keep copies of deleted rows."""
+        if self.engine.dialect.name == "sqlite":
+            with closing(self.engine.raw_connection()) as connection:
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self.engine.dispose()

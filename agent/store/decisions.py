@@ -34,7 +34,13 @@ class Edit:
 
 
 def set_status(
-    session: Session, edit: Edit, status: StaffStatus | None, *, reason: str = "", until: date | None = None
+    session: Session,
+    edit: Edit,
+    status: StaffStatus | None,
+    *,
+    reason: str = "",
+    until: date | None = None,
+    publish: bool = True,
 ) -> DecisionRow:
     """None hands the patient back to the machine's list."""
     if status == StaffStatus.INELIGIBLE and not reason.strip():
@@ -42,7 +48,7 @@ def set_status(
     if status == StaffStatus.SNOOZED and until is None:
         raise InputError("Give the date until which to snooze the patient.")
     result, decision = _begin(session, edit)
-    if status != decision.status:
+    if publish and status != decision.status:
         outbox.mark(session, result, at_once=True).status_changed = True
     decision.status, decision.reason, decision.flag = status, reason, ""
     decision.snoozed_until = until if status == StaffStatus.SNOOZED else None

@@ -1,7 +1,8 @@
 """Patients and their latest charts."""
 
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, datetime
+from itertools import islice
 
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
@@ -14,15 +15,18 @@ from model.chart import Chart
 
 
 def register_patients(session: Session, source: str, ids: Iterable[str]) -> dict[str, int]:
-    """The key of each id, in order, adding those that are new."""
-    ids = list(ids)
-    query = select(PatientRow.fhir_id, PatientRow.key).filter_by(source=source)
-    keys = dict(session.execute(query).all())
-    if new := sorted(set(ids) - set(keys)):
-        rows = [{"source": source, "fhir_id": fhir_id} for fhir_id in new]
-        session.execute(insert(session, PatientRow).on_conflict_do_nothing(), rows)
-        keys = dict(session.execute(query).all())
-    return {fhir_id: keys[fhir_id] for fhir_id in ids}
+    """The key of each id, adding those that are new."""
+    keys: dict[str, int] = {}
+    remaining = iter(sorted(set(ids)))
+    while batch := list(islice(remaining, 5000)):
+        query = select(PatientRow.fhir_id, PatientRow.key).where(
+            PatientRow.source == source, PatientRow.fhir_id.in_(batch)
+        )
+        keys |= dict(session.execute(query).all())
+        if new := [{"source": source, "fhir_id": fhir_id} for fhir_id in batch if fhir_id not in keys]:
+            session.execute(insert(session, PatientRow).on_conflict_do_nothing(), new)
+            keys |= dict(session.execute(query).all())
+    return keys
 
 
 def load_patients(session: Session, keys: Iterable[int], *, lock: bool = False) -> list[PatientRow]:
@@ -42,12 +46,15 @@ def load_chart(session: Session, patient_key: int) -> Chart | None:
     return unpack(content, Chart) if content else None
 
 
-def save_chart(session: Session, row: PatientRow, chart: Chart, *, today: date) -> None:
+def save_chart(
+    session: Session, row: PatientRow, chart: Chart, *, today: date, watermark: datetime | None = None
+) -> None:
     patient = chart.patient
     row.name, row.mrn, row.sex = patient.name, patient.mrn, patient.sex
     row.born = patient.born.earliest if patient.born else None
     row.next_appointment = next((day for day in chart.appointments if day >= today), None)
     row.stale_since, row.stale_reason = None, ""
+    row.watermark = None if chart.withheld or chart.gaps else watermark  # either can end with no change on the server
     if row.chart_digest != (latest := digest(chart)):
         row.chart_digest, content = latest, pack(chart)
         statement = insert(session, ChartRow).values(patient_key=row.key, content=content)

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
-from model.outcome import Correction, corrected
-from sqlalchemy import Select, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from agent import clock
@@ -13,9 +12,11 @@ from agent.store.blobs import digest, pack, unpack
 from agent.store.studies import StudyVersion
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.results import CorrectionRow, DecisionRow, ResultRow, StaffStatus
+from model.outcome import Correction, corrected
 from model.screening import Basis, Judgment, Outcome, Screening, Verdict
 
 LISTED = [outcome for outcome in Outcome if outcome.listed]
+GOING_AHEAD = (StaffStatus.SCREENING, StaffStatus.ELIGIBLE, StaffStatus.ENROLLED)
 
 
 class Mark(StrEnum):
@@ -48,6 +49,12 @@ def worklist(study_id: str) -> Select[ResultRow, PatientRow, DecisionRow]:
         .where(ResultRow.study_id == study_id)
         .order_by(ResultRow.score.desc(), PatientRow.fhir_id)
     )
+
+
+def count_listed(session: Session) -> dict[str, int]:
+    """By study id."""
+    query = select(ResultRow.study_id, func.count()).where(ResultRow.outcome.in_(LISTED)).group_by(ResultRow.study_id)
+    return dict(session.execute(query).all())
 
 
 def machine_screening(row: ResultRow) -> Screening | None:
@@ -104,8 +111,8 @@ def save_result(
     session.add(row)
 
     if decision:
-        flags = [*_against_status(decision, row, was_listed), *_against_corrections(screening.criteria, corrections)]
-        decision.flag = "\n".join(dict.fromkeys([*decision.flag.splitlines(), *flags]))
+        decision.add_flags(_against_status(decision, row, was_listed))
+        decision.add_flags(_against_corrections(screening.criteria, corrections))
     if row.first_listed_at or decision:
         outbox.mark(session, row, at_once=row.outcome == Outcome.SUPPRESSED)
     return row
@@ -130,8 +137,7 @@ def contrary_resources(judgment: Judgment, verdict: Verdict) -> set[str]:
 
 
 def _against_status(decision: DecisionRow, row: ResultRow, was_listed: bool) -> list[str]:
-    going_ahead = decision.status in (StaffStatus.SCREENING, StaffStatus.ELIGIBLE, StaffStatus.ENROLLED)
-    if going_ahead and was_listed and not row.outcome.listed:
+    if decision.status in GOING_AHEAD and was_listed and not row.outcome.listed:
         return [f"No longer listed. {row.summary}"]
     if decision.status == StaffStatus.INELIGIBLE and row.outcome.listed and not was_listed:
         return [f"Listed again. {row.summary}"]

@@ -1,8 +1,8 @@
 """Standing studies and their versions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from sqlalchemy import select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from agent import clock
@@ -43,12 +43,25 @@ def update_study(session: Session, study: Study, *, author: str = "", version: i
     return row
 
 
+def amend_study(session: Session, study: Study) -> StudyRow:
+    """Takes a new wording from outside, and keeps staff's corrections on the criteria that it leaves unchanged."""
+    earlier = {(c.section, c.text): c for c in study_version(session, study.id).study.criteria}
+    criteria = tuple(earlier.get((c.section, c.text), c) for c in study.criteria)
+    return update_study(session, replace(study, criteria=criteria))
+
+
 def set_schedule(row: StudyRow, schedule: str) -> None:
     """Takes a cron expression, or "" for none. Times that have already passed are not made up for."""
     if schedule:
         parse_cron(schedule)
     if schedule != row.schedule:
         row.schedule, row.scheduled_through = schedule, clock.now()
+
+
+def set_state(row: StudyRow, state: State) -> None:
+    """A study that resumes does not make up for the runs that it sat out."""
+    if state != row.state:
+        row.state, row.scheduled_through = state, clock.now()
 
 
 def find_study(session: Session, study_id: str, *, lock: bool = False) -> StudyRow:
@@ -65,9 +78,13 @@ def find_cohort(session: Session, name: str) -> CohortRow:
     return row
 
 
-def list_studies(session: Session, state: State | None = None) -> list[StudyRow]:
-    query = select(StudyRow).order_by(StudyRow.id)
-    return list(session.scalars(query.filter_by(state=state) if state else query))
+def list_studies(session: Session) -> list[StudyRow]:
+    return list(session.scalars(select(StudyRow).order_by(StudyRow.id)))
+
+
+def runnable_studies() -> Select[StudyRow]:
+    active = (StudyRow.state == State.ACTIVE) & (CohortRow.state == State.ACTIVE)
+    return select(StudyRow).join(CohortRow).where(active).order_by(StudyRow.id)
 
 
 def study_version(session: Session, study_id: str, number: int | None = None) -> StudyVersion:

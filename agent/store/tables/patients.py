@@ -22,8 +22,7 @@ class PatientRow(Base):
     sex: Mapped[str | None]
     next_appointment: Mapped[date | None]
     chart_digest: Mapped[str] = mapped_column(default="")  # empty until a chart has been read
-    fetched_at: Mapped[datetime | None]  # when the chart was last read whole
-    watermark: Mapped[str] = mapped_column(default="")  # the server's time up to which changes have been seen
+    watermark: Mapped[datetime | None]  # the server's time up to which the chart is complete; None forces a fetch
     stale_since: Mapped[datetime | None]  # the chart and its results are the last good ones
     stale_reason: Mapped[str] = mapped_column(default="")
 

@@ -1,5 +1,6 @@
 """What the machine found, what staff decided, and what of both has been published."""
 
+from collections.abc import Iterable
 from datetime import date, datetime
 from enum import StrEnum
 
@@ -72,6 +73,9 @@ class DecisionRow(Pair, Base):
     author: Mapped[str] = mapped_column(default="")
     updated_at: Mapped[datetime | None]
 
+    def add_flags(self, flags: Iterable[str]) -> None:
+        self.flag = "\n".join(dict.fromkeys([*self.flag.splitlines(), *flags]))
+
 
 class CorrectionRow(Pair, Base):
     __tablename__ = "corrections"
@@ -97,4 +101,4 @@ class OutboxRow(Pair, Base):
     status_changed: Mapped[bool] = mapped_column(default=False)  # by staff here, and not yet sent
     listed: Mapped[bool] = mapped_column(default=False)  # as last let through for publishing
     reference: Mapped[str] = mapped_column(default="")
-    server_status: Mapped[str] = mapped_column(default="")  # as last written or read
+    server_status: Mapped[str] = mapped_column(default="")  # one that a person set there, as last read

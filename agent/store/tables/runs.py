@@ -20,25 +20,50 @@ class RunState(StrEnum):
 
 
 class Step(StrEnum):
+    """In the order of a run."""
+
     PLAN = "plan"
     EXPORT = "export"
     DOWNLOAD = "download"
+    LIST = "list"
+    DIVIDE = "divide"
     FETCH = "fetch"
     SCREEN = "screen"
     REVIEW = "review"
     PUBLISH = "publish"
+    END = "end"
+    ANNOUNCE = "announce"
+
+    @property
+    def order(self) -> int:
+        return list(Step).index(self)
 
     @property
     def queue(self) -> str:
-        if self in (Step.REVIEW, Step.PUBLISH):
-            return "publish"
-        return "screen" if self == Step.SCREEN else "fetch"
+        if self == Step.SCREEN:
+            return "screen"
+        return "fetch" if self.order < Step.SCREEN.order else "publish"
 
 
 class JobState(StrEnum):
+    """A finished job is deleted."""
+
+    BLOCKED = "blocked"  # until its run has nothing earlier left to do
     WAITING = "waiting"
     RUNNING = "running"
-    DEAD = "dead"  # out of attempts; a finished job is deleted
+    DEAD = "dead"  # out of attempts
+
+
+class Cause(StrEnum):
+    """Why a pair was screened again."""
+
+    FIRST = "first screen"
+    CHART = "chart changed"
+    STUDY = "study changed"
+    MODELS = "models changed"
+    TIME = "time passed"
+    COHORT = "cohort changed"
+    WITHHELD = "chart withheld"
 
 
 class RunRow(Base):
@@ -56,7 +81,7 @@ class RunRow(Base):
     error: Mapped[str] = mapped_column(default="")
     started_at: Mapped[datetime] = mapped_column(default=clock.now)
     ended_at: Mapped[datetime | None]
-    announced: Mapped[bool] = mapped_column(default=False)
+    warnings: Mapped[str] = mapped_column(default="")  # one a line
 
     patients: Mapped[int] = mapped_column(default=0)
     finished: Mapped[int] = mapped_column(default=0)  # patients dealt with, however it went
@@ -72,6 +97,17 @@ class RunStudyRow(Base):
     study_id: Mapped[str] = mapped_column(ForeignKey("studies.id"), primary_key=True, index=True)
 
 
+class MemberRow(Base):
+    """Who is in a run's cohort, until the run ends."""
+
+    __tablename__ = "members"
+
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
+    patient_key: Mapped[int] = mapped_column(
+        ForeignKey("patients.key", ondelete="CASCADE"), primary_key=True, index=True
+    )
+
+
 class ChangeRow(Base):
     """A patient who came onto a study's list in a run, or dropped off it."""
 
@@ -82,7 +118,7 @@ class ChangeRow(Base):
     study_id: Mapped[str] = mapped_column(ForeignKey("studies.id"))
     patient_key: Mapped[int] = mapped_column(ForeignKey("patients.key", ondelete="CASCADE"), index=True)
     listed: Mapped[bool]
-    cause: Mapped[str]  # what had changed
+    cause: Mapped[Cause]
     summary: Mapped[str]
 
 
@@ -104,11 +140,11 @@ class JobRow(Base):
 
 
 class ExportedRow(Base):
-    """Part of a Bulk export, sorted by patient and kept until that patient's chart is built."""
+    """Part of a Bulk export, sorted by patient and kept until the run ends. A row with no patient holds gaps."""
 
     __tablename__ = "exported"
 
     key: Mapped[int] = mapped_column(primary_key=True)
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
-    patient_key: Mapped[int] = mapped_column(ForeignKey("patients.key", ondelete="CASCADE"), index=True)
+    patient_key: Mapped[int | None] = mapped_column(ForeignKey("patients.key", ondelete="CASCADE"), index=True)
     content: Mapped[bytes]

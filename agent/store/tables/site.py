@@ -1,8 +1,11 @@
 """What the workers of one site share besides results."""
 
+from datetime import datetime
+
 from sqlalchemy import Double
 from sqlalchemy.orm import Mapped, mapped_column
 
+from agent import clock
 from agent.store.base import Base
 
 
@@ -13,6 +16,15 @@ class SiteFileRow(Base):
     name: Mapped[str] = mapped_column(primary_key=True)
     digest: Mapped[str]
     content: Mapped[bytes] = mapped_column(deferred=True)
+
+
+class ForgettingRow(Base):
+    """That someone was forgotten, and not who. A new row makes workers drop the phrases that they hold in memory."""
+
+    __tablename__ = "forgettings"
+
+    key: Mapped[int] = mapped_column(primary_key=True)
+    at: Mapped[datetime] = mapped_column(default=clock.now)
 
 
 class RateLimitRow(Base):

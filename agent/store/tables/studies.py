@@ -47,7 +47,7 @@ class StudyRow(Base):
     created_at: Mapped[datetime] = mapped_column(default=clock.now)
     last_good_run_at: Mapped[datetime | None]
     held: Mapped[str] = mapped_column(default="")  # why publishing waits for a person
-    publishing_job: Mapped[str | None]  # the one job that may write this study's subjects
+    publisher: Mapped[str | None]  # the one claim that may write this study's subjects
     publishing_until: Mapped[datetime | None]
 
 

@@ -16,6 +16,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name="pk_cohorts"),
     )
     op.create_table(
+        "forgettings",
+        sa.Column("key", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("key", name="pk_forgettings"),
+    )
+    op.create_table(
         "one_off_results",
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("fhir_id", sa.Text(), nullable=False),
@@ -42,8 +48,7 @@ def upgrade() -> None:
         sa.Column("sex", sa.Text(), nullable=True),
         sa.Column("next_appointment", sa.Date(), nullable=True),
         sa.Column("chart_digest", sa.Text(), nullable=False),
-        sa.Column("fetched_at", sa.DateTime(), nullable=True),
-        sa.Column("watermark", sa.Text(), nullable=False),
+        sa.Column("watermark", sa.DateTime(), nullable=True),
         sa.Column("stale_since", sa.DateTime(), nullable=True),
         sa.Column("stale_reason", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("key", name="pk_patients"),
@@ -106,7 +111,7 @@ def upgrade() -> None:
         sa.Column("error", sa.Text(), nullable=False),
         sa.Column("started_at", sa.DateTime(), nullable=False),
         sa.Column("ended_at", sa.DateTime(), nullable=True),
-        sa.Column("announced", sa.Boolean(), nullable=False),
+        sa.Column("warnings", sa.Text(), nullable=False),
         sa.Column("patients", sa.Integer(), nullable=False),
         sa.Column("finished", sa.Integer(), nullable=False),
         sa.Column("evaluated", sa.Integer(), nullable=False),
@@ -127,7 +132,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("last_good_run_at", sa.DateTime(), nullable=True),
         sa.Column("held", sa.Text(), nullable=False),
-        sa.Column("publishing_job", sa.Text(), nullable=True),
+        sa.Column("publisher", sa.Text(), nullable=True),
         sa.Column("publishing_until", sa.DateTime(), nullable=True),
         sa.ForeignKeyConstraint(["cohort"], ["cohorts.name"], name="fk_studies_cohort"),
         sa.PrimaryKeyConstraint("id", name="pk_studies"),
@@ -139,7 +144,7 @@ def upgrade() -> None:
         sa.Column("study_id", sa.Text(), nullable=False),
         sa.Column("patient_key", sa.Integer(), nullable=False),
         sa.Column("listed", sa.Boolean(), nullable=False),
-        sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("cause", sa.String(32), nullable=False),
         sa.Column("summary", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["patient_key"], ["patients.key"], name="fk_changes_patient_key", ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_changes_run_id", ondelete="CASCADE"),
@@ -188,7 +193,7 @@ def upgrade() -> None:
         "exported",
         sa.Column("key", sa.Integer(), nullable=False),
         sa.Column("run_id", sa.Integer(), nullable=False),
-        sa.Column("patient_key", sa.Integer(), nullable=False),
+        sa.Column("patient_key", sa.Integer(), nullable=True),
         sa.Column("content", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["patient_key"], ["patients.key"], name="fk_exported_patient_key", ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_exported_run_id", ondelete="CASCADE"),
@@ -215,6 +220,15 @@ def upgrade() -> None:
     )
     op.create_index("ix_jobs_run_id", "jobs", ["run_id"], unique=False)
     op.create_index("ix_jobs_state_due_at", "jobs", ["state", "due_at"], unique=False)
+    op.create_table(
+        "members",
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("patient_key", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["patient_key"], ["patients.key"], name="fk_members_patient_key", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_members_run_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id", "patient_key", name="pk_members"),
+    )
+    op.create_index("ix_members_patient_key", "members", ["patient_key"], unique=False)
     op.create_table(
         "outbox",
         sa.Column("study_id", sa.Text(), nullable=False),

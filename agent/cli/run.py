@@ -1,0 +1,88 @@
+"""`trialsieve run`: screens the standing studies now."""
+
+import time
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from model.errors import InputError
+
+if TYPE_CHECKING:
+    from agent.runs.site import Site
+
+app = typer.Typer()
+
+
+@app.command()
+def run(
+    studies: Annotated[list[str] | None, typer.Argument(help="Study ids. Default: all active ones.")] = None,
+    as_of: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Screen as of this day.")] = None,
+    wait: Annotated[bool, typer.Option(help="With a broker, whether to wait for the workers.")] = True,
+) -> None:
+    """Screen the standing studies: in this process, or on the workers if a broker is set."""
+    from agent.cli.runs import report
+    from agent.runs.dispatch import advance
+    from agent.runs.site import Site
+    from agent.runs.start import start_runs
+    from agent.settings import load_settings
+    from agent.store.studies import runnable_studies
+    from agent.store.tables.runs import RunRow, RunState
+
+    with Site(load_settings()) as site:
+        if site.broker:
+            site.broker.depths()  # fails before a run is started, if the broker is down
+        with site.store.writing() as session:
+            chosen = studies or [study.id for study in session.scalars(runnable_studies())]
+            if not chosen:
+                raise InputError("There is no active study on an active cohort. Add one with `trialsieve study add`.")
+            ids = [row.id for row in start_runs(session, chosen, trigger="command", as_of=as_of and as_of.date())]
+        if site.broker and not wait:
+            advance(site)
+            typer.echo(f"Started run {', '.join(map(str, ids))}. `trialsieve runs` shows how it goes.")
+            return
+        _follow(site, ids)
+        with site.store.reading() as session:
+            rows = [session.get_one(RunRow, run_id) for run_id in ids]
+            for row in rows:
+                report(session, row, site.settings.timezone)
+    if any(row.state == RunState.FAILED for row in rows):
+        raise typer.Exit(1)
+    if any(row.stale or row.incomplete for row in rows):
+        raise typer.Exit(3)
+
+
+def _follow(site: "Site", run_ids: list[int]) -> None:
+    """Shows progress until the runs end. It sits out a restart of the store or the broker, as the workers do."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from agent.runs.broker import BrokerUnavailableError
+    from agent.runs.dispatch import advance
+    from agent.store.database import StoreUnavailableError
+    from agent.store.tables.runs import RunRow
+
+    console, ended = Console(stderr=True), set()
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        bars = {run_id: progress.add_task(f"Run {run_id}", total=None) for run_id in run_ids}
+
+        def look() -> None:
+            with site.store.reading() as session:
+                for run_id, bar in bars.items():
+                    row = session.get_one(RunRow, run_id)
+                    label = f"Run {run_id}: {row.stage}"
+                    progress.update(bar, description=label, total=row.patients or None, completed=row.finished)
+                    if row.ended_at:
+                        ended.add(run_id)
+
+        while True:
+            try:
+                advance(site, look)
+                look()
+            except (StoreUnavailableError, BrokerUnavailableError) as error:
+                console.print(f"Waiting. {error}", markup=False)
+                time.sleep(4)
+            if len(ended) == len(run_ids):
+                return
+            time.sleep(1)

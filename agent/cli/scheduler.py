@@ -1,0 +1,44 @@
+"""`trialsieve scheduler`: runs each study on its schedule."""
+
+import signal
+from typing import Annotated
+
+import typer
+
+from model.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command()
+def scheduler(
+    metrics_port: Annotated[int | None, typer.Option(help="Serve Prometheus metrics on this port.")] = None,
+    metrics_host: Annotated[str, typer.Option(help="The address for the metrics.")] = "127.0.0.1",
+) -> None:
+    """Start each study's runs on its schedule, until stopped. With no broker, they run in this process."""
+    from prometheus_client import start_http_server
+
+    from agent.logs import configure_logs
+    from agent.metrics import make_registry
+    from agent.runs.site import Site
+    from agent.scheduler import make_scheduler
+    from agent.settings import load_settings
+
+    configure_logs()
+    with Site(load_settings()) as site:
+        if metrics_port is not None:
+            try:
+                start_http_server(metrics_port, metrics_host, make_registry(site.store))
+            except OSError as error:
+                raise InputError(f"Cannot serve metrics: {error.strerror}. Choose another --metrics-port.") from None
+        schedule = make_scheduler(site)
+
+        def stop(*_: object) -> None:
+            site.stopping.set()
+            schedule.shutdown(wait=False)
+
+        signal.signal(signal.SIGTERM, stop)
+        signal.signal(signal.SIGINT, stop)
+        schedule.start()
+        with site.working:  # the job in hand is finished, and the rest wait in the store
+            pass

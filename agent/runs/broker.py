@@ -1,0 +1,73 @@
+"""The queues, and how Celery must be set for a job never to be lost. Tasks are sent by name."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from celery import Celery
+from kombu import Exchange, Queue
+from kombu.exceptions import KombuError
+
+from agent.settings import Settings
+from model.errors import InputError, TrialsieveError
+
+QUEUES = ("fetch", "screen", "publish")
+TIME_LIMIT = 20 * 60  # with a hop of delay before it, still under the broker's consumer_timeout of 30 minutes
+
+
+class BrokerUnavailableError(TrialsieveError):
+    """Jobs stay in the store, and are sent when it is back."""
+
+
+def task_name(queue: str) -> str:
+    return f"trialsieve.{queue}"
+
+
+def make_celery(settings: Settings) -> Celery:
+    if settings.broker.url is None:
+        raise InputError("Workers need a broker. Set broker.url, such as amqp://user:password@host/vhost.")
+    app = Celery("trialsieve", broker=settings.broker.url.get_secret_value(), set_as_current=False)
+    app.conf.update(
+        task_queues=[Queue(name, Exchange(name), routing_key=name) for name in QUEUES],
+        task_default_queue=QUEUES[0],
+        broker_transport_options={"confirm_publish": True, **settings.broker.options},
+        broker_connection_max_retries=None,
+        broker_channel_error_retry=True,
+        task_acks_late=True,
+        task_reject_on_worker_lost=True,  # it cannot loop: the store counts each job's attempts
+        task_ignore_result=True,
+        task_time_limit=TIME_LIMIT,
+        worker_prefetch_multiplier=1,
+        worker_concurrency=1,
+        worker_cancel_long_running_tasks_on_connection_loss=False,  # a job's lease keeps its redelivery waiting
+        worker_enable_remote_control=False,
+        worker_proc_alive_timeout=60,
+    )
+    return app
+
+
+class Broker:
+    def __init__(self, settings: Settings) -> None:
+        self._app = make_celery(settings)
+
+    def send(self, queue: str, job_id: str, *, delay: float = 0) -> None:
+        with self._explained():
+            self._app.send_task(task_name(queue), (job_id,), queue=queue, countdown=delay or None)
+
+    def depths(self) -> dict[str, int]:
+        """The messages in each queue that no worker has taken."""
+        with self._explained(), self._app.connection_for_write() as connection:
+            channel = connection.ensure_connection(max_retries=0).channel()
+            return {name: self._app.amqp.queues[name](channel).queue_declare().message_count for name in QUEUES}
+
+    def close(self) -> None:
+        self._app.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        transport = self._app.connection_for_write()
+        try:
+            yield
+        except (KombuError, OSError, *transport.connection_errors, *transport.channel_errors) as error:
+            raise BrokerUnavailableError(
+                f"Cannot use the broker at {transport.as_uri()}: {error}. Check that it is up, and broker.url."
+            ) from None

@@ -1,0 +1,125 @@
+"""The publish step: empties a study's outbox onto the FHIR server, and reads statuses back.
+
+Two writers could each find no subject and each create one, and conditional create does not prevent that on every
+server. So one job at a time has a study's turn. If it dies, the turn is kept for as long as its last request could
+still land; the next job then finds that subject instead of making another.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from datetime import timedelta
+
+from sqlalchemy import select, update
+
+from agent import clock
+from agent.runs.jobs import Job, PostponedError, add_job, finishing, holding
+from agent.runs.site import LONGEST_WAIT, Site
+from agent.runs.statuses import status_to_write, take_statuses
+from agent.store.cohorts import load_cohort, source_name
+from agent.store.results import reviewed_screening
+from agent.store.studies import find_study, study_version
+from agent.store.tables.patients import PatientRow
+from agent.store.tables.results import DecisionRow, Delivery, OutboxRow, ResultRow
+from agent.store.tables.runs import Step
+from agent.store.tables.studies import StudyRow
+from fhir_adapters.server.errors import RequestRefused
+from fhir_adapters.writeback.publisher import Publisher, open_publisher
+from fhir_adapters.writeback.statuses import StudyStatus
+from model.study import Study
+
+SLICE_SECONDS = 120  # after this the rest goes into another job
+
+
+def publish(site: Site, job: Job) -> None:
+    """With nowhere to write, the outbox is left as it is, for the day when there is somewhere."""
+    site.privacy(site.today())  # raises if the opt-out list cannot be read
+    if site.settings.write.url:
+        with _turn(site, job):
+            more = _publish_slice(site, job)
+    else:
+        more = False
+    with finishing(site.store, job) as session:
+        if more:
+            add_job(session, Step.PUBLISH, job.run_id, study_id=job.study_id)
+
+
+def _publish_slice(site: Site, job: Job) -> bool:
+    """True if time ran out first. A subject that the server refuses stays in the outbox, and fails the job last."""
+    assert job.study_id
+    with site.store.reading() as session:
+        row = find_study(session, job.study_id)
+        study, (current, _) = study_version(session, row.id).study, load_cohort(session, row.cohort)
+        ready = select(PatientRow.source, PatientRow.key).join(OutboxRow).order_by(PatientRow.key)
+        subjects = session.execute(
+            ready.where(OutboxRow.study_id == row.id, OutboxRow.delivery == Delivery.READY)
+        ).all()
+
+    deadline, refusal = time.monotonic() + SLICE_SECONDS, None
+    for source in {current, *(subject.source for subject in subjects)}:  # a cohort's source may have been changed
+        with _publisher(site, source) as publisher:
+            publisher.publish_study(study, StudyStatus[row.state.name])
+            statuses = publisher.read_statuses(study)
+            with holding(site.store, job) as (session, _):
+                take_statuses(session, study.id, source, statuses)
+            for key in (subject.key for subject in subjects if subject.source == source):
+                _take_turn(site, job)
+                try:
+                    _send(site, publisher, study, key)
+                except RequestRefused as error:
+                    refusal = error
+                    continue
+                if time.monotonic() > deadline:
+                    return True
+            _take_turn(site, job)
+            publisher.publish_list(study)
+    if refusal:
+        raise refusal
+    return False
+
+
+def _send(site: Site, publisher: Publisher, study: Study, patient_key: int) -> None:
+    pair = {"study_id": study.id, "patient_key": patient_key}
+    with site.store.reading() as session:
+        row, result = session.get(OutboxRow, pair), session.get(ResultRow, pair)
+        if not (row and result and (screening := reviewed_screening(session, result))):
+            return
+        decision = status_to_write(row, session.get(DecisionRow, pair))
+        unchanged = select(OutboxRow.revision).filter_by(**pair, revision=row.revision, delivery=Delivery.READY)
+        if session.scalar(unchanged) is None:  # a run changed the result as we read it, and has yet to be reviewed
+            return
+    undecided = row.status_changed and decision is None
+    reference = publisher.publish_subject(
+        study, screening, decision=decision, undecided=undecided, reference=row.reference
+    )
+    sent = {"delivery": Delivery.SENT, "status_changed": False} | ({"server_status": ""} if decision else {})
+    with site.store.writing() as session:
+        session.execute(update(OutboxRow).filter_by(**pair).values(reference=reference))
+        session.execute(update(OutboxRow).filter_by(**pair, revision=row.revision).values(sent))
+
+
+def _publisher(site: Site, source: str) -> AbstractContextManager[Publisher]:
+    write, ehr = site.settings.write, site.settings.ehr
+    limiter = site.limiter(write.url, (ehr if source_name(write.url) == source else write).requests_per_second)
+    return open_publisher(write.url, write, ehr, source=source, limiter=limiter, longest_wait=LONGEST_WAIT)
+
+
+@contextmanager
+def _turn(site: Site, job: Job) -> Iterator[None]:
+    _take_turn(site, job)
+    try:
+        yield
+    finally:
+        with site.store.writing() as session:
+            ours = update(StudyRow).filter_by(id=job.study_id, publisher=job.claim)
+            session.execute(ours.values(publisher=None, publishing_until=None))
+
+
+def _take_turn(site: Site, job: Job) -> None:
+    """Or renews it, before each write."""
+    with holding(site.store, job) as (session, _):
+        study = session.get_one(StudyRow, job.study_id, with_for_update={"key_share": True})
+        if study.publisher != job.claim and study.publishing_until and study.publishing_until > clock.now():
+            raise PostponedError(site.settings.runs.retry_seconds)
+        study.publisher = job.claim
+        study.publishing_until = clock.now() + timedelta(seconds=site.settings.runs.write_seconds)

@@ -1,0 +1,140 @@
+"""What one process keeps between jobs: the store, the broker, the models and the open source of charts."""
+
+import logging
+import threading
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from sqlalchemy import func, select
+
+from agent import clock
+from agent.opt_outs import load_privacy
+from agent.runs.jobs import Job
+from agent.settings import Settings
+from agent.store.cohorts import load_cohort
+from agent.store.database import open_store
+from agent.store.history import studies_of
+from agent.store.limiter import SharedLimiter
+from agent.store.site_files import mirror_folders, shared_digests
+from agent.store.studies import StudyVersion, study_version
+from agent.store.tables.runs import RunRow
+from agent.store.tables.site import ForgettingRow
+from agent.training.versions import models_in_use
+from fhir_adapters.files import FileSource
+from fhir_adapters.privacy import PrivacySettings
+from fhir_adapters.server.cohort import Cohort
+from fhir_adapters.server.source import ServerSource
+from fhir_adapters.settings import is_url
+from model.terminology.vocabulary import Vocabulary, load_vocabulary
+
+if TYPE_CHECKING:
+    from agent.runs.broker import Broker
+    from model.screener import Screener
+
+log = logging.getLogger(__name__)
+
+LONGEST_WAIT = 30  # a server that asks for more gets it with the job put off, and the worker set free
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    id: int
+    source: str
+    cohort: Cohort
+    as_of: date
+
+
+class Site:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.store = open_store(settings)
+        self.working = threading.Lock()  # held by the one thread that does jobs
+        self.stopping = threading.Event()  # tells that thread to take no more
+        self._mirrored: dict[tuple[str, str], str] = {}
+        self._screener: tuple[object, Screener] | None = None
+        self._source: tuple[Run, FileSource | ServerSource] | None = None
+        self._closing = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.close()
+        self.store.close()
+
+    @cached_property
+    def broker(self) -> "Broker | None":
+        if self.settings.broker.url is None:
+            return None
+        from agent.runs.broker import Broker
+
+        return Broker(self.settings)
+
+    def today(self) -> date:
+        return clock.today(self.settings.timezone)
+
+    def run(self, job: Job) -> Run:
+        with self.store.reading() as session:
+            row = session.get_one(RunRow, job.run_id)
+            return Run(row.id, *load_cohort(session, row.cohort, row.cohort_version), row.as_of or self.today())
+
+    def studies(self, run: Run) -> list[StudyVersion]:
+        with self.store.reading() as session:
+            return [study_version(session, study_id) for study_id in studies_of(session, run.id)]
+
+    def privacy(self, as_of: date) -> PrivacySettings:
+        """Reads the site's opt-out list afresh, and raises if it cannot."""
+        return load_privacy(self.settings.privacy, as_of)
+
+    def limiter(self, url: str, requests_per_second: float) -> SharedLimiter:
+        return SharedLimiter(self.store, url, requests_per_second)
+
+    def source(self, run: Run) -> FileSource | ServerSource:
+        """Opened once a run: files are indexed, and a server's token is kept."""
+        if self._source is None or self._source[0] != run:
+            self._source = None
+            self._closing.close()
+            ehr, privacy = self.settings.ehr, self.privacy(run.as_of)
+            source: FileSource | ServerSource
+            if is_url(run.source):
+                limiter = self.limiter(run.source, ehr.requests_per_second)
+                source = ServerSource(run.source, ehr, privacy, limiter=limiter, longest_wait=LONGEST_WAIT)
+            else:
+                source = FileSource(run.source, privacy)
+            self._closing.enter_context(source)
+            self._source = run, source
+        return self._source[1]
+
+    def server(self, run: Run) -> ServerSource:
+        source = self.source(run)
+        assert isinstance(source, ServerSource)
+        return source
+
+    def vocabulary(self) -> Vocabulary:
+        """With the site's own codes, as last imported on any machine."""
+        if (digests := shared_digests(self.store)) != self._mirrored:
+            mirror_folders(self.store, self.settings.home)
+            self._mirrored = digests
+        return load_vocabulary(self.settings.home / "vocabulary")
+
+    def screener(self) -> "Screener":
+        """Loaded at first use. It is loaded again if the site's files change, or to drop a forgotten patient's text."""
+        from model.screener import load_screener
+
+        vocabulary = self.vocabulary()
+        with self.store.reading() as session:
+            state = self._mirrored, session.scalar(select(func.max(ForgettingRow.key)))
+        if self._screener is None or self._screener[0] != state:
+            self._screener = None  # frees the GPU first
+            models = models_in_use(self.settings)
+            screener = load_screener(models, self.settings.policy, vocabulary)
+            log.info(
+                "Models ready", extra={"facts": {"device": screener.describe_device(), "models": screener.version}}
+            )
+            if notice := models.chosen.notice:
+                log.info(notice)
+            self._screener = state, screener
+        return self._screener[1]

@@ -1,0 +1,28 @@
+# From the repository's root:
+#   docker build -f deploy/Dockerfile -t trialsieve:cpu .
+#   docker build -f deploy/Dockerfile -t trialsieve:cuda --build-arg TORCH_INDEX=https://pypi.org/simple .
+# PyPI's torch carries its own CUDA libraries, so the host needs only a driver and NVIDIA's container toolkit.
+
+FROM python:3.11-slim-bookworm AS build
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+ENV PIP_NO_CACHE_DIR=1 PATH=/opt/trialsieve/bin:$PATH
+RUN python -m venv /opt/trialsieve && pip install --index-url "$TORCH_INDEX" torch==2.13.0
+WORKDIR /source
+COPY pyproject.toml README.md LICENSE ./
+COPY agent agent
+COPY fhir_adapters fhir_adapters
+COPY model model
+COPY workers workers
+RUN pip install .
+
+FROM python:3.11-slim-bookworm
+RUN useradd --uid 10001 --create-home trialsieve \
+    && install --directory --owner trialsieve --mode 0700 /var/lib/trialsieve /var/cache/trialsieve
+COPY --from=build /opt/trialsieve /opt/trialsieve
+ENV PATH=/opt/trialsieve/bin:$PATH \
+    PYTHONUNBUFFERED=1 \
+    TRIALSIEVE_HOME=/var/lib/trialsieve \
+    XDG_CACHE_HOME=/var/cache/trialsieve
+USER 10001
+WORKDIR /var/lib/trialsieve
+CMD ["trialsieve", "--help"]
