@@ -11,16 +11,17 @@ _ANSWERS = {
     Effect.UNANSWERED: r"y(?:es)? ?/ ?no?|yes +no|_{2,30}|n/a"
     r"|not (?:asked|assessed|answered|applicable|recorded|reported)",
     Effect.DOUBTED: r"unknown|unsure|not sure|uncertain|unclear|maybe|possibl[ey]|pending|don['’]t know|\?",
-    Effect.NEGATED: r"no(?: history)?|n|none(?: known| reported)?|never|nil"
+    Effect.NEGATED: r"no(?: known)?(?: history)?|not currently|n|none(?: known| reported)?|never|nil"
     r"|(?:patient |pt )?denie[sd](?: use)?|absent|false|not present",
     Effect.NEGATIVE_TEST: r"negative|neg",
     Effect.ENDED: r"former(?:ly)?|quit|past|resolved|stopped|discontinued",
     Effect.PSEUDO: r"yes|y|true|present|positive|current|active",
 }
 _ANSWER = "|".join(f"(?P<{effect}>{words})" for effect, words in _ANSWERS.items())
-_SEPARATOR = r"(?:[:?=|\t–—]|(?<=\s)-|-(?=\s)|\.\.|(?<=\S)  |(?<=[a-z]) (?=(?-i:No|NO|Yes|YES)$))"
+_SEPARATOR = r"(?:[:?=|\[\t–—]|(?<=\s)-|-(?=\s)|\.\.|(?<=\S)  |(?<=[a-z]) (?=(?-i:No|NO|Yes|YES)$))"
 # An answer ends its item. In "MRI: no change" the same word begins a statement.
-_ITEM_END = r"(?=\s{0,20}(?:$|[,;.|(\t]|[-–—]\s)|\s\s|\s(?-i:[A-Z])[\w /'-]{0,40}[:?])"
+_NEXT_LABEL = r"\s(?-i:[A-Z])[\w /'-]{0,40}[:?]|\s[\w /'-]{1,40}[:?]\s?(?:yes|no|none|y|n)\b"
+_ITEM_END = rf"(?=\s{{0,20}}(?:$|[,;.|(\]\t]|[-–—]\s)|\s\s|{_NEXT_LABEL})"
 _ANSWERED = re.compile(rf"{_SEPARATOR}[\s*]{{0,40}}(?:{_ANSWER})\*{{0,2}}{_ITEM_END}", re.IGNORECASE)
 _BOX = re.compile(r"(?P<ticked>\[ ?[x✓✔√+] ?\]|\([x✓✔]\)|[☑☒✓✔])|\[[ _]{0,2}\]|\( \)|☐", re.IGNORECASE)
 _CHOICE = re.compile(r"\W*(yes|no|y|n)\W*", re.IGNORECASE)

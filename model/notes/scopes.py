@@ -20,7 +20,7 @@ _AUXILIARIES = _BE | word_set("has have had also now since then all both subsequ
 _POSSESSIVES = word_set("his her their my patient the maternal paternal older younger")
 _PREPOSITIONS = word_set("in on at by for with after due because since as per to")
 _NO_NOUN = _PREPOSITIONS | word_set("a an the and or but has had have of showed tested")
-_NO_OBJECT = _PREPOSITIONS | word_set("and or but last today yesterday recently given about over")
+_NO_OBJECT = _PREPOSITIONS | word_set("and or but last now here today yesterday recently given about over")
 _COMPANION_AFTER = word_set("with by per to from old like unlike")
 _ORDERS_TO_STOP = word_set("stop discontinue")
 _CONDITIONS = word_set("if when should unless before prior")
@@ -129,7 +129,9 @@ class Scopes:
             counted = following[:1].isdigit() and previous not in _BE  # "completed 6 cycles of", "quit 2 years ago"
             if counted and "ago" not in self._words[hit.after : hit.after + 4]:
                 return Direction.FORWARD
-            passive = previous in _BE and hit.cue.effect not in (Effect.CONSIDERED, Effect.DOUBTED)
+            # The subject of "was offered surgery" and "was not given warfarin" is the patient.
+            of_patient = hit.cue.effect in (Effect.CONSIDERED, Effect.DOUBTED) or hit.cue.words.startswith("not ")
+            passive = previous in _BE and not of_patient
             return Direction.FORWARD if (has_object and not passive) or following == ":" else Direction.BACKWARD
         if hit.cue.direction is Direction.ADJECTIVE:
             after_noun = (previous.isalnum() and previous not in _NO_NOUN) or previous == ")"
@@ -150,7 +152,8 @@ class Scopes:
         if self._word(who) == "who" and self._word(who + 1) not in _BE and previous != "old":
             return Direction.FORWARD
         earlier = self._words[max(0, index - 4) : index]
-        if (previous in _COMPANION_AFTER and "family" not in earlier) or following == "of":
+        is_patient = following == "of" and self._word(hit.after + 1) not in _POSSESSIVES | {"hers"}  # "mother of two"
+        if is_patient or (previous in _COMPANION_AFTER and "family" not in earlier):
             return None
         in_company = previous == "and" and not _COMPANION_AFTER.isdisjoint(earlier)  # "lives with his wife and son"
         is_aside = following in ("and", ",", "in", "for") and (index >= 0 or self._word(who) == "who")

@@ -16,7 +16,11 @@ _MARKDOWN = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?$")
 _ITEM = re.compile(r"[^:?]{1,60}[:?]")
 _SUBJECT = re.compile(r"(?:he|she|the patient|patient|pt)\b", re.IGNORECASE)
 _CAPITAL_TITLE = re.compile(r"(?<=[^A-Z\s#*]\s)[A-Z][A-Z /]{1,40}(?=:)")
-_NO_ALLERGIES = re.compile(r"\b(?:nkda|nka|no known allergies)\b|^allergies: none", re.IGNORECASE)
+_NOTHING_TO_LIST = re.compile(
+    r"(?:[\w ]+:\s*)?(?:nkda|nka|no known (?:drug )?allergies|non-?contributory)\.?"
+    r"|(?:allergies|family history|fhx?):\s*(?:none|negative|unknown|unremarkable)\.?",
+    re.IGNORECASE,
+)
 _UNANSWERED = Cue("", Effect.UNANSWERED)
 
 
@@ -45,7 +49,8 @@ def split_passages(text: str) -> Iterator[Passage]:
         if not is_bullet(gap) and not just_opened:
             if breaks or _SUBJECT.match(sentence):
                 opener = None
-            if breaks > 1 and not in_markdown:
+            leaves_allergies = section and section.effect is Effect.ALLERGY and _SUBJECT.match(sentence)
+            if leaves_allergies or (breaks > 1 and not in_markdown):
                 section = None
         just_opened = False
         title = _TITLE.match(sentence)
@@ -64,7 +69,7 @@ def split_passages(text: str) -> Iterator[Passage]:
             opener, just_opened = _opener(sentence) or _under(section, sentence), True
         else:
             yield Passage(span, opener or section)
-            if _NO_ALLERGIES.search(sentence):
+            if _NOTHING_TO_LIST.fullmatch(sentence):
                 section = opener = None
 
 

@@ -67,6 +67,12 @@ ASSERTIONS = {
         "She has not needed her inhaler for «asthma».",
     ],
     Assertion.NEGATED: [
+        "Has not yet started «chemotherapy».",
+        "He was not given «warfarin».",
+        "She was not started on «warfarin».",
+        "«Warfarin» was not given.",
+        "«Insulin» was never needed.",
+        "He has never used «insulin».",
         "«Stroke» has never been documented.",
         "Never diagnosed with «asthma».",
         "Denies «stroke».",
@@ -100,6 +106,7 @@ ASSERTIONS = {
         "History of «stroke» denied.",
     ],
     Assertion.DOUBTED: [
+        "We can neither confirm nor exclude «pneumonia».",
         "We could not confidently rule out «pneumonia».",
         "«Pneumonia» is difficult to rule out.",
         "It is hard to exclude «pneumonia».",
@@ -143,6 +150,7 @@ ASSERTIONS = {
         "Should she develop «pneumonia», admit.",
     ],
     Assertion.OTHER_PERSON: [
+        "A sister of hers died from «ovarian cancer».",
         "Her husband has cancer and he is on «chemotherapy».",
         "She takes care of her husband, who suffers from «dementia».",
         "Her aunt had «breast cancer».",

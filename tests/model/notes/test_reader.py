@@ -50,4 +50,4 @@ def test_phrases_carry_their_context(read):
 
 
 def test_negation_on_the_public_sentences(shared):
-    assert measure(shared / "data/text/assertions.jsonl")["all"]["negation"].f1 >= 0.95
+    assert measure(shared / "data/text/assertions.jsonl")["all"]["negation"].f1 >= 0.96

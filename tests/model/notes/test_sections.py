@@ -20,6 +20,7 @@ from model.notes.finding import Assertion
         ("FH: asthma\n«Stroke»: yes", Assertion.AFFIRMED),
         ("FH: asthma. She had a «stroke».", Assertion.AFFIRMED),
         ("FH: asthma PMH: «stroke»", Assertion.AFFIRMED),
+        ("Family history: noncontributory. 58F with «stroke».", Assertion.AFFIRMED),
         ("Denies the following:\n- asthma\n- «stroke»", Assertion.NEGATED),
         ("Denies the following:\n- asthma\nHad a «stroke».", Assertion.AFFIRMED),
         ("Differential:\n1. Pneumonia\n2. «Heart failure»", Assertion.DOUBTED),
@@ -45,6 +46,7 @@ def test_past_history_is_historical_and_undated(finding_at, text):
         ("Allergies:\n- «aspirin»\nMedications:\n- warfarin", Kind.ALLERGY),
         ("Allergies:\n- aspirin\nMedications:\n- «warfarin»", Kind.DRUG),
         ("Allergies: aspirin. Takes «warfarin».", Kind.DRUG),
+        ("Allergies:\nAspirin\nShe is well.\n«Warfarin» 5 mg", Kind.DRUG),
         ("Allergies: NKDA. «Warfarin» 5 mg daily.", Kind.DRUG),
     ],
 )
