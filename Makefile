@@ -1,7 +1,9 @@
 BIN := .venv/bin
 TORCH := torch==2.13.0
 
-.PHONY: install demo test lint
+PORT ?= 8103
+
+.PHONY: install demo test lint sandbox stack chaos
 
 install: .venv/installed
 
@@ -22,3 +24,16 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+sandbox/node_modules: sandbox/package-lock.json
+	cd sandbox && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+	touch $@
+
+sandbox: install sandbox/node_modules
+	$(BIN)/python sandbox/demo_charts.py | node --experimental-websocket --no-warnings sandbox/server.js $(PORT)
+
+stack: install sandbox/node_modules
+	$(BIN)/python -m deploy.stack
+
+chaos: install
+	$(BIN)/python -m tests.chaos

@@ -62,10 +62,11 @@ def _bracket(whole: Tokens, inner: Tokens, before: Tokens, depth: int) -> Tokens
     text = whole[0].source[whole[0].end : whole[-1].start]
     named = {token.concepts for token in inner if token.concepts}
     repeats = roles == {Role.CONCEPT} and named <= {token.concepts for token in before[-3:]}
-    abbreviates = not named and not has(inner, Role.NUMBER) and re.fullmatch(r"[A-Z][\w-]*[A-Z]s?|s", text)
+    abbreviates = not named and not has(inner, Role.NUMBER) and re.fullmatch(r"[A-Z][\w-]*[A-Z]s?|\w{1,3}", text)
     cites = has(inner[:1], Role.SEE) or (roles == {Role.NUMBER} and has(before[-1:], Role.NUMBER))
     if not roles or repeats or abbreviates or cites or roles == {Role.LIMIT}:
         return []
+    inner = [replace(token, role=Role.COMMA) if token.role in (Role.STOP, Role.SEMICOLON) else token for token in inner]
     chunks = chunk(inner, depth + 1)
     roles = {token.role for token in chunks} - {Role.FILLER, Role.PREPOSITION, Role.ANCHOR, Role.DEFINED, Role.GRADE}
     if roles <= {Role.WINDOW, Role.TENSE, Role.DEGREE, Role.ROUTE, Role.PEOPLE, Role.SUSPECTED, Role.OR}:
@@ -162,6 +163,8 @@ def _several(tokens: Tokens) -> Tokens | None:
     ranges = [bounds for amount in amounts for bounds in amount.limits]
     if any(amount.value == "pair" for amount in amounts):
         return None
+    if len(ranges) == 2 and has(tokens, Role.AND) and all(map(_is_exact, ranges)):  # its "between" is further back
+        return _combined(tokens, ((ranges[0][0], ranges[1][1]),)) if ranges[0][0].number < ranges[1][1].number else None
     if all(len(bounds) == 2 for bounds in ranges):
         return _combined(tokens, tuple(ranges))
     if len(ranges) != 2 or any(len(bounds) != 1 for bounds in ranges):

@@ -42,6 +42,7 @@ _BETWEEN |= {
     Role.HEADING,
 }
 _OLDEST = 130
+_HIGHEST_GRADE = 6
 
 
 def observed(token: Token) -> Concept | None:
@@ -55,6 +56,8 @@ def is_age(tokens: Tokens, at: int) -> bool:
         b.unit in ("", *TIME_UNITS) and b.number <= _OLDEST * 365 for r in amount.limits for b in r
     ):
         return False
+    if len(amount.limits[0]) == 2 and amount.limits[0][0].number == amount.limits[0][1].number:
+        return False  # "age 18 years" has lost its sign
     before = next((t.role for t in tokens[:at][::-1] if t.role not in _BETWEEN - {Role.SEX}), None)
     if amount.value == "age" or before == Role.AGE or has(tokens[at + 1 : at + 2], Role.AGE):
         return before != Role.CONCEPT or not any(map(observed, tokens[:at]))
@@ -123,13 +126,16 @@ def _measured(name: Token, amount: Token, window: Window | None, *, ever: bool, 
     concept = cast(Concept, observed(name))
     if concept.id == BLOOD_PRESSURE:
         pressures = zip(name.concepts[-2:], amount.limits, strict=False)
-        parts = [Measured(pressure, (bounds,), window, ever) for pressure, bounds in pressures]
-        if amount.value != "pair":
+        parts = [Measured(each, _in_units(each, (bounds,)), window, ever) for each, bounds in pressures]
+        if amount.value != "pair" or not all(part.limits for part in parts):
             return None
         return (any_of if amount.limits[0][0].comparator[0] == ">" else all_of)(parts)
     limits = _in_units(concept, amount.limits)
-    exact = limits and all(len(r) == 2 and r[0].number == r[1].number for r in limits)
-    if not limits or amount.value == "pair" or (exact and (not (known := measurement(concept)) or known.unit)):
+    exact = [r[0].number for r in limits if len(r) == 2 and r[0].number == r[1].number]
+    is_grade = "ordinal" in concept.tags or (
+        max(exact, default=0) <= _HIGHEST_GRADE and (len(exact) > 1 or exact == [0])
+    )
+    if not limits or amount.value == "pair" or (exact and not is_grade):
         return None  # "glucose 126 mg/dL" has lost its sign
     return Measured(concept, limits, window, ever)
 

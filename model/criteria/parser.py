@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from model.criteria.chunks import chunk
-from model.criteria.clauses import joining_word, read_lead, read_statement
 from model.criteria.idioms import resolve_idioms
 from model.criteria.roles import Role
-from model.criteria.tokens import Tokens, split, tokenize
+from model.criteria.sentences import joining_word, read_lead, read_statement
+from model.criteria.tokens import Tokens, split, table, tokenize
 from model.criteria.tree import (
     Fertile,
     ForPerson,
+    Has,
     Leaf,
     Not,
     Remark,
@@ -76,6 +77,7 @@ def parse_criterion(criterion: Criterion, vocabulary: Vocabulary) -> Parsed:
     wanted = criterion.section == Section.INCLUSION
     parts = _read_lines(lines, (), wanted, None)
     rule = (all_of if wanted else any_of)(parts) if parts else Unread(criterion.wording)
+    rule = with_leaves(rule, lambda leaf: _defined(leaf, vocabulary))
     return Parsed(_guarded(rule, criterion.wording, wanted=wanted), concepts)
 
 
@@ -83,6 +85,12 @@ def _concept(id: str, vocabulary: Vocabulary) -> Concept:
     if concept := vocabulary.get(id):
         return concept
     raise InputError(f"A criterion was corrected to {id!r}, which is not in the vocabulary. Choose another concept.")
+
+
+def _defined(leaf: Leaf, vocabulary: Vocabulary) -> Rule:
+    if isinstance(leaf, Has) and (text := table("definitions.toml").get(leaf.concept.name)):
+        return replace(leaf, definition=parse_criterion(Criterion(Section.INCLUSION, text), vocabulary).rule)
+    return leaf
 
 
 def _outline(text: str) -> list[tuple[int, str]]:

@@ -19,7 +19,7 @@ _LINKS = (Role.PREPOSITION, Role.FOR, Role.WITH, Role.BEFORE, Role.SINCE)
 
 def read_phrase(tokens: Tokens, *, wanted: bool) -> Rule | None:
     """None if it says nothing: "the patient has"."""
-    tokens = tokens[: find(tokens, Role.OPTIONAL, Role.SEE)]
+    tokens = tokens[: find(tokens, Role.SEE)]
     if all(token.role in SILENT | {Role.TENSE, Role.SUSPECTED} for token in tokens):
         return None
     lead = opening(tokens)
@@ -118,7 +118,8 @@ def _named(tokens: Tokens, *, measured: bool) -> list[Rule]:
 
 def _for_concept(shared: Has, concept: Concept, *, allergy: bool) -> Has:
     if concept.kind == Kind.DRUG:
-        return replace(shared, concept=concept, allergy=allergy)
+        is_systemic = any(qualifier.text in ("oral", "intravenous") for qualifier in shared.qualifiers)
+        return replace(shared, concept=concept, allergy=allergy, route=Route.SYSTEMIC if is_systemic else shared.route)
     systemic = (Qualifier(shared.route, (shared.route,), understood=True),) if shared.route != Route.UNSTATED else ()
     return replace(shared, concept=concept, route=Route.UNSTATED, qualifiers=(*systemic, *shared.qualifiers))
 

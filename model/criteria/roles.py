@@ -81,3 +81,8 @@ class Role(StrEnum):
     WITH = auto()
     WITHIN = auto()
     WITHOUT = auto()
+
+
+EXCEPTIONS = (Role.EXCEPT, Role.UNLESS)
+PEOPLE = (Role.SEX, Role.FERTILE, Role.AGE, Role.AGE_GROUP)
+SEPARATORS = (Role.COMMA, Role.AND, Role.OR, Role.SLASH, Role.BUT)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 from model.criteria.roles import Role
 from model.criteria.tree import Limits, Qualifier, Window
@@ -15,9 +16,11 @@ from model.terminology.units import read_unit
 from model.terminology.vocabulary import Vocabulary
 
 _NUMBER = r"\d{1,3}(?:[, ]000)+(?![\d,.]\d)|\d+(?:[.,·]\d+)*|(?<![\w.)])\.\d+"
-_PIECE = re.compile(rf"{_NUMBER}|[^\W\d_]+(?:\d[^\W_]*)?|(?<![^\W\d])-|-(?![^\W\d])|[^\s-]")
+_DASH = r"(?<![^\W\d])-|-(?![^\W\d])|-(?=[IV]+[A-Ca-c]?\b|[BC]\b)"  # any other joins two words, and is ignored
+_PIECE = re.compile(rf"{_NUMBER}|[^\W\d_]+(?:\d[^\W_]*)?|{_DASH}|[^\s-]")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[, ]\d{3})+(?:\.\d+)?|[1-9]\d{0,2}(?:\.000)+")
 _GRADE = re.compile(r"(IV|I{1,3}|V|[0-5])([A-Da-d]\d?)?\b|([ABC])\b")
+_STAGE = re.compile(r"(?<=[Ss]tage )(IV|I{1,3}|V|[1-5])[A-Ca-c]?\b")
 _ROMAN = {"I": 1, "II": 2, "III": 3, "IV": 4, "V": 5, "A": 1, "B": 2, "C": 3}
 _TYPOGRAPHY = str.maketrans(
     {**dict.fromkeys("‐‑‒–—−", "-"), **dict.fromkeys("‘’`", "'"), **dict.fromkeys("“”", '"'), "、": ","}
@@ -70,6 +73,10 @@ def has(tokens: Tokens, *roles: Role) -> bool:
     return any(token.role in roles for token in tokens)
 
 
+def without(tokens: Tokens, *roles: Role) -> list[Token]:
+    return [token for token in tokens if token.role not in roles]
+
+
 def split(tokens: Tokens, *roles: Role) -> list[list[Token]]:
     parts: list[list[Token]] = [[]]
     for token in tokens:
@@ -83,7 +90,7 @@ def split(tokens: Tokens, *roles: Role) -> list[list[Token]]:
 def tokenize(text: str, vocabulary: Vocabulary, meanings: Mapping[str, Concept]) -> list[Token]:
     """`meanings` are staff's corrections: words, and the concept that they name."""
     text = " ".join(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).split())
-    mentions = {mention.start: mention for mention in vocabulary.find(text)}
+    mentions = {mention.start: mention for mention in _mentions(text, vocabulary)}
     corrected = {mention.start: mention for mention in _corrections(text, meanings)}
     pieces = list(_PIECE.finditer(text))
     tokens: list[Token] = []
@@ -101,6 +108,11 @@ def tokenize(text: str, vocabulary: Vocabulary, meanings: Mapping[str, Concept])
         stop = min((at for at in corrected if at > start), default=len(text))
         tokens.append(max(options, key=lambda token: token.end if token.end <= stop else -1))
     return _signed(tokens)
+
+
+def _mentions(text: str, vocabulary: Vocabulary) -> tuple[Mention, ...]:
+    """A stage is read as a number even where a concept has it in its name, as it may go on: "CKD stage 3-4"."""
+    return vocabulary.find(_STAGE.sub(lambda stage: "." * len(stage[0]), text))
 
 
 def _corrections(text: str, meanings: Mapping[str, Concept]) -> Iterator[Mention]:
@@ -162,10 +174,12 @@ def _takes_sign(before: Tokens) -> bool:
 
 
 @cache
-def _cues() -> dict[tuple[str, ...], Token]:
-    def table(name: str) -> dict:
-        return tomllib.loads((files("model.criteria") / "data" / name).read_text(encoding="utf-8"))
+def table(name: str) -> dict[str, Any]:
+    return tomllib.loads((files("model.criteria") / "data" / name).read_text(encoding="utf-8"))
 
+
+@cache
+def _cues() -> dict[tuple[str, ...], Token]:
     def phrases(listed: str) -> tuple[str, ...]:
         return tuple(phrase.strip() for phrase in listed.split("|") if phrase.strip())
 

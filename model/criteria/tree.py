@@ -62,6 +62,7 @@ class Has:
     route: Route = Route.UNSTATED
     qualifiers: tuple[Qualifier, ...] = ()
     excepting: tuple[Concept, ...] = ()
+    definition: "Rule | None" = None  # what shows it where no record names it
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """Values worked out from others, where the chart has no fresh one of its own."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from model.chart import Quantity
 from model.rules.case import Case
@@ -10,6 +10,10 @@ from model.terminology.concept import Concept
 from model.terminology.units import convert, implied_unit
 
 _UNITS = {"weight": "kg", "height": "m", "creatinine": "mg/dL"}
+_STAGES = {
+    "observation:CKD stage": {f"chronic kidney disease stage {stage}": stage for stage in range(1, 6)},
+    "observation:cancer stage": {f"{organ} metastases": 4 for organ in ("bone", "brain", "liver", "lung")},
+}
 _ADULT = 18  # the formulas, and an old height, hold only for adults
 
 
@@ -42,6 +46,20 @@ _FORMULAS = {
 
 
 def derived(concept: Concept, case: Case) -> list[Record]:
+    return [*_calculated(concept, case), *_staged(concept, case)]
+
+
+def _staged(scale: Concept, case: Case) -> list[Record]:
+    """A diagnosis that is a stage."""
+    return [
+        replace(record, concept=scale, quantity=Quantity(stage), inputs=(record.evidence,))
+        for name, stage in _STAGES.get(scale.id, {}).items()
+        for record in case.records.under(f"diagnosis:{name}")[:1]
+        if record.stance == Stance.AFFIRMED and not record.over
+    ]
+
+
+def _calculated(concept: Concept, case: Case) -> list[Record]:
     formula, patient = _FORMULAS.get(concept.id), case.chart.patient
     if not formula or not patient.born or not (patient.sex or formula.compute is _bmi):
         return []

@@ -53,7 +53,12 @@ def evaluate(rule: tree.Rule, case: Case, *, wanted: bool) -> Answer:
 def _leaf(rule: tree.Leaf, case: Case, *, wanted: bool) -> Answer:
     match rule:
         case tree.Has():
-            return judge_presence(rule, case, wanted=wanted)
+            answer = judge_presence(rule, case, wanted=wanted)
+            if not rule.definition or answer.holds:
+                return answer
+            by_parts = evaluate(rule.definition, case, wanted=wanted)
+            is_narrower = rule.qualifiers or rule.window
+            return answer if by_parts.holds is None or (by_parts.holds and is_narrower) else by_parts
         case tree.Measured():
             return judge_measured(rule, case)
         case tree.Tested():

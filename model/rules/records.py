@@ -17,8 +17,9 @@ from model.terminology.vocabulary import Vocabulary
 
 _CLAUSE_END = re.compile(r"[,;:]|\b(?:and|but|with|or)\b")
 _ANSWERS = {
-    "negative": re.compile(r"\b(negative|not detected|non-?reactive|absent|undetectable|wild.?type)\b"),
-    "positive": re.compile(r"\b(positive|detected|reactive|present)\b"),
+    "negative": re.compile(r"\b(negative|not detected|non-?reactive|absent|undetectable|wild.?type|never)\b"),
+    "former": re.compile(r"\b(former|ex)\b"),
+    "positive": re.compile(r"\b(positive|detected|reactive|present|current|smokes|(heavy|light) tobacco smoker)\b"),
 }
 
 
@@ -182,9 +183,18 @@ def _of_finding(note: Note, finding: Finding) -> Record:
 
 def _shown_by(tests: list[Record], diagnosis: Concept) -> list[Record]:
     """A positive test is a record of what it shows, and a negative one denies it."""
-    stances = {"positive": Stance.AFFIRMED, "negative": Stance.DENIED}
+    stances = {"positive": Stance.AFFIRMED, "former": Stance.AFFIRMED, "negative": Stance.DENIED}
+    tests = [test for test in tests if test.stance == Stance.AFFIRMED and test.answer in stances]
+    latest = max((test.day for test in tests), default=None)
     return [
-        Record(diagnosis, stances[test.answer], test.evidence, "", test.written, last=test.last)
-        for test in tests
-        if test.stance == Stance.AFFIRMED and test.answer in stances
+        Record(
+            diagnosis,
+            stances[t.answer],
+            t.evidence,
+            "",
+            t.written,
+            last=t.last,
+            over=t.answer == "former" or t.day != latest,
+        )
+        for t in tests
     ]

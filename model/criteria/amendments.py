@@ -1,0 +1,96 @@
+"""A rule, amended by the definition, examples or exceptions that its criterion gives."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from model.chart import Kind
+from model.criteria.tree import (
+    ForPerson,
+    Has,
+    Leaf,
+    Measured,
+    Rule,
+    Tested,
+    Unless,
+    Unread,
+    Window,
+    all_of,
+    ambiguous,
+    any_of,
+    leaves,
+    with_leaves,
+)
+from model.terminology.concept import Concept
+
+
+def is_definition(rule: Rule) -> bool:
+    """ "eGFR < 30" can stand in for "renal failure". A grade only adds to its diagnosis."""
+    measured = [leaf for leaf in leaves(rule) if isinstance(leaf, Measured | Tested)]
+    return bool(measured) and not any("ordinal" in leaf.concept.tags for leaf in measured)
+
+
+def explained(head: Rule, body: Rule, *, wanted: bool) -> Rule:
+    """With what follows "defined as", a colon or a bracket."""
+    if is_definition(body):
+        is_replaced = all(isinstance(leaf, Has | Unread) for leaf in leaves(head)) or not wanted
+        return body if is_replaced else all_of([head, body])
+    if any(isinstance(leaf, Measured) for leaf in leaves(body)):  # the grade says what "severe" means
+        graded = with_leaves(head, lambda leaf: replace(leaf, qualifiers=()) if isinstance(leaf, Has) else leaf)
+        return body if isinstance(head, Unread) else all_of([graded, body])
+    if not named(body):
+        return head if isinstance(head, Unread) else _narrowed(head, body, wanted=wanted)
+    both = exemplified(head, body)
+    kinds = [leaf for leaf in named(body) if any(leaf.concept.is_a(other.concept) for other in named(head))]
+    if wanted or not named(head) or len(kinds) > 1:
+        return both
+    return ambiguous(both, all_of([head, body]))  # "thyroid disease (hypothyroidism)" may mean that kind alone
+
+
+def exemplified(head: Rule, examples: Rule) -> Rule:
+    """With what follows "such as" or "including": each example meets it."""
+    heads = named(head)
+    unknown = [qualifier for leaf in heads for qualifier in leaf.qualifiers if not qualifier.understood]
+
+    def as_example(leaf: Leaf) -> Rule:
+        if not isinstance(leaf, Has):
+            return leaf
+        if leaf.concept.kind != Kind.DIAGNOSIS and not heads and not leaf.allergy:
+            return Unread(leaf.concept.name)  # "contraindication to drugs such as aspirin" is not met by aspirin
+        return replace(leaf, qualifiers=(*leaf.qualifiers, *unknown), other=any(head.other for head in [leaf, *heads]))
+
+    known = [leaf for leaf in leaves(examples) if not isinstance(leaf, Unread | ForPerson)]
+    return any_of([head, with_leaves(examples, as_example)]) if known else head
+
+
+def excepted(rule: Rule, exception: Rule, mentioned: Sequence[Concept] = (), window: Window | None = None) -> Rule:
+    """Kinds of the rule's own concept are taken out of it. Any other exception excuses the patient.
+
+    `window` ended the sentence: in "no cancer except skin cancer within 5 years" it is the rule's.
+    """
+    heads = [leaf.concept for leaf in named(rule)]
+    concepts = dict.fromkeys([*(leaf.concept for leaf in named(exception)), *mentioned])
+    kinds = [concept for concept in concepts if concept not in heads and any(map(concept.is_a, heads))]
+    if not kinds:
+        return Unless(rule, exception)
+
+    def without_kinds(leaf: Leaf) -> Rule:
+        if not isinstance(leaf, Has):
+            return leaf
+        excepting = (*leaf.excepting, *(kind for kind in kinds if kind.is_a(leaf.concept)))
+        return replace(leaf, excepting=excepting, window=leaf.window or window)
+
+    def is_left(leaf: Leaf) -> bool:
+        """How an excepted kind was treated is left to staff."""
+        return not isinstance(leaf, Has) or (leaf.concept not in kinds and leaf.concept.kind == kinds[0].kind)
+
+    rest = [Unread(f"some {x.concept.name}") if isinstance(x, Has) else x for x in leaves(exception) if is_left(x)]
+    return Unless(with_leaves(rule, without_kinds), any_of(rest)) if rest else with_leaves(rule, without_kinds)
+
+
+def named(rule: Rule) -> list[Has]:
+    return [leaf for leaf in leaves(rule) if isinstance(leaf, Has)]
+
+
+def _narrowed(head: Rule, words: Rule, *, wanted: bool) -> Rule:
+    """Words that are not understood may narrow a concept, and may waive a number."""
+    return Unless(head, words) if wanted and not named(head) else all_of([head, words])

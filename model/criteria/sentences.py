@@ -1,0 +1,168 @@
+"""Sentences, and lead lines with the items that they introduce.
+
+statement = sentence {"." sentence}
+sentence  = lead ":" sentence {";" sentence} | clause {";" sentence}
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+from model.criteria.amendments import excepted, exemplified, explained, named
+from model.criteria.clauses import amended, read_clause, waived
+from model.criteria.phrases import is_foreign, opening
+from model.criteria.roles import EXCEPTIONS, PEOPLE, Role
+from model.criteria.sharing import is_elliptical, shared_opening
+from model.criteria.tokens import Tokens, find, has, split, text_of, without
+from model.criteria.tree import (
+    Age,
+    AtLeast,
+    ForPerson,
+    Has,
+    If,
+    Measured,
+    Not,
+    Remark,
+    Rule,
+    SexIs,
+    Tested,
+    Unless,
+    Unread,
+    all_of,
+    ambiguous,
+    any_of,
+    is_understood,
+    leaves,
+    negated,
+)
+
+_CONDITIONS = (Role.IF, *EXCEPTIONS, Role.WINDOW, Role.NOT, Role.MUST, Role.BUT, Role.AMOUNT)
+_PASSED_DOWN = (Role.TENSE, Role.WINDOW, Role.ALLERGY, Role.DEGREE, Role.ROUTE, Role.PERSON)
+
+# Reads the items under a lead line, given the words that they borrow from it, `wanted`, and what joins them.
+ReadItems = Callable[[Tokens, bool, Role | None], list[Rule]]
+
+
+def read_statement(tokens: Tokens, *, wanted: bool, lead: Tokens = (), link: Role | None = None) -> Rule | None:
+    rule: Rule | None = None
+    for sentence in _sentences(tokens):
+        permits = has(sentence, Role.ALLOWED) or (has(sentence, Role.ELIGIBLE) and not (wanted and rule is None))
+        if rule and not isinstance(rule, Remark) and (permits or has(sentence[:1], *EXCEPTIONS)):
+            rule = waived(rule, sentence)
+        elif permits:
+            rule = (Unread if has(sentence, *_CONDITIONS) else Remark)(text_of(sentence))
+        elif more := _sentence([*shared_opening(lead, sentence), *sentence], wanted=wanted, link=link):
+            if not rule or isinstance(rule, Remark):
+                rule = more
+            elif not is_understood(more) and (has(sentence, Role.DEFINED) or _concepts(more) & _concepts(rule)):
+                rule = Unless(rule, Unread(text_of(sentence)))  # it may say what the sentence before meant
+            else:
+                rule = (all_of if wanted else any_of)([rule, more])
+    return rule
+
+
+def read_lead(lead: Tokens, read_items: ReadItems, *, wanted: bool, link: Role | None) -> Rule | None:
+    """ "No history of any of the following within 6 months:", and its items."""
+    if (at := find(lead, *EXCEPTIONS)) is not None:
+        rule, exceptions = read_statement(lead[:at], wanted=wanted), read_items([], True, Role.OR)
+        return excepted(rule, any_of(exceptions)) if rule and exceptions else Unread(text_of(lead))
+    if has(lead, Role.ALLOWED):
+        return Unread(text_of(lead))
+    denials = (Role.NOT, Role.WITHOUT, *((Role.MUST_NOT, Role.BARRED) if wanted else ()))
+    if has(opening(lead), *denials):
+        rule = read_lead(without(lead, *denials), read_items, wanted=not wanted, link=Role.OR)
+        return rule and negated(rule)
+    count = next((token.value for token in lead if token.role == Role.COUNT), "")
+    link = {"1": Role.OR, "all": Role.AND}.get(count, Role.OR if has(lead, Role.EXAMPLE) and not wanted else link)
+    words = without(lead, Role.HEADING, Role.EXAMPLE, Role.DEFINED, Role.MUST, Role.MUST_NOT, Role.IF, Role.OTHER)
+    is_unfinished = is_foreign(opening(words)) and has(words[-1:], Role.PREPOSITION)  # "Contraindication to:"
+    parts = read_items(words if is_unfinished else [t for t in words if t.role in _PASSED_DOWN], wanted, link)
+    if not parts:
+        return read_statement(lead, wanted=wanted)
+    body = AtLeast(int(count), tuple(parts)) if count in ("2", "3") else _listed(parts, link, wanted=wanted)
+    return body if isinstance(body, Remark) else _under_lead(lead, words, body, wanted=wanted)
+
+
+def joining_word(parts: Sequence[Tokens]) -> Role | None:
+    """The "or" or "and" that starts or ends the items of a list."""
+    edges = {token.role for part in parts for token in (*part[:1], *without(part, Role.STOP, Role.SEMICOLON)[-1:])}
+    return Role.OR if Role.OR in edges else Role.AND if Role.AND in edges else None
+
+
+def _under_lead(lead: Tokens, words: Tokens, body: Rule, *, wanted: bool) -> Rule:
+    says_more = has(words, Role.CONCEPT, Role.WORD, Role.COHORT, Role.SOMEONE_ELSE, Role.AMOUNT, *PEOPLE)
+    head = read_clause(words, wanted=wanted) if says_more else None
+    if not head or (
+        len(words) < 3
+        and _concepts(body)
+        and not has(words, Role.COHORT, Role.SOMEONE_ELSE, *PEOPLE)
+        and _repeats(head, body)
+    ):
+        return body
+    if has(lead, Role.SOMEONE_ELSE):
+        return Unread(text_of(lead))
+    if has(lead, Role.COHORT) or (isinstance(head, Unread | ForPerson) and not has(lead, Role.DEFINED, Role.EXAMPLE)):
+        return Unless(body, Unread(text_of(lead)))
+    if has(lead[:1], Role.IF, Role.FOR) or not (_concepts(head) or isinstance(head, Unread | ForPerson)):
+        return If(head, body)
+    if has(lead, Role.EXAMPLE):
+        return exemplified(head, body)
+    if has(lead, Role.DEFINED, Role.HEADING) and not has(lead, Role.WITH, Role.AND):
+        return explained(head, body, wanted=wanted)
+    if has(lead, Role.WITH, Role.AND, Role.COUNT):
+        return all_of([head, body])
+    return ambiguous(explained(head, body, wanted=wanted), If(head, body))  # "Diabetes: HbA1c > 8%"
+
+
+def _repeats(head: Rule, body: Rule) -> bool:
+    """Whether a short lead is only a label, as in "Chemotherapy: no prior cisplatin"."""
+    return isinstance(body, Not) or any(x.concept.is_a(label.concept) for x in named(body) for label in named(head))
+
+
+def _sentences(tokens: Tokens) -> list[Tokens]:
+    """What follows ";" or "but" and permits something is a sentence of its own."""
+    sentences: list[Tokens] = []
+    for sentence in split(tokens, Role.STOP):
+        permits = find(sentence, Role.ALLOWED) or 0
+        cut = max((i for i in range(permits) if sentence[i].role in (Role.SEMICOLON, Role.BUT, Role.UNLESS)), default=0)
+        sentences += [sentence[:cut], sentence[cut + 1 :]] if cut else [sentence]
+    return sentences
+
+
+def _sentence(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None:
+    at = find(tokens, Role.COLON, Role.SEMICOLON)
+    if at is not None and tokens[at].role == Role.COLON and not _is_value(tokens[at + 1 :]):
+        items = split(tokens[at + 1 :], Role.SEMICOLON)
+
+        def read_items(lead: Tokens, wanted: bool, link: Role | None) -> list[Rule]:
+            return [rule for item in items if (rule := read_statement(item, wanted=wanted, lead=lead, link=link))]
+
+        return read_lead(tokens[:at], read_items, wanted=wanted, link=joining_word(items))
+    parts = split(tokens, Role.SEMICOLON)
+    if len(parts) < 2:
+        return read_clause(parts[0], wanted=wanted, link=link) if parts else None
+    rules: list[Rule] = []
+    for previous, part in pairwise([[], *parts]):
+        if rules and (has(part[:1], *EXCEPTIONS, Role.IF) or is_elliptical(part)):
+            rules[-1] = amended(rules[-1], previous, part, wanted=wanted)
+        elif rule := _sentence(part, wanted=wanted, link=None):
+            rules.append(rule)
+    return _listed(rules, joining_word(parts) or link, wanted=wanted) if rules else None
+
+
+def _is_value(tokens: Tokens) -> bool:
+    """The colon of "Age: 18 and over" introduces no list."""
+    rest = without(tokens, Role.FILLER, Role.GRADE)
+    return has(rest[:1], Role.AMOUNT) or (has(rest[:1], Role.ANSWER) and not has(rest[1:2], Role.CONCEPT))
+
+
+def _listed(parts: Sequence[Rule], link: Role | None, *, wanted: bool) -> Rule:
+    """Items with nothing between them but line breaks or semicolons."""
+    parts = [part for part in parts if not isinstance(part, Remark)] or parts[:1]
+    if link == Role.OR or (link is None and not wanted):
+        return any_of(parts)
+    choices = [p for p in parts if not isinstance(p, Not) and any(isinstance(x, Has | Age | SexIs) for x in leaves(p))]
+    return ambiguous(all_of(parts), any_of(parts)) if link is None and len(choices) > 1 else all_of(parts)
+
+
+def _concepts(rule: Rule) -> set[str]:
+    return {leaf.concept.id for leaf in leaves(rule) if isinstance(leaf, Has | Measured | Tested)}
