@@ -2,7 +2,10 @@
 
 import csv
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
+
+from model.errors import TrialsieveError
 
 DATA = Path(__file__).parent / "data"
 
@@ -22,3 +25,11 @@ def values(cell: str) -> tuple[str, ...]:
 def word_list(name: str) -> tuple[str, ...]:
     """One of the named lists in data/word_lists.tsv."""
     return tuple(word for row in read_rows("word_lists") if row["list"] == name for word in values(row["words"]))
+
+
+def package_folder(package: str) -> Path:
+    """Where a dependency keeps its files, found without running it."""
+    spec = find_spec(package)
+    if not spec or not spec.origin:
+        raise TrialsieveError(f"The package {package} is missing. Install Trialsieve again, with its dependencies.")
+    return Path(spec.origin).parent

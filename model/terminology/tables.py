@@ -7,7 +7,7 @@ from typing import cast
 
 from model.chart import Kind, Sex
 from model.terminology.concept import Concept
-from model.terminology.datafiles import DATA, read_rows, values
+from model.terminology.datafiles import read_rows, values
 
 TABLES = {
     Kind.DIAGNOSIS: "conditions",
@@ -32,12 +32,17 @@ class Entry:
     def is_root(self) -> bool:
         return not self.lineage
 
+    @property
+    def levels(self) -> tuple[str, str, str]:
+        """The three broadest names of its lineage. A short lineage repeats its last."""
+        first, second, third, *_ = (*self.lineage, *[self.concept.name] * 3)
+        return first, second, third
+
 
 def read_entries() -> dict[str, Entry]:
     return {
         entry.concept.id: entry
         for kind, table in TABLES.items()
-        if (DATA / f"{table}.tsv").exists()
         for entry in _entries(kind, {row["name"]: row for row in read_rows(table)})
     }
 

@@ -1,25 +1,31 @@
 """The concepts that Trialsieve knows, and the two ways to reach them: from words and from coded records."""
 
-from collections.abc import Iterator
-from functools import cache
+import hashlib
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 
-from model.chart import Fact
+from model.chart import Fact, Kind
+from model.terminology.codes import System
 from model.terminology.concept import Concept, Meaning, Mention
+from model.terminology.datafiles import DATA
+from model.terminology.lexicon import Lexicon
+from model.terminology.mentions import find_mentions
+from model.terminology.resolver import Resolver
+from model.terminology.site import FILE_NAME, SiteCode, read_site
 from model.terminology.tables import read_entries
-from model.terminology.words import abbreviation_key, phrase_key, split_words
+
+_MEANINGS_KEPT = 200_000  # more distinct records than a hospital's charts commonly hold
 
 
 class Vocabulary:
-    def __init__(self) -> None:
+    def __init__(self, site: Mapping[str, SiteCode], site_digest: str) -> None:
         self._entries = read_entries()
-        self.version = "0"
-        self._keys: dict[str, tuple[Concept, ...]] = {}
-        for entry in self._entries.values():
-            if not entry.is_root:
-                keys = {phrase_key(name) for name in (entry.concept.name, *entry.synonyms)}
-                for key in keys | {"=" + abbreviation_key(short) for short in entry.abbreviations}:
-                    self._keys[key] = (*self._keys.get(key, ()), entry.concept)
+        self._lexicon = Lexicon(self._entries.values())
+        self._resolver = Resolver(self._entries, self._lexicon, site)
+        self._resolve = lru_cache(_MEANINGS_KEPT)(self._resolver.resolve)
+        tables = b"".join(path.read_bytes() for path in sorted(DATA.glob("*.tsv")))
+        self.version = hashlib.sha256(tables + site_digest.encode()).hexdigest()[:12]
 
     def __getitem__(self, id: str) -> Concept:
         return self._entries[id].concept
@@ -35,31 +41,37 @@ class Vocabulary:
         return (concept.name, *entry.synonyms, *entry.abbreviations)
 
     def path(self, concept: Concept) -> tuple[str, str, str, str]:
-        names = (self._entries[concept.id].lineage[:-1] + (concept.name,) * 3)[:3]
-        return (names[0], names[1], names[2], concept.name)
+        return (*self._entries[concept.id].levels, concept.name)
+
+    def named(self, name: str) -> tuple[Concept, ...]:
+        """The concepts that have all of this as a name, synonym or abbreviation."""
+        return self._lexicon.named(name)
+
+    def coded(self, kind: Kind, system: System, code: str) -> tuple[Concept, ...]:
+        """The concepts that the tables themselves give this code."""
+        return self._resolver.codes.concepts(kind, system, code)
 
     def find(self, text: str) -> tuple[Mention, ...]:
-        words, found, i = split_words(text), [], 0
-        while i < len(words):
-            for j in range(min(len(words), i + 8), i, -1):
-                part = words[i:j]
-                concepts = self._keys.get("".join(w.key for w in part)) or self._keys.get(
-                    "=" + "".join(w.text for w in part)
-                )
-                if concepts and part[0].key and part[-1].key:
-                    found.append(Mention(part[0].start, part[-1].end, concepts))
-                    i = j - 1
-                    break
-            i += 1
-        return tuple(found)
+        """The names in a text: leftmost-longest, in order, and never overlapping."""
+        return find_mentions(text, self._lexicon)
 
     def resolve(self, fact: Fact) -> Meaning:
-        name = fact.text or next((coding.display for coding in fact.codings if coding.display), "")
-        kind = "drug" if fact.kind == "allergy" else fact.kind
-        concepts = tuple(c for mention in self.find(name) for c in mention.concepts if c.kind == kind)
-        return Meaning(concepts, name, self.path(concepts[0]) if concepts else (name,) * 4, bool(concepts))
+        return self._resolve(fact.kind, fact.text, fact.codings, fact.route)
 
 
-@cache
 def load_vocabulary(site: Path | None = None) -> Vocabulary:
-    return Vocabulary()
+    """With what `trialsieve vocabulary import` left in the folder `site`. Cached until that changes."""
+    if site is None or not (path := site / FILE_NAME).exists():
+        return _built_in()
+    stat = path.stat()
+    return _with_site(path, (stat.st_ino, stat.st_mtime_ns, stat.st_size))
+
+
+@lru_cache(maxsize=1)
+def _built_in() -> Vocabulary:
+    return Vocabulary({}, "")
+
+
+@lru_cache(maxsize=1)
+def _with_site(path: Path, _stamp: tuple[int, int, int]) -> Vocabulary:
+    return Vocabulary(*read_site(path))

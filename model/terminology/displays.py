@@ -1,0 +1,107 @@
+"""What a record's display text names. Unlike a sentence, a display is about one thing, of a known kind."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+
+from model.chart import Kind
+from model.terminology.codes import most_specific
+from model.terminology.concept import Concept, Mention, Route
+from model.terminology.datafiles import word_list
+from model.terminology.lexicon import Concepts, Lexicon
+from model.terminology.mentions import find_mentions
+
+_LOINC_NAME = re.compile(r"(?P<analyte>.+?) (?:\[[^]]*\] )?(?:in|of) (?P<specimen>.+?)(?: by .*| --.*)?", re.I)
+_BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]")
+
+
+def without_tag(display: str) -> str:
+    """Less SNOMED's semantic tag, such as "(disorder)"."""
+    name, bracket, tag = display.rpartition("(")
+    return name.strip() if bracket and tag.rstrip(") ") in word_list("semantic tag") else display.strip()
+
+
+def is_past(display: str) -> bool:
+    return bool(_any_of("past").search(display))
+
+
+def is_about_something_else(display: str) -> bool:
+    """A relative's disease, a screening or a suspicion."""
+    return bool(_any_of("not the patient's").search(display))
+
+
+def diagnoses(display: str, lexicon: Lexicon) -> Concepts:
+    if is_about_something_else(display):
+        return ()
+    text = _any_of("absent").split(display, maxsplit=1)[0]
+    mentions = find_mentions(text, lexicon)
+    found = _of_kind(mentions, Kind.DIAGNOSIS) or _whole(text, Kind.DIAGNOSIS, lexicon)
+    if _any_of("drug status").search(text):
+        return _of_kind(mentions, Kind.DRUG) or found
+    if is_past(text) or _any_of("procedure status").search(text):
+        return found + _of_kind(mentions, Kind.PROCEDURE)
+    return found
+
+
+def drugs(display: str, lexicon: Lexicon) -> Concepts:
+    text = _any_of("free of").sub(" ", display)
+    found = _of_kind(_less_salts(find_mentions(text, lexicon), text), Kind.DRUG)
+    return tuple(concept for concept in found if "class" not in concept.tags) or found
+
+
+def procedures(display: str, lexicon: Lexicon) -> Concepts:
+    """The first procedure named says what was done, if it was only talked of: "Referral for colonoscopy"."""
+    text = _any_of("absent").split(display, maxsplit=1)[0]
+    mentions = find_mentions(text, lexicon)
+    if talk := _any_of("only talk").search(text):
+        return _of_kind((m for m in mentions if m.start < talk.end() and talk.start() < m.end), Kind.PROCEDURE)
+    therapies = (c for c in _of_kind(mentions, Kind.DRUG) if "drug:anticancer therapy" in c.ancestors)
+    return (*_of_kind(mentions, Kind.PROCEDURE), *therapies)
+
+
+def measurements(display: str, lexicon: Lexicon) -> Concepts:
+    """The whole display must be the name: "Creatinine, urine" and "Weight for length" only contain one."""
+    text = display
+    if loinc := _LOINC_NAME.fullmatch(display):
+        text = f"{loinc['specimen']} {loinc['analyte']}"
+    plain = _any_of("measurement filler").sub(" ", text)
+    # Brackets may hold a unit or an abbreviation, but also what makes it another test.
+    unbracketed = _BRACKETS.sub(lambda aside: aside[0][1:-1] if _any_of("specimen").search(aside[0]) else "", plain)
+    wordings = (display, text, plain, unbracketed, " ".join(reversed(unbracketed.split(","))))
+    found = (_whole(wording.replace(",", " "), Kind.OBSERVATION, lexicon) for wording in wordings)
+    return next(filter(None, found), ())[:1]
+
+
+def route(written: str, display: str, concepts: Sequence[Concept]) -> Route:
+    """The record's route decides, then its dose form, then how the drug is nearly always given."""
+    for text, suffix in ((written, "route"), (written, "form"), (display, "form")):
+        for way in (Route.INHALED, Route.TOPICAL, Route.SYSTEMIC):
+            if _any_of(f"{way} {suffix}").search(text):
+                return way
+    return next((way for way in Route if concepts and all(way in c.tags for c in concepts)), Route.UNSTATED)
+
+
+def _whole(text: str, kind: Kind, lexicon: Lexicon) -> Concepts:
+    return tuple(concept for concept in lexicon.named(text) if concept.kind is kind)
+
+
+def _of_kind(mentions: Iterable[Mention], kind: Kind) -> Concepts:
+    return most_specific(concept for mention in mentions for concept in mention.concepts if concept.kind is kind)
+
+
+def _less_salts(mentions: Iterable[Mention], text: str) -> Iterator[Mention]:
+    """ "Losartan potassium" is no potassium supplement."""
+    end = None
+    for mention in mentions:
+        follows = end is not None and text[end : mention.start].isspace()
+        if not (follows and _any_of("salt").fullmatch(text[mention.start : mention.end])):
+            yield mention
+        end = mention.end
+
+
+@cache
+def _any_of(name: str) -> re.Pattern[str]:
+    """A word list as a pattern. A phrase that starts with ^ counts only at the start of the text."""
+    phrases = sorted(word_list(name), key=len, reverse=True)
+    choices = "|".join(("^" if p.startswith("^") else "") + re.escape(p.removeprefix("^")) for p in phrases)
+    return re.compile(rf"(?<![a-z])(?:{choices})(?![a-z])", re.I)

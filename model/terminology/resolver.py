@@ -1,0 +1,118 @@
+"""What a coded record means. Its code decides; its display may narrow that, and stands in for an unknown code."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from model.chart import Coding, Kind
+from model.terminology import displays, icd
+from model.terminology.codes import CodeIndex, System, bare, code_system, most_specific
+from model.terminology.concept import Meaning, Route
+from model.terminology.datafiles import read_rows, values
+from model.terminology.lexicon import Concepts, Lexicon
+from model.terminology.site import SiteCode, site_key
+from model.terminology.spelling import Speller
+from model.terminology.tables import ROOTS, Entry
+
+_READERS = {
+    Kind.DIAGNOSIS: displays.diagnoses,
+    Kind.DRUG: displays.drugs,
+    Kind.PROCEDURE: displays.procedures,
+    Kind.OBSERVATION: displays.measurements,
+}
+
+
+class Resolver:
+    def __init__(self, entries: Mapping[str, Entry], lexicon: Lexicon, site: Mapping[str, SiteCode]) -> None:
+        self._entries = entries
+        self._lexicon = lexicon
+        self._site = site
+        self.codes = CodeIndex(entries.values())
+        self._statuses = [(bare(c), row["concept"]) for row in read_rows("status_codes") for c in values(row["codes"])]
+
+    def resolve(self, record_kind: Kind, text: str, codings: Sequence[Coding], route: str) -> Meaning:
+        kind = Kind.DRUG if record_kind is Kind.ALLERGY else record_kind
+        described = [self._description(kind, coding) for coding in codings]
+        written = (text, *(coding.display for coding in codings), *described)
+        names = list(dict.fromkeys(displays.without_tag(name) for name in written if name.strip()))
+        names = names or [coding.code for coding in codings if not code_system(coding.system)]
+        name = names[0] if names else next((coding.code for coding in codings), "")
+
+        coded = most_specific(concept for coding in codings for concept in self._coded(kind, coding))
+        if kind is Kind.DIAGNOSIS and not any(described) and displays.is_about_something_else(name):
+            coded = ()
+        concepts = self._narrowed(kind, coded, names) if coded else self._uncoded(kind, names, described)
+        parents = self._parents(kind, concepts, codings)
+        return Meaning(
+            concepts=concepts,
+            name=name,
+            path=(*(parents or (ROOTS[kind], name, name)), name),
+            placed=parents is not None,
+            past=kind is Kind.DIAGNOSIS and any(map(displays.is_past, (name, *described))),
+            route=displays.route(route, " ; ".join(names), concepts) if record_kind is Kind.DRUG else Route.UNSTATED,
+        )
+
+    def _description(self, kind: Kind, coding: Coding) -> str:
+        if imported := self._site.get(site_key(coding.system, coding.code)):
+            return imported.name
+        return icd.describe(kind, _system(kind, coding), coding.code)
+
+    def _coded(self, kind: Kind, coding: Coding) -> Concepts:
+        if imported := self._site.get(site_key(coding.system, coding.code)):
+            return tuple(self._entries[id].concept for id in imported.concepts if id in self._entries)
+        system = _system(kind, coding)
+        if kind is Kind.DIAGNOSIS and (choices := _as_icd10(coding)):
+            return tuple(concept for codes in choices for concept in self._common_to(codes))
+        return self.codes.concepts(kind, system, coding.code) if system else ()
+
+    def _common_to(self, icd10_codes: Sequence[str]) -> Concepts:
+        """What holds whichever of the codes is the right one."""
+        first, *others = map(self._icd10, icd10_codes)
+        if not others:
+            return first
+        ids = [{id for concept in concepts for id in concept.ancestors} for concepts in (first, *others)]
+        shared = (self._entries[id] for id in sorted(set.intersection(*ids)))
+        return most_specific(entry.concept for entry in shared if not entry.is_root)
+
+    def _icd10(self, code: str) -> Concepts:
+        statuses = (self._entries[id].concept for prefix, id in self._statuses if bare(code).startswith(prefix))
+        return (*statuses, *self.codes.concepts(Kind.DIAGNOSIS, System.ICD10, code))
+
+    def _narrowed(self, kind: Kind, coded: Concepts, names: Sequence[str]) -> Concepts:
+        """C71.9 is a brain cancer, and its display may say which."""
+        if kind is Kind.OBSERVATION:
+            return coded[:1]
+        named = (concept for name in names for concept in _READERS[kind](name, self._lexicon))
+        return most_specific((*(concept for concept in named if any(map(concept.is_a, coded))), *coded))
+
+    def _uncoded(self, kind: Kind, names: Sequence[str], described: Sequence[str]) -> Concepts:
+        if kind is Kind.DIAGNOSIS and any(map(displays.is_about_something_else, (*names[:1], *described))):
+            return ()
+        for name in names:
+            if concepts := _READERS[kind](name, self._lexicon):
+                return concepts
+        if names and not any(described):
+            return _READERS[kind](self._speller.respelled(names[0], kind), self._lexicon)
+        return ()
+
+    def _parents(self, kind: Kind, concepts: Concepts, codings: Sequence[Coding]) -> tuple[str, str, str] | None:
+        """Our own tree where it can, so that a disease has one path in every code system; else ICD's."""
+        if concepts:
+            return self._entries[concepts[0].id].levels
+        codes = (choices[0][0] for coding in codings if kind is Kind.DIAGNOSIS and (choices := _as_icd10(coding)))
+        return next(filter(None, map(icd.parents, codes)), None)
+
+    @cached_property
+    def _speller(self) -> Speller:
+        return Speller(self._entries.values())
+
+
+def _system(kind: Kind, coding: Coding) -> System | None:
+    system = code_system(coding.system)
+    return System.PCS if (kind, system) == (Kind.PROCEDURE, System.ICD10) else system
+
+
+def _as_icd10(coding: Coding) -> list[list[str]]:
+    system = code_system(coding.system)
+    if system is System.ICD9:
+        return icd.from_icd9(coding.code)
+    return [[coding.code]] if system is System.ICD10 else []
