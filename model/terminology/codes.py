@@ -33,7 +33,8 @@ def code_system(uri: str) -> System | None:
     """By OID, or by a word in the URI: hospitals put ICD codes under URIs of their own."""
     letters = re.sub(r"[\W_]", "", uri.lower())
     for row in read_rows("code_systems"):
-        if uri.removeprefix("urn:oid:") in values(row["oids"]) or any(w in letters for w in values(row["words"])):
+        named = letters == row["system"] or any(word in letters for word in values(row["words"]))
+        if named or uri.removeprefix("urn:oid:") in values(row["oids"]):
             return System(row["system"])
     return None
 
