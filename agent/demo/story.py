@@ -65,7 +65,7 @@ def invent(random: Random, as_of: date) -> Story:
         story.allergies[substance] = random.choice(people["reactions"])
     _attend(story, random, as_of)
     if random.random() < _DEATH_CHANCE + sum(problem.illness.fatal for problem in story.problems.values()):
-        events = [*story.problems.values(), *story.drugs.values(), *story.procedures]
+        events: list[Problem | Event] = [*story.problems.values(), *story.drugs.values(), *story.procedures]
         last = max([story.stays[-1].day, *(event.ended or event.began for event in events)])
         story.died = min(as_of, last + timedelta(random.randint(4, 20)))
     elif random.random() < 0.6:

@@ -73,7 +73,7 @@ def attachment_text(data: bytes, content_type: str) -> str:
     if len(data) > limits.ATTACHMENT_BYTES:
         raise Unreadable(f"its attachment is larger than {limits.ATTACHMENT_BYTES // limits.MB} MB")
     try:
-        text = _READERS[media](data, charset)
+        text = _READERS[media](data, charset).replace("\0", " ")  # PostgreSQL cannot store a NUL
     except Unreadable:
         raise
     except UnicodeError:

@@ -8,10 +8,11 @@ import orjson
 from fhir_adapters.files.damage import Damage
 from fhir_adapters.resources.references import Json, resource_id, subject_of, target
 from fhir_adapters.resources.types import PARTS
+from fhir_adapters.server.outcomes import read_outcomes
 
 _LINK = re.compile(rb'("(?:reference|url)":)("[^"]+")')
 
-Found = tuple[Json, bytes]  # a resource, and its JSON
+Found = tuple[Json, bytes]  # a resource, and its JSON if it is of a type that is read
 
 
 def entries_of(document: object) -> list[object]:
@@ -31,7 +32,7 @@ def unbundle(entries: Callable[[], Iterable[object]]) -> Iterator[Found | Damage
         if isinstance(entry, dict) and (resource := _resource(entry)) and isinstance(url := entry.get("fullUrl"), str):
             kind = resource["resourceType"]
             if kind in PARTS and target(url, kind) != (key := f"{kind}/{resource['id']}"):
-                aliases[orjson.dumps(url)] = orjson.dumps(key)
+                aliases[f'"{url}"'.encode()] = key
     for entry in entries():
         if isinstance(entry, Damage):
             yield entry
@@ -53,16 +54,23 @@ def _resource(entry: Json) -> Json | None:
     return resource
 
 
-def _found(resource: Json, aliases: dict[bytes, bytes]) -> Iterator[Found | Damage]:
+def _found(resource: Json, aliases: dict[bytes, str]) -> Iterator[Found | Damage]:
     if resource["resourceType"] == "Bundle":
         yield from unbundle(lambda: entries_of(resource))
-    elif resource["resourceType"] in PARTS:
+    elif resource["resourceType"] == "OperationOutcome":
+        if read_outcomes([resource]).withheld:
+            yield Damage("a saved search says that the server withheld records")
+    elif resource["resourceType"] not in PARTS:
+        yield resource, b""
+    else:
         try:
             body = orjson.dumps(resource)
         except orjson.JSONEncodeError:
             yield Damage("a resource is nested too deeply", resource["resourceType"], subject_of(resource))
             return
         if aliases:
-            body = _LINK.sub(lambda link: link[1] + aliases.get(link[2], link[2]), body)
+            body = _LINK.sub(
+                lambda link: link[1] + orjson.dumps(key) if (key := aliases.get(link[2])) else link[0], body
+            )
             resource = orjson.loads(body)
         yield resource, body

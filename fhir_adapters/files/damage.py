@@ -20,7 +20,7 @@ class Damage:
 
 
 def salvage(line: bytes, reason: str) -> list[Damage]:
-    """The types (of those that are read) and the patients that a broken line names. Lines that ran together can name several."""
+    """The types and the patients that a broken line names. Lines that ran together can name several."""
     text = line.decode(errors="replace")
     kinds = set(_TYPE.findall(text))
     if kinds == {"Patient"} and (id := _ID.search(text)):

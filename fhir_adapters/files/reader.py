@@ -76,10 +76,12 @@ def _document(path: Path) -> Iterator[Found | Damage]:
     try:
         with open_stream(path) as stream:
             content = stream.read(_WHOLE_BYTES)
-        document = orjson.loads(content) if content.strip() or len(content) == _WHOLE_BYTES else None
-    except (CutShort, orjson.JSONDecodeError):  # too large, or broken: what comes before the break still counts
-        return unbundle(lambda: _streamed_entries(path))
-    return unbundle(lambda: entries_of(document))
+        if len(content) < _WHOLE_BYTES:
+            document = orjson.loads(content) if content.strip() else None
+            return unbundle(lambda: entries_of(document))
+    except (CutShort, orjson.JSONDecodeError):
+        pass  # streaming keeps whatever comes before the break
+    return unbundle(lambda: _streamed_entries(path))
 
 
 def _streamed_entries(path: Path) -> Iterator[object]:

@@ -1,6 +1,7 @@
 """A file or a folder as a source of charts."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -21,6 +22,7 @@ from fhir_adapters.resources.types import PARTS, SHARED_TYPES
 from model.chart import Chart, Gap, Part
 from model.errors import InputError
 
+_TYPE_NAME = re.compile("(?:[A-Z][a-z]+)+")
 _ANYONE = ""  # in place of a patient's id, for damage that may concern any chart
 
 
@@ -112,7 +114,10 @@ class FileSource:
                 damage[found] += 1
                 continue
             resource, body = found
-            kinds.add(kind := resource["resourceType"])
+            if not _TYPE_NAME.fullmatch(kind := resource["resourceType"]):
+                damage[Damage("a record's resourceType is not one of FHIR's", subject=subject_of(resource))] += 1
+                continue
+            kinds.add(kind)
             if kind not in PARTS:
                 continue
             if kind in SHARED_TYPES:

@@ -47,7 +47,9 @@ def open_stream(path: Path) -> Iterator[io.BufferedReader]:
     if path.stat().st_size > limits.FILE_BYTES:
         raise InputError(f"{path} is larger than the limit of {limits.FILE_BYTES // 2**30} GB. Split it.")
     with path.open("rb") as file:
-        stream = io.BufferedReader(_Unpacked(file, path), 256 * 1024) if file.peek(2).startswith(_GZIP) else file
+        stream: io.BufferedReader[Any] = file
+        if file.peek(2).startswith(_GZIP):
+            stream = io.BufferedReader(_Unpacked(file, path), 256 * 1024)
         start = stream.peek(3)
         if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise InputError(f"{path} is saved as UTF-16, and FHIR JSON is UTF-8. Save it again as UTF-8.")

@@ -29,7 +29,7 @@ class Concept(Element, frozen=True):
 
     @property
     def name(self) -> str:
-        return self.text.strip() or next((each.display.strip() for each in self.coding if each.display), "")
+        return _trimmed(self.text) or next((_trimmed(each.display) for each in self.coding if each.display), "")
 
     @property
     def label(self) -> str:
@@ -102,6 +102,11 @@ def parse(resource: Json, shape: type[Shape]) -> Shape:
         raise Unreadable("it is nested too deeply") from None
 
 
+def _trimmed(text: str) -> str:
+    """Fixed-width exports pad with NULs as well as spaces."""
+    return text.replace("\0", "").strip()
+
+
 def _without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _without_nulls(each) for key, each in value.items() if each is not None}
@@ -114,5 +119,5 @@ def _without_nulls(value: Any) -> Any:
 def named(concept: Concept) -> tuple[str, tuple[chart.Coding, ...]]:
     """A concept as a fact's text and codings. A coding that only says "unknown" is left out."""
     known = [each for each in concept.coding if not each.system.endswith(("NullFlavor", "data-absent-reason"))]
-    codings = tuple(chart.Coding(each.system, each.code.strip(), each.display.strip()) for each in known)
+    codings = tuple(chart.Coding(each.system, _trimmed(each.code), _trimmed(each.display)) for each in known)
     return Concept(tuple(known), concept.text).name, tuple(each for each in codings if each.code or each.display)

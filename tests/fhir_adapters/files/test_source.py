@@ -114,9 +114,20 @@ def test_a_large_document_is_streamed_to_the_same_chart(tmp_path, monkeypatch, f
         (b"[" * 5000, {"p": [Part.DIAGNOSES], "q": [Part.DIAGNOSES]}),
         (lines(condition("x", subject="p")), {"p": [Part.DIAGNOSES], "q": [Part.DIAGNOSES]}),
         (lines(condition("x"))[:-2] + lines(order())[:-9], {"p": [Part.DIAGNOSES, Part.DRUGS], "q": []}),
+        (lines(record("condition")), {"p": [Part.DIAGNOSES], "q": []}),
         (lines(record("Claim"))[:-3], {"p": [], "q": []}),
     ],
-    ids=["cut", "not UTF-8", "nobody's", "garbage", "deep", "bad subject", "run together", "unused type"],
+    ids=[
+        "cut",
+        "not UTF-8",
+        "nobody's",
+        "garbage",
+        "deep",
+        "bad subject",
+        "run together",
+        "misspelled type",
+        "unused type",
+    ],
 )
 def test_a_broken_line_costs_only_itself(tmp_path, broken, expected):
     charts = read(tmp_path, {"p.ndjson": lines(PATIENT, OTHER), "c.ndjson": lines(condition("a"), broken, condition())})
@@ -140,6 +151,14 @@ def test_a_cut_gzip_keeps_its_start_and_is_a_gap(tmp_path):
 def test_a_cut_bundle_concerns_only_its_own_patient(tmp_path, resources):
     charts = read(tmp_path, {"p.json": lines(bundle(*resources))[:-30], "q.json": lines(OTHER)})
     assert gaps(charts) == {"p": [Part.ANY], "q": []}
+
+
+@pytest.mark.parametrize(("code", "parts"), [("suppressed", [Part.DIAGNOSES]), ("informational", [])])
+def test_a_saved_search_that_withheld_records_is_a_gap(tmp_path, code, parts):
+    outcome = {"resourceType": "OperationOutcome", "issue": [{"severity": "information", "code": code}]}
+    assert gaps(read(tmp_path, {"a.json": lines(bundle(condition(), outcome)), "p.json": lines(PATIENT)})) == {
+        "p": parts
+    }
 
 
 def test_damage_is_reported_by_file(tmp_path):

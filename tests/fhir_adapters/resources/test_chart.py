@@ -179,8 +179,8 @@ def test_every_vendor_resource_is_read_or_has_a_stated_reason(shared):
     checked, unexplained = 0, []
     for path in (shared / "data/fhir/vendor").rglob("*.json"):
         found = list(read_file(path))
-        assert not [each for each in found if isinstance(each, Damage)], path.name
-        resources = [resource for resource, _ in found]
+        assert all("withheld" in each.reason for each in found if isinstance(each, Damage)), path.name
+        resources = [each[0] for each in found if not isinstance(each, Damage)]
         keys = {f"{each['resourceType']}/{resource_id(each)}" for each in resources}
         keys = {key for key in keys if key.split("/")[0] in PARTS.keys() - {"Patient", "Consent", *SHARED_TYPES}}
         checked += len(keys)
