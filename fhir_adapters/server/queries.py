@@ -62,7 +62,7 @@ def _narrowed(client: FhirClient, kind: str, params: Params, narrowing: Narrowin
 
 def _unseen(client: FhirClient, kind: str, params: Params, narrowing: Narrowing, found: Found) -> Found:
     seen = set(texts(list(found.resources), f"{narrowing.parameter}.coding.code"))
-    unseen = [value for value in (*narrowing.values, *narrowing.rare) if value not in seen]
+    unseen = [value for value in narrowing.values if value not in seen]
     try:
         return client.search(kind, {**params, narrowing.parameter: ",".join(unseen)}) if unseen else Found()
     except RequestRefused:
