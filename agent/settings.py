@@ -3,6 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 import platformdirs
@@ -52,6 +53,29 @@ class SchedulerSettings(Section):
     status_minutes: float = Field(60, gt=0)  # how often statuses are read back from the FHIR server
 
 
+class WebSettings(Section):
+    url: str = Field("", pattern=r"^(https?://[^/?#\s]+/?)?$")  # at which staff reach the pages
+    proxies: str = "127.0.0.1"  # addresses or networks whose X-Forwarded-For and -Proto are believed, with commas
+    idle_minutes: float = Field(30, gt=0)
+    session_hours: float = Field(12, gt=0)
+
+
+class OidcSettings(Section):
+    issuer: str = Field("", pattern=r"^(https://\S+|http://(localhost|127\.0\.0\.1)(:\d+)?(/\S*)?)?$")
+    client_id: str = ""
+    client_secret: SecretStr | None = None
+    claim: str = "email"  # of the ID token, which holds the account's name
+
+
+class MailSettings(Section):
+    host: str = ""  # no digest is sent if there is none
+    port: int = Field(587, ge=1, le=65535)
+    security: Literal["starttls", "tls", "none"] = "starttls"
+    user: str = ""
+    password: SecretStr | None = None
+    sender: str = "trialsieve@localhost"
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="TRIALSIEVE_", env_nested_delimiter="__")
 
@@ -62,6 +86,9 @@ class Settings(BaseSettings):
     broker: BrokerSettings = Field(default_factory=BrokerSettings)
     runs: RunSettings = Field(default_factory=RunSettings)
     scheduler: SchedulerSettings = Field(default_factory=SchedulerSettings)
+    web: WebSettings = Field(default_factory=WebSettings)
+    oidc: OidcSettings = Field(default_factory=OidcSettings)
+    mail: MailSettings = Field(default_factory=MailSettings)
     ehr: EhrSettings = Field(default_factory=EhrSettings)
     privacy: PrivacySettings = Field(default_factory=PrivacySettings)
     write: WriteSettings = Field(default_factory=WriteSettings)

@@ -2,6 +2,7 @@
 
 import logging
 
+from agent.digest import send_digests
 from agent.runs.jobs import Job, finishing
 from agent.runs.site import Site
 from agent.store.history import count_changes
@@ -11,6 +12,7 @@ log = logging.getLogger(__name__)
 
 
 def announce(site: Site, job: Job) -> None:
+    send_digests(site, job)
     with site.store.reading() as session:
         run = session.get_one(RunRow, job.run_id)
         new, dropped = count_changes(session, run.id)

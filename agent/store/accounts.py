@@ -1,0 +1,104 @@
+"""Staff's accounts, their passwords, and the studies that each may see."""
+
+import re
+import secrets
+import threading
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from agent.store.studies import find_study
+from agent.store.tables.staff import AccountRow, GrantRow, Role
+from agent.store.tables.studies import StudyRow
+from model.errors import InputError
+
+PASSWORD_LENGTHS = range(12, 257)
+
+_NAME = re.compile(r"\w[\w.@+'-]{0,99}")
+_EMAIL = re.compile(r"[\w.+'-]+@[\w.-]+", re.ASCII)
+_HASHER = PasswordHasher()
+_HASHING = threading.BoundedSemaphore(4)  # each takes 64 MB, and anyone can ask for one
+
+
+def plain_name(name: str) -> str:
+    return name.strip().lower()
+
+
+def add_account(session: Session, name: str, role: Role, *, password: str | None) -> AccountRow:
+    """With no password, the account is for single sign-on."""
+    name = plain_name(name)
+    if not _NAME.fullmatch(name):
+        raise InputError("An account's name is one word, or an email address. Choose one such as jdoe.")
+    if session.get(AccountRow, name):
+        raise InputError(f"There is already an account {name}. Change it with `trialsieve user update`.")
+    account = AccountRow(name=name, role=role, password_hash="" if password is None else hash_password(password))
+    session.add(account)
+    session.flush()
+    return account
+
+
+def find_account(session: Session, name: str) -> AccountRow:
+    account = session.get(AccountRow, plain_name(name))
+    if account is None:
+        raise InputError(f"There is no account {name}. `trialsieve user list` shows them.")
+    return account
+
+
+def list_accounts(session: Session) -> list[AccountRow]:
+    return list(session.scalars(select(AccountRow).order_by(AccountRow.name)))
+
+
+def set_email(account: AccountRow, email: str) -> None:
+    if email and not _EMAIL.fullmatch(email):
+        raise InputError(f"{email!r} is not an email address. Give one, such as jdoe@example.org.")
+    account.email = email
+
+
+def hash_password(password: str) -> str:
+    if len(password) not in PASSWORD_LENGTHS:
+        raise InputError(f"Choose a password of {PASSWORD_LENGTHS[0]} to {PASSWORD_LENGTHS[-1]} characters.")
+    with _HASHING:
+        return _HASHER.hash(unicodedata.normalize("NFKC", password))
+
+
+def password_fits(account: AccountRow | None, password: str) -> bool:
+    """It takes as long for a name that has no account, so the time tells nobody which names do."""
+    nobodys = _nobodys_hash()
+    try:
+        with _HASHING:
+            _HASHER.verify((account and account.password_hash) or nobodys, unicodedata.normalize("NFKC", password))
+    except VerificationError:
+        return False
+    return bool(account and not account.disabled)
+
+
+@cache
+def _nobodys_hash() -> str:
+    return hash_password(secrets.token_urlsafe())
+
+
+def grant(session: Session, account: AccountRow, study_ids: Iterable[str]) -> None:
+    for study_id in study_ids:
+        session.merge(GrantRow(account=account.name, study_id=find_study(session, study_id).id))
+
+
+def revoke(session: Session, account: AccountRow, study_ids: Iterable[str]) -> None:
+    for study_id in study_ids:
+        session.execute(delete(GrantRow).filter_by(account=account.name, study_id=find_study(session, study_id).id))
+
+
+def studies_open_to(session: Session, account: AccountRow) -> frozenset[str]:
+    granted = select(GrantRow.study_id).filter_by(account=account.name)
+    return frozenset(session.scalars(select(StudyRow.id) if account.role == Role.ADMIN else granted))
+
+
+def team_of(session: Session, study_id: str) -> list[str]:
+    """Those to whom a study's patients can be assigned."""
+    granted = AccountRow.name.in_(select(GrantRow.account).filter_by(study_id=study_id))
+    able = (AccountRow.role == Role.ADMIN) | (granted & (AccountRow.role != Role.VIEWER))
+    return list(session.scalars(select(AccountRow.name).where(able, ~AccountRow.disabled).order_by(AccountRow.name)))

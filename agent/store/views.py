@@ -1,0 +1,174 @@
+"""A study's worklist as staff narrow and order it. No view holds a suppressed patient."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from enum import StrEnum
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import ColumnElement, Select, func, true
+from sqlalchemy.orm import Session
+
+from agent.store.results import LISTED, Mark, worklist
+from agent.store.tables.patients import PatientRow
+from agent.store.tables.results import DecisionRow, ResultRow, StaffStatus
+from model.screening import Outcome
+
+PAGE_SIZE = 50
+MOST_FOUND = 100
+NOBODY = "-"  # as an assignee; no account can have this name
+
+Key = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class View(StrEnum):
+    REVIEW = "review"
+    PROGRESS = "progress"
+    LATER = "later"
+    NEAR = "near"
+    SNOOZED = "snoozed"
+    FINISHED = "finished"
+    ALL = "all"
+
+
+class Sort(StrEnum):
+    RANK = "rank"
+    APPOINTMENT = "appointment"
+    NAME = "name"
+    AGE = "age"
+    MET = "met"
+    OPEN = "open"
+    MATCHING = "matching"
+
+
+class Selection(BaseModel):
+    """It travels in URLs, so a search is held as the keys that it found and never as its words."""
+
+    model_config = ConfigDict(frozen=True)
+
+    view: View = View.REVIEW
+    sort: Sort = Sort.RANK
+    status: StaffStatus | Literal[""] = ""
+    assignee: str = Field("", description=f"An account's name, or {NOBODY} for nobody.")
+    met: int = Field(0, ge=0, le=100, description="The least percentage met, of the criteria that a chart can answer.")
+    due: int = Field(0, ge=0, le=3650, description="Only those with an appointment within so many days.")
+    new: bool = Field(False, description="Only those listed since this account's last visit to the worklist.")
+    found: list[Key] = Field([], max_length=MOST_FOUND, description="Only the patients with these keys.")
+    page: int = Field(1, ge=1, le=1_000_000, description=f"Of {PAGE_SIZE} patients each.")
+
+
+class Line(NamedTuple):
+    result: ResultRow
+    patient: PatientRow
+    decision: DecisionRow | None
+
+
+_STATUS = DecisionRow.status
+_FLAGGED = func.coalesce(DecisionRow.flag, "") != ""
+_FINISHED = _STATUS.in_((StaffStatus.INELIGIBLE, StaffStatus.DECLINED, StaffStatus.ENROLLED))
+
+
+def visible(study_id: str) -> Select[ResultRow, PatientRow, DecisionRow]:
+    return worklist(study_id).where(ResultRow.outcome != Outcome.SUPPRESSED)
+
+
+def find_line(session: Session, study_id: str, patient_key: int) -> Line | None:
+    row = session.execute(visible(study_id).where(PatientRow.key == patient_key)).first()
+    return Line(*row) if row else None
+
+
+def search_patients(session: Session, study_id: str, text: str) -> list[int]:
+    """By MRN, or by the starts of names in any order. It is done here because SQLite folds only ASCII letters."""
+    wanted = _words(text)[:10]
+    named = visible(study_id).with_only_columns(PatientRow.key, PatientRow.name, PatientRow.mrn)
+
+    def fits(name: str, mrn: str) -> bool:
+        words = [*_words(name), *(spelling for part in _words(mrn) for spelling in (part, part.lstrip("0")))]
+        return all(any(word.startswith(start) for word in words) for start in wanted)
+
+    return [key for key, name, mrn in session.execute(named) if wanted and fits(name, mrn)]
+
+
+def _words(text: str) -> list[str]:
+    letters = (c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    return re.findall(r"\w+", re.sub("['’]", "", "".join(letters)))
+
+
+@dataclass(frozen=True, slots=True)
+class Worklist:
+    study_id: str
+    selection: Selection
+    today: date
+    last_visit: datetime
+
+    def lines(self, session: Session) -> list[Line]:
+        page = self._query().limit(PAGE_SIZE).offset((self.selection.page - 1) * PAGE_SIZE)
+        return [Line(*row) for row in session.execute(page)]
+
+    def keys(self, session: Session) -> list[int]:
+        """Of all its pages, in order."""
+        return list(session.scalars(self._query().with_only_columns(PatientRow.key)))
+
+    def counts(self, session: Session) -> dict[View, int]:
+        """Under the selection's filters."""
+        views = self._views()
+        counted = self._filtered().with_only_columns(*(func.count().filter(held) for held in views.values()))
+        return dict(zip(views, session.execute(counted.order_by(None)).one(), strict=True))
+
+    def totals(self, session: Session) -> tuple[int, int, int]:
+        """How many are candidates, new, and flagged."""
+        kinds = (ResultRow.outcome == Outcome.CANDIDATE, self._new(), _FLAGGED)
+        counted = self._filtered().with_only_columns(*(func.count().filter(kind) for kind in kinds))
+        return session.execute(counted.order_by(None)).one()
+
+    def is_new(self, result: ResultRow) -> bool:
+        return bool(result.outcome.listed and result.first_listed_at and result.first_listed_at > self.last_visit)
+
+    def _new(self) -> ColumnElement[bool]:
+        return ResultRow.outcome.in_(LISTED) & (ResultRow.first_listed_at > self.last_visit)
+
+    def _query(self) -> Select[ResultRow, PatientRow, DecisionRow]:
+        held = self._filtered().where(self._views()[self.selection.view])
+        return held.order_by(None).order_by(*self._order(), ResultRow.score.desc(), PatientRow.key)
+
+    def _views(self) -> dict[View, ColumnElement[bool]]:
+        undecided = _STATUS.is_(None) | ((_STATUS == StaffStatus.SNOOZED) & (DecisionRow.snoozed_until <= self.today))
+        still_open = _STATUS.is_(None) | ~_FINISHED
+        return {
+            View.REVIEW: ((ResultRow.outcome == Outcome.CANDIDATE) & undecided) | _FLAGGED,
+            View.PROGRESS: _STATUS.in_((StaffStatus.SCREENING, StaffStatus.ELIGIBLE)),
+            View.LATER: (ResultRow.outcome == Outcome.ELIGIBLE_LATER) & still_open,
+            View.NEAR: (ResultRow.outcome == Outcome.EXCLUDED) & (ResultRow.blocking == 1) & still_open,
+            View.SNOOZED: (_STATUS == StaffStatus.SNOOZED) & (DecisionRow.snoozed_until > self.today),
+            View.FINISHED: _FINISHED,
+            View.ALL: true(),
+        }
+
+    def _filtered(self) -> Select[ResultRow, PatientRow, DecisionRow]:
+        chosen = self.selection
+        answerable = func.length(func.replace(ResultRow.strip, Mark.FOR_PERSON.value, ""))
+        filters = (
+            (chosen.status, DecisionRow.status == (chosen.status or None)),
+            (chosen.assignee, func.coalesce(func.nullif(DecisionRow.assignee, ""), NOBODY) == chosen.assignee),
+            (chosen.met, (ResultRow.met > 0) & (ResultRow.met * 100 >= answerable * chosen.met)),
+            (chosen.due, PatientRow.next_appointment.between(self.today, self.today + timedelta(chosen.due))),
+            (chosen.new, self._new()),
+            (chosen.found, PatientRow.key.in_(chosen.found)),
+        )
+        return visible(self.study_id).where(*(condition for wanted, condition in filters if wanted))
+
+    def _order(self) -> tuple[ColumnElement[Any], ...]:
+        dates = {View.LATER: ResultRow.eligible_on.asc(), View.SNOOZED: DecisionRow.snoozed_until.asc()}
+        appointment = PatientRow.next_appointment
+        orders: dict[Sort, tuple[ColumnElement[Any], ...]] = {
+            Sort.RANK: (dates.get(self.selection.view, _FLAGGED.desc()),),
+            Sort.APPOINTMENT: ((appointment < self.today).asc().nulls_last(), appointment.asc()),
+            Sort.NAME: (func.lower(PatientRow.name),),
+            Sort.AGE: (PatientRow.born.desc().nulls_last(),),
+            Sort.MET: (ResultRow.met.desc(),),
+            Sort.OPEN: (ResultRow.open.asc(),),
+            Sort.MATCHING: (ResultRow.matching_score.desc().nulls_last(),),
+        }
+        return orders[self.selection.sort]

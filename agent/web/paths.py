@@ -1,0 +1,22 @@
+"""The addresses of pages."""
+
+from urllib.parse import quote, unquote, urlencode
+
+from pydantic import BaseModel
+
+
+def study_path(study_id: str, *rest: object) -> str:
+    """An id may hold a slash, and a path is decoded once before it is split. So the id is encoded twice."""
+    once = quote(study_id, safe="") if study_id.strip(".") else study_id.replace(".", "%2E")
+    return "/".join(("/studies", quote(once), *map(str, rest)))
+
+
+def study_id_in(segment: str) -> str:
+    return unquote(segment)
+
+
+def query(chosen: BaseModel, **changes: object) -> str:
+    """With its question mark, and only what differs from the defaults."""
+    defaults = type(chosen)().model_dump()
+    values = {name: value for name, value in (chosen.model_dump() | changes).items() if value != defaults.get(name)}
+    return f"?{urlencode(values, doseq=True)}" if values else ""
