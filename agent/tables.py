@@ -16,6 +16,7 @@ MAX_BYTES = 200_000_000  # unpacked
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 500
 _TITLE_ROWS = 30
+_END = "\x04"
 
 ID_HEADERS = ("patient", "patient id", "fhir id", "patient fhir id", "id", "patients", "patient ids", "ids")
 MRN_HEADERS = ("mrn", "mrns", "medical record number", "medical record no", "patient mrn", "pat mrn id", "mr no")
@@ -134,7 +135,18 @@ def _grids(path: Path) -> Iterator[_Grid]:
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or .xlsx.") from None
     for delimiter in ",\t;|":
-        yield _tidy(path, csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True))
+        yield _tidy(path, _split(text, delimiter))
+
+
+def _split(text: str, delimiter: str) -> Iterator[list[str]]:
+    # A quotation mark that is never closed would silently swallow the rows below, and this last one with them.
+    rows = csv.reader(io.StringIO(f"{text}\n{_END}", newline=None), delimiter=delimiter, skipinitialspace=True)
+    for row in rows:
+        if row == [_END]:
+            return
+        if row and row[-1].endswith(_END):
+            raise csv.Error("a quotation mark is never closed")
+        yield row
 
 
 def _tidy(path: Path, rows: Iterable[Sequence[str]]) -> _Grid:
@@ -144,8 +156,6 @@ def _tidy(path: Path, rows: Iterable[Sequence[str]]) -> _Grid:
                 raise InputError(f"{path} has more than {MAX_ROWS:,} rows. Split it into smaller files.")
             # ="007" and '007 are the two ways to make a spreadsheet keep leading zeros.
             cells = [re.sub(r'^="(.*)"$|^\'(?=\d)', r"\1", cell.strip().strip("\ufeff\u200b\x1a")) for cell in row]
-            if any(cell.count("\n") > 20 for cell in cells):
-                raise csv.Error("a quotation mark is never closed")
             if any(cells) and not cells[0].startswith("# "):
                 yield line, cells
     except csv.Error as error:

@@ -8,12 +8,12 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from agent.reports.jsonl import blocker
 from agent.reports.report import OUTCOME_WORDS, Report, standing, still_open
 from model.screening import Outcome, Screening
 from model.study import Study
 
 _MARKS = {"for": ("✓", "green"), "open": ("?", "yellow"), "against": ("✗", "bold red")}
+_LEGEND = {"for": "counts for the patient", "open": "still to check", "against": "rules them out"}
 _COLOURS = {Outcome.CANDIDATE: "green", Outcome.ELIGIBLE_LATER: "cyan", Outcome.EXCLUDED: "red"}
 _WIDTH_IN_A_FILE = 150
 _LONGEST_STRIP = 16
@@ -25,8 +25,12 @@ def write_table(report: Report, file: TextIO, *, best: int | None = None) -> Non
         console.print(Text.assemble((printable(study.id), "bold"), "  ", printable(study.title)))
         console.print(Text(report.tally(study), "dim"))
         table = _table(report, study, best)
-        console.print(table if table.row_count else "")
-    console.print(Text.assemble(*(part for side, mark in _MARKS.items() for part in (mark, (f" {side}  ", "dim")))))
+        if table.row_count:
+            console.print(table)
+        console.print()
+    console.print(
+        Text.assemble(*(part for side, mark in _MARKS.items() for part in (mark, (f" {_LEGEND[side]}   ", "dim"))))
+    )
 
 
 def printable(text: str) -> str:
@@ -41,6 +45,8 @@ def _table(report: Report, study: Study, best: int | None) -> Table:
         Column("Why, and what to check"),
         box=box.SIMPLE_HEAD,
         pad_edge=False,
+        show_edge=False,
+        padding=(0, 1, 0, 0),
     )
     for result in islice(report.results(study), best):
         screening = result.screening
@@ -59,16 +65,16 @@ def _strip(screening: Screening) -> Text:
 
 
 def _why(screening: Screening) -> Text:
-    why = Text(printable(screening.summary))
-    if (against := blocker(screening)) and against not in screening.summary:
-        why.append(f"\nAgainst: {_short(against)}", "dim")
+    lines = []
     checks = [judgment.text for judgment in still_open(screening) if not judgment.for_person]
-    if checks and screening.outcome.listed:
+    if screening.outcome != Outcome.CANDIDATE or not checks:
+        lines.append(Text(printable(screening.summary)))
+    if screening.outcome.listed and checks:
         more = f" (and {len(checks) - 2} more)" if len(checks) > 2 else ""
-        why.append(f"\nCheck: {'; '.join(map(_short, checks[:2]))}{more}", "dim")
+        lines.append(Text(f"Check: {'; '.join(map(_short, checks[:2]))}{more}"))
     if screening.gaps:
-        why.append(f"\nNot read: {', '.join(sorted({gap.part for gap in screening.gaps}))}", "yellow")
-    return why
+        lines.append(Text(f"Not read: {', '.join(sorted({gap.part for gap in screening.gaps}))}", "yellow"))
+    return Text("\n").join(lines)
 
 
 def _short(text: str) -> str:

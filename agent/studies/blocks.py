@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from agent.studies.headings import read_heading
+from agent.studies.words import APPENDED_LIMIT
 
 # Word saves its Symbol and Wingdings bullets as private-use characters.
-_GLYPHS = "•·▪▫◦‣⁃∙○●■□◆◇♦❖➢➤►▶✓✔☐§\uf000-\uf0ff"
+_GLYPHS = "•·°▪▫◦‣⁃∙○●■□◆◇♦❖➢➤►▶✓✔☐§\uf000-\uf0ff"
 _MARKERS = {
     "bullet": rf"[{_GLYPHS}]\s*|\*\s+|\*(?=\w[^*]*$)|[-–—]{{1,3}}\s+|[-–—]{{1,3}}(?=[^\W\d])(?!.*--$)|\+\s+(?=[A-Z])",
     "ring": r"o(?:\s{2,}|\s(?=[A-Z]))",
@@ -20,6 +21,7 @@ _MARKERS = {
     "capital": r"\(?(?:[A-Z]|[IVX]{2,4})(?:\)\s+|\.\s+(?![a-z]))",  # but not "H. pylori"
 }
 _MARKER = re.compile("|".join(f"(?P<{style}>{pattern})" for style, pattern in _MARKERS.items()))
+_EMPHASIS = re.compile(r"^#{1,6} +|^\*\*([^*]+)\*\*")  # Markdown's, on a heading
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _SPACES = str.maketrans(
     dict.fromkeys("\xa0\u2002\u2003\u2007\u2009\u202f\u3000", " ") | dict.fromkeys("\u200b\ufeff\xad")
@@ -52,6 +54,7 @@ def read_blocks(text: str) -> list[Block]:
 def as_block(line: str) -> Block:
     text, style = line.lstrip(), ""
     indent = len(line) - len(text)
+    text = _EMPHASIS.sub(r"\1", text)
     for _ in range(2):  # the registry puts its own bullet before the author's
         if marker := _MARKER.match(text + " "):
             text, style = text[marker.end() :], marker.lastgroup or ""
@@ -77,15 +80,21 @@ def _is_full(above: str, line: str, width: int) -> bool:
 
 
 def _continues(last: Block, above: str, line: str, block: Block, width: int | None) -> bool:
+    if APPENDED_LIMIT.fullmatch(line):
+        return False
     if not last.text:  # a marker on a line of its own, as text copied from a PDF has it
         return True
     full = width is not None and _is_full(above, line, width)
     hangs = bool(last.style) and block.indent > last.indent + 1
     if block.style:  # a wrapped sentence can go on with "- " or "2. "
-        return full and hangs and above.startswith(" " * block.indent) and not above.endswith(":")
+        return full and hangs and not above.endswith((":", ".", ";")) and block.text[:1].islower()
     if full and (hangs or (not last.style and not above.endswith((".", ":")))):
         return True
-    if read_heading(block.text) or read_heading(last.text) or block.text.upper() in ("OR", "AND"):
+    if (
+        read_heading("".join(block.text.partition(":")[:2]))
+        or read_heading(last.text)
+        or block.text.upper() in ("OR", "AND")
+    ):
         return False
     if hangs:
         return not above.endswith(":")

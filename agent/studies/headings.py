@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from agent.studies.words import STOCK, TOPICS
 from model.study import Section
 
+_CUE = re.compile(r"clu|eligib|must|no[tn]|qualif|entry|selection|characteristics|therapy")
 _PDQ = re.compile(
     r"(disease|patient|population|donor) characteristics|prior (and )?concurrent therapy|protocol entry criteria"
 )
@@ -19,10 +20,13 @@ _CHOICE = re.compile(r"\b(one|any|either)\b")
 # A line that has one of these speaks about criteria, and does not head them.
 _MENTION = re.compile(
     r"\b(see|appl(y|ies|ied)|meets?|meeting|met|fulfil\w*|satisf\w+|fail\w*|no|same|except\w*|per|any|listed|above"
-    r"|protocol defined|violat\w+|before|prior to|after|at|since|are|is|have|has)\b"
+    r"|protocol defined|violat\w+|before|prior to|after|at|since|are|is|was|were|have|has)\b"
 )
 _SPELLINGS = re.compile(r"\bcrit[ei]\w*")  # "critieria" and "criterias" are both in the registry
-_LONGEST = 40
+# Without the word "criteria": "Exclusions for Part A" and "Donor exclusion", but not "Exclusion of other causes".
+_BARE = re.compile(r"^(in|ex)clusions? (?!of |in )|^(\w+ ){1,2}(?<!of )(?<!for )(?<!to )(?<!with )(in|ex)clusions?$")
+_EVERYONE = re.compile(r"\b(all|both|entire|whole) (\w+ )?(cohorts|arms|parts|phases|groups|trial|study)\b")
+_LONGEST = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,30 +37,35 @@ class Heading:
 
 
 def read_heading(text: str) -> Heading | None:
-    words = words_of(text)
-    if not 0 < len(words) <= _LONGEST:
+    if len(text) > _LONGEST or not _CUE.search(text.lower()):
         return None
+    words = words_of(text)
     said, ending = " ".join(words), text.rstrip("*_ ")[-1:]
     if _PDQ.fullmatch(said):
         return Heading(Section.INCLUSION, text if words[0] == "donor" else "", named=True)
-    section = _section(said)
-    if section is None:
+    if (section := _section(said)) is None:
         return None
-    named = bool(_NAMED.search(said) or {words[0], words[-1]} & {"inclusion", "exclusion", "exclusions", "inclusions"})
     introduces = ending == ":" or bool({"following", "below"} & set(words))
     if STOCK.issuperset(words):
         if section == Section.INCLUSION and _CHOICE.search(said):  # "one of the following" is a criterion's lead
             return None
+        named = bool(_NAMED.search(said) or re.search(r"^(in|ex)clusion|(in|ex)clusions?$", said))
         return Heading(section, named=named) if introduces or (named and not _MENTION.search(said)) else None
-    titled = len(words) <= 12 and ending != "." and _NAMED.search(said) and not re.search(r":\s*\w.* .* .* ", text)
-    if named and (ending == ":" or titled) and not (_MENTION.search(said) and not (introduces and _opens(words))):
-        return Heading(section, "" if TOPICS.issuperset(words) else text.strip("#*_ "), named=True)
-    return None
+    titled = len(words) <= 12 and ending != "." and text[0] != "(" and _NAMED.search(said)
+    if not (titled or (ending == ":" and (_NAMED.search(said) or _BARE.search(said)))):
+        return None
+    if _MENTION.search(said) and not (introduces and _opens(words)):
+        return None
+    return Heading(section, "" if is_for_everyone(words) else text.strip("#*_ "), named=True)
 
 
 def words_of(text: str) -> list[str]:
     """In lower case, without punctuation."""
     return re.findall(r"[^\W_]+", _SPELLINGS.sub("criteria", text.lower()))
+
+
+def is_for_everyone(words: list[str]) -> bool:
+    return TOPICS.issuperset(_EVERYONE.sub("", " ".join(words)).split())
 
 
 def _opens(words: list[str]) -> bool:

@@ -4,14 +4,18 @@ import re
 from dataclasses import dataclass, field
 
 from agent.studies.blocks import Block
-from agent.studies.headings import words_of
-from agent.studies.words import FIELDS, TOPICS
+from agent.studies.headings import is_for_everyone, words_of
+from agent.studies.words import FIELDS
 from model.errors import InputError
 
 MAX_DEPTH = 20
 
 _COHORT = re.compile(r"(?i)\b(cohorts?|arms?|parts?|groups?|phase|strat(um|a)|sub-?study|controls?|donors?|only)\b")
 _NOTE = re.compile(r"(?i)[*(\[]*(notes?|n\.?b\.?|exceptions?|except|however|unless)\b")
+_LONE_LINK = re.compile(r"(?i)\W*(or|and|and/or)\W*")
+_SAYS_MORE = frozenset(
+    ("any", "one", "either", "not", "non", "none", "cannot", "with", "eligible", "ineligible", "excluded", "following")
+)
 _MEASURE = re.compile(r"[<>≤≥=]|\d")
 # These begin a criterion of their own, so they end a list whose items are not indented.
 _NEW_TOPIC = re.compile(
@@ -27,6 +31,11 @@ class Item:
     style: str = ""
     children: list["Item"] = field(default_factory=list)
 
+    @property
+    def last(self) -> "Item":
+        """The item of its last line."""
+        return self.children[-1].last if self.children else self
+
     def lines(self, depth: int = 0) -> list[str]:
         own = f"{'  ' * (depth - 1)}- {self.text}" if depth else self.text
         return [own, *(line for child in self.children for line in child.lines(depth + 1))]
@@ -36,11 +45,14 @@ def outline(blocks: list[Block]) -> list[Item]:
     root = Item("", indent=-9)
     path = [root]
     for block in blocks:
+        if root.children and (link := _LONE_LINK.fullmatch(block.text)):
+            root.last.text += f" {link[1].upper()}"
+            continue
         while len(path) > 1 and not _holds(path, block):
             path.pop()
         parent = path[-1]
         if _NOTE.match(block.text) and parent.children and not is_lead(block.text):
-            _last(parent).text += f" {block.text}"
+            parent.last.text += f" {block.text}"
         elif not block.style and parent.style and not (parent.children or is_lead(parent.text) or is_lead(block.text)):
             parent.text += f" {block.text}"  # a further paragraph of the same item
         else:
@@ -52,26 +64,19 @@ def outline(blocks: list[Block]) -> list[Item]:
 
 
 def is_lead(text: str) -> bool:
-    return text.endswith(":") or bool(re.search(r"(?i)\b(the following( \w+){0,2}|as follows|below)[.;]?$", text))
+    return text.endswith(":") or bool(
+        re.search(r"(?i)\b(the following( \w+){0,2}|as follows|below|either)[.;]?$", text)
+    )
 
 
 def is_topic(text: str) -> bool:
     """A heading such as "Hepatic" or "Prior/Concomitant Therapy", which only groups what is under it."""
     words = words_of(text)
-    return len(words) <= 7 and TOPICS.issuperset(words) and not _SAYS_MORE.intersection(words)
+    return len(words) <= 7 and is_for_everyone(words) and not _SAYS_MORE.intersection(words)
 
 
 def is_field(text: str) -> bool:
     return " ".join(words_of(text)) in FIELDS
-
-
-_SAYS_MORE = frozenset(
-    ("any", "one", "either", "not", "non", "none", "cannot", "with", "eligible", "ineligible", "excluded", "following")
-)
-
-
-def _last(item: Item) -> Item:
-    return _last(item.children[-1]) if item.children else item
 
 
 def _holds(path: list[Item], block: Block) -> bool:

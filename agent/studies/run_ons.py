@@ -10,8 +10,8 @@ from agent.studies.words import PDQ_LABELS, PDQ_OPENERS
 
 _INLINE_HEADING = re.compile(
     r"(?:(?:Key|Main|Major|General|KEY|MAIN) )?(?:Non-?)?"
-    r"(?:(?:(?:In|Ex)clusion|(?:IN|EX)CLUSION)(?: (?i:criteria)\s?:|s?:| Criteria(?= [A-Z1-])| CRITERIA\b)"
-    r"|(?<=\. )(?:in|ex)clusion criteria\s?:|(?<=\. )(?:In|Ex)clusion criteria (?:are|include|were|will be)\b:?"
+    r"(?:(?:(?:In|Ex)clusion|(?:IN|EX)CLUSION)(?: (?i:criteria)\s?:|s?:| Criteria(?= [A-Z\d-]|\.?$)| CRITERIA\b)"
+    r"|(?<=\. )(?:in|ex)clusion criteria\s?:|(?<=\. )(?:In|Ex)clusion criteria (?:are|included?|were|will be)\b:?"
     r"|(?:DISEASE|PATIENT) CHARACTERISTICS:|PRIOR CONCURRENT THERAPY:)"
 )
 _REFERS = re.compile(r"(?i)(?:\b(?:see|the|of|in|under|to|per|and|or|any|all|other|following|meets?|an?) |[(/])$")
@@ -46,16 +46,19 @@ def _is_open(text: str) -> bool:
 
 
 def _at_headings(block: Block) -> Iterator[Block]:
-    text = block.text
+    text, start = block.text, 0
     label, colon, rest = text.partition(":")
     heading = read_heading(label + colon)
-    if read_heading(text) and not (heading and _INLINE_HEADING.search(rest)):
+    if heading and not (heading.scope and _ends_a_criterion(block, label + colon)):
+        if not re.search(r"\w", rest):
+            yield block
+            return
+        if heading.named:
+            yield replace(block, text=label + colon)
+            start = len(label) + 1
+    elif not heading and read_heading(text) and len(label.split()) <= 3:  # "Part 1: Inclusion criteria"
         yield block
         return
-    start = 0
-    if heading and heading.named and not (heading.scope and _INLINE_HEADING.search(label + colon, 25)):
-        yield replace(block, text=label + colon)
-        start = len(label) + 1
     for found in _INLINE_HEADING.finditer(text, start):
         before = text[start : found.start()]
         if not _REFERS.search(before[-12:]) and before.count("(") <= before.count(")"):
@@ -63,6 +66,13 @@ def _at_headings(block: Block) -> Iterator[Block]:
             yield Block(found[0].rstrip(":") + ":")
             start = found.end()
     yield from _rest(block, text[start:], first=start == 0)
+
+
+def _ends_a_criterion(block: Block, text: str) -> bool:
+    """Whether a line break was lost: "Able to consent Exclusion Criteria:" is not a heading for one cohort."""
+    found = _INLINE_HEADING.search(text)
+    before = text[: found.start()] if found and found.end() == len(text) else ""
+    return len(before.split()) > 6 or bool(block.style and re.search(r" [a-z]|[<>≤≥]|\w{3}\. ", before))
 
 
 def _rest(block: Block, text: str, *, first: bool) -> Iterator[Block]:

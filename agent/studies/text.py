@@ -9,12 +9,15 @@ from agent.studies.bounds import checked, refuse_long_text
 from agent.studies.outline import Item, is_field, is_topic, outline
 from agent.studies.run_ons import sentences, separate
 from agent.studies.sections import Run, read_runs
+from agent.studies.words import APPENDED_LIMIT, PDQ_LABELS
 from model.errors import InputError
 from model.study import Criterion, Section, Study
 
-_EXCLUDES = re.compile(r"(?i)\b(excluded|ineligible|not (be )?eligible|exclusions? (criteria )?(are|were|include))\b")
-_NO_VALUE = re.compile(r"(?i)not specified|see\b|none\b|not applicable")
-_LEADS = {"or": "One of the following:", "and": "All of the following:"}
+_EXCLUDES = re.compile(r"(?i)\b(excluded|ineligible|not (be )?eligible|exclusions? (criteria )?(are|were|included?))\b")
+_NO_VALUE = re.compile(r"(?i)not specified|see\b|none\b|not applicable|(not )?(allowed|permitted)\W*$")
+_GOES_ON = re.compile(r"(?i)\b(of|to|for|ha(ve|s|d)|be|is|are|who|in|prior|(prior|concurrent) (chemo|radio|surg)\w+)$")
+_GROUP_NOUN = re.compile(r"(?i)\b(criteria|characteristics|assessments|medical conditions)$")
+_LINK = re.compile(r"(?i)[;,]? (and/or|and|or),?$")
 
 
 def read_text(text: str, *, id: str, title: str = "") -> Study:
@@ -37,7 +40,10 @@ def split_criteria(text: str) -> tuple[Criterion, ...]:
 
 def _runs(text: str) -> list[Run]:
     refuse_long_text(text)
-    return read_runs(separate(read_blocks(text)))
+    blocks = separate(read_blocks(text))
+    limits = [block for block in blocks if not block.style and APPENDED_LIMIT.fullmatch(block.text)]
+    runs = read_runs([block for block in blocks if block not in limits])
+    return [*runs, *(Run(Section.INCLUSION, blocks=[limit]) for limit in dict.fromkeys(limits))]
 
 
 def _criteria(runs: list[Run]) -> tuple[Criterion, ...]:
@@ -63,34 +69,35 @@ def _ungrouped(items: list[Item]) -> Iterator[Item]:
         label = item.text.strip(": -")
         if is_field(label) and len(item.children) == 1:
             yield replace(item.children[0], text=f"{label}: {item.children[0].text}")
-        elif item.children and is_topic(label) and not _needs_its_lead(item):
+        elif _only_groups(item, label):
             for child in _ungrouped(item.children):
                 yield replace(child, text=f"{label}: {child.text}") if _NO_VALUE.match(child.text) else child
         else:
             yield item
 
 
-def _needs_its_lead(item: Item) -> bool:
-    """ "History of:" and "Prior therapy:" are made of topic words, but may begin a sentence that each item ends."""
-    return bool(re.search(r"(?i)\b(of|to|for|have|has|had|be|is|are|who|prior|in)\W*$", item.text))
+def _only_groups(item: Item, label: str) -> bool:
+    """Topic words can also make a criterion ("Prior chemotherapy"), or begin one that each item ends ("History of")."""
+    if not is_topic(label) or _GOES_ON.search(label):
+        return False
+    if not item.children:
+        return not item.style and (item.text.endswith(":") or label == "Key")
+    return not item.style or bool(_GROUP_NOUN.search(label)) or (item.text.endswith(":") and label in PDQ_LABELS)
 
 
 def _joined(items: list[Item], section: Section | None) -> list[Item]:
-    """Items with "OR" between them are one criterion, and so are exclusions with "AND" between them."""
-    word = "and" if section == Section.EXCLUSION else "or"
-    # In a list of exclusions, "; and" before the last is only grammar.
-    ends = re.compile(r"\bAND$" if word == "and" else r"(?i)\bor[,:]?$")
-    begins = re.compile(r"AND\b" if word == "and" else r"(?i)or\b")
+    """Inclusions with "or" between them are one criterion, and so are exclusions with "AND" between them."""
+    # In a list of exclusions, a lower-case "and" before the last is only grammar.
+    lead, word = (
+        ("All of the following:", "AND") if section == Section.EXCLUSION else ("One of the following:", "(?i:or)")
+    )
     groups: list[list[Item]] = []
     linked = False
     for item in items:
-        lone = re.fullmatch(r"\W*(or|and|and/or)\W*", item.text.lower())
-        if lone and not item.children:
-            linked = lone[1].endswith(word)
-            continue
-        if groups and (linked or begins.match(item.text)):
+        if groups and (linked or re.match(rf"{word}\b", item.text)):
             groups[-1].append(item)
         else:
             groups.append([item])
-        linked = bool(ends.search(item.lines()[-1]))
-    return [group[0] if len(group) == 1 else Item(_LEADS[word], children=group) for group in groups]
+        linked = bool(re.search(rf"\b{word}[,:]?$", item.lines()[-1]))
+        item.last.text = _LINK.sub("", item.last.text)
+    return [group[0] if len(group) == 1 else Item(lead, children=group) for group in groups]

@@ -1,5 +1,7 @@
 """The words by which headings and lead lines are told from criteria."""
 
+import re
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -21,15 +23,18 @@ STOCK = _words("""
 """)
 
 # A heading made of these groups criteria by topic. Any other word may name a cohort, so the heading is kept.
-TOPICS = STOCK - {"child", "children"} | _words("""
-    administrative allergies allergy angiographic adverse assessments biologic biological cardiac cardiovascular
+TOPICS = (STOCK - {"child", "children", "volunteer", "volunteers"}) | _words("""
+    administrative behavior co existing risk allergies allergy angiographic adverse assessments biologic biological cardiac cardiovascular
     chemotherapy comorbidities concomitant concurrent consent contraception demographic demographics diagnostic
-    disease diseases drug endocrine examination exceptions experience findings gastrointestinal health hematologic
+    disease diseases drug endocrine examination experience findings gastrointestinal health hematologic
     hematological hematopoietic hepatic history immunologic immunological informed laboratory medical medication
     medications metabolic miscellaneous neurologic neurological ocular ophthalmic physical population prior
     psychiatric pulmonary radiotherapy reaction related renal reproductive safety specific status surgery systemic
-    target test therapies therapy treatment treatments type
-""") - {"exceptions"}
+    preoperative randomization randomisation registration screening target test therapies therapy treatment treatments type
+""")
+
+# Some exports add the registry's fields to the text as lines of their own, under whichever heading comes last.
+APPENDED_LIMIT = re.compile(r"Healthy volunteers allowed|Must be (FE)?MALE|Must have (minimum|maximum) age of \d+ \w+")
 
 # What stands under one of these is its value ("Age", "18 and over"), and means nothing alone.
 FIELDS = ("age", "sex", "gender", "weight", "performance status", "life expectancy", "menopausal status")

@@ -1,0 +1,42 @@
+"""`trialsieve demo`: invented charts against three studies, through the real pipeline."""
+
+import shlex
+import sys
+from contextlib import closing
+
+import typer
+
+from agent.cli.console import progress
+
+app = typer.Typer()
+
+_SHOWN = 5
+
+
+@app.command()
+def demo() -> None:
+    """Screen 200 invented charts for three studies. Nothing needs setting up."""
+    from agent.demo import STUDIES
+    from agent.demo.export import write_export
+    from agent.one_off import Request, screen_charts
+    from agent.reports.report import Report
+    from agent.reports.terminal import write_table
+    from agent.runs.site import Site
+    from agent.settings import load_settings
+    from agent.studies.read import read_studies
+    from fhir_adapters.files import FileSource
+
+    settings, studies = load_settings(), read_studies(str(STUDIES))
+    with Site(settings) as site:
+        request = Request(studies=studies, as_of=site.today())
+        charts = write_export(settings.home / "demo", request.as_of)
+        with FileSource(charts) as source, closing(Report(studies, as_of=request.as_of, everything=False)) as report:
+            plan = dict.fromkeys(source.patient_ids(), studies)
+            for screenings in progress(screen_charts(site, source, plan, request), "Screening", total=len(plan)):
+                report.add(screenings)
+            typer.echo(f"Screened {len(plan)} invented charts. The best {_SHOWN} for each study:\n")
+            write_table(report, sys.stdout, best=_SHOWN)
+    options = shlex.join(["--source", str(charts), "--study", str(STUDIES)])
+    typer.echo(
+        f"\nFor every verdict with its evidence:\n  trialsieve screen {options} --format html --output demo.html"
+    )

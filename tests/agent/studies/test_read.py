@@ -1,0 +1,174 @@
+import gzip
+import json
+import re
+import threading
+from collections import Counter
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from defusedxml import ElementTree
+
+from agent.studies.headings import words_of
+from agent.studies.read import read_studies, read_study_file, warnings_about
+from agent.studies.words import STOCK, TOPICS
+from model.errors import InputError, TrialsieveError
+
+
+def record(**eligibility):
+    modules = {"identificationModule": {"nctId": "NCT01234567", "briefTitle": "Gout"}, "eligibilityModule": eligibility}
+    return {"protocolSection": modules}
+
+
+def texts(name, content):
+    (study,) = read_study_file(name, content.encode())
+    return [criterion.text for criterion in study.criteria]
+
+
+@pytest.mark.parametrize(
+    ("fields", "limits"),
+    [
+        ({"minimumAge": "18 Years", "sex": "ALL"}, ["Age at least 18 years"]),
+        ({"maximumAge": "1 Year", "sex": "FEMALE"}, ["Age at most 1 year", "Sex: female"]),
+        ({"minimumAge": "6 Months", "maximumAge": "17 Years"}, ["Age at least 6 months and at most 17 years"]),
+        ({"minimumAge": "36 Hours", "maximumAge": "50 Hours"}, ["Age at least 1 day and at most 3 days"]),
+        ({"maximumAge": "30 Minutes", "minimumAge": "N/A"}, ["Age at most 1 day"]),
+        ({"sex": "FEMALE", "genderBased": True}, []),
+    ],
+)
+def test_age_and_sex_fields_become_criteria(fields, limits):
+    assert texts("s.json", json.dumps(record(**fields))) == limits
+
+
+@pytest.mark.parametrize("criteria", [None, "", "No eligibility criteria"])
+def test_a_registry_study_with_no_criteria_is_a_warning(criteria):
+    studies = read_study_file("s.json", json.dumps(record(eligibilityCriteria=criteria, sex="MALE")).encode())
+    assert "NCT01234567 has no criteria" in warnings_about(studies)[0]
+
+
+@pytest.mark.parametrize("item", ["ECOG: 0-1", "18", "1.10", "no", "2024-01-01", "Gout,  or OR", "Either:"])
+def test_a_yaml_item_stays_the_text_that_was_typed(item):
+    assert texts("s.yaml", f"id: 007\ninclusion:\n  - {item}\nexclusion:\n") == [item]
+
+
+def test_a_yaml_sub_list_is_one_criterion():
+    assert texts("s.yml", "id: s\ninclusion:\n  - One of:\n      - Gout\n      - COPD\n") == ["One of:\n- Gout\n- COPD"]
+
+
+def test_optional_keys():
+    content = b"\xef\xbb\xbfID: s\r\nexclusion: [Gout]\r\nmin_age: 18\r\nsex: F\r\npolicy: {washout_days: 30}\r\n"
+    (study,) = read_study_file("s.yaml", content)
+    assert [(c.text, c.is_limit) for c in study.criteria] == [
+        ("Gout", False),
+        ("Age at least 18 years", True),
+        ("Sex: female", True),
+    ]
+    assert study.policy == (("washout_days", 30),)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("s.yaml", b"", "holds no study"),
+        ("s.yaml", b"just words", "holds no study"),
+        ("s.json", b'{"resourceType": "Patient", "id": "1"}', "holds no study"),
+        ("s.xml", b"<html/>", "holds no study"),
+        ("s.json", b'{"id": "s",\n"inclusion": [}', "line 2"),
+        ("s.jsonl", b'{"id": "a", "title": "A"}\n{"id"', "line 2"),
+        ("s.json", b'{"protocolSection": {"conditionsModule": {"conditions": 3}}}', "malformed"),
+        ("s.yaml", b"id: s\nexclusions: [Gout]", "Unknown key 'exclusions'. Did you mean 'exclusion'"),
+        ("s.yaml", b"id: s\ninclusion: [A]\ninclusion: [B]", "given twice"),
+        ("s.yaml", b"inclusion: [Gout]", "has no id"),
+        ("s.yaml", b"id: s\nmin_age: adult", "'adult' is not understood"),
+        ("s.yaml", b"id: s\ntitle: S\npolicy: {washout: 3}", "Unknown policy"),
+        ("s.yaml", b"id: s\ninclusion:\n  - >= 18 years", "line 3"),
+        ("s.yaml", b"id: &a [x, x]\ninclusion: [*a, *a]", "alias"),
+        ("s.yaml", b"[" * 5000, "nested too deeply"),
+        ("s.xml", b'<!DOCTYPE a [<!ENTITY e "x">]><clinical_study>&e;</clinical_study>', "cannot be read"),
+        ("s.txt", "Inclusion: âge".encode("utf-16"), "not UTF-8"),
+        ("s.docx", b"PK", "Copy the eligibility section"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_named_with_its_fault(name, content, message):
+    with pytest.raises(InputError, match=f"^{name}: .*{message}"):
+        read_study_file(name, content)
+
+
+def test_a_folder_gives_its_studies_and_skips_other_files(tmp_path):
+    (tmp_path / "a.yaml").write_text("id: a\ninclusion: [Gout]")
+    (tmp_path / "b.jsonl.gz").write_bytes(gzip.compress(json.dumps(record()).encode()))
+    (tmp_path / "README.md").write_text("Our studies:\n- a")
+    assert [study.id for study in read_studies(str(tmp_path), str(tmp_path / "a.yaml"))] == ["a", "NCT01234567"]
+
+
+def test_two_studies_may_not_share_an_id(tmp_path):
+    (tmp_path / "s.yaml").write_text("id: a\ninclusion: [Gout]\n---\nid: a\ninclusion: [COPD]")
+    with pytest.raises(InputError, match="same id: a"):
+        read_studies(str(tmp_path))
+
+
+@pytest.fixture
+def registry():
+    """Gives its `answers` in turn, and notes the `paths` asked for."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.paths.append(self.path)
+            status, body = server.answers.pop(0)
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.paths, server.url = [], f"http://127.0.0.1:{server.server_port}/api/v2"
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+def test_an_nct_id_is_fetched_despite_throttling(registry):
+    registry.answers = [(429, ""), (200, json.dumps(record()))]
+    assert read_studies("nct01234567", registry_url=registry.url)[0].title == "Gout"
+    assert registry.paths == ["/api/v2/studies/NCT01234567"] * 2
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"), [((404, ""), "has no study"), ((403, ""), "answered 403"), ((200, "<html>"), "not a study")]
+)
+def test_the_registrys_failures(registry, answer, message):
+    registry.answers = [answer]
+    with pytest.raises(TrialsieveError, match=message):
+        read_studies("NCT01234567", registry_url=registry.url)
+
+
+def lost(text, study):
+    """The words that no criterion has, but for numbering and the words of lines that are only headings."""
+    missing = Counter(words_of(text)) - Counter(word for each in study.criteria for word in words_of(each.text))
+    for line in text.splitlines():
+        line = re.sub(
+            r"^\W*((\d+\.)*\d+\b|[a-zA-Z][.)]|[ivx]+[.)]|[IE]\d+\b|o )",
+            lambda found: missing.subtract(words_of(found[0])) or "",
+            line,
+        )
+        words = words_of(line)
+        if (TOPICS | STOCK).issuperset(words) or "criteria" in words:
+            missing.subtract(words)
+    return {word for word in +missing if word not in ("or", "and") and not word.isdigit()}
+
+
+def test_the_registrys_json_records_lose_no_words(shared):
+    path = shared / "data/registry/studies-v2.jsonl.gz"
+    with gzip.open(path) as file:
+        given = [json.loads(line)["protocolSection"].get("eligibilityModule", {}) for line in file]
+    pairs = zip(given, read_studies(str(path)), strict=True)
+    losses = {study.id: lost(module.get("eligibilityCriteria", ""), study) for module, study in pairs}
+    assert len(losses) == 787
+    assert {study: words for study, words in losses.items() if words} == {}
+
+
+def test_the_registrys_xml_records_lose_no_words(shared):
+    folder = shared / "data/registry/xml"
+    given = [
+        ElementTree.parse(path).findtext("eligibility/criteria/textblock", "") for path in sorted(folder.iterdir())
+    ]
+    assert [lost(text, study) for text, study in zip(given, read_studies(str(folder)), strict=True)] == [set()] * 30

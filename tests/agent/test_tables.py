@@ -1,0 +1,90 @@
+import openpyxl
+import pytest
+
+from agent import tables
+from model.errors import InputError
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="list.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "p1\np2",
+        "\ufeffp1\r\n\r\n p2\xa0\r\np1\r\n",
+        "p1\rp2\r",
+        '# clinic list\nPatient/p1\n"p2"\n',
+        "Clinic list, March\n\np1,,\np2,,\n",
+        "Patient ID\np1\np2\n",
+        "Clinic list;;\n;;\nName;FHIR_ID;Room\nA, B;p1;1,5\nC;p2;2\n;;\n",
+    ],
+)
+def test_id_lists(saved, content):
+    assert tables.read_ids(saved(content)) == ["p1", "p2"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "patient\tstudy\tlabel\np1\ts1\tx\np2\ts1\t\n",
+        "Study , Patient\r\ns1 , p1\r\ns1, p2\r\ns1,p1",
+        "sep=;\nPairs to check\n\nPATIENT;STUDY\np1;s1\n;\nPATIENT;STUDY\np2;s1\n",
+    ],
+)
+def test_pair_tables(saved, content):
+    assert tables.read_pairs(saved(content)) == [("p1", "s1"), ("p2", "s1")]
+
+
+@pytest.mark.parametrize("cell", ["00123", '"00123"', '="00123"', "'00123"])
+def test_an_mrn_keeps_its_zeros(saved, cell):
+    assert tables.read_mrns(saved(f"Name,MRN\nA,{cell}\n")) == ["00123"]
+
+
+def test_a_workbooks_numbers_are_read_as_they_are_shown(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet()
+    for row in (["Clinic"], [], ["Name", "Medical Record Number"], ["A", "007"], ["B", 123], ["C", 45.0]):
+        sheet.append(row)
+    sheet["B5"].number_format = "000000"
+    book.save(tmp_path / "mrns.xlsx")
+    assert tables.read_mrns(tmp_path / "mrns.xlsx") == ["007", "000123", "45"]
+
+
+def test_an_optional_column_may_be_absent(saved):
+    rows = tables.read_table(saved("Title\nCode\nK1\n"), {"code": ["code"]}, optional={"unit": ["unit"]})
+    assert rows == [tables.Row(3, {"code": "K1", "unit": ""})]
+
+
+@pytest.mark.parametrize(
+    ("read", "name", "content", "message"),
+    [
+        (tables.read_ids, "a.txt", "\n", "lists nothing"),
+        (tables.read_ids, "a.txt", "p1,p2\n", "several values on line 1"),
+        (tables.read_ids, "a.txt", "p1\nTotal: 1\n", "Line 2 .* is not a FHIR id"),
+        (tables.read_ids, "a.txt", "p1".encode("utf-16"), "not UTF-8"),
+        (tables.read_pairs, "a.csv", "p1,s1\n", "no header with the columns 'patient' and 'study'"),
+        (tables.read_pairs, "a.csv", "patient,study\np1,\n", "no study on line 2"),
+        (tables.read_mrns, "a.csv", "MRN\n1.23E+11\n", "rounded the number on line 2"),
+        (tables.read_mrns, "a.csv", 'MRN,Name\n1,"A\n2,B\n3,C\n', "cannot be read as a table"),
+        (tables.read_mrns, "a.xlsx", "MRN\n1\n", "not a readable workbook"),
+        (tables.read_mrns, "a.xls", "", "Save it as .xlsx"),
+    ],
+)
+def test_a_bad_table_is_refused_with_the_cause(saved, read, name, content, message):
+    with pytest.raises(InputError, match=message):
+        read(saved(content, name))
+
+
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS"])
+def test_a_table_past_a_limit_is_refused(saved, monkeypatch, limit):
+    monkeypatch.setattr(tables, limit, 2)
+    with pytest.raises(InputError, match="Split it"):
+        tables.read_ids(saved("p1\np2\np3\n"))
