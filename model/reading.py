@@ -5,6 +5,7 @@ from datetime import date
 
 from model.chart import Chart, Fact
 from model.dates import When, years_between
+from model.notes.copies import backdate_copies
 from model.notes.finding import ReadNote
 from model.notes.reader import read_note
 from model.terminology.concept import Meaning
@@ -34,7 +35,7 @@ class Reading:
 def read_chart(chart: Chart, vocabulary: Vocabulary, as_of: date) -> Reading:
     chart = _until(chart, as_of)
     visits = tuple(tuple(CodedFact(fact, vocabulary.resolve(fact)) for fact in visit.facts) for visit in chart.visits)
-    return Reading(chart, as_of, visits, tuple(read_note(note, vocabulary) for note in chart.notes))
+    return Reading(chart, as_of, visits, backdate_copies([read_note(note, vocabulary) for note in chart.notes]))
 
 
 def _until(chart: Chart, as_of: date) -> Chart:

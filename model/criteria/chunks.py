@@ -186,6 +186,19 @@ def _around(tokens: Tokens) -> Tokens | None:
     return [subject, *_combined([last], ((low, last.limits[0][0]),))]
 
 
+def _compared_across(tokens: Tokens) -> Tokens | None:
+    """ "A minimum weight of 50 kg"."""
+    amount = _compared([tokens[0], tokens[-1]]) if len(tokens[-1].limits[0]) == 2 else None
+    return amount and [tokens[1], replace(tokens[-1], limits=amount[0].limits)]
+
+
+def _non(tokens: Tokens) -> Tokens:
+    """ "Non-smoker" denies one word. "Non-metastatic cancer" is a kind of cancer."""
+    if [token.role for token in tokens[1:]] == [Role.CONCEPT]:
+        return [tokens[1], replace(tokens[0], role=Role.NAIVE)]
+    return [merged(tokens[:2], Role.WORD), *tokens[2:]]
+
+
 def _length(bound: Bound) -> Duration:
     return Duration(bound.number, cast(TimeUnit, bound.unit))
 
@@ -261,9 +274,19 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
         (f"NUMBER TIMES {_OF_THE} ANSWER", _multiple),
         (f"NUMBER TIMES? (COMPARE (?={_OF_THE} LIMIT))? {_OF_THE} LIMIT | NUMBER (UNIT | TIME)? OLD? | LIMIT", _number),
         ("WITHIN FILLER? TIME", _last_one),
+        ("NON . CONCEPT?", _non),
+        (
+            "[PEOPLE SEX] RELATIVE",
+            lambda tokens: [tokens[0], replace(tokens[1], role=Role.WITH)] if tokens[1].value == "clause" else None,
+        ),
+        (
+            "ALLERGY ([COMMA OR AND SLASH]{1,2} [FILLER DEGREE TENSE]{0,2} ALLERGY)+",
+            lambda tokens: [merged(tokens, Role.ALLERGY)],
+        ),
         ("AMOUNT SLASH AMOUNT", _pair),
         (f"COMPARE {_OF_THE} (AGE {_OF_THE})? AMOUNT", _compared),
         ("AMOUNT COMPARE [CONCEPT AGE] AMOUNT", _around),
+        (f"COMPARE CONCEPT {_OF_THE} AMOUNT", _compared_across),
         (f"BETWEEN {_OF_THE} (AGE {_OF_THE})? AMOUNT [AND DASH PREPOSITION THROUGH] AMOUNT", _range),
         ("AMOUNT [DASH THROUGH PREPOSITION] AMOUNT", _range),
         ("AMOUNT COMMA? ONWARD TIME? OLD?", _compared),

@@ -13,7 +13,7 @@ from dataclasses import replace
 from model.chart import Kind
 from model.criteria.amendments import excepted, exemplified, explained, is_definition
 from model.criteria.lists import Item, items_of, read_list
-from model.criteria.measures import observed
+from model.criteria.measures import is_age, observed
 from model.criteria.phrases import SILENT, is_foreign, opening, read_phrase, subject
 from model.criteria.roles import EXCEPTIONS, PEOPLE, SEPARATORS, Role
 from model.criteria.sharing import completed, is_elliptical, shared_opening
@@ -142,7 +142,9 @@ def _with_other_limit(rule: Rule, host: Tokens, remark: Tokens, *, wanted: bool)
     limits = [read_clause(completed(limit, [*host, name]), wanted=wanted) for name in names]
     others = [other for other in limits or [read_clause(limit, wanted=wanted)] if other]
     who = read_clause(patients, wanted=True) if patients else None
-    if not others or not all(map(is_understood, others)):
+    if not others or not all(
+        is_understood(other) and any(isinstance(x, Measured) for x in leaves(other)) for other in others
+    ):
         return Unless(rule, Unread(text_of(remark)))
     other = (all_of if wanted else any_of)(others)
     if not who and not has(limit, Role.SEX):
@@ -175,7 +177,8 @@ def _with_inline_brackets(tokens: Tokens) -> Tokens:
         if roles - {Role.OR} == {Role.AMOUNT} and has(kept[-1:], Role.AMOUNT):
             continue
         names_scale = roles == {Role.CONCEPT} and any(map(observed, token.inner)) and not any(map(observed, kept))
-        is_inline = roles and (roles <= {Role.AMOUNT, Role.WINDOW, *PEOPLE} or names_scale)
+        is_second = Role.AMOUNT in roles and has(kept[-1:], Role.AMOUNT)
+        is_inline = roles and not is_second and (roles <= {Role.AMOUNT, Role.WINDOW, *PEOPLE} or names_scale)
         kept += without(token.inner, Role.DEFINED) if is_inline else [token]
     return kept
 
@@ -194,7 +197,7 @@ def _link_word(tokens: Tokens) -> int | None:
             following = without(tokens[i:], *SILENT, *_MODIFIERS, Role.THERAPY)[:1]
             if any(concept.kind != Kind.DIAGNOSIS for concept in _subjects(following)):
                 return i
-        is_named |= token.role in (Role.CONCEPT, Role.AMOUNT, *PEOPLE)
+        is_named |= token.role in (Role.CONCEPT, *PEOPLE) or is_age(tokens, i)
         is_named |= token.role == Role.PEOPLE and has(tokens[:i], Role.WORD)
     return None
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from model.chart import Kind
-from model.criteria.phrases import SILENT, is_foreign, opening
+from model.criteria.phrases import SILENT, is_foreign, opening, tail
 from model.criteria.roles import SEPARATORS, Role
 from model.criteria.sharing import kind_of, shared, starts_afresh
-from model.criteria.tokens import Token, Tokens, find, has
+from model.criteria.tokens import Token, Tokens, find, has, without
 from model.criteria.tree import (
     Age,
     Fertile,
@@ -38,13 +38,16 @@ class Item:
 
 def items_of(tokens: Tokens) -> list[Item]:
     items: list[Item] = []
-    link = None
+    link: Role | None = None
+    separators: Tokens = []
     for is_separator, group in groupby(tokens, lambda token: token.role in SEPARATORS):
         run = list(group)
         if is_separator:
-            link = run[-1].role
+            link, separators = run[-1].role, run
         elif items and (has(run[:1], Role.RELATIVE, Role.BRACKET) or _is_empty(run) or _is_empty(items[-1].tokens)):
             items[-1] = replace(items[-1], tokens=[*items[-1].tokens, *run])
+        elif items and _is_in_tail(run, items[-1].tokens):
+            items[-1] = replace(items[-1], tokens=[*items[-1].tokens, *separators, *run])
         else:
             items.append(Item(link if items else None, run))
     return items
@@ -53,6 +56,8 @@ def items_of(tokens: Tokens) -> list[Item]:
 def read_list(items: Sequence[Item], read: ReadItem, *, wanted: bool, link: Role | None = None) -> Rule | None:
     if items and any(token.text.lower() == "both" for token in opening(items[0].tokens)):
         link = Role.AND
+    if len(items) > 1 and not without(items[0].tokens, Role.HEADING, *SILENT) and has(items[1].tokens, Role.AMOUNT):
+        items = items[1:]  # "Adequate liver function, with ALT < 100"
     whole = shared([item.tokens for item in items])
     rules: list[tuple[Role | None, Rule]] = []
     start = 0
@@ -82,6 +87,22 @@ def _is_empty(tokens: Tokens) -> bool:
     )
 
 
+def _is_in_tail(tokens: Tokens, item: Tokens) -> bool:
+    """The "or" of "itch due to eczema or psoriasis", and every one after "that", is inside the item."""
+    narrowing = tail(item)
+    if any(token.value == "clause" for token in narrowing):
+        return not has(opening(tokens), Role.TENSE, Role.PEOPLE) and (
+            not has(tokens, Role.AMOUNT) or has(narrowing, Role.AMOUNT)
+        )
+    is_relation = has(narrowing[:1], Role.RELATIVE, Role.FOR)
+    return (
+        is_relation
+        and kind_of(narrowing) == kind_of(tokens)
+        and not has(opening(tokens), Role.DEGREE)
+        and not starts_afresh(tokens)
+    )
+
+
 def _ends_denial(item: Item, first: Tokens) -> bool:
     """In "no prior chemotherapy and ECOG 0-1" the "no" stops short of ECOG."""
     if has(opening(item.tokens), *_DENIALS, Role.MUST) or item.link == Role.BUT:
@@ -99,7 +120,11 @@ def _under_denial(tokens: Tokens) -> list[Token]:
 def _joined(parts: Sequence[Rule], links: Sequence[Role | None], *, wanted: bool, link: Role | None) -> Rule:
     if len(parts) == 1:
         return parts[0]
-    if _are_other_people(parts) or (not wanted and all(isinstance(p, Has) and p.concept.sex for p in parts)):
+    if _are_other_people(parts) or (
+        not wanted
+        and all(_is_about_sex(leaf) for part in parts for leaf in leaves(part))
+        and not any(isinstance(p, SexIs) for p in parts)
+    ):
         return any_of(parts)
     if wanted and _is_about_people(parts[0]) and links[0] != Role.OR:
         return all_of([parts[0], _joined(parts[1:], links[1:], wanted=wanted, link=link)])
@@ -151,6 +176,11 @@ def _runs(parts: Sequence[Rule], joins: Sequence[bool]) -> list[list[Rule]]:
 
 def _is_about_people(rule: Rule) -> bool:
     return all(isinstance(leaf, Age | SexIs | Fertile) for leaf in leaves(rule))
+
+
+def _is_about_sex(leaf: Rule) -> bool:
+    """ "Pregnant and nursing women" are two groups."""
+    return isinstance(leaf, SexIs) or (isinstance(leaf, Has) and leaf.concept.sex is not None)
 
 
 def _are_other_people(parts: Sequence[Rule]) -> bool:

@@ -81,7 +81,7 @@ def take_people(tokens: Tokens) -> tuple[list[Rule], list[Token]]:
         elif token.role == Role.SEX:
             rules.append(SexIs(cast(Sex, token.value)))
         elif token.role == Role.FERTILE:
-            rules.append(Fertile())
+            rules = [*(rule for rule in rules if rule != SexIs("female")), Fertile()]
         elif not (ages and token.role in (Role.AGE, Role.OLD)):
             rest.append(token)
     return rules, rest

@@ -8,11 +8,12 @@ from model.criteria.chunks import chunk
 from model.criteria.idioms import resolve_idioms
 from model.criteria.roles import Role
 from model.criteria.sentences import joining_word, read_lead, read_statement
-from model.criteria.tokens import Tokens, split, table, tokenize
+from model.criteria.tokens import Tokens, split, table, tokenize, without
 from model.criteria.tree import (
     Fertile,
     ForPerson,
     Has,
+    If,
     Leaf,
     Not,
     Remark,
@@ -24,6 +25,7 @@ from model.criteria.tree import (
     any_of,
     is_understood,
     leaves,
+    walk,
     with_leaves,
 )
 from model.criteria.words import in_words
@@ -77,6 +79,11 @@ def parse_criterion(criterion: Criterion, vocabulary: Vocabulary) -> Parsed:
     wanted = criterion.section == Section.INCLUSION
     parts = _read_lines(lines, (), wanted, None)
     rule = (all_of if wanted else any_of)(parts) if parts else Unread(criterion.wording)
+    words = (
+        without(lines[0].tokens, Role.COLON, Role.STOP, Role.AGE, Role.ELIGIBLE, Role.FILLER) if len(lines) == 1 else []
+    )
+    if wanted and words and all(token.role == Role.PEOPLE for token in words) and any(" " in t.text for t in words):
+        rule = Remark(criterion.wording)  # "Men and women", "Any age"
     rule = with_leaves(rule, lambda leaf: _defined(leaf, vocabulary))
     return Parsed(_guarded(rule, criterion.wording, wanted=wanted), concepts)
 
@@ -139,7 +146,7 @@ def _guarded(rule: Rule, text: str, *, wanted: bool) -> Rule:
         # "No prior chemotherapy" under "Exclusion criteria" is as often meant the other way round.
         return Unless(rule, Unread("an exclusion that begins with “no”"))
     is_about_women = any(isinstance(leaf, Fertile | ForPerson | Unread | Remark) for leaf in found)
-    if wanted and is_about_women:
+    if wanted and is_about_women and not any(isinstance(node, If) for node in walk(rule)):
         # "Women who use contraception" seldom means that men may not take part.
         def lenient(leaf: Leaf) -> Rule:
             return Unless(leaf, Unread("it may not apply to everyone")) if isinstance(leaf, SexIs | Fertile) else leaf

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from model.chart import Kind
 from model.criteria.measures import take_measures, take_people
+from model.criteria.qualifiers import is_count, qualifier
 from model.criteria.roles import Role
 from model.criteria.tokens import Token, Tokens, find, has, text_of
 from model.criteria.tree import ForPerson, Has, Qualifier, Rule, Tense, Unread, Window, all_of, negated
@@ -99,10 +100,20 @@ def _named(tokens: Tokens, *, measured: bool) -> list[Rule]:
         and (token.role not in understood or (is_diagnosis and token.role in (Role.THERAPY, Role.ALLERGY)))
     ]
     qualifiers = [token.qualifier for token in head if token.qualifier]
-    qualifiers += [Qualifier(text, (text.lower(),)) for text in map(text_of, (unknown, narrowing)) if text]
+    # "At least one stroke" is a stroke, and "at most two" holds for none.
+    count = next((token.limits[0][0] for token in unknown[:1] if len(unknown) == 1 and is_count(token)), None)
+    is_capped = count is not None and count.comparator[0] == "<"
+    if count and (count.comparator, count.number) in ((">=", 1), (">", 0)):
+        unknown = []
+    elif count and is_capped:
+        qualifiers.append(
+            Qualifier(f"{'over' if count.comparator == '<=' else 'at least'} {count.number:g} times", understood=True)
+        )
+        unknown = []
+    qualifiers += [qualifier(words) for words in (unknown, narrowing) if words]
     tenses = {Tense(token.value) for token in head if token.role == Role.TENSE}
-    if has(head, Role.NAIVE):
-        tenses = {Tense.EVER if not is_diagnosis else Tense.NOW}
+    if has(head, Role.NAIVE) and not is_diagnosis:
+        tenses = {Tense.EVER}
     shared = Has(
         concepts[-1],
         tense=next((tense for tense in (Tense.PLANNED, Tense.NOW, Tense.EVER) if tense in tenses), Tense.PLAIN),
@@ -113,7 +124,7 @@ def _named(tokens: Tokens, *, measured: bool) -> list[Rule]:
         qualifiers=tuple(dict.fromkeys(qualifiers)),
     )
     rule = all_of(_for_concept(shared, concept, allergy=has(head, Role.ALLERGY)) for concept in concepts)
-    return [negated(rule) if has(head, Role.NAIVE) or (is_diagnosis and "negative" in answers) else rule]
+    return [negated(rule) if is_capped or has(head, Role.NAIVE) or (is_diagnosis and "negative" in answers) else rule]
 
 
 def _for_concept(shared: Has, concept: Concept, *, allergy: bool) -> Has:

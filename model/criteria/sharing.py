@@ -19,7 +19,7 @@ _FRESH_STARTS = (Role.TENSE, Role.ALLERGY, Role.PEOPLE, Role.WITH, Role.PERSON, 
 
 
 def shared(items: Sequence[Tokens]) -> list[Tokens]:
-    whole = list(items)
+    whole = [list(item) for item in items]
     giver = 0
     for i in range(1, len(items)):
         if starts_afresh(items[i]):
@@ -30,7 +30,9 @@ def shared(items: Sequence[Tokens]) -> list[Tokens]:
             giver = i if has(own, Role.CONCEPT) else giver
     for i in range(len(items) - 2, -1, -1):
         if not starts_afresh(items[i + 1]):
-            whole[i] = [*whole[i], *_shared_closing(whole[i + 1], whole[i], is_bare=not opening(items[i + 1]))]
+            whole[i] = [*whole[i], *_shared_closing(whole[i + 1], whole[i])]
+            is_bare = not has(opening(items[i + 1]), Role.OTHER, Role.DEGREE, Role.FILLER)
+            whole[i] += _shared_tail(whole[i + 1], whole[i], is_pair=len(items) == 2) if is_bare else []
     return whole
 
 
@@ -85,17 +87,33 @@ def kind_of(tokens: Tokens) -> Kind | None:
     return concept.kind if first and (concept := subject(first, tokens)) else None
 
 
-def _shared_closing(giver: Tokens, taker: Tokens, *, is_bare: bool) -> Tokens:
-    closing = giver[len(opening(giver)) :]
+def _shared_closing(giver: Tokens, taker: Tokens) -> Tokens:
+    closing = giver[len(opening(giver)) :] or giver
     if any(map(observed, taker)) and any(map(observed, giver)) and not has(taker, Role.AMOUNT, Role.ANSWER):
         return [token for token in closing if token.role in (Role.AMOUNT, Role.ANSWER, Role.WINDOW)]
-    if not has(taker, Role.CONCEPT):
+    if not has(taker, Role.CONCEPT) or has(taker[len(opening(taker)) :], Role.TENSE):  # "... at any time"
         return []
-    narrowing, is_alike = tail(giver), kind_of(giver) == kind_of(taker)
-    roles = {Role.WINDOW, *((Role.ALLERGY, Role.NAIVE, Role.ANSWER) if is_alike else ())}
-    late = giver[find(giver, Role.WINDOW) :] if has(giver, Role.WINDOW) and not has(giver, Role.CONCEPT) else closing
-    borrowed = [
-        token for token in late if token.role in roles and token not in narrowing and not has(taker, token.role)
+    roles = {Role.WINDOW, *((Role.ALLERGY, Role.ANSWER) if kind_of(giver) == kind_of(taker) else ())}
+    return [
+        token for token in closing if token.role in roles and token not in tail(giver) and not has(taker, token.role)
     ]
-    narrows_all = is_alike and is_bare and has(narrowing[:1], Role.RELATIVE, Role.FOR, Role.PERSON, Role.NOT)
-    return [*borrowed, *(narrowing if narrows_all and not tail(taker) else [])]
+
+
+def _shared_tail(giver: Tokens, taker: Tokens, *, is_pair: bool) -> Tokens:
+    """ "Surgery or trauma of the spine" is not about any surgery; "asthma, gout or cancer of the eye" is about any gout."""
+    concept = next((concept for token in taker if (concept := subject(token, taker))), None)
+    if not concept or tail(taker):
+        return []
+    head = find(giver, Role.CONCEPT, Role.WORD) or 0
+    start = find(giver[head + 1 :], Role.WORD, Role.AMOUNT, Role.GRADE) if has(giver, Role.CONCEPT) else None
+    late = giver[head + 1 :][find(giver[head + 1 :], Role.RELATIVE, Role.PREPOSITION) or len(giver) :]
+    narrowing = tail(giver) or (
+        giver[head + 1 + start :] if start is not None else late if has(late, Role.WORD) else []
+    )
+    is_general = "broad" in concept.tags or len(concept.ancestors) <= 2
+    is_alike = kind_of(giver) == kind_of(taker) and (is_pair or not has(narrowing[:1], Role.PREPOSITION, Role.WORD))
+    return (
+        without(narrowing, Role.WINDOW, Role.BRACKET)
+        if (is_general or is_alike) and kind_of(giver) != Kind.OBSERVATION
+        else []
+    )

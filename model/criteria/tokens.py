@@ -16,14 +16,23 @@ from model.terminology.units import read_unit
 from model.terminology.vocabulary import Vocabulary
 
 _NUMBER = r"\d{1,3}(?:[, ]000)+(?![\d,.]\d)|\d+(?:[.,·]\d+)*|(?<![\w.)])\.\d+"
-_DASH = r"(?<![^\W\d])-|-(?![^\W\d])|-(?=[IV]+[A-Ca-c]?\b|[BC]\b)"  # any other joins two words, and is ignored
-_PIECE = re.compile(rf"{_NUMBER}|[^\W\d_]+(?:\d[^\W_]*)?|{_DASH}|[^\s-]")
+_DASH = r"(?<![^\W\d])-|-(?![^\W\d])|(?<=[IVABCabc])-(?=[IV]+[A-Ca-c]?\b|[BC]\b)"  # any other joins two words, and is ignored
+_PIECE = re.compile(rf"{_NUMBER}|[^\W\d_]{{4,}}|[^\W\d_]+(?:\d[^\W_]*)?|{_DASH}|[^\s-]")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[, ]\d{3})+(?:\.\d+)?|[1-9]\d{0,2}(?:\.000)+")
 _GRADE = re.compile(r"(IV|I{1,3}|V|[0-5])([A-Da-d]\d?)?\b|([ABC])\b")
 _STAGE = re.compile(r"(?<=[Ss]tage )(IV|I{1,3}|V|[1-5])[A-Ca-c]?\b")
+_AFTER_NON = re.compile(r"\b[Nn]on[- ](\w+)")
 _ROMAN = {"I": 1, "II": 2, "III": 3, "IV": 4, "V": 5, "A": 1, "B": 2, "C": 3}
 _TYPOGRAPHY = str.maketrans(
-    {**dict.fromkeys("‐‑‒–—−", "-"), **dict.fromkeys("‘’`", "'"), **dict.fromkeys("“”", '"'), "、": ","}
+    {
+        **dict.fromkeys("‐‑‒–—−", "-"),
+        **dict.fromkeys("‘’`", "'"),
+        **dict.fromkeys("“”", '"'),
+        "、": ",",
+        "˃": ">",
+        "˂": "<",
+        "®": " ",
+    }
 )
 _LONGEST_CUE = 8  # pieces
 _WITHIN_GRADES = {Role.NUMBER, Role.DASH, Role.COMPARE, Role.EQUALS, Role.OR, Role.AND, Role.COMMA, Role.SLASH}
@@ -101,7 +110,7 @@ def tokenize(text: str, vocabulary: Vocabulary, meanings: Mapping[str, Concept])
         if start in corrected:
             tokens.append(Token(Role.CONCEPT, text, start, corrected[start].end, concepts=corrected[start].concepts))
             continue
-        options = [*_numbers(piece, tokens), *_cue(pieces[i : i + _LONGEST_CUE]), *_unit(piece, tokens)]
+        options = [*_numbers(piece, tokens), *_cue(pieces[i : i + _LONGEST_CUE], vocabulary), *_unit(piece, tokens)]
         if mention := mentions.get(start):
             options.append(Token(Role.CONCEPT, text, start, mention.end, concepts=mention.concepts))
         options.append(Token(Role.DASH if piece[0] == "-" else Role.WORD, text, start, piece.end()))
@@ -110,9 +119,12 @@ def tokenize(text: str, vocabulary: Vocabulary, meanings: Mapping[str, Concept])
     return _signed(tokens)
 
 
-def _mentions(text: str, vocabulary: Vocabulary) -> tuple[Mention, ...]:
+def _mentions(text: str, vocabulary: Vocabulary) -> Iterator[Mention]:
     """A stage is read as a number even where a concept has it in its name, as it may go on: "CKD stage 3-4"."""
-    return vocabulary.find(_STAGE.sub(lambda stage: "." * len(stage[0]), text))
+    for word in _AFTER_NON.finditer(text):
+        for mention in vocabulary.find(word[1]):
+            yield Mention(word.start(1), word.end(1), mention.concepts)
+    yield from vocabulary.find(_STAGE.sub(lambda stage: "." * len(stage[0]), text))
 
 
 def _corrections(text: str, meanings: Mapping[str, Concept]) -> Iterator[Mention]:
@@ -121,11 +133,16 @@ def _corrections(text: str, meanings: Mapping[str, Concept]) -> Iterator[Mention
             yield Mention(match.start(), match.end(), (concept,))
 
 
-def _cue(pieces: list[re.Match[str]]) -> Iterator[Token]:
+def _cue(pieces: list[re.Match[str]], vocabulary: Vocabulary) -> Iterator[Token]:
     words = tuple(piece[0].lower() for piece in pieces)
     for length in range(len(words), 0, -1):
-        if cue := _cues().get(words[:length]):
-            yield replace(cue, source=pieces[0].string, start=pieces[0].start(), end=pieces[length - 1].end())
+        cue, following = _cues().get(words[:length]), "".join(words[length : length + 1])
+        if cue and not (
+            cue.role == Role.ONWARD and (following == "than" or following[:1].isdigit())
+        ):  # "or less than 9"
+            text, start, end = pieces[0].string, pieces[0].start(), pieces[length - 1].end()
+            concepts = (vocabulary[cue.value],) if cue.role == Role.CONCEPT else ()
+            yield Token(cue.role, text, start, end, cue.value, cue.number, concepts, qualifier=cue.qualifier)
             return
 
 

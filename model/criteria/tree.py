@@ -47,6 +47,7 @@ class Qualifier:
     wordings: tuple[str, ...] = ()
     contraries: tuple[str, ...] = ()  # a record that uses one of these denies them
     understood: bool = False
+    indication: Concept | None = None  # what a treatment was for
 
 
 @dataclass(frozen=True, slots=True)

@@ -61,7 +61,7 @@ def _weighed(rule: Has, record: Record, case: Case, *, wanted: bool) -> Timing:
     objections = [
         (holds, why),
         _by_route(rule, record, wanted=wanted),
-        *(_qualified(q, record) for q in rule.qualifiers),
+        *(_qualified(q, record, case) for q in rule.qualifiers),
     ]
     if record.stance == Stance.DOUBTED and not rule.suspected:
         objections.append((None, "is not confirmed"))
@@ -76,8 +76,7 @@ def _is_own_disease(rule: Has, concept: Concept, case: Case) -> bool:
     """ "Other malignancy" in a lung cancer study counts neither the lung cancer nor its metastases."""
     for own in case.own_diseases:
         if own.is_a(rule.concept) and (own != rule.concept or rule.other):
-            is_spread = CANCER in own.ancestors and (_METASTASIS in concept.ancestors or "histology" in concept.tags)
-            if concept.is_a(own) or own.is_a(concept) or is_spread:
+            if concept.is_a(own) or own.is_a(concept) or (CANCER in own.ancestors and _is_spread(concept)):
                 return True
     return False
 
@@ -100,7 +99,10 @@ def _by_route(rule: Has, record: Record, *, wanted: bool) -> Timing:
     return route == rule.route, f"is {route}"
 
 
-def _qualified(qualifier: Qualifier, record: Record) -> Timing:
+def _qualified(qualifier: Qualifier, record: Record, case: Case) -> Timing:
+    is_anticancer = not {"drug:anticancer therapy", "procedure:radiation therapy"}.isdisjoint(record.concept.ancestors)
+    if qualifier.indication and is_anticancer and _is_only_cancer(qualifier.indication, case):
+        return True, ""
     words = " ".join(record.words.lower().replace("-", " ").split())
 
     def longest(wordings: Sequence[str]) -> int:
@@ -113,6 +115,18 @@ def _qualified(qualifier: Qualifier, record: Record) -> Timing:
     if confirmed > denied:
         return True, ""
     return (False, f"is not {qualifier.text}") if denied else (None, f"does not show “{qualifier.text}”")
+
+
+def _is_only_cancer(concept: Concept, case: Case) -> bool:
+    """If so, it is what any anticancer treatment was for."""
+    cancers = [record.concept for record in case.records.under(CANCER) if record.stance == Stance.AFFIRMED]
+    primaries = [c for c in cancers if c.is_a(concept) or not (concept.is_a(c) or _is_spread(c))]
+    return bool(primaries) and not _is_spread(concept) and all(c.is_a(concept) for c in primaries)
+
+
+def _is_spread(concept: Concept) -> bool:
+    """Whether it tells of a cancer's spread or tissue, and so may be no cancer of its own."""
+    return _METASTASIS in concept.ancestors or "histology" in concept.tags
 
 
 def _contradiction(rule: Has, found: Sequence[Record], records: Sequence[Record], case: Case) -> Answer | None:

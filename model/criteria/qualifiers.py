@@ -1,0 +1,49 @@
+"""What narrows a concept: a grade, a count, a cause, an indication, or words that are not understood."""
+
+from model.chart import Kind
+from model.criteria.roles import Role
+from model.criteria.tokens import Token, Tokens, has, text_of, without
+from model.criteria.tree import Bound, Qualifier, Range
+
+_NUMERALS = ("0", "i", "ii", "iii", "iv", "v")
+_SMALL_WORDS = (Role.FILLER, Role.PREPOSITION, Role.ANCHOR, Role.TENSE, Role.OTHER, Role.NOUN, Role.OR, Role.COMMA)
+
+
+def qualifier(tokens: Tokens) -> Qualifier:
+    text, words = text_of(tokens), without(tokens, *_SMALL_WORDS)
+    roles = [token.role for token in words]
+    if roles == [Role.GRADE, Role.AMOUNT] or roles == [Role.AMOUNT, Role.GRADE]:
+        return _grade(text, *sorted(words, key=lambda token: token.role != Role.GRADE))
+    if roles == [Role.AMOUNT] and is_count(words[0]):
+        return Qualifier(f"{text} times", understood=True)  # which no chart is trusted to count
+    # "Due to cirrhosis", "for metastatic disease", "requiring systemic treatment", "treated"
+    is_relation = has(words[:1], Role.FOR, Role.THERAPY) or (
+        has(words[:1], Role.RELATIVE) and words[0].value != "clause"
+    )
+    is_plain = is_relation and not without(words[1:], Role.CONCEPT, Role.DEGREE, Role.ROUTE, Role.THERAPY)
+    named = [token.concepts[0] for token in words[1:] if token.concepts]
+    is_indication = (
+        roles == [Role.FOR, Role.CONCEPT] and named[0].kind == Kind.DIAGNOSIS and not has(tokens, Role.OTHER)
+    )
+    return Qualifier(text, (text.lower(),), understood=is_plain, indication=named[0] if is_indication else None)
+
+
+def is_count(token: Token) -> bool:
+    bounds = [bound for bounds in token.limits for bound in bounds]
+    return bool(bounds) and not token.value and all(not bound.unit and bound.number in range(21) for bound in bounds)
+
+
+def _grade(text: str, scale: Token, amount: Token) -> Qualifier:
+    def said(inside: bool) -> tuple[str, ...]:
+        grades = (n for n in range(len(_NUMERALS)) if any(_holds(n, bounds) for bounds in amount.limits) == inside)
+        return tuple(f"{scale.value} {numeral}" for n in grades for numeral in (n, _NUMERALS[n]))
+
+    return Qualifier(text, said(True), said(False), understood=True)
+
+
+def _holds(number: int, bounds: Range) -> bool:
+    def meets(bound: Bound) -> bool:
+        side = "<" if number < bound.number else ">" if number > bound.number else "="
+        return side in bound.comparator
+
+    return all(map(meets, bounds))
