@@ -10,8 +10,9 @@ from agent.training.public import PublicData
 from model.criteria.parser import parse_criterion
 from model.criteria.tree import Age, SexIs, leaves
 from model.terminology.vocabulary import Vocabulary
+from model.training.concepts import Concepts
 from model.training.labels import Person, read_person
-from model.training.people import Concepts, PeopleMaker
+from model.training.people import PeopleMaker
 from model.training.splits import Split
 from model.training.statements import Statement, StatementMaker
 

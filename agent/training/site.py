@@ -16,11 +16,11 @@ from model.encoder.encoder import Encoder
 from model.encoder.shelf import Encoders
 from model.errors import InputError
 from model.terminology.vocabulary import Vocabulary
+from model.training.concepts import Concepts
 from model.training.devices import training_device
 from model.training.examples import Examples
 from model.training.labels import UNLABELLED
 from model.training.pairing import pair_up
-from model.training.people import Concepts
 from model.training.scoring import Figures, figures, predict
 from model.training.splits import Split
 from model.training.statements import Statement, StatementMaker
@@ -75,7 +75,8 @@ def train_on_site(
 
     data = (
         f"{len(training)} of a site's charts, {len(site.statements)} of its criteria and {len(generated)} generated "
-        f"ones; labels from rules, and from their share of {site.enrolments} enrolments and {site.verdicts} staff verdicts"
+        f"ones; labelled by rules, and by those of {site.enrolments} enrolments and {site.verdicts} staff verdicts "
+        "that concern these charts"
     )
     written = write_checkpoint(folder / "new.partial", network, plan, encoder, data=data, tables=vocabulary.version)
     new = Checkpoint.read(written.path.replace(folder / f"{written.version}.safetensors"))

@@ -23,9 +23,11 @@ _READOUT = 2 + TRAITS
 class Probes:
     queries: Tensor  # [criteria, width]
     phrases: Tensor  # [all phrases, width]
+    phrase_owners: Tensor
+    terms: Tensor  # [all terms, width]
+    term_owners: Tensor
     trait_weights: Tensor  # [criteria, TRAITS]
     verdict_weights: Tensor  # [criteria, 3, _READOUT]: this is where a negated criterion turns the finding round
-    batch: CriteriaBatch
 
 
 class CodeRead(nn.Module):
@@ -50,9 +52,11 @@ class CodeRead(nn.Module):
         return Probes(
             self.keys(normalize(queries, dim=-1)),
             self.keys(batch.phrases),
+            batch.phrase_owners,
+            batch.terms,
+            batch.term_owners,
             self.trait_weights(embeddings),
             self.verdict_weights(embeddings).unflatten(1, (3, _READOUT)),
-            batch,
         )
 
     def forward(self, probes: Probes, charts: ChartBatch, keys: Tensor) -> tuple[Tensor, Tensor]:
@@ -74,8 +78,8 @@ class CodeRead(nn.Module):
             return torch.zeros_like(query).scatter_reduce(0, owners[:, None].expand_as(cosines), cosines, "amax")
 
         query = probes.queries @ keys.T
-        phrase = best(probes.phrases @ keys.T, probes.batch.phrase_owners)
-        term = best(probes.batch.terms @ charts.sentences.T, probes.batch.term_owners)
+        phrase = best(probes.phrases @ keys.T, probes.phrase_owners)
+        term = best(probes.terms @ charts.sentences.T, probes.term_owners)
         same_term = (term - 0.99).relu() * 100  # near misses reach 0.95, so only the very name counts here
         learned = self.likeness(torch.stack([query, phrase, term, same_term], dim=-1)).squeeze(-1)
         return _GAIN * (query + phrase - 1.3 + same_term / 2 + learned)

@@ -34,7 +34,8 @@ class Encoder:
 
     def __init__(self, files: EncoderFiles, settings: ModelSettings) -> None:
         self.files = files
-        self.width: int = files.config["hidden_size"]
+        with files.loading():
+            self.width: int = files.config["hidden_size"]
         self.precision = "fp16" if uses_gpu(settings) else int8.PRECISION if int8.can_run(files) else "fp32"
         self._settings = settings
         self._cache: OrderedDict[str, np.ndarray] = OrderedDict()

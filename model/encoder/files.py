@@ -4,6 +4,8 @@ import hashlib
 import json
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -63,7 +65,8 @@ class EncoderFiles:
     @cached_property
     def tokenizer(self) -> Tokenizer:
         if (self.folder / "tokenizer.json").is_file():
-            tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
+            with self.loading():
+                tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
         else:
             # BioBERT and ClinicalBERT do not say that they are cased, but their vocabularies show it.
             vocabulary = self.folder / "vocab.txt"
@@ -76,9 +79,22 @@ class EncoderFiles:
         )
         return tokenizer
 
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        try:
+            yield
+        except TrialsieveError:
+            raise
+        except Exception as error:  # each of the four libraries that read these files has errors of its own
+            raise TrialsieveError(
+                f"The encoder in {self.folder} cannot be loaded ({type(error).__name__}): it is damaged, or is no "
+                "BERT-like model. Delete the folder, and download or copy it again."
+            ) from None
+
     def _json(self, name: str) -> dict[str, Any]:
         path = self.folder / name
-        return json.loads(path.read_bytes()) if path.is_file() else {}
+        with self.loading():
+            return json.loads(path.read_bytes()) if path.is_file() else {}
 
 
 def find_encoder(name: str, fetched: Path | None = None) -> EncoderFiles:

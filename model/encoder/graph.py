@@ -5,6 +5,7 @@ Here each token has a scale of its own. The graph takes texts of equal length, s
 """
 
 import itertools
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,12 +36,20 @@ def convert(files: EncoderFiles) -> bytes:
     return helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString()
 
 
+def _load(weights: Path) -> dict[str, np.ndarray]:
+    if weights.suffix == ".safetensors":
+        return load_file(weights)
+    import torch  # the biomedical models are published only as its pickles
+
+    return {name: tensor.numpy() for name, tensor in torch.load(weights, map_location="cpu", weights_only=True).items()}
+
+
 class _Bert:
     def __init__(self, files: EncoderFiles) -> None:
         self.config = files.config
         self.weights = {
             name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): array.astype(np.float32)
-            for name, array in load_file(files.weights).items()
+            for name, array in _load(files.weights).items()
         }
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []

@@ -14,8 +14,7 @@ BATCH_TOKENS = 256  # enough to keep the multiplier busy, few enough for the act
 
 
 def can_run(files: EncoderFiles) -> bool:
-    is_bert = files.config.get("model_type") == "bert" and files.config.get("hidden_act") == "gelu"
-    return is_bert and files.weights.suffix == ".safetensors"
+    return files.config.get("model_type") == "bert" and files.config.get("hidden_act") == "gelu"
 
 
 class Int8Runtime:
@@ -28,7 +27,8 @@ class Int8Runtime:
         if not path.is_file():
             from model.encoder.graph import convert
 
-            write_whole(path, convert(files))
+            with files.loading():
+                write_whole(path, convert(files))
         limit = os.environ.get("OMP_NUM_THREADS", "")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads or (int(limit) if limit.isdigit() else 0)

@@ -25,7 +25,8 @@ log = logging.getLogger(__name__)
 def load_transformer(files: EncoderFiles) -> torch.nn.Module:
     transformers.logging.set_verbosity_error()  # it lists the masked-word head, which we have no use for
     transformers.logging.disable_progress_bar()
-    return transformers.AutoModel.from_pretrained(files.folder, local_files_only=True, dtype=torch.float32)
+    with files.loading():
+        return transformers.AutoModel.from_pretrained(files.folder, local_files_only=True, dtype=torch.float32)
 
 
 def token_states(
@@ -42,6 +43,8 @@ def sentence_vectors(states: torch.Tensor, mask: torch.Tensor, *, first_token: b
 
 class TransformerRuntime:
     def __init__(self, files: EncoderFiles, *, gpu: bool) -> None:
+        if not gpu:
+            torch.set_num_threads(1)  # sums that are split over threads differ in their last bit
         self._files = files
         self._device = torch.device("cuda", torch.cuda.current_device()) if gpu else torch.device("cpu")
         self.device = f"{self._device} ({torch.cuda.get_device_name()})" if gpu else "cpu"

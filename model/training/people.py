@@ -1,46 +1,22 @@
 """Invented charts for training. Synthea knows a few hundred conditions and drugs; these cover the whole vocabulary."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Sequence
 from random import Random
 
 import simple_icd_10_cm
 
 from model.chart import Coding, Fact, Kind, Sex
-from model.compose.records import KINDS, Record, Visit, collect_records
+from model.compose.records import Record, Visit, collect_records
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
+from model.training.concepts import Concepts
 from model.training.labels import Person, held_concepts
 
 ICD_10_CM = "http://hl7.org/fhir/sid/icd-10-cm"
 UNPLACED_SHARE = 0.15  # of records shown as bare text, as a local code that the vocabulary cannot place would be
-_KIND_SHARES = {Kind.DIAGNOSIS: 0.5, Kind.DRUG: 0.32, Kind.PROCEDURE: 0.18}
 _DOSE_FORMS = ("{}", "{}", "{} 10 MG Oral Tablet", "{} 250 mg capsule", "{} 5 MG/ML Injection", "{} ER")
 _SEXES: tuple[Sex, Sex] = ("female", "male")
-
-
-class Concepts:
-    """Draws diagnoses, drugs and procedures: any may come, those that real criteria mention more often."""
-
-    def __init__(self, concepts: Iterable[Concept], mentions: Mapping[Concept, int]) -> None:
-        self._by_kind: dict[Kind, list[Concept]] = defaultdict(list)
-        for concept in sorted(concepts, key=lambda concept: concept.id):
-            if concept.kind in KINDS and len(concept.ancestors) > 1:
-                self._by_kind[concept.kind].append(concept)
-        self._weights = {
-            kind: list(accumulate(math.sqrt(0.3 + mentions.get(concept, 0)) for concept in concepts))
-            for kind, concepts in self._by_kind.items()
-        }
-
-    @property
-    def kinds(self) -> list[Kind]:
-        return list(self._by_kind)
-
-    def draw(self, random: Random, kind: Kind | None = None) -> Concept:
-        kind = kind or random.choices(self.kinds, [_KIND_SHARES[kind] for kind in self.kinds])[0]
-        return random.choices(self._by_kind[kind], cum_weights=self._weights[kind])[0]
 
 
 class PeopleMaker:

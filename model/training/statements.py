@@ -11,7 +11,7 @@ from model.compose.records import KINDS
 from model.criteria import tree
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
-from model.training.people import Concepts
+from model.training.concepts import Concepts
 
 FRAMES = Path(__file__).parent / "data" / "frames.toml"
 _AGES = (2, 6, 12, 16, 18, 18, 18, 21, 30, 35, 40, 45, 50, 55, 60, 65, 65, 70, 75, 80, 85)

@@ -1,0 +1,1 @@
+"""Measures both models, and rewrites the tables of the model card."""

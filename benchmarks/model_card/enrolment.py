@@ -1,0 +1,98 @@
+"""COMPOSE under its paper's labelling, on invented enrolments in real trials.
+
+An enrolled patient meets each inclusion and no exclusion. As many criteria of other trials are unknown.
+"""
+
+from collections import defaultdict
+from random import Random
+
+import numpy as np
+
+from benchmarks.model_card.bench import Bench, markdown, record_length, spread
+from model.compose.batches import read_wordings
+from model.compose.design import DESIGNS
+from model.criteria.parser import parse_criterion
+from model.criteria.tree import Has, Not, walk
+from model.study import Section, Study
+from model.terminology.concept import Concept
+from model.training.examples import Examples
+from model.training.labels import MET, NOT_MET, UNKNOWN, UNLABELLED
+from model.training.scoring import figures, predict
+
+TRIALS = 30
+PATIENTS_A_TRIAL = 30
+THRESHOLDS = (1.0, 0.9, 0.8, 0.7)
+_BROKEN_DOWN = ("ours", "published", "blind")
+
+
+def enrolment(bench: Bench) -> str:
+    random = Random(0)
+    fitting = [
+        study for study in bench.corpus.studies.values() if 5 <= len(study.criteria) <= 20 and bench.disease(study)
+    ]
+    studies = random.sample([study for study in fitting if bench.groups(study)[1] != "No phase"], TRIALS)
+    enrolled = [study for study in studies for _ in range(PATIENTS_A_TRIAL)]
+    examples = _labelled(bench, studies, enrolled, random)
+    criteria, patients = range(len(examples.wordings)), range(len(enrolled))
+    held_out = [patient for patient in patients if patient % 10 < 3]
+    training = examples.part(criteria, [patient for patient in patients if patient % 10 >= 3])
+    test = examples.part(criteria, held_out)
+
+    rows, shares = [], {}
+    for name, design in DESIGNS.items():
+        predictions = [predict(network, test, bench.encoder) for network in bench.trained(name, training)]
+        shares[name] = np.array([_share_right(probabilities, test.labels) for probabilities in predictions])
+        runs = (figures(probabilities, test.labels) for probabilities in predictions)
+        columns = zip(*((run.accuracy, run.micro_auroc, run.micro_auprc) for run in runs), strict=True)
+        trials = (f"{(shares[name] >= threshold).mean():.3f}" for threshold in THRESHOLDS)
+        rows.append((design.title, *map(spread, columns), *trials))
+
+    groups = defaultdict(list)
+    for column, patient in enumerate(held_out):
+        for group in enumerate((record_length(test.charts[column].visit_count), *bench.groups(enrolled[patient]))):
+            groups[group].append(column)
+    breakdown = [
+        (title, len(columns), *(spread((shares[name][:, columns] == 1).mean(axis=1)) for name in _BROKEN_DOWN))
+        for (_, title), columns in sorted(groups.items())
+    ]
+    return "\n\n".join(
+        [
+            f"{TRIALS} trials, {len(criteria)} criteria and {len(enrolled)} patients, of whom {len(held_out)} are held "
+            f"out. {bench.steps} steps and {bench.seeds} seeds each.",
+            markdown(("Design", "Accuracy", "AUROC", "AUPRC", *(f"Trial, {t:.0%}" for t in THRESHOLDS)), rows),
+            markdown(("Trial accuracy at 100%", "Patients", "Ours", "As published", "Control"), breakdown),
+        ]
+    )
+
+
+def _labelled(bench: Bench, studies: list[Study], enrolled: list[Study], random: Random) -> Examples:
+    criteria = [(study, criterion) for study in studies for criterion in study.criteria]
+    maker = bench.corpus.people_maker("enrolment")
+    labels = np.full((len(criteria), len(enrolled)), UNLABELLED, dtype=np.int8)
+    for column, trial in enumerate(enrolled):
+        others = [row for row, (study, _) in enumerate(criteria) if study is not trial]
+        labels[random.sample(others, len(trial.criteria)), column] = UNKNOWN
+        for row, (study, criterion) in enumerate(criteria):
+            if study is trial:
+                labels[row, column] = MET if criterion.section == Section.INCLUSION else NOT_MET
+    wordings = read_wordings([criterion.text for _, criterion in criteria], bench.encoder, bench.vocabulary)
+    return Examples(wordings, [maker.person(_wanted(bench, study)).records for study in enrolled], labels)
+
+
+def _wanted(bench: Bench, study: Study) -> list[Concept]:
+    """Its disease, and what its inclusions ask for outright."""
+    inclusions = (parse_criterion(c, bench.vocabulary).rule for c in study.criteria if c.section == Section.INCLUSION)
+    affirmed = (list(walk(rule)) for rule in inclusions if not any(isinstance(node, Not) for node in walk(rule)))
+    named = [
+        node.concept
+        for nodes in affirmed
+        for node in nodes
+        if isinstance(node, Has) and node.concept.kind != "observation"
+    ]
+    return [*filter(None, [bench.disease(study)]), *named]
+
+
+def _share_right(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each patient, of their own trial's criteria."""
+    own = (labels == MET) | (labels == NOT_MET)
+    return (own & (probabilities.argmax(axis=-1) == labels)).sum(axis=0) / own.sum(axis=0)

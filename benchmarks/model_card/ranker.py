@@ -1,0 +1,136 @@
+"""The phrase ranker: its classes, its calibration, its encoder's tuning, and the papers' own examples."""
+
+import tempfile
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from agent.studies.read import read_studies
+from agent.training.lines import read_lines
+from agent.training.public import SYNTHEA_DATE, read_folder
+from agent.training.shipped import rebuild_classifier
+from agent.training.tuning import Tuning, tune_encoder
+from benchmarks.model_card.bench import Bench, markdown, spread
+from model.models import load_models
+from model.profiles import MINILM, ModelSettings
+from model.ranker.classifier import CLASSES, PhraseClassifier
+from model.ranker.score import matching_scores
+from model.ranker.similarity import phrase_signals
+from model.screener import load_screener
+from model.screening import Outcome
+from model.training.classifier import split_entities
+from model.training.metrics import auroc, f1_scores
+from model.training.splits import Split
+
+MPNET = "sentence-transformers/all-mpnet-base-v2"
+PLAIN_BERT = "google-bert/bert-base-cased"
+SMALL_BERT = "distilbert/distilbert-base-uncased"
+TUNING_STEPS = 60
+TOP = 5
+
+
+def classifier(bench: Bench) -> str:
+    test = split_entities(bench.data.chia_entities())[Split.TEST]
+    true = np.array([CLASSES.index(kind) for kind in test.values()])
+    runs = []
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in range(bench.seeds):
+            path = Path(folder) / f"{seed}.safetensors"
+            rebuild_classifier(bench.data, bench.encoder, bench.vocabulary, path, seed=seed)
+            scores = f1_scores(PhraseClassifier(bench.models.encoders, path).classify(list(test)), true, len(CLASSES))
+            runs.append([np.average(scores, weights=np.bincount(true)), np.mean(scores), *scores])
+    headings = ("Test phrases", "Weighted F1", "Macro F1", *(kind.title() for kind in CLASSES))
+    return markdown(headings, [(len(test), *map(spread, zip(*runs, strict=True)))])
+
+
+def calibration(bench: Bench) -> str:
+    folder = bench.data.folder / "judged" / "criteria"
+    labels = read_lines(folder / "labels.jsonl", dict, needs="a judged criterion")
+    stock = "The patient will provide informed consent"  # ends every note, and is in no real chart
+    cited = np.array([any(not sentence.startswith(stock) for sentence in label["evidence"]) for label in labels])
+    readings = {
+        reading.chart.patient.id: reading
+        for reading in read_folder(folder / "fhir", bench.vocabulary, date(2024, 1, 15))
+    }
+    rows = []
+    for name in (MINILM, MPNET, PLAIN_BERT):
+        models = load_models(ModelSettings(encoder=name), bench.vocabulary)
+        charts = {patient: models.encode_chart(readings[patient]) for patient in {label["patient"] for label in labels}}
+        signals = [
+            phrase_signals(
+                charts[label["patient"]], models.ranker.encode_criteria([label["text"]]), models.calibration
+            )[0]
+            for label in labels
+        ]
+        raw = np.array(
+            [max((cosine for cosine in signal.cosines if cosine is not None), default=np.nan) for signal in signals]
+        )
+        calibrated = np.array([signal.similarity for signal in signals])
+        sides = (
+            f"{np.nanmean(values[cited]):.2f}, {np.nanmean(values[~cited]):.2f}"
+            for values in (raw, calibrated, calibrated > 0.5)
+        )
+        rows.append((Path(name).name, models.ranker.encoder.precision, *sides, auroc(calibrated, cited)))
+    return (
+        f"Each cell is for the {cited.sum()} criteria with evidence, then the {(~cited).sum()} without.\n\n"
+        + markdown(("Encoder", "Precision", "Mean cosine", "Mean calibrated", "Share over 0.5", "AUROC"), rows)
+    )
+
+
+def history_of_cva(bench: Bench) -> str:
+    phrases = [
+        "patient has history of stroke",
+        "patient has normal brain MRI",
+        "no history of stroke",
+        "history of gout",
+    ]
+    rows = []
+    for name in (MINILM, MPNET, PLAIN_BERT):
+        criterion, *others = load_models(ModelSettings(encoder=name), bench.vocabulary).embed(
+            ["History of CVA", *phrases]
+        )
+        rows.append((Path(name).name, *(f"{criterion @ other:.2f}" for other in others)))
+    return markdown(('Cosine to "History of CVA"', *phrases), rows)
+
+
+def paper_trials(bench: Bench) -> str:
+    studies = read_studies(str(bench.data.folder / "registry" / "paper-trials.jsonl"))
+    screener = load_screener()
+    results = [
+        screener.screen(reading.chart, studies, SYNTHEA_DATE, in_full=True)
+        for reading in bench.data.synthea(bench.vocabulary)
+    ]
+    rows = []
+    for study, screenings in zip(studies, zip(*results, strict=True), strict=True):
+        living = [screening for screening in screenings if screening.outcome != Outcome.SUPPRESSED]
+        scores = np.array(matching_scores(living))
+        relevant = np.array([screening.relevant for screening in living])
+        top = ", ".join(
+            f"{living[i].patient[:8]} ({scores[i]:.0f}, {living[i].outcome})" for i in np.argsort(-scores)[:TOP]
+        )
+        listed = sum(screening.outcome.listed for screening in living)
+        rows.append(
+            (
+                f"{study.id}: {study.conditions[0]}",
+                len(living),
+                int(relevant.sum()),
+                listed,
+                auroc(scores, relevant),
+                top,
+            )
+        )
+    return markdown(
+        ("Trial", "Patients", "Relevant", "Listed", "AUROC of M for relevance", f"Top {TOP} (M, outcome)"), rows
+    )
+
+
+def tuning(bench: Bench) -> str:
+    text = bench.data.folder / "text"
+    tests = {"STS-B test": text / "stsb" / "test.jsonl.gz", "BIOSSES": text / "biosses.jsonl"}
+    job = Tuning(SMALL_BERT, text / "stsb" / "train.jsonl.gz", None, list(tests.values()), TUNING_STEPS)
+    with tempfile.TemporaryDirectory() as folder:
+        measured = tune_encoder(job, Path(folder), ModelSettings(), lambda done, total: None)
+    return markdown(
+        ("Spearman correlation", "Before", "After"), [(title, *measured[path]) for title, path in tests.items()]
+    )
