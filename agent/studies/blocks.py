@@ -24,7 +24,7 @@ _MARKER = re.compile("|".join(f"(?P<{style}>{pattern})" for style, pattern in _M
 _EMPHASIS = re.compile(r"^#{1,6} +|^\*\*([^*]+)\*\*")  # Markdown's, on a heading
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _SPACES = str.maketrans(
-    dict.fromkeys("\xa0\u2002\u2003\u2007\u2009\u202f\u3000", " ") | dict.fromkeys("\u200b\ufeff\xad")
+    dict.fromkeys("\xa0\u2002\u2003\u2007\u2009\u202f\u3000", " ") | dict.fromkeys("\x00\u200b\ufeff\xad")
 )
 _WRAP_WIDTHS = range(55, 121)
 

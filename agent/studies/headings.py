@@ -54,7 +54,7 @@ def read_heading(text: str) -> Heading | None:
     titled = len(words) <= 12 and ending != "." and text[0] != "(" and _NAMED.search(said)
     if not (titled or (ending == ":" and (_NAMED.search(said) or _BARE.search(said)))):
         return None
-    if _MENTION.search(said) and not (introduces and _opens(words)):
+    if _MENTION.search(said) and not (introduces and _opens(said)):
         return None
     return Heading(section, "" if is_for_everyone(words) else text.strip("#*_ "), named=True)
 
@@ -68,8 +68,10 @@ def is_for_everyone(words: list[str]) -> bool:
     return TOPICS.issuperset(_EVERYONE.sub("", " ".join(words)).split())
 
 
-def _opens(words: list[str]) -> bool:
-    return bool({"inclusion", "exclusion"} & set(words[:3])) and "criteria" in words[:4]
+def _opens(said: str) -> bool:
+    """Whether the line begins as a heading, whatever it goes on to say."""
+    found = re.match(r"((?:\w+ ){0,2}?)(in|ex)clusion criteria", said)
+    return found is not None and not _MENTION.search(found[1])
 
 
 def _section(said: str) -> Section | None:

@@ -24,13 +24,14 @@ STOCK = _words("""
 
 # A heading made of these groups criteria by topic. Any other word may name a cohort, so the heading is kept.
 TOPICS = (STOCK - {"child", "children", "volunteer", "volunteers"}) | _words("""
-    administrative behavior co existing risk allergies allergy angiographic adverse assessments biologic biological cardiac cardiovascular
-    chemotherapy comorbidities concomitant concurrent consent contraception demographic demographics diagnostic
-    disease diseases drug endocrine examination experience findings gastrointestinal health hematologic
-    hematological hematopoietic hepatic history immunologic immunological informed laboratory medical medication
-    medications metabolic miscellaneous neurologic neurological ocular ophthalmic physical population prior
-    psychiatric pulmonary radiotherapy reaction related renal reproductive safety specific status surgery systemic
-    preoperative randomization randomisation registration screening target test therapies therapy treatment treatments type
+    administrative adverse allergies allergy angiographic assessments behavior biologic biological cardiac
+    cardiovascular chemotherapy co comorbidities concomitant concurrent consent contraception demographic demographics
+    diagnostic disease diseases drug endocrine examination existing experience findings gastrointestinal health
+    hematologic hematological hematopoietic hepatic history immunologic immunological informed laboratory medical
+    medication medications metabolic miscellaneous neurologic neurological ocular ophthalmic physical population
+    preoperative prior psychiatric pulmonary radiotherapy randomisation randomization reaction registration related
+    renal reproductive risk safety screening specific status surgery systemic target test therapies therapy treatment
+    treatments type
 """)
 
 # Some exports add the registry's fields to the text as lines of their own, under whichever heading comes last.

@@ -38,7 +38,7 @@ def statuses(server):
     return sorted((owner(subject), subject["status"]) for subject in server.all("ResearchSubject"))
 
 
-def test_synthea_patients_give_the_expected_subjects_and_a_rerun_changes_nothing(shared, monkeypatch, tmp_path):
+def test_synthea_patients_give_the_expected_subjects_and_a_rerun_changes_nothing(shared):
     def read(kind):
         with gzip.open(shared / f"data/fhir/synthea/{kind}.ndjson.gz") as file:
             return [json.loads(line) for line in file]
@@ -52,12 +52,11 @@ def test_synthea_patients_give_the_expected_subjects_and_a_rerun_changes_nothing
 
         server.put(server.all("ResearchSubject")[0] | {"status": "withdrawn"})
         before = written(server)
-        monkeypatch.setenv("TRIALSIEVE_HOME", str(tmp_path / "empty"))
         screen(server, study)
         assert written(server) == before
 
 
-def test_generated_patients_are_written_kept_and_delisted_at_death():
+def test_generated_patients_are_written_kept_and_delisted_at_death(monkeypatch, tmp_path):
     charts = [each for number in range(15) for each in generate_patient(SEED, number, date(2025, 8, 1))]
     study = STUDIES / "heart-failure.yaml"
     with Sandbox(charts) as server:
@@ -66,6 +65,7 @@ def test_generated_patients_are_written_kept_and_delisted_at_death():
         assert statuses(server) == [(patient, "candidate") for patient in (first, *others)]
         assert validation_problems(before) == []
 
+        monkeypatch.setenv("TRIALSIEVE_HOME", str(tmp_path / "empty"))
         screen(server, study, as_of="2025-08-02")
         assert written(server) == before
 

@@ -145,14 +145,14 @@ def lost(text, study):
     """The words that no criterion has, but for numbering and the words of lines that are only headings."""
     missing = Counter(words_of(text)) - Counter(word for each in study.criteria for word in words_of(each.text))
     for line in text.splitlines():
-        line = re.sub(
-            r"^\W*((\d+\.)*\d+\b|[a-zA-Z][.)]|[ivx]+[.)]|[IE]\d+\b|o )",
-            lambda found: missing.subtract(words_of(found[0])) or "",
-            line,
-        )
-        words = words_of(line)
-        if (TOPICS | STOCK).issuperset(words) or "criteria" in words:
+        numbering = re.match(r"(\W*((\d+\.)*\d+\b|[a-zA-Z][.)]|[ivx]+[.)]|[IE]\d+\b|o ))*", line)
+        missing.subtract(words_of(numbering[0]))
+        words = words_of(line[numbering.end() :])
+        label = words_of(line.partition(":")[0])
+        if (TOPICS | STOCK).issuperset(words):
             missing.subtract(words)
+        elif "criteria" in label and len(label) <= 12:
+            missing.subtract(label)
     return {word for word in +missing if word not in ("or", "and") and not word.isdigit()}
 
 

@@ -175,7 +175,8 @@ CASES = {
         ["-Cancer", "-The following are eligible:\n- Skin cancer"],
     ),
     "pdq": (
-        "PATIENT CHARACTERISTICS:\n\nAge:\n\n  -  18 and over\n\nHepatic\n\n  -  Not specified\n\nRenal:\n\n  -  No dialysis",
+        "PATIENT CHARACTERISTICS:\n\nAge:\n\n  -  18 and over\n\n"
+        "Hepatic\n\n  -  Not specified\n\nRenal:\n\n  -  No dialysis",
         ["+Age: 18 and over", "+Hepatic: Not specified", "+No dialysis"],
     ),
     "pdq run together": (
