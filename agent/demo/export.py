@@ -1,6 +1,5 @@
-"""The demo's charts as NDJSON. Run as a module, it prints them, for the sandbox to load."""
+"""The demo's charts as NDJSON."""
 
-import sys
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
@@ -15,14 +14,10 @@ from agent.output_file import output_file
 def write_export(folder: Path, as_of: date) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     with output_file(path := folder / "charts.ndjson") as file:
-        file.writelines(_lines(as_of))
+        file.writelines(chart_lines(as_of))
     return path
 
 
-def _lines(as_of: date) -> Iterator[str]:
+def chart_lines(as_of: date) -> Iterator[str]:
     for number in range(PATIENTS):
         yield from (orjson.dumps(resource).decode() + "\n" for resource in generate_patient(SEED, number, as_of))
-
-
-if __name__ == "__main__":
-    sys.stdout.writelines(_lines(date.today()))

@@ -58,7 +58,7 @@ def _table(report: Report, study: Study, best: int | None) -> Table:
 
 
 def _strip(screening: Screening) -> Text:
-    sides = [standing(judgment) for judgment in screening.criteria]
+    sides: list[str] = [standing(judgment) for judgment in screening.criteria]
     if len(sides) <= _LONGEST_STRIP:
         return Text.assemble(*(_MARKS[side] for side in sides))
     return Text(" ").join(Text(f"{sides.count(side)}{mark}", style) for side, (mark, style) in _MARKS.items())

@@ -53,6 +53,9 @@ def _at_headings(block: Block) -> Iterator[Block]:
         if not re.search(r"\w", rest):
             yield block
             return
+        if heading.scope and block.style:  # the list item holds the whole cohort, and the list goes on after it
+            yield from (replace(block, text=label + colon), Block(rest.strip(), block.indent + 2, block.style))
+            return
         if heading.named:
             yield replace(block, text=label + colon)
             start = len(label) + 1

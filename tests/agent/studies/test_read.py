@@ -153,6 +153,7 @@ def lost(text, study):
             missing.subtract(words)
         elif "criteria" in label and len(label) <= 12:
             missing.subtract(label)
+    missing.subtract(words_of(" ".join(re.findall(r"\w (Exclusion Criteria):", text))))  # in mid-line
     return {word for word in +missing if word not in ("or", "and") and not word.isdigit()}
 
 

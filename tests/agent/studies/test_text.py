@@ -162,6 +162,10 @@ CASES = {
         "Inclusion:\n* Adult\n\nCohort A\n\n* Asthma\n\nExclusion criteria for controls:\n* Gout\n* Stroke",
         ["+Adult", "+Cohort A\n- Asthma", "-Exclusion criteria for controls:\n- Gout\n- Stroke"],
     ),
+    "cohort within an item": (
+        "Exclusion:\n* Gout\n* Exclusion criteria for donors: HIV\n* Stroke",
+        ["-Gout", "-Exclusion criteria for donors:\n- HIV", "-Stroke"],
+    ),
     "repeated headings": (
         "Patients\nInclusion:\n* Asthma\nExclusion:\n* Gout\n\nControls\nInclusion:\n* Healthy\nExclusion:\n* Asthma",
         ["+Patients:\n- Asthma", "+Controls:\n- Healthy", "-Patients:\n- Gout", "-Controls:\n- Asthma"],
