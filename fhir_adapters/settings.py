@@ -1,10 +1,12 @@
 """How to reach a FHIR server, and how to read an EHR."""
 
+import os
 from pathlib import Path
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator, model_validator
 
+from fhir_adapters.resources.types import PARTS
 from fhir_adapters.server.addresses import base_url
 from fhir_adapters.server.vendors import VENDORS
 
@@ -47,6 +49,12 @@ class ServerSettings(BaseModel):
     page_size: int = Field(200, ge=1)
     page_limit: int = Field(2000, ge=1)
 
+    @field_validator("private_key", "ca_bundle", "client_certificate", "client_key", mode="before")
+    @classmethod
+    def _as_typed(cls, path: object) -> object:
+        """An empty variable means no file, and `~` the home folder."""
+        return (os.path.expanduser(path.strip()) or None) if isinstance(path, str) else path
+
     @model_validator(mode="after")
     def _one_way_to_sign_in(self) -> Self:
         if sum(bool(way) for way in (self.token, self.client_secret, self.private_key)) > 1:
@@ -77,6 +85,14 @@ class EhrSettings(ServerSettings):
     mrn_system: str = ""
     skip_types: tuple[str, ...] = ()  # resource types that the site does not let us read
     accept_withheld: tuple[str, ...] = ()  # kinds of record that no study needs, such as "Condition - Dental Finding"
+
+    @field_validator("skip_types")
+    @classmethod
+    def _types_that_are_read(cls, kinds: tuple[str, ...]) -> tuple[str, ...]:
+        allowed = [kind for kind in PARTS if kind not in ("Patient", "Consent")]
+        if not set(kinds) <= set(allowed):
+            raise ValueError(f"choose among {', '.join(allowed)}")
+        return kinds
 
     @field_validator("vendor")
     @classmethod

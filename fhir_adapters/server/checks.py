@@ -86,9 +86,10 @@ class _Steps:
         if not (granted := self._client.sign_in.granted):
             return "None are reported; the lines below show what can be read."
         readable = {match[1] for scope in granted if (match := _READ_SCOPE.fullmatch(scope))}
-        if "*" not in readable and (missing := [kind for kind in self._source.scoped_types if kind not in readable]):
+        needed = [kind for kind in self._source.scoped_types if kind != "Group" or self._source.settings.group]
+        if "*" not in readable and (missing := [kind for kind in needed if kind not in readable]):
             raise Doubt(f"Not granted: {', '.join(missing)}. Ask the EHR team for the system read scope of each.")
-        return f"All {len(self._source.scoped_types)} resource types are granted."
+        return f"All {len(needed)} resource types are granted."
 
     def patient(self) -> str:
         self._patient_id = self._patient_id or self._choose_patient()
@@ -103,7 +104,7 @@ class _Steps:
     def search(self, kind: str) -> str:
         settings = self._source.settings
         try:
-            found = search_type(self._client, VENDORS[settings.vendor], kind, {"patient": self._patient_id})
+            found = search_type(self._client, VENDORS[settings.vendor], kind, self._patient_id)
         except RequestRefused as refused:
             return self._refused(kind, refused)
         own = [each for each in found.resources if subject_of(each) in ("", f"Patient/{self._patient_id}")]

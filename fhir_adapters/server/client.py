@@ -81,10 +81,13 @@ class FhirClient:
     def delete(self, path: str) -> Reply:
         return self._exchange("DELETE", path)
 
-    def search(self, resource_type: str, params: Params) -> Found:
-        """Every page of a search. Raises RequestRefused if the server will not run it."""
+    def search(self, resource_type: str, params: Params, *, keep_part: bool = False) -> Found:
+        """Every page of a search. Raises RequestRefused if the server will not run it.
+
+        With `keep_part`, a server that keeps failing cuts the search short, and nothing is raised for it.
+        """
         params = {**params, "_count": str(self.settings.page_size)}
-        return search(self.get, resource_type, params, page_limit=self.settings.page_limit)
+        return search(self.get, resource_type, params, page_limit=self.settings.page_limit, keep_part=keep_part)
 
     def download(self, url: str, *, with_token: bool) -> Iterable[bytes]:
         """An export's file, in pieces. One that needs no token may lie on any host."""

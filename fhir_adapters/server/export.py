@@ -11,7 +11,7 @@ from fhir_adapters.resources.references import Json, subject_of, target
 from fhir_adapters.resources.types import PARTS
 from fhir_adapters.server.addresses import path_of
 from fhir_adapters.server.client import FhirClient
-from fhir_adapters.server.errors import ServerFailed, UnusableReply
+from fhir_adapters.server.errors import RequestRefused, ServerFailed, UnusableReply
 from fhir_adapters.server.gathering import MAIN_TYPES
 from fhir_adapters.server.outcomes import read_outcomes
 from fhir_adapters.server.paths import objects, text, texts
@@ -116,7 +116,10 @@ def read_export_file(client: FhirClient, export: Export, file: ExportFile) -> It
 
 def export_gaps(client: FhirClient, export: Export) -> tuple[Gap, ...]:
     """What the error files say. They do not reliably say whose records are missing, so it goes on every chart."""
-    outcomes = [each for file in export.error_files for each in read_export_file(client, export, file)]
+    try:
+        outcomes = [each for file in export.error_files for each in read_export_file(client, export, file)]
+    except RequestRefused:
+        outcomes = [None]
     remarks = read_outcomes(filter(None, outcomes))
     gaps = [
         Gap(PARTS.get(kind.partition(" ")[0], Part.ANY), f"The export withheld {kind}") for kind in remarks.withheld

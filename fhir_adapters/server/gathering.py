@@ -22,7 +22,7 @@ from fhir_adapters.server.errors import (
 )
 from fhir_adapters.server.paths import objects
 from fhir_adapters.server.queries import is_unsupported, refusal, search_type
-from fhir_adapters.server.search import Found
+from fhir_adapters.server.search import KEPT_FAILING, Found
 from fhir_adapters.server.vendors import VENDORS
 from fhir_adapters.settings import EhrSettings
 from model.chart import Gap
@@ -47,7 +47,7 @@ Task = tuple[str, Callable[[], Found]]  # the resource type that it reads, and h
 
 
 def searched_types(settings: EhrSettings, privacy: PrivacySettings) -> tuple[str, ...]:
-    left_out = {*VENDORS[settings.vendor].lacks, *settings.skip_types} - {"Consent"}
+    left_out = {*VENDORS[settings.vendor].lacks, *settings.skip_types}
     if privacy.consent == "ignore":
         left_out.add("Consent")
     return tuple(kind for kind in (*MAIN_TYPES, *_FURTHER_TYPES) if kind not in left_out)
@@ -75,11 +75,7 @@ class Gathering:
 
     def search(self, kinds: Iterable[str]) -> None:
         vendor = VENDORS[self.settings.vendor]
-        self._run(
-            (kind, partial(search_type, self.client, vendor, kind, {"patient": each}))
-            for kind in kinds
-            for each in self.ids
-        )
+        self._run((kind, partial(search_type, self.client, vendor, kind, each)) for kind in kinds for each in self.ids)
         skipped = [kind for kind in MAIN_TYPES if kind in self.settings.skip_types]
         self.gaps += [Gap(PARTS[kind], f"{kind} not read: it is among the skip_types") for kind in skipped]
 
@@ -124,11 +120,13 @@ class Gathering:
         try:
             for kind, future in running:
                 try:
-                    self._take(kind, future.result())
+                    found = future.result()
                 except RetryLater:
                     raise
                 except _PER_REQUEST as error:
                     self._take_failure(kind, error)
+                else:
+                    self._take(kind, found)
         finally:
             for _, future in running:
                 future.cancel()
@@ -140,6 +138,8 @@ class Gathering:
         reasons = Found(withheld=withheld, cut_short=found.cut_short).gaps
         if found.cut_short:
             self.cut_short.add(kind)
+        if KEPT_FAILING in found.cut_short and kind != "Appointment":
+            self.passing_failure = True
         if kind == "Consent":
             self._require_consents(reasons)
         elif kind == "Appointment":  # no criterion rests on one
@@ -157,16 +157,17 @@ class Gathering:
             if kind in MAIN_TYPES or not is_unsupported(error.reply):
                 self._take(kind, refusal(error.reply))
         elif isinstance(error, ServerUnavailable):
-            if kind == "Consent" and self.privacy.consent == "required":
-                raise error
-            self.passing_failure |= kind != "Appointment"
-            self._take(kind, Found(cut_short=("the server kept failing",)))
+            self._take(kind, Found(cut_short=(KEPT_FAILING,)))
         else:
             reason = "it was refused (HTTP 401)" if isinstance(error, AccessRefused) else "the answer was not usable"
             self._take(kind, Found(cut_short=(reason,)))
 
     def _require_consents(self, problems: Collection[str]) -> None:
-        if problems and self.privacy.consent == "required":
+        if self.privacy.consent != "required":
+            return
+        if KEPT_FAILING in problems:
+            raise ServerUnavailable(f"Opt-outs cannot be read from {self.client.url}: {KEPT_FAILING}. Try again.")
+        if problems:
             raise OptOutsUnreadable(
                 f"Opt-outs cannot be read from {self.client.url}: {next(iter(problems))}. "
                 "Ask the EHR team for access to Consent, or give an opt-out list and change privacy.consent."

@@ -37,7 +37,7 @@ def write_new_key(path: Path, algorithm: Algorithm) -> None:
 def read_key(path: Path) -> Key:
     advice = "Give an RSA or P-384 private key as PEM with no passphrase, or make one with `trialsieve keys`."
     try:
-        pem = path.expanduser().read_text(encoding="utf-8-sig").strip().encode()
+        pem = path.read_text(encoding="utf-8-sig").strip().encode()
         private = load_pem_private_key(pem, password=None)
     except OSError as error:
         raise InputError(f"Cannot read the private_key {path}: {error.strerror}. {advice}") from None

@@ -1,6 +1,7 @@
 """All of one patient's resources of one type, asked for in a way that the server accepts."""
 
 import re
+from collections.abc import Callable
 from datetime import date
 
 from fhir_adapters.server.client import FhirClient
@@ -28,28 +29,30 @@ def refusal(reply: Reply) -> Found:
     return Found(withheld=withheld, cut_short=() if withheld else (f"the search was refused ({reply.problem})",))
 
 
-def search_type(client: FhirClient, vendor: Vendor, kind: str, params: Params) -> Found:
+def search_type(client: FhirClient, vendor: Vendor, kind: str, patient_id: str) -> Found:
     """The plain search, which misses nothing, or else the narrower ones. Raises RequestRefused if none is run."""
+
+    def search(params: Params) -> Found:
+        return client.search(kind, {"patient": patient_id, **params}, keep_part=True)
+
     narrowing = NARROWINGS.get(kind)
-    if narrowing is None:
-        return client.search(kind, params)
-    if kind in vendor.always_narrowed:
-        return _narrowed(client, kind, params, narrowing)
+    if narrowing and kind in vendor.always_narrowed:
+        return _narrowed(search, narrowing)
     try:
-        found = client.search(kind, params)
+        found = search({})
     except RequestRefused as refused:
-        if refused.reply.status in _NO_SUCH_SEARCH:
+        if not narrowing or refused.reply.status in _NO_SUCH_SEARCH:
             raise
-        return _narrowed(client, kind, params, narrowing)
-    return found + _unseen(client, kind, params, narrowing, found) if kind in vendor.double_checked else found
+        return _narrowed(search, narrowing)
+    return found + _unseen(search, narrowing, found) if narrowing and kind in vendor.double_checked else found
 
 
-def _narrowed(client: FhirClient, kind: str, params: Params, narrowing: Narrowing) -> Found:
+def _narrowed(search: Callable[[Params], Found], narrowing: Narrowing) -> Found:
     found, refusals = Found(), []
     values = [*narrowing.values, *narrowing.rare]
     for value in values:
         try:
-            found += client.search(kind, {**params, narrowing.parameter: value.format(today=date.today())})
+            found += search({narrowing.parameter: value.format(today=date.today())})
         except RequestRefused as refused:
             refusals.append(refused)
             loss = refusal(refused.reply)
@@ -60,10 +63,10 @@ def _narrowed(client: FhirClient, kind: str, params: Params, narrowing: Narrowin
     return found
 
 
-def _unseen(client: FhirClient, kind: str, params: Params, narrowing: Narrowing, found: Found) -> Found:
+def _unseen(search: Callable[[Params], Found], narrowing: Narrowing, found: Found) -> Found:
     seen = set(texts(list(found.resources), f"{narrowing.parameter}.coding.code"))
     unseen = [value for value in narrowing.values if value not in seen]
     try:
-        return client.search(kind, {**params, narrowing.parameter: ",".join(unseen)}) if unseen else Found()
+        return search({narrowing.parameter: ",".join(unseen)}) if unseen else Found()
     except RequestRefused:
         return Found()  # the plain search was accepted, and stands

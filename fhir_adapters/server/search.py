@@ -1,17 +1,18 @@
 """Paging through a search, and knowing whether it was whole."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from urllib.parse import urlencode
 
 from fhir_adapters.resources.references import Json, resource_id
-from fhir_adapters.server.errors import UntrustedLink, UnusableReply
+from fhir_adapters.server.errors import RetryLater, ServerUnavailable, UntrustedLink, UnusableReply
 from fhir_adapters.server.outcomes import read_outcomes
 from fhir_adapters.server.paths import objects, text
 from fhir_adapters.server.reply import Reply
 
 Params = Mapping[str, str | Sequence[str]]
 
+KEPT_FAILING = "the server kept failing"
 _REPEATED_PAGES = 3  # a loop may have a new link each time round
 _STARTS = 2  # a search whose pages expired or shifted is run once more
 
@@ -66,44 +67,54 @@ class _Pages:
         )
 
 
-def search(get: Callable[[str], Reply], resource_type: str, params: Params, *, page_limit: int) -> Found:
+def search(
+    get: Callable[[str], Reply], resource_type: str, params: Params, *, page_limit: int, keep_part: bool
+) -> Found:
     passes = []
     for _ in range(_STARTS):
-        passes.append(_read_pages(get, resource_type, params, page_limit))
-        if not passes[-1].may_mend:
+        passes.append(pages := _Pages(resource_type))
+        try:
+            _read_pages(get, pages, params, page_limit)
+        except ServerUnavailable as error:
+            if isinstance(error, RetryLater) or not keep_part:
+                raise
+            return replace(_best(passes).found(), cut_short=(KEPT_FAILING,))
+        if not pages.may_mend:
             break
-    return max(passes, key=lambda pages: (not pages.cut_short, len(pages.entries))).found()
+    return _best(passes).found()
 
 
-def _read_pages(get: Callable[[str], Reply], resource_type: str, params: Params, page_limit: int) -> _Pages:
-    pages = _Pages(resource_type)
-    link = f"{resource_type}?{urlencode(params, doseq=True)}"
-    reply = get(link).checked(f"search {resource_type}")
+def _best(passes: list[_Pages]) -> _Pages:
+    return max(passes, key=lambda pages: (not pages.cut_short and bool(pages.entries), len(pages.entries)))
+
+
+def _read_pages(get: Callable[[str], Reply], pages: _Pages, params: Params, page_limit: int) -> None:
+    link = f"{pages.resource_type}?{urlencode(params, doseq=True)}"
+    reply = get(link).checked(f"search {pages.resource_type}")
     if reply.resource.get("resourceType") != "Bundle":
         raise UnusableReply
     followed = {link}
     while True:
         pages.add(reply.resource)
-        if not (link := _next_link(reply.resource, resource_type)):
+        if not (link := _next_link(reply.resource, pages.resource_type)):
             break
         if link in followed or pages.repeats >= _REPEATED_PAGES:
             pages.cut_short = "the server's pages go round in a loop"
-            return pages
+            return
         if len(followed) >= page_limit:
             pages.cut_short = f"the search has more than {page_limit} pages (page_limit)"
-            return pages
+            return
         followed.add(link)
         try:
             reply = get(link)
         except UntrustedLink:
             pages.cut_short = "the next page is on a host that is not among the trusted_hosts"
-            return pages
+            return
         if not reply.ok or reply.resource.get("resourceType") != "Bundle":
             pages.cut_short, pages.may_mend = f"a later page could not be read ({reply.problem})", True
-            return pages
-    if (count := sum(kind == resource_type for kind, _ in pages.entries)) < pages.total:
+            return
+    if (count := sum(kind == pages.resource_type for kind, _ in pages.entries)) < pages.total:
         pages.cut_short, pages.may_mend = f"the server sent {count} of {pages.total} records", len(followed) > 1
-    return pages
 
 
 def _next_link(bundle: Json, resource_type: str) -> str:

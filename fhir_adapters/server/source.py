@@ -11,7 +11,7 @@ from typing import Self
 from fhir_adapters.privacy import PrivacySettings
 from fhir_adapters.resources.chart import build_chart
 from fhir_adapters.resources.references import Json, resource_id
-from fhir_adapters.resources.selection import merged_ids, merges
+from fhir_adapters.resources.selection import merges, same_person
 from fhir_adapters.resources.types import SHARED_TYPES
 from fhir_adapters.server.changes import has_changed
 from fhir_adapters.server.client import LONGEST_WAIT_SECONDS, FhirClient
@@ -142,7 +142,7 @@ class ServerSource:
     ) -> Gathering:
         patients = [each for each in resources if each.get("resourceType") == "Patient"]
         read = {resource_id(each) for each in patients}
-        merged = merged_ids(merges(patients)).get(patient_id, [])
+        merged = same_person(patient_id, dict(sorted(merges(patients))))
         return Gathering(
             client=self.client,
             settings=self.settings,

@@ -20,6 +20,9 @@ from fhir_adapters.server.reply import Reply, retry_after
 from fhir_adapters.settings import ServerSettings
 from model.errors import InputError, TrialsieveError
 
+logger = logging.getLogger(__name__)
+
+_NOTICEABLE_SECONDS = 10
 _CONNECT_SECONDS = 5
 _LONGEST_BACKOFF_SECONDS = 30
 _CONNECTIONS = 64
@@ -50,6 +53,7 @@ class Transport:
         self._limiter = limiter
         self._longest_wait = longest_wait
         self._reached: set[str] = set()
+        self._pauses = 0
         self._closed = threading.Event()
         self._tls = _tls_options(settings)
         self.server = FHIRServer(None, base_uri=f"{settings.url}/")
@@ -62,9 +66,10 @@ class Transport:
 
         The request is made anew for each attempt: a token may expire during a wait, and an assertion is good once.
         """
-        failures = paced = 0
+        failures = 0
+        pauses: list[float] = []
         while True:
-            self._wait(self._limiter.reserve())
+            self._take_turn()
             request = make_request()
             try:
                 reply = self._send_once(request)
@@ -79,10 +84,12 @@ class Transport:
             if asked is None:
                 failures += 1
             else:
-                paced += 1
-                self._limiter.pause(asked)
-            if not again or failures >= self._settings.attempts or paced >= _PACED_ATTEMPTS:
+                pauses.append(asked)
+                self._pause(asked)
+            if not again or failures >= self._settings.attempts or len(pauses) >= _PACED_ATTEMPTS:
                 raise failure
+            if asked and sum(pauses) > self._longest_wait:
+                raise RetryLater(asked)
             if not asked:
                 self.back_off(failures)
 
@@ -94,10 +101,21 @@ class Transport:
         self._closed.set()
         self.server.session.close()
 
-    def _wait(self, seconds: float) -> None:
-        if seconds > self._longest_wait:
-            raise RetryLater(seconds)
-        self._sleep(seconds)
+    def _pause(self, seconds: float) -> None:
+        if seconds:
+            self._limiter.pause(seconds)
+            self._pauses += 1
+        if _NOTICEABLE_SECONDS <= seconds <= self._longest_wait:
+            logger.warning("The FHIR server asks us to wait %.0f seconds.", seconds)
+
+    def _take_turn(self) -> None:
+        """A turn is void if the server asked for a pause while we waited for it."""
+        pauses = None
+        while pauses != self._pauses:
+            pauses = self._pauses
+            if (seconds := self._limiter.reserve()) > self._longest_wait:
+                raise RetryLater(seconds)
+            self._sleep(seconds)
 
     def _sleep(self, seconds: float) -> None:
         """Closing ends every thread's wait, so that a failed or interrupted run exits at once."""

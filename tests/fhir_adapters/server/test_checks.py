@@ -57,7 +57,7 @@ def test_a_missing_scope_is_named_with_what_to_ask_for(ehr, problems, kind, line
         ),
         (page(condition("1", "other")), Health.WARNING, "other patients"),
         (page(total=3), Health.FAILED, "0 of 3"),
-        (Response(500), Health.FAILED, "HTTP 500"),
+        (Response(500), Health.FAILED, "kept failing"),
     ],
 )
 def test_a_search_that_is_not_whole_is_shown(ehr, problems, answer, health, words):

@@ -27,7 +27,7 @@ def replay(start, source_of, shared):
         own_links, answers = f"(?i)https://{host}(/{path})?".encode(), {}
         for row in rows:
             content = re.sub(own_links, ehr.url.encode(), (folder / row["file"]).read_bytes())
-            request = parse_request("GET", row["request"].removeprefix(base), {}, b"")
+            request = parse_request("GET", row["request"][len(base) :], {}, b"")
             answers[key(request)] = Response(int(row["status"]), content, {"Content-Type": row["content_type"]})
         ehr.intercept = lambda request: answers.get(key(request), Response(404))
         return ehr, source_of(ehr).fetch(patient_id).chart

@@ -152,6 +152,19 @@ def test_a_server_that_sends_nobody_is_an_error_not_a_gap(ehr, source_of, answer
         list(source_of(ehr, attempts=2).charts(["p1", "p2"]))
 
 
+def test_a_search_that_fails_on_a_later_page_keeps_the_first(ehr, source_of):
+    ehr.intercept = lambda request: Response(500) if "_offset" in request.query else None
+    fetched = source_of(ehr, attempts=1, page_size=5).fetch("p1")
+    assert (parts(fetched.chart), fetched.passing_failure) == ([Part.OBSERVATIONS], True)
+    assert "Observation/p1-o0" in cited(fetched.chart)
+
+
+def test_required_consents_that_keep_failing_are_worth_another_try(ehr, source_of):
+    ehr.intercept = at("Consent", Response(500))
+    with pytest.raises(ServerUnavailable, match="Opt-outs"):
+        source_of(ehr, attempts=1, privacy=PrivacySettings(consent="required")).fetch("p1")
+
+
 def test_one_patient_who_is_refused_is_a_gap(ehr, source_of):
     ehr.intercept = at("Patient/vip", FORBIDDEN)
     assert [bool(chart.gaps) for chart in source_of(ehr).charts(["vip", "p1", "vip"])] == [True, False, True]

@@ -86,6 +86,27 @@ def test_retry_after_holds_back_every_user_of_the_limiter(start, sleeps):
     assert limiter.reserve() > 20
 
 
+def test_pauses_that_add_up_to_a_long_wait_are_handed_to_the_caller(start, client_of, sleeps):
+    ehr = start()
+    ehr.intercept = lambda request: Response(503, headers={"Retry-After": "250"})
+    with pytest.raises(RetryLater):
+        client_of(ehr).get("Patient/p1")
+    assert len(sleeps) == 2
+
+
+def test_a_turn_is_taken_again_if_a_pause_began_meanwhile(start, client_of, monkeypatch):
+    slept = []
+
+    def sleep(self, seconds):
+        if not slept:
+            self._pause(60)  # as another thread would
+        slept.append(seconds)
+
+    monkeypatch.setattr(transport.Transport, "_sleep", sleep)
+    client_of(start()).get("Patient/p1")
+    assert slept == pytest.approx([0, 60], abs=5)
+
+
 def test_closing_ends_a_wait(start):
     ehr, limiter = start(), LocalLimiter(0)
     limiter.pause(500)
