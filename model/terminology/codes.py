@@ -22,6 +22,7 @@ class System(StrEnum):
     CPT = "cpt"
     LOINC = "loinc"
     RXNORM = "rxnorm"
+    CVX = "cvx"
 
 
 _UNPREFIXED = {Kind.DIAGNOSIS: System.ICD10, Kind.OBSERVATION: System.LOINC}
@@ -47,6 +48,14 @@ def most_specific(concepts: Iterable[Concept]) -> tuple[Concept, ...]:
     """Each once, in order, less those that another implies."""
     distinct = dict.fromkeys(concepts)
     return tuple(c for c in distinct if not any(other != c and other.is_a(c) for other in distinct))
+
+
+def essential(concepts: Iterable[Concept]) -> tuple[Concept, ...]:
+    """What a record is about: no umbrella term beside a real one, but COPD beside its passing exacerbation."""
+    distinct = list(dict.fromkeys(concepts))
+    narrow = [c for c in distinct if "broad" not in c.tags]
+    lasting = most_specific(c for c in narrow if c.lasts_days is None)
+    return tuple(dict.fromkeys((*most_specific(narrow or distinct), *lasting)))
 
 
 class CodeIndex:
@@ -76,4 +85,4 @@ class CodeIndex:
         ]
         longest = max((length for length, _ in under), default=0)
         under.sort(key=lambda pair: -pair[0])
-        return most_specific(concept for length, concept in under if kind is Kind.DIAGNOSIS or length == longest)
+        return essential(concept for length, concept in under if kind is Kind.DIAGNOSIS or length == longest)

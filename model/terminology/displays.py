@@ -25,6 +25,11 @@ def is_past(display: str) -> bool:
     return bool(_any_of("past").search(display))
 
 
+def offers_choices(display: str) -> bool:
+    """As in "stage 1 through stage 4". In ICD's titles "and" means "and/or"."""
+    return bool(_any_of("choice").search(display))
+
+
 def is_about_something_else(display: str) -> bool:
     """A relative's disease, a screening or a suspicion."""
     return bool(_any_of("not the patient's").search(display))
@@ -50,7 +55,7 @@ def drugs(display: str, lexicon: Lexicon) -> Concepts:
 
 
 def procedures(display: str, lexicon: Lexicon) -> Concepts:
-    """The first procedure named says what was done, if it was only talked of: "Referral for colonoscopy"."""
+    """A "Referral for colonoscopy" is a referral, and no colonoscopy."""
     text = _any_of("absent").split(display, maxsplit=1)[0]
     mentions = find_mentions(text, lexicon)
     if talk := _any_of("only talk").search(text):

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from model.chart import Coding, Kind
 from model.terminology import displays, icd
-from model.terminology.codes import CodeIndex, System, bare, code_system, most_specific
+from model.terminology.codes import CodeIndex, System, bare, code_system, essential, most_specific
 from model.terminology.concept import Meaning, Route
 from model.terminology.datafiles import read_rows, values
 from model.terminology.lexicon import Concepts, Lexicon
@@ -13,6 +13,7 @@ from model.terminology.site import SiteCode, site_key
 from model.terminology.spelling import Speller
 from model.terminology.tables import ROOTS, Entry
 
+_VACCINE = "drug:vaccine"
 _READERS = {
     Kind.DIAGNOSIS: displays.diagnoses,
     Kind.DRUG: displays.drugs,
@@ -37,7 +38,7 @@ class Resolver:
         names = names or [coding.code for coding in codings if not code_system(coding.system)]
         name = names[0] if names else next((coding.code for coding in codings), "")
 
-        coded = most_specific(concept for coding in codings for concept in self._coded(kind, coding))
+        coded = essential(concept for coding in codings for concept in self._coded(kind, coding))
         if kind is Kind.DIAGNOSIS and not any(described) and displays.is_about_something_else(name):
             coded = ()
         concepts = self._narrowed(kind, coded, names) if coded else self._uncoded(kind, names, described)
@@ -47,7 +48,7 @@ class Resolver:
             name=name,
             path=(*(parents or (ROOTS[kind], name, name)), name),
             placed=parents is not None,
-            past=kind is Kind.DIAGNOSIS and any(map(displays.is_past, (name, *described))),
+            past=kind is Kind.DIAGNOSIS and bool(concepts) and any(map(displays.is_past, (name, *described))),
             route=displays.route(route, " ; ".join(names), concepts) if record_kind is Kind.DRUG else Route.UNSTATED,
         )
 
@@ -60,6 +61,8 @@ class Resolver:
         if imported := self._site.get(site_key(coding.system, coding.code)):
             return tuple(self._entries[id].concept for id in imported.concepts if id in self._entries)
         system = _system(kind, coding)
+        if (kind, system) == (Kind.DRUG, System.CVX):
+            return self.codes.concepts(kind, System.CVX, coding.code) or (self._entries[_VACCINE].concept,)
         if kind is Kind.DIAGNOSIS and (choices := _as_icd10(coding)):
             return tuple(concept for codes in choices for concept in self._common_to(codes))
         return self.codes.concepts(kind, system, coding.code) if system else ()
@@ -81,8 +84,10 @@ class Resolver:
         """C71.9 is a brain cancer, and its display may say which."""
         if kind is Kind.OBSERVATION:
             return coded[:1]
+        if any(map(displays.offers_choices, names)):
+            return coded
         named = (concept for name in names for concept in _READERS[kind](name, self._lexicon))
-        return most_specific((*(concept for concept in named if any(map(concept.is_a, coded))), *coded))
+        return essential((*(concept for concept in named if any(map(concept.is_a, coded))), *coded))
 
     def _uncoded(self, kind: Kind, names: Sequence[str], described: Sequence[str]) -> Concepts:
         if kind is Kind.DIAGNOSIS and any(map(displays.is_about_something_else, (*names[:1], *described))):

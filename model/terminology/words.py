@@ -53,7 +53,7 @@ def word_key(word: str) -> str:
     if not word.isalnum():
         return word.strip() if len(word) == 1 else ";"
     stem = _stem(word)
-    return _equivalents().get(stem, stem)
+    return _equivalents().get(word.lower(), _equivalents().get(stem, stem))
 
 
 def _stem(word: str) -> str:
@@ -68,6 +68,6 @@ def _stem(word: str) -> str:
 
 @cache
 def _equivalents() -> dict[str, str]:
-    same = {_stem(other): _stem(row["word"]) for row in read_rows("same_words") for other in values(row["same"])}
+    same = {other: _stem(row["word"]) for row in read_rows("same_words") for other in values(row["same"])}
     # A space keeps a small word apart from the next one: "a typical" is not "atypical".
     return same | {word: f"{word} " for word in word_list("small")} | {"the": ""}
