@@ -63,8 +63,8 @@ class Models:
         return load_calibration(self.ranker.encoder, cache_folder(self.settings.folder))
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        """[texts, width], of unit length, from the ranker's encoder."""
-        return self.ranker.encoder.sentences(texts)
+        """[texts, width], of unit length. Their products are exact: see `Ranker.embed`."""
+        return self.ranker.embed(texts)
 
     def calibrate(self, cosines: np.ndarray) -> np.ndarray:
         """Only these values, from 0 to 1, may meet a threshold: raw cosines differ from one encoder to the next."""

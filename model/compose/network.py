@@ -16,7 +16,7 @@ from model.compose.design import Design
 from model.compose.memory import SLOT_SIZE, SLOTS, CodeLstm, Memory
 from model.compose.records import DEMOGRAPHICS
 
-_CRITERION_LAYERS = {"highway": Highway, "cnn": PlainCnn, "bert": BertAlone}
+_CRITERION_LAYERS: dict[str, type[Highway | PlainCnn | BertAlone]] = {"highway": Highway, "cnn": PlainCnn, "bert": BertAlone}
 
 
 @dataclass(frozen=True)

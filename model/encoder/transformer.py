@@ -22,7 +22,7 @@ LENGTH_STEP = 8
 log = logging.getLogger(__name__)
 
 
-def load_transformer(files: EncoderFiles) -> torch.nn.Module:
+def load_transformer(files: EncoderFiles) -> transformers.PreTrainedModel:
     transformers.logging.set_verbosity_error()  # it lists the masked-word head, which we have no use for
     transformers.logging.disable_progress_bar()
     with files.loading():

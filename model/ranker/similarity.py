@@ -13,6 +13,7 @@ from model.ranker.phrases import ChartPhrase, criterion_phrases
 from model.screening import Evidence, PhraseSignal
 
 _APART = -2.0  # below any cosine
+_GRID = 2**11
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,15 +37,22 @@ class Ranker:
     encoder: Encoder
     classifier: PhraseClassifier
 
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """Unit vectors on a grid so coarse that every sum of their products is exact in 24 bits.
+
+        A cosine is then the same in any order of addition, so on any number of threads and in a matrix of any shape.
+        """
+        return np.rint(self.encoder.sentences(texts) * _GRID) / _GRID
+
     def encode_criteria(self, texts: Sequence[str]) -> CriteriaPhrases:
         groups = [criterion_phrases(text) for text in texts]
         phrases = [phrase for group in groups for phrase in group]
         bounds = tuple(pairwise(accumulate(map(len, groups), initial=0)))
-        return CriteriaPhrases(self.encoder.sentences(phrases), self.classifier.classify(phrases), bounds)
+        return CriteriaPhrases(self.embed(phrases), self.classifier.classify(phrases), bounds)
 
     def encode_chart(self, phrases: Sequence[ChartPhrase]) -> ChartPhrases:
         texts = tuple(phrase.text for phrase in phrases)
-        vectors = self.encoder.sentences(texts)
+        vectors = self.embed(texts)
         guesses = iter(self.classifier.classify([phrase.text for phrase in phrases if not phrase.kind]))
         return ChartPhrases(
             texts,

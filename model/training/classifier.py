@@ -70,8 +70,8 @@ def train_classifier(phrases: Mapping[str, Kind], encoder: Encoder, path: Path, 
             nn.functional.cross_entropy(network(features[rows]), labels[rows]).backward()
             optimizer.step()
     with torch.no_grad():  # fold the standardisation into the first layer
-        hidden.weight /= spread
-        hidden.bias -= hidden.weight @ mean
+        hidden.weight.div_(spread)
+        hidden.bias.sub_(hidden.weight @ mean)
     weights = {name: tensor.numpy().astype(np.float16) for name, tensor in network.state_dict().items()}
     provenance = {"encoder": encoder.files.name, "encoder_fingerprint": encoder.files.fingerprint, "data": data}
     write_whole(path, save(weights, {"provenance": json.dumps(provenance)}))

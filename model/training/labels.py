@@ -8,13 +8,14 @@ import operator
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from model.chart import Sex
 from model.compose.records import KINDS, Records, Visit, chart_visits, collect_records
 from model.criteria import tree
-from model.dates import Duration
+from model.dates import Duration, TimeUnit
 from model.reading import Reading
 from model.terminology.vocabulary import Vocabulary
 
@@ -85,5 +86,5 @@ class Labeller:
     def _passes(self, bound: tree.Bound) -> np.ndarray:
         years = bound.number
         if bound.unit in ("day", "week", "month"):
-            years = Duration(bound.number, bound.unit).days / 365.25
+            years = Duration(bound.number, cast(TimeUnit, bound.unit)).days / 365.25
         return _COMPARE[bound.comparator](self._ages, years)

@@ -63,6 +63,12 @@ def test_a_phrase_is_classed(models, phrase, kind):
     assert CLASSES[models.ranker.classifier.classify([phrase])[0]] == kind
 
 
+def test_cosines_are_exact_and_so_the_same_in_any_order_of_addition(models):
+    vectors = models.embed(["stroke", "takes warfarin daily", "heart attack", "cerebral infarction"])
+    assert vectors.dtype == np.float32
+    assert np.array_equal(vectors @ vectors.T, vectors.astype(float) @ vectors.T.astype(float))
+
+
 def test_calibration_undoes_an_encoders_own_scale():
     same, other, asked = np.array([0.6, 0.8, 0.9]), np.array([0.2, 0.3, 0.5]), np.array([0.1, 0.55, 0.9])
     wide, narrow = fit_calibration(same=same, other=other), fit_calibration(same=0.8 + same / 5, other=0.8 + other / 5)
