@@ -33,7 +33,7 @@ sandbox: install sandbox/node_modules
 	$(BIN)/python sandbox/demo_charts.py | node --experimental-websocket --no-warnings sandbox/server.js $(PORT)
 
 stack: install sandbox/node_modules
-	$(BIN)/python -m deploy.stack
+	$(BIN)/python -m deploy.local
 
 chaos: install
 	$(BIN)/python -m tests.chaos

@@ -126,9 +126,17 @@ def close(study_id: Id) -> None:
 
 
 def _set_state(study_id: str, state: str) -> None:
+    from agent.runs.dispatch import advance
+    from agent.runs.site import Site
+    from agent.runs.start import request_publishing
+    from agent.settings import load_settings
     from agent.store.studies import find_study, set_state
     from agent.store.tables.studies import State
 
-    with transaction() as session:
-        set_state(find_study(session, study_id, lock=True), State(state))
-    typer.echo(f"{study_id} is {state}.")
+    with Site(load_settings()) as site:
+        with site.store.writing() as session:
+            set_state(find_study(session, study_id, lock=True), State(state))
+            request_publishing(session, study_id)
+        typer.echo(f"{study_id} is {state}.")
+        if site.settings.write.url:
+            advance(site)

@@ -8,9 +8,20 @@ from sqlalchemy.orm import Session
 from agent import clock
 from agent.runs.jobs import Job, add_job, finishing
 from agent.runs.site import Site
+from agent.runs.start import request_publishing
 from agent.store.history import dead_letters, studies_of
 from agent.store.studies import find_study
-from agent.store.tables.runs import ExportedRow, JobRow, JobState, MemberRow, RunRow, RunState, RunStudyRow, Step
+from agent.store.tables.runs import (
+    ChangeRow,
+    ExportedRow,
+    JobRow,
+    JobState,
+    MemberRow,
+    RunRow,
+    RunState,
+    RunStudyRow,
+    Step,
+)
 
 
 def end(site: Site, job: Job) -> None:
@@ -36,6 +47,9 @@ def end(site: Site, job: Job) -> None:
         session.execute(
             delete(RunRow).where(RunRow.ended_at < run.ended_at - timedelta(site.settings.runs.history_days))
         )
+        withdrawals = select(ChangeRow.study_id).filter_by(run_id=run.id).distinct()
+        for study_id in set(session.scalars(withdrawals)) - {study.id for study in studies}:
+            request_publishing(session, study_id)  # an opt-out reaches studies outside the run
         add_job(session, Step.ANNOUNCE, run.id)
 
 

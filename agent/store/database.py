@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
+from sqlalchemy.exc import ArgumentError, DatabaseError, InterfaceError, OperationalError
 from sqlalchemy.orm import Session
 
 from agent.settings import Settings
@@ -50,7 +50,9 @@ class Store:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (OperationalError, InterfaceError) as error:
+        except (DatabaseError, InterfaceError) as error:
+            if type(error) not in (OperationalError, InterfaceError, DatabaseError):  # the last is a damaged file
+                raise
             cause = str(error.orig).partition("\n")[0]  # later lines can quote a row
             raise StoreUnavailableError(
                 f"Cannot use the store: {cause}. Check that the database is up, and the setting store.url."
