@@ -18,7 +18,7 @@ from agent.runs.site import Site
 from agent.runs.start import request_publishing, start_runs
 from agent.store.studies import runnable_studies
 from agent.store.tables.results import OutboxRow
-from agent.store.tables.runs import RunRow, RunState, RunStudyRow
+from agent.store.tables.runs import SCHEDULE, RunRow, RunState, RunStudyRow
 from agent.store.tables.studies import State, StudyRow
 
 log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ def start_due_runs(site: Site) -> list[RunRow]:
         due = [s for s in studies if s.id not in busy and next_time(s.schedule, s.scheduled_through, zone) <= now]
         for study in due:
             study.scheduled_through = now
-        runs = start_runs(session, [study.id for study in due], trigger="schedule")
+        runs = start_runs(session, [study.id for study in due], trigger=SCHEDULE)
     for run in runs:
         log.info("Run started", extra={"facts": {"run": run.id}})
     return runs

@@ -45,6 +45,7 @@ class RunSettings(Section):
     hold_share: float = Field(0.25, gt=0)  # of a study's listed patients, vanishing at once
     hold_count: int = Field(5, ge=1)  # fewer than this is never unusual
     empty_days: int = Field(7, ge=0)  # a chart that stays empty for this long is believed
+    reuse_hours: float = Field(24, ge=0)  # a new study's first run takes charts that were read this recently
     history_days: int = Field(800, ge=1)
 
 

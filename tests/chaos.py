@@ -9,6 +9,7 @@ import shutil
 import signal
 import sys
 import tempfile
+import time
 from collections import Counter
 from contextlib import ExitStack, suppress
 from datetime import date
@@ -45,7 +46,8 @@ def main():
     patients = parser.parse_args().patients
     with ExitStack() as stack:
         folder = Path(tempfile.mkdtemp(prefix="trialsieve-chaos-"))
-        ehr = stack.enter_context(MockEhr(r for n in range(patients) for r in generate_patient(SEED, n, AS_OF)))
+        charts = (generate_patient(SEED, number, AS_OF, notes=number % 20 == 0) for number in range(patients))
+        ehr = stack.enter_context(MockEhr(resource for chart in charts for resource in chart))
         calm_server, server = (choosing_ids(stack.enter_context(MockEhr())) for _ in range(2))
 
         say(f"Screening {patients} patients undisturbed, in one process. Logs are in {folder}.")
@@ -154,7 +156,7 @@ def verdict(calm, calm_server, site, server, *, runs, calls):
 
 
 def say(line):
-    print(line, flush=True)
+    print(f"{time.strftime('%X')} {line}", flush=True)
 
 
 if __name__ == "__main__":

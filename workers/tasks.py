@@ -6,7 +6,7 @@ from functools import cache
 from celery import Task
 
 from agent.runs.broker import QUEUES, BrokerUnavailableError, make_celery, task_name
-from agent.runs.dispatch import LONGEST_DELAY, send_jobs
+from agent.runs.dispatch import send_jobs
 from agent.runs.execute import execute
 from agent.runs.site import Site
 from agent.settings import load_settings
@@ -32,11 +32,13 @@ def _do_job(task: Task, job_id: str) -> None:
     Should it outlast the retries, the job is still in the store, where the scheduler finds it and sends it again.
     """
     try:
-        execute(_site(), job_id)
-        send_jobs(_site())
+        site = _site()
+        with site.working:
+            execute(site, job_id)
+        send_jobs(site)
     except (StoreUnavailableError, BrokerUnavailableError) as error:
         log.warning("Job put off", extra={"facts": {"job": job_id}}, exc_info=True)
-        raise task.retry(exc=error, countdown=min(2**task.request.retries, LONGEST_DELAY)) from None
+        raise task.retry(exc=error, countdown=min(2**task.request.retries, 30)) from None
 
 
 for _queue in QUEUES:

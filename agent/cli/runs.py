@@ -68,6 +68,8 @@ def report(session: "Session", run: "RunRow", zone: tzinfo, *, most: int | None 
         f"Patients: {run.patients}. Evaluated: {run.evaluated}. New: {new}. Dropped out: {dropped}. "
         f"Stale: {run.stale}. Read in part: {run.incomplete}."
     )
+    if run.charts_of_run:
+        typer.echo(f"It took the charts that run {run.charts_of_run} read. The next run reads them again.")
     changes = changes_of(session, run.id)
     rows = [
         (c.study_id, p.fhir_id, "new" if c.listed else "dropped out", c.cause, c.summary) for c, p in changes[:most]

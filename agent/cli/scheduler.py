@@ -39,6 +39,4 @@ def scheduler(
 
         signal.signal(signal.SIGTERM, stop)
         signal.signal(signal.SIGINT, stop)
-        schedule.start()
-        with site.working:  # the job in hand is finished, and the rest wait in the store
-            pass
+        schedule.start()  # when it stops, the job in hand is finished, and the rest wait in the store

@@ -11,7 +11,8 @@ from agent.settings import Settings
 from model.errors import InputError, TrialsieveError
 
 QUEUES = ("fetch", "screen", "publish")
-TIME_LIMIT = 20 * 60  # with a hop of delay before it, still under the broker's consumer_timeout of 30 minutes
+TIME_LIMIT = 20 * 60  # under the broker's consumer_timeout of 30 minutes
+_HOPS = (1, 10, 100)  # seconds
 
 
 class BrokerUnavailableError(TrialsieveError):
@@ -45,13 +46,26 @@ def make_celery(settings: Settings) -> Celery:
     return app
 
 
+def _waiting_room(queue: str, delay: float) -> Queue:
+    """A queue that nobody reads, whose messages expire into `queue`.
+
+    Celery's own countdown waits inside a worker. On RabbitMQ 4, that worker would take no other job meanwhile.
+    """
+    seconds = max(hop for hop in _HOPS if hop <= max(delay, 1))
+    name, onward = f"{queue}.wait.{seconds}", {"x-dead-letter-exchange": queue, "x-dead-letter-routing-key": queue}
+    return Queue(name, Exchange(name), routing_key=name, message_ttl=seconds, queue_arguments=onward)
+
+
 class Broker:
     def __init__(self, settings: Settings) -> None:
         self._app = make_celery(settings)
 
     def send(self, queue: str, job_id: str, *, delay: float = 0) -> None:
+        """With a delay, the message may arrive early. The worker then sends it on, for the rest of the wait."""
+        target = self._app.amqp.queues[queue]
+        first = _waiting_room(queue, delay) if delay > 0 else target
         with self._explained():
-            self._app.send_task(task_name(queue), (job_id,), queue=queue, countdown=delay or None)
+            self._app.send_task(task_name(queue), (job_id,), queue=first, declare=[target, first])
 
     def depths(self) -> dict[str, int]:
         """The messages in each queue that no worker has taken."""

@@ -11,9 +11,6 @@ from agent.runs.execute import execute
 from agent.runs.site import Site
 from agent.store.tables.runs import JobRow, JobState, Step
 
-# A worker holds a delayed message unacknowledged, and the broker allows 30 minutes. A longer wait is made in hops.
-LONGEST_DELAY = 300
-
 _LIVE = JobRow.state.in_((JobState.WAITING, JobState.RUNNING))
 
 
@@ -23,9 +20,8 @@ def advance(site: Site, on_progress: Callable[[], None] = lambda: None) -> None:
         _find_lost_messages(site)
         send_jobs(site)
     else:
-        with site.working:
-            while not site.stopping.is_set() and _work_once(site):
-                on_progress()
+        while not site.stopping.is_set() and _work_once(site):
+            on_progress()
 
 
 def send_jobs(site: Site) -> None:
@@ -36,8 +32,7 @@ def send_jobs(site: Site) -> None:
             rows = session.scalars(unsent.with_for_update(skip_locked=True)).all()
             for row in rows:
                 row.sent_at = clock.now()
-                delay = min((row.due_at - row.sent_at).total_seconds(), LONGEST_DELAY)
-                site.broker.send(row.step.queue, row.id, delay=max(delay, 0))
+                site.broker.send(row.step.queue, row.id, delay=(row.due_at - row.sent_at).total_seconds())
         if not rows:
             return
 
@@ -61,7 +56,8 @@ def _work_once(site: Site) -> bool:
         job = session.execute(live.where(JobRow.due_at <= clock.now()).order_by(later_first, JobRow.due_at)).first()
         soonest = job or session.execute(live.order_by(JobRow.due_at)).first()
     if job:
-        execute(site, job.id)
+        with site.working:
+            execute(site, job.id)
     elif soonest:
         time.sleep(min(max((soonest.due_at - clock.now()).total_seconds(), 0), 1))
     return soonest is not None

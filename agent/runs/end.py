@@ -7,21 +7,12 @@ from sqlalchemy.orm import Session
 
 from agent import clock
 from agent.runs.jobs import Job, add_job, finishing
+from agent.runs.members import clear_members
 from agent.runs.site import Site
 from agent.runs.start import request_publishing
 from agent.store.history import dead_letters, studies_of
 from agent.store.studies import find_study
-from agent.store.tables.runs import (
-    ChangeRow,
-    ExportedRow,
-    JobRow,
-    JobState,
-    MemberRow,
-    RunRow,
-    RunState,
-    RunStudyRow,
-    Step,
-)
+from agent.store.tables.runs import ChangeRow, ExportedRow, JobRow, JobState, RunRow, RunState, RunStudyRow, Step
 
 
 def end(site: Site, job: Job) -> None:
@@ -42,7 +33,7 @@ def end(site: Site, job: Job) -> None:
                 study.last_good_run_at = run.ended_at
             _drop_superseded_letters(session, run, [study.id for study in studies])
 
-        session.execute(delete(MemberRow).filter_by(run_id=run.id))
+        clear_members(session, run)
         session.execute(delete(ExportedRow).filter_by(run_id=run.id))
         session.execute(
             delete(RunRow).where(RunRow.ended_at < run.ended_at - timedelta(site.settings.runs.history_days))

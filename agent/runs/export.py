@@ -10,14 +10,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import islice
+from itertools import chain, islice
 
 import orjson
 from sqlalchemy import or_, select
 from sqlalchemy.orm import Session
 
 from agent import clock
-from agent.runs.jobs import Job, Work, add_job, batches, finishing, holding
+from agent.runs.jobs import Job, Work, add_job, batches, finishing, holding, time_slice
 from agent.runs.members import add_or_narrow
 from agent.runs.site import Run, Site
 from agent.store.blobs import pack, unpack
@@ -76,16 +76,21 @@ def follow(site: Site, job: Job) -> None:
 def download(site: Site, job: Job) -> None:
     """A second attempt stores some records twice, which makes the same chart."""
     run, export = site.run(job), Export.model_validate_json(job.work.export)
-    (file,), broken = export.files, False
+    (file,), broken, done = export.files, False, job.work.start
     with _cleaned_up_on_failure(site, run, job):
-        resources = bulk.read_export_file(site.server(run).client, export, file)
-        while lines := list(islice(resources, _LINES_A_TRANSACTION)):
-            broken |= None in lines
+        resources = islice(bulk.read_export_file(site.server(run).client, export, file), done, None)
+        stretches = iter(lambda: list(islice(resources, _LINES_A_TRANSACTION)), [])
+        first = list(islice(stretches, 1))  # getting back to where the last job stopped does not count as time spent
+        for lines in time_slice(chain(first, stretches)):
+            broken, done = broken or None in lines, done + len(lines)
             with holding(site.store, job) as (session, _):
                 _stage(session, run, [resource for resource in lines if resource])
+        more = any(islice(stretches, 1))
         if broken and file.type == "Consent":
             raise OptOutsUnreadable("A line of the export's Consents is broken. Tell the EHR team.")
     with finishing(site.store, job) as session:
+        if more:
+            add_job(session, Step.DOWNLOAD, run.id, replace(job.work, start=done))
         if broken and file.type != "Patient":
             gap = Gap(PARTS.get(file.type, Part.ANY), "A line of the export is broken")
             session.add(ExportedRow(run_id=run.id, content=pack([gap])))

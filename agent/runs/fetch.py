@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from agent import clock
 from agent.runs.export import exported
-from agent.runs.jobs import Job, Work, add_job, count, finishing
+from agent.runs.jobs import Job, Work, add_job, count, finishing, time_slice
 from agent.runs.site import Run, Site
 from agent.store import rescreen
 from agent.store.patients import load_chart, load_patients, mark_stale, save_chart
@@ -55,7 +55,7 @@ def _read_what_can_be(site: Site, run: Run, job: Job, patients: Sequence[Patient
     read: dict[int, Fetched | None] = {}
     last_attempt = job.attempt >= site.settings.runs.attempts
     try:
-        for patient, fetched in zip(patients, _read(site, run, job, patients), strict=True):
+        for patient, fetched in time_slice(zip(patients, _read(site, run, job, patients), strict=True)):
             # With no earlier chart to fall back on, one with a gap is better than none.
             if not (fetched and fetched.passing_failure) or (last_attempt and not patient.chart_digest):
                 read[patient.key] = fetched

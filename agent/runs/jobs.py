@@ -1,7 +1,8 @@
 """A job's life in the store: added, claimed, and then finished, retried, split or given up."""
 
+import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -21,13 +22,15 @@ from agent.store.tables.runs import JobRow, JobState, RunRow, Step
 
 T = TypeVar("T")
 
+SLICE_SECONDS = 300  # after this a job leaves the rest to another, well before a worker's time limit
+
 
 @dataclass(frozen=True, slots=True)
 class Work:
     """What a job is to do. It names patients only by their keys."""
 
     patients: tuple[int, ...] = ()
-    start: int = 0  # where in a list of MRNs to begin
+    start: int = 0  # where to begin, in a list of MRNs or an exported file
     export: str = ""  # a Bulk export's state, as JSON
     changes_only: bool = False  # that export holds only what changed
 
@@ -75,6 +78,15 @@ def add_job(
 
 def batches(items: Sequence[T], size: int) -> Iterator[tuple[T, ...]]:
     return (tuple(items[start : start + size]) for start in range(0, len(items), size))
+
+
+def time_slice(items: Iterable[T]) -> Iterator[T]:
+    """The first item, and then more for as long as one job should go on."""
+    deadline = time.monotonic() + SLICE_SECONDS
+    for item in items:
+        yield item
+        if time.monotonic() >= deadline:
+            return
 
 
 def claim(store: Store, job_id: str, settings: RunSettings) -> Job | None:

@@ -7,8 +7,8 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent.runs import export
-from agent.runs.jobs import Job, Work, add_job, batches, count, finishing
-from agent.runs.members import LIST_BATCH, add_members, add_or_narrow, settle_members
+from agent.runs.jobs import Job, Work, add_job, batches, count, finishing, holding
+from agent.runs.members import LIST_BATCH, add_members, add_or_narrow, reuse_members, settle_members
 from agent.runs.site import Run, Site
 from agent.store import rescreen
 from agent.store.patients import load_patients, register_patients, save_chart
@@ -25,6 +25,12 @@ OPTED_OUT = "On the site's research opt-out list"
 def plan(site: Site, job: Job) -> None:
     run = site.run(job)
     _honour_opt_outs(site, run)
+    with holding(site.store, job) as (session, _):
+        reused = reuse_members(session, run, site.settings.runs.reuse_hours)
+    if reused:
+        with finishing(site.store, job) as session:
+            _go_on(session, run, ())
+        return
     cohort, source = run.cohort, site.source(run)
     if isinstance(source, FileSource):
         members = patients_in(source, cohort, run.as_of)
@@ -64,8 +70,12 @@ def divide(site: Site, job: Job) -> None:
         export.clean_up(site, run, job)
     with finishing(site.store, job) as session:
         keys = settle_members(session, run)
-        for batch in batches(keys, site.settings.runs.batch):
+        whole = select(PatientRow.key).filter_by(stale_since=None).where(PatientRow.watermark.is_not(None))
+        at_hand = set(session.scalars(whole)) if session.get_one(RunRow, run.id).charts_of_run else set()
+        for batch in batches([key for key in keys if key not in at_hand], site.settings.runs.batch):
             add_job(session, Step.FETCH, run.id, replace(job.work, patients=batch))
+        for batch in batches([key for key in keys if key in at_hand], site.settings.runs.batch):
+            add_job(session, Step.SCREEN, run.id, Work(batch))
         count(session, run.id, patients=len(keys))
 
 

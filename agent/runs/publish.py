@@ -13,6 +13,7 @@ from datetime import timedelta
 from sqlalchemy import select, update
 
 from agent import clock
+from agent.runs import jobs
 from agent.runs.jobs import Job, PostponedError, add_job, finishing, holding
 from agent.runs.site import LONGEST_WAIT, Site
 from agent.runs.statuses import status_to_write, take_statuses
@@ -27,8 +28,6 @@ from fhir_adapters.server.errors import RequestRefused
 from fhir_adapters.writeback.publisher import Publisher, open_publisher
 from fhir_adapters.writeback.statuses import StudyStatus
 from model.study import Study
-
-SLICE_SECONDS = 120  # after this the rest goes into another job
 
 
 def publish(site: Site, job: Job) -> None:
@@ -55,7 +54,7 @@ def _publish_slice(site: Site, job: Job) -> bool:
             ready.where(OutboxRow.study_id == row.id, OutboxRow.delivery == Delivery.READY)
         ).all()
 
-    deadline, refusal = time.monotonic() + SLICE_SECONDS, None
+    deadline, refusal = time.monotonic() + jobs.SLICE_SECONDS, None
     for source in {current, *(subject.source for subject in subjects)}:  # a cohort's source may have been changed
         with _publisher(site, source) as publisher:
             publisher.publish_study(study, StudyStatus[row.state.name])

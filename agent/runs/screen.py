@@ -1,38 +1,38 @@
 """The screen step: redoes those of a batch's pairs that are due, and no others."""
 
-from agent.runs.jobs import Job, Work, add_job, count, finishing
+from agent.runs.jobs import Job, Work, add_job, count, finishing, time_slice
 from agent.runs.site import Site
 from agent.store import rescreen
+from agent.store.blobs import digest
 from agent.store.patients import load_chart, load_patients
+from agent.store.rescreen import Screened
 from agent.store.tables.runs import Step
 
 
 def screen(site: Site, job: Job) -> None:
-    run = site.run(job)
-    versions = site.studies(run)
-    screener = site.screener()
-    now = rescreen.Conditions(screener.version, run.as_of)
+    run, screener = site.run(job), site.screener()
+    versions, now = site.studies(run), rescreen.Conditions(digest(screener.version), run.as_of)
+    with site.store.reading() as session:
+        patients = load_patients(session, job.work.patients)
+        due = rescreen.due(session, patients, versions, now)
+    chart_digests = {patient.key: patient.chart_digest for patient in patients}
 
-    screened = {}
-    for key in job.work.patients:
+    screened: dict[int, list[Screened]] = {}
+    rest = {key for key, pairs in due.items() if pairs}
+    for key in time_slice(sorted(rest)):
+        rest.remove(key)
         with site.store.reading() as session:
-            patient = next(iter(load_patients(session, [key])), None)
-            causes = rescreen.due(session, patient, versions, now) if patient else {}
-            chart = load_chart(session, key) if causes else None
-        if patient and chart:
-            due = [version for version in versions if version.study.id in causes]
-            screenings = screener.screen(chart, [version.study for version in due], now.as_of)
-            screened[key] = patient.chart_digest, list(zip(due, screenings, strict=True)), causes
+            chart = load_chart(session, key)
+        if chart:
+            results = screener.screen(chart, [version.study for version, _ in due[key]], now.as_of)
+            screened[key] = [Screened(v, result, cause) for (v, cause), result in zip(due[key], results, strict=True)]
 
     with finishing(site.store, job) as session:
-        overtaken = []
-        for patient in load_patients(session, screened, lock=True):
-            chart_digest, pairs, causes = screened[patient.key]
-            if patient.chart_digest == chart_digest:
-                rescreen.record(session, run.id, patient, pairs, causes=causes, now=now)
-            else:  # another run fetched a newer chart meanwhile
-                overtaken.append(patient.key)
-        if overtaken:
-            add_job(session, Step.SCREEN, run.id, Work(tuple(overtaken)))
-        again = len(overtaken)
-        count(session, run.id, finished=len(job.work.patients) - again, evaluated=len(screened) - again)
+        locked = load_patients(session, screened, lock=True)
+        # Another run may have fetched a newer chart meanwhile.
+        current = {each: screened[each.key] for each in locked if each.chart_digest == chart_digests[each.key]}
+        rest.update(patient.key for patient in locked if patient not in current)
+        rescreen.record(session, run.id, current, now)
+        if rest:
+            add_job(session, Step.SCREEN, run.id, Work(tuple(sorted(rest))))
+        count(session, run.id, finished=len(job.work.patients) - len(rest), evaluated=len(current))

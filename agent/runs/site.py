@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -15,13 +15,13 @@ from agent.opt_outs import load_privacy
 from agent.runs.jobs import Job
 from agent.settings import Settings
 from agent.store.cohorts import load_cohort
-from agent.store.database import open_store
-from agent.store.history import studies_of
+from agent.store.database import StoreUnavailableError, open_store
 from agent.store.limiter import SharedLimiter
 from agent.store.site_files import mirror_folders, shared_digests
 from agent.store.studies import StudyVersion, study_version
-from agent.store.tables.runs import RunRow
+from agent.store.tables.runs import RunRow, RunStudyRow
 from agent.store.tables.site import ForgettingRow
+from agent.store.tables.studies import StudyRow
 from agent.training.versions import models_in_use
 from fhir_adapters.files import FileSource
 from fhir_adapters.privacy import PrivacySettings
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 LONGEST_WAIT = 30  # a server that asks for more gets it with the job put off, and the worker set free
+TIDY_SECONDS = 30.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,13 +58,19 @@ class Site:
         self._screener: tuple[object, Screener] | None = None
         self._source: tuple[Run, FileSource | ServerSource] | None = None
         self._closing = ExitStack()
+        self._studies: dict[tuple[str, int], StudyVersion] = {}
+        self._last_forgetting = self._latest_forgetting()
+        self._closed = threading.Event()
+        threading.Thread(target=self._tidy_while_idle, daemon=True).start()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._closing.close()
-        self.store.close()
+        self._closed.set()
+        with self.working:
+            self._close_source()
+            self.store.close()
 
     @cached_property
     def broker(self) -> "Broker | None":
@@ -82,8 +89,13 @@ class Site:
             return Run(row.id, *load_cohort(session, row.cohort, row.cohort_version), row.as_of or self.today())
 
     def studies(self, run: Run) -> list[StudyVersion]:
+        latest = select(StudyRow.id, StudyRow.version).join(RunStudyRow).filter_by(run_id=run.id).order_by(StudyRow.id)
         with self.store.reading() as session:
-            return [study_version(session, study_id) for study_id in studies_of(session, run.id)]
+            self._studies = {
+                (id, number): self._studies.get((id, number)) or study_version(session, id, number)
+                for id, number in session.execute(latest).all()
+            }
+        return list(self._studies.values())
 
     def privacy(self, as_of: date) -> PrivacySettings:
         """Reads the site's opt-out list afresh, and raises if it cannot."""
@@ -95,8 +107,7 @@ class Site:
     def source(self, run: Run) -> FileSource | ServerSource:
         """Opened once a run: files are indexed, and a server's token is kept."""
         if self._source is None or self._source[0] != run:
-            self._source = None
-            self._closing.close()
+            self._close_source()
             ehr, privacy = self.settings.ehr, self.privacy(run.as_of)
             source: FileSource | ServerSource
             if is_url(run.source):
@@ -121,13 +132,12 @@ class Site:
         return load_vocabulary(self.settings.home / "vocabulary")
 
     def screener(self) -> "Screener":
-        """Loaded at first use. It is loaded again if the site's files change, or to drop a forgotten patient's text."""
+        """Loaded at first use. It is loaded again if the site's files change."""
         from model.screener import load_screener
 
         vocabulary = self.vocabulary()
-        with self.store.reading() as session:
-            state = self._mirrored, session.scalar(select(func.max(ForgettingRow.key)))
-        if self._screener is None or self._screener[0] != state:
+        self._drop_forgotten()
+        if self._screener is None or self._screener[0] != self._mirrored:
             self._screener = None  # frees the GPU first
             models = models_in_use(self.settings)
             screener = load_screener(models, self.settings.policy, vocabulary)
@@ -136,5 +146,33 @@ class Site:
             )
             if notice := models.chosen.notice:
                 log.info(notice)
-            self._screener = state, screener
+            self._screener = self._mirrored, screener
         return self._screener[1]
+
+    def _tidy_while_idle(self) -> None:
+        """Patients' text would otherwise stay in an idle process until the next night's run."""
+        while not self._closed.wait(TIDY_SECONDS):
+            with self.working, suppress(StoreUnavailableError):
+                if not self._closed.is_set():
+                    self._drop_forgotten()
+                    self._close_source_of_ended_run()
+
+    def _drop_forgotten(self) -> None:
+        if (latest := self._latest_forgetting()) != self._last_forgetting:
+            self._last_forgetting = latest
+            if self._screener:
+                self._screener[1].forget()
+
+    def _latest_forgetting(self) -> int | None:
+        with self.store.reading() as session:
+            return session.scalar(select(func.max(ForgettingRow.key)))
+
+    def _close_source_of_ended_run(self) -> None:
+        """A source of files holds a copy of them all."""
+        with self.store.reading() as session:
+            if self._source and not session.scalar(select(RunRow.id).filter_by(id=self._source[0].id, ended_at=None)):
+                self._close_source()
+
+    def _close_source(self) -> None:
+        self._source = None
+        self._closing.close()

@@ -15,17 +15,20 @@ class SharedLimiter:
         self._store = store
         self._server = server.rstrip("/")
         self._interval = 1 / requests_per_second if requests_per_second else 0.0
+        self._free_at = self._looked_at = 0.0
 
     def reserve(self) -> float:
         if self._interval:
             start = self._move(not_before=time.time(), then=self._interval) - self._interval
-        else:
+            return max(0.0, start - time.time())
+        if abs(time.time() - self._looked_at) >= 1:  # with no limit, another's pause may be noticed a second late
             with self._store.reading() as session:
-                start = session.scalar(select(RateLimitRow.free_at).filter_by(server=self._server)) or 0.0
-        return max(0.0, start - time.time())
+                self._free_at = session.scalar(select(RateLimitRow.free_at).filter_by(server=self._server)) or 0.0
+            self._looked_at = time.time()
+        return max(0.0, self._free_at - time.time())
 
     def pause(self, seconds: float) -> None:
-        self._move(not_before=time.time() + seconds, then=0.0)
+        self._free_at = self._move(not_before=time.time() + seconds, then=0.0)
 
     def _move(self, *, not_before: float, then: float) -> float:
         later = case((RateLimitRow.free_at > not_before, RateLimitRow.free_at), else_=not_before)

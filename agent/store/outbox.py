@@ -9,6 +9,11 @@ from agent.store.tables.results import Delivery, OutboxRow, ResultRow
 def mark(session: Session, result: ResultRow, *, at_once: bool = False) -> OutboxRow:
     """The machine's changes wait for their run's review. Staff's own, and opt-outs, go `at_once`."""
     row = session.get(OutboxRow, (result.study_id, result.patient_key), with_for_update=True)
+    return mark_locked(session, result, row, at_once=at_once)
+
+
+def mark_locked(session: Session, result: ResultRow, row: OutboxRow | None, *, at_once: bool) -> OutboxRow:
+    """For a caller that has already locked the pair's row, or found none."""
     if row is None:
         row = OutboxRow(study_id=result.study_id, patient_key=result.patient_key, revision=0)
         session.add(row)

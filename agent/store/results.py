@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 from agent import clock
 from agent.store import outbox
 from agent.store.blobs import digest, pack, unpack
+from agent.store.pairs import PairRows, lock_pairs
 from agent.store.studies import StudyVersion
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.results import CorrectionRow, DecisionRow, ResultRow, StaffStatus
@@ -92,13 +93,18 @@ def worth_keeping(screening: Screening) -> bool:
 
 
 def save_result(
-    session: Session, patient: PatientRow, version: StudyVersion, screening: Screening, *, screener: str
+    session: Session,
+    patient: PatientRow,
+    version: StudyVersion,
+    screening: Screening,
+    *,
+    screener: str,
+    stored: PairRows | None = None,
 ) -> ResultRow:
     """Replaces the machine's side of a pair. A decision is flagged if this goes against it, and is never changed."""
-    pair = (version.study.id, patient.key)
-    row = session.get(ResultRow, pair)
-    decision = session.get(DecisionRow, pair) if row else None
-    corrections = corrections_of(session, *pair) if decision else {}
+    stored = stored or lock_pairs(session, [patient.key])[patient.key][version.study.id]
+    row, decision = stored.result, stored.decision
+    corrections = corrections_of(session, version.study.id, patient.key) if decision else {}
     was_listed = bool(row and row.outcome.listed)
     row = row or ResultRow(study_id=version.study.id, patient_key=patient.key)
 
@@ -114,7 +120,7 @@ def save_result(
         decision.add_flags(_against_status(decision, row, was_listed))
         decision.add_flags(_against_corrections(screening.criteria, corrections))
     if row.first_listed_at or decision:
-        outbox.mark(session, row, at_once=row.outcome == Outcome.SUPPRESSED)
+        outbox.mark_locked(session, row, stored.outbox, at_once=row.outcome == Outcome.SUPPRESSED)
     return row
 
 

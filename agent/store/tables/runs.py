@@ -10,6 +10,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 from agent import clock
 from agent.store.base import Base
 
+SCHEDULE = "schedule"  # the trigger of a run that nobody asked for
+
 
 class RunState(StrEnum):
     RUNNING = "running"
@@ -76,6 +78,7 @@ class RunRow(Base):
     cohort: Mapped[str] = mapped_column(ForeignKey("cohorts.name"))
     cohort_version: Mapped[int]
     as_of: Mapped[date | None]  # None for the day on which each chart is screened
+    charts_of_run: Mapped[int | None]  # the earlier run whose reading of the cohort this one took over
     state: Mapped[RunState] = mapped_column(default=RunState.RUNNING)
     stage: Mapped[Step] = mapped_column(default=Step.PLAN)
     error: Mapped[str] = mapped_column(default="")
@@ -98,7 +101,7 @@ class RunStudyRow(Base):
 
 
 class MemberRow(Base):
-    """Who is in a run's cohort, until the run ends."""
+    """Who is in a run's cohort, until the next good run on that cohort ends."""
 
     __tablename__ = "members"
 

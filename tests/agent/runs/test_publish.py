@@ -71,7 +71,7 @@ def test_nothing_is_written_while_another_job_has_the_studys_turn(hospital):
 
 
 def test_a_long_outbox_is_sent_over_several_jobs(make_hospital, monkeypatch):
-    monkeypatch.setattr("agent.runs.publish.SLICE_SECONDS", 0)
+    monkeypatch.setattr("agent.runs.jobs.SLICE_SECONDS", 0)
     hospital = make_hospital()
     assert hospital.run().state == RunState.DONE
     assert len(hospital.ehr.all("List")[0]["entry"]) == 2

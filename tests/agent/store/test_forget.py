@@ -1,3 +1,5 @@
+import threading
+
 from sqlalchemy import func, select
 
 from agent.store.base import Base
@@ -49,11 +51,12 @@ def test_another_sources_patient_with_the_same_id_stays(hospital):
     assert "ann" in hospital.listed()
 
 
-def test_workers_drop_the_phrases_that_they_hold(hospital, monkeypatch, screener):
-    loads = []
-    monkeypatch.setattr("model.screener.load_screener", lambda *_: loads.append(1) or screener)
-    hospital.site.screener()
-    assert loads == []
+def test_an_idle_process_drops_the_phrases_that_it_holds(make_hospital, monkeypatch, screener):
+    dropped = threading.Event()
+    monkeypatch.setattr("agent.runs.site.TIDY_SECONDS", 0.02)
+    monkeypatch.setattr(screener, "forget", dropped.set)
+    hospital = make_hospital()
+    hospital.run()
+    assert not dropped.is_set()
     forget(hospital.site.store, "ann")
-    hospital.site.screener()
-    assert loads == [1]
+    assert dropped.wait(60)

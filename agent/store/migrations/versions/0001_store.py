@@ -106,6 +106,7 @@ def upgrade() -> None:
         sa.Column("cohort", sa.Text(), nullable=False),
         sa.Column("cohort_version", sa.Integer(), nullable=False),
         sa.Column("as_of", sa.Date(), nullable=True),
+        sa.Column("charts_of_run", sa.Integer(), nullable=True),
         sa.Column("state", sa.String(32), nullable=False),
         sa.Column("stage", sa.String(32), nullable=False),
         sa.Column("error", sa.Text(), nullable=False),
