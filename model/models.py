@@ -1,17 +1,17 @@
 """The two learned models behind one door: COMPOSE and the phrase ranker.
 
-A study and a chart are each encoded once, and only when first needed. Torch is not imported until a pair is compared.
+A study and a chart are each encoded once, and only when first needed. With a BERT on a CPU, torch is never imported.
 """
 
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from model.compose.checkpoint import SHIPPED, Checkpoint
+from model.compose.matcher import ChartSide, CriteriaSide, Matcher
 from model.compose.records import chart_records
 from model.encoder.files import cache_folder
 from model.encoder.shelf import Encoders
@@ -23,10 +23,6 @@ from model.ranker.similarity import ChartPhrases, CriteriaPhrases, Ranker, phras
 from model.reading import Reading
 from model.screening import ComposeSignal, PhraseSignal
 from model.terminology.vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from model.compose.matcher import Matcher
-    from model.compose.network import CriterionSide, PatientSide
 
 
 class Models:
@@ -53,9 +49,7 @@ class Models:
         return self.ranker.encoder.device
 
     @cached_property
-    def matcher(self) -> "Matcher":
-        from model.compose.matcher import Matcher
-
+    def matcher(self) -> Matcher:
         return Matcher(self.checkpoint, self.compose_encoder, self.vocabulary)
 
     @cached_property
@@ -79,7 +73,7 @@ class Models:
     def compare(self, chart: "EncodedChart", criteria: "EncodedCriteria") -> list[tuple[ComposeSignal, PhraseSignal]]:
         if not criteria.texts:
             return []
-        composed = self.matcher.signals(criteria.for_compose, *chart.for_compose)
+        composed = self.matcher.signals(criteria.for_compose, chart.for_compose)
         return list(zip(composed, phrase_signals(chart, criteria.for_ranker, self.calibration), strict=True))
 
     def forget(self) -> None:
@@ -97,7 +91,7 @@ class EncodedCriteria:
         return self.models.ranker.encode_criteria(self.texts)
 
     @cached_property
-    def for_compose(self) -> "CriterionSide":
+    def for_compose(self) -> CriteriaSide:
         return self.models.matcher.encode_criteria(self.texts)
 
 
@@ -107,9 +101,8 @@ class EncodedChart(ChartPhrases):
     models: Models
 
     @cached_property
-    def for_compose(self) -> tuple["PatientSide", tuple[str, ...]]:
-        records = chart_records(self.reading, self.models.vocabulary)
-        return self.models.matcher.encode_chart(records), records.resources
+    def for_compose(self) -> ChartSide:
+        return self.models.matcher.encode_chart(chart_records(self.reading, self.models.vocabulary))
 
 
 def load_models(settings: ModelSettings, vocabulary: Vocabulary) -> Models:

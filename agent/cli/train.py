@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from agent.cli.console import print_table
-from model.compose.design import DESIGNS
+from model.compose.design import SCREENING_DESIGNS
 from model.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,13 +27,13 @@ def train(
     patients: Annotated[int, typer.Option(min=1, help="How many charts to use. Labelled ones always count.")] = 5000,
     enrolments: Annotated[Path | None, typer.Option(help="A table of patient and study: earlier enrolments.")] = None,
     encoder: Annotated[str | None, typer.Option(help="A hub id or a folder. Default: the profile's.")] = None,
-    design: Annotated[str, typer.Option(help=f"One of {', '.join(DESIGNS)}.")] = "ours",
+    design: Annotated[str, typer.Option(help="ours, or published: without the read over codes.")] = "ours",
 ) -> None:
     """Train COMPOSE on the stored charts, enrolments and staff verdicts. If interrupted, run it again to resume."""
     if context.invoked_subcommand:
         return
-    if design not in DESIGNS:
-        raise InputError(f"Unknown design {design!r}: use one of {', '.join(DESIGNS)}.")
+    if design not in SCREENING_DESIGNS:
+        raise InputError(f"Unknown design {design!r}: use {' or '.join(SCREENING_DESIGNS)}.")
     from agent.runs.site import Site
     from agent.settings import load_settings
     from agent.tables import read_pairs

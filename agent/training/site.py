@@ -11,7 +11,7 @@ from agent.settings import Settings
 from agent.training.labels import SiteLabels
 from agent.training.versions import checkpoint_in_use, trained_folder
 from model.compose.checkpoint import Checkpoint
-from model.compose.matcher import load_network
+from model.compose.network import load_network
 from model.encoder.encoder import Encoder
 from model.encoder.shelf import Encoders
 from model.errors import InputError
@@ -126,5 +126,5 @@ def _measure(
     checkpoint: Checkpoint, encoder: Encoder, site: SiteLabels, keys: Sequence[int], vocabulary: Vocabulary
 ) -> Measured:
     examples = _examples(site, keys, encoder, vocabulary)
-    probabilities = predict(load_network(checkpoint, encoder), examples, encoder)
+    probabilities = predict(load_network(checkpoint, encoder.width), examples, encoder)
     return Measured(checkpoint, figures(probabilities, examples.labels), figures(probabilities, _given(site, keys)))

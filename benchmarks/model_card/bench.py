@@ -8,8 +8,7 @@ import numpy as np
 
 from agent.training.corpus import Corpus
 from agent.training.public import PublicData
-from model.compose.matcher import load_network
-from model.compose.network import Compose
+from model.compose.network import Compose, load_network
 from model.encoder.encoder import Encoder
 from model.models import Models, load_models
 from model.profiles import ModelSettings
@@ -51,7 +50,7 @@ class Bench:
         return [train(examples, self.encoder, plan, device=training_device(ModelSettings())) for plan in plans]
 
     def shipped(self, examples: Examples) -> np.ndarray:
-        return predict(load_network(self.models.checkpoint, self.encoder), examples, self.encoder)
+        return predict(load_network(self.models.checkpoint, self.encoder.width), examples, self.encoder)
 
     def disease(self, study: Study) -> Concept | None:
         named = (mention.concepts[0] for condition in study.conditions for mention in self.vocabulary.find(condition))

@@ -12,9 +12,9 @@ from agent.training.public import read_folder
 from agent.training.shipped import training_examples
 from benchmarks.model_card.bench import Bench, markdown, record_length, spread
 from model.chart import Chart
-from model.compose.batches import read_wordings
 from model.compose.design import DESIGNS
 from model.compose.records import KINDS, chart_records
+from model.compose.wording import read_wordings
 from model.training.examples import Examples
 from model.training.labels import MET, NOT_MET
 from model.training.metrics import auroc, mean

@@ -9,8 +9,8 @@ from random import Random
 import numpy as np
 
 from benchmarks.model_card.bench import Bench, markdown, record_length, spread
-from model.compose.batches import read_wordings
 from model.compose.design import DESIGNS
+from model.compose.wording import read_wordings
 from model.criteria.parser import parse_criterion
 from model.criteria.tree import Has, Not, walk
 from model.study import Section, Study

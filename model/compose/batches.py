@@ -9,29 +9,8 @@ import torch
 from torch import Tensor
 
 from model.compose.records import KINDS, LEVELS, TRAITS, Records
+from model.compose.wording import Wording
 from model.encoder.encoder import Encoder
-from model.ranker.phrases import criterion_phrases
-from model.terminology.vocabulary import Vocabulary
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Wording:
-    """One criterion."""
-
-    tokens: np.ndarray  # [tokens, width]
-    phrases: tuple[str, ...]
-    terms: tuple[str, ...]  # the vocabulary's names for what it mentions: "T2DM" spelled out, a brand's ingredient
-
-
-def read_wordings(texts: Sequence[str], encoder: Encoder, vocabulary: Vocabulary) -> list[Wording]:
-    def terms(text: str) -> tuple[str, ...]:
-        concepts = (mention.concepts[0] for mention in vocabulary.find(text))
-        return tuple(dict.fromkeys(concept.name for concept in concepts if concept.kind in KINDS))
-
-    return [
-        Wording(tokens.astype(np.float16), criterion_phrases(text), terms(text))
-        for text, tokens in zip(texts, encoder.tokens(texts), strict=True)
-    ]
 
 
 @dataclass(frozen=True)
@@ -95,8 +74,8 @@ def batch_charts(charts: Sequence[Records], encoder: Encoder) -> ChartBatch:
     pooled = encoder.pooled(list(rows))
     return ChartBatch(
         texts=tuple(rows),
-        sentences=torch.tensor(pooled[:, 0]),
-        peaks=torch.tensor(pooled[:, 1]),
+        sentences=torch.from_numpy(pooled[:, 0].copy()),
+        peaks=torch.from_numpy(pooled[:, 1].copy()),
         names=torch.tensor(names),
         traits=torch.tensor(traits),
         updates=torch.tensor(updates),

@@ -11,7 +11,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save
 
-from model.compose.design import DESIGNS
+from model.compose.design import SCREENING_DESIGNS
 from model.compose.records import PATH_SCHEME
 from model.encoder.encoder import Encoder
 from model.encoder.files import write_whole
@@ -45,7 +45,7 @@ class Checkpoint:
             raise InputError(
                 f"{path} is missing or is no COMPOSE checkpoint. Name one that `trialsieve train` made."
             ) from None
-        if provenance.vocabulary_version != PATH_SCHEME or provenance.design not in DESIGNS:
+        if provenance.vocabulary_version != PATH_SCHEME or provenance.design not in SCREENING_DESIGNS:
             raise InputError(
                 f"The checkpoint {path} ({provenance.design}, vocabulary version {provenance.vocabulary_version}) does "
                 f"not fit this release (vocabulary version {PATH_SCHEME}). Train it again, or use the shipped one."
@@ -68,3 +68,6 @@ class Checkpoint:
 
     def weights(self) -> dict[str, np.ndarray]:
         return load_file(self.path)
+
+    def misfit(self) -> InputError:
+        return InputError(f"The weights in {self.path} do not fit this release's network. Train it again.")

@@ -12,10 +12,10 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from model.compose.batches import ChartBatch, CriteriaBatch
+from model.compose.design import GAIN, LEAST_LIKENESS, NOTHING, SAME_TERM
 from model.compose.records import TRAITS
 
-_GAIN = 8  # cosines differ by tenths, and logits must differ by whole numbers
-_NOTHING = -20.0  # the logit of padding, and so of an empty chart
+_PADDING = -1e4
 _READOUT = 2 + TRAITS
 
 
@@ -34,7 +34,7 @@ class CodeRead(nn.Module):
     def __init__(self, width: int, criterion_size: int) -> None:
         super().__init__()
         self.salience = nn.Linear(criterion_size, 1)
-        self.shift = nn.Sequential(nn.Linear(width, 256), nn.GELU(), _zeroed(nn.Linear(256, width, bias=False)))
+        self.shift = nn.Sequential(nn.Linear(width, 256), nn.GELU("tanh"), _zeroed(nn.Linear(256, width, bias=False)))
         self.likeness = nn.Sequential(nn.Linear(4, 16), nn.ReLU(), _zeroed(nn.Linear(16, 1)))
         self.trait_weights = _zeroed(nn.Linear(criterion_size, TRAITS))
         self.verdict_weights = _zeroed(nn.Linear(criterion_size, 3 * _READOUT))
@@ -63,9 +63,9 @@ class CodeRead(nn.Module):
         """Logits [criteria, charts, 3], and attention [criteria, charts, names] that sums to the belief in a find."""
         logits = self._likeness(probes, charts, keys)[:, charts.names]
         logits = logits + torch.einsum("ct,pnt->cpn", probes.trait_weights, charts.traits)
-        logits = logits.masked_fill(~charts.traits.any(dim=-1), _NOTHING)
+        logits = logits.masked_fill(~charts.traits.any(dim=-1), _PADDING)
         attention = logits.softmax(dim=-1)
-        strength = (attention * logits).sum(dim=-1, keepdim=True)
+        strength = (attention * logits).sum(dim=-1, keepdim=True).clamp(min=NOTHING)
         attention = attention * strength.sigmoid()
         traits = torch.einsum("cpn,pnt->cpt", attention, charts.traits)
         readout = torch.cat([2 * (strength / 4).tanh(), strength.sigmoid(), traits], dim=-1)
@@ -75,14 +75,15 @@ class CodeRead(nn.Module):
         """[criteria, texts]"""
 
         def best(cosines: Tensor, owners: Tensor) -> Tensor:
-            return torch.zeros_like(query).scatter_reduce(0, owners[:, None].expand_as(cosines), cosines, "amax")
+            return cosines.new_zeros(query.shape).scatter_reduce(0, owners[:, None].expand_as(cosines), cosines, "amax")
 
         query = probes.queries @ keys.T
         phrase = best(probes.phrases @ keys.T, probes.phrase_owners)
-        term = best(probes.terms @ charts.sentences.T, probes.term_owners)
-        same_term = (term - 0.99).relu() * 100  # near misses reach 0.95, so only the very name counts here
+        with torch.autocast(query.device.type, enabled=False):  # the next line needs all their digits
+            term = best(probes.terms @ charts.sentences.T, probes.term_owners)
+        same_term = (term - SAME_TERM).relu() / (1 - SAME_TERM)
         learned = self.likeness(torch.stack([query, phrase, term, same_term], dim=-1)).squeeze(-1)
-        return _GAIN * (query + phrase - 1.3 + same_term / 2 + learned)
+        return GAIN * (query + phrase - LEAST_LIKENESS + same_term / 2 + learned)
 
 
 def _zeroed(layer: nn.Linear) -> nn.Linear:

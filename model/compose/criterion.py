@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-KERNELS = (1, 3, 5, 7)
+from model.compose.design import KERNELS
+
 CHANNELS = 128
 _GAP = max(KERNELS) // 2
 

@@ -7,10 +7,10 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding_bag
 
 from model.compose.batches import ChartBatch
+from model.compose.design import SLOT_SIZE
 from model.compose.records import KINDS, LEVELS
 
 SLOTS = len(KINDS) * LEVELS
-SLOT_SIZE = 320
 
 
 class Memory(nn.Module):

@@ -10,13 +10,18 @@ import torch
 from torch import Tensor, nn
 
 from model.compose.batches import ChartBatch, CriteriaBatch
+from model.compose.checkpoint import Checkpoint
 from model.compose.codes import CodeRead, Probes
 from model.compose.criterion import BertAlone, Highway, PlainCnn
-from model.compose.design import Design
-from model.compose.memory import SLOT_SIZE, SLOTS, CodeLstm, Memory
+from model.compose.design import DESIGNS, SLOT_SIZE, Design
+from model.compose.memory import SLOTS, CodeLstm, Memory
 from model.compose.records import DEMOGRAPHICS
 
-_CRITERION_LAYERS: dict[str, type[Highway | PlainCnn | BertAlone]] = {"highway": Highway, "cnn": PlainCnn, "bert": BertAlone}
+_CRITERION_LAYERS: dict[str, type[Highway | PlainCnn | BertAlone]] = {
+    "highway": Highway,
+    "cnn": PlainCnn,
+    "bert": BertAlone,
+}
 
 
 @dataclass(frozen=True)
@@ -86,3 +91,12 @@ class Compose(nn.Module):
 
     def forward(self, criteria: CriteriaBatch, charts: ChartBatch) -> Match:
         return self.match(self.encode_criteria(criteria), self.encode_charts(charts))
+
+
+def load_network(checkpoint: Checkpoint, width: int) -> Compose:
+    network = Compose(DESIGNS[checkpoint.provenance.design], width)
+    try:
+        network.load_state_dict({name: torch.tensor(array) for name, array in checkpoint.weights().items()})
+    except RuntimeError:
+        raise checkpoint.misfit() from None
+    return network.eval()

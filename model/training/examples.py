@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from model.compose.batches import Wording
 from model.compose.records import Records
+from model.compose.wording import Wording
 from model.training.labels import UNLABELLED
 
 BLOCK = 40  # criteria a step, each with a chart or two: about 2,000 pairs

@@ -79,6 +79,11 @@ class Labeller:
                 return np.min([self._truth(part) for part in parts], axis=0)
             case tree.AnyOf(parts):
                 return np.max([self._truth(part) for part in parts], axis=0)
+            case tree.AtLeast(count, parts) if 0 < count <= len(parts):
+                return np.sort([self._truth(part) for part in parts], axis=0)[-count]
+            case tree.Ambiguous(parts):
+                readings = np.array([self._truth(part) for part in parts])
+                return np.where((readings == readings[0]).all(axis=0), readings[0], 0)
             case tree.Unless(part, exception):
                 return np.minimum(self._truth(part), -self._truth(exception))
         return np.zeros(len(self._ages), dtype=int)

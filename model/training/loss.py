@@ -13,9 +13,10 @@ MARGIN = 0.3
 def compose_loss(match: Match, labels: Tensor, *, cosine_term: bool) -> Tensor:
     """`labels` are [criteria, charts]. The paper pulls inclusions and pushes exclusions; we pull what is met."""
     truth = (labels[..., None] == torch.arange(3, device=labels.device)).float()  # all zero for an unlabelled pair
-    losses = binary_cross_entropy(match.logits.softmax(dim=-1).clamp(1e-6, 1 - 1e-6), truth, reduction="none").sum(-1)
+    probabilities = match.logits.float().softmax(dim=-1).clamp(1e-6, 1 - 1e-6)
+    losses = binary_cross_entropy(probabilities, truth, reduction="none").sum(dim=-1)
     if cosine_term:
-        cosines = torch.cosine_similarity(match.queries, match.retrieved, dim=-1)
+        cosines = torch.cosine_similarity(match.queries.float(), match.retrieved.float(), dim=-1)
         losses = losses + truth[..., MET] * (1 - cosines) + truth[..., NOT_MET] * (cosines - MARGIN).relu()
     # A criterion's rare label counts for more, or "not met" would nearly always do.
     weights = (truth / truth.sum(dim=1, keepdim=True).clamp(min=1).sqrt()).sum(dim=-1)

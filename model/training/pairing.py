@@ -5,12 +5,13 @@ from itertools import chain
 
 import numpy as np
 
-from model.compose.batches import read_wordings
+from model.compose.wording import read_wordings
+from model.criteria.tree import Unread, leaves
 from model.encoder.encoder import Encoder
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
 from model.training.examples import Examples
-from model.training.labels import Labeller, Person
+from model.training.labels import UNKNOWN, UNLABELLED, Labeller, Person
 from model.training.statements import Statement
 
 NEIGHBOURS = 4
@@ -27,10 +28,15 @@ def pair_up(
     misses = _near_misses(
         {concept for statement in statements for concept in statement.concepts}, labeller, encoder, vocabulary
     )
+    labels = np.stack([labeller.labels(statement.rule) for statement in statements])
+    for row, statement in zip(labels, statements, strict=True):
+        # Where only the grammar fails, "unknown" would teach the network to give up on the very wording it is for.
+        if wordings[statement.text].terms and any(isinstance(leaf, Unread) for leaf in leaves(statement.rule)):
+            row[row == UNKNOWN] = UNLABELLED
     return Examples(
         [wordings[statement.text] for statement in statements],
         [person.records for person in people],
-        np.stack([labeller.labels(statement.rule) for statement in statements]),
+        labels,
         [misses[statement.concepts[0]] if statement.concepts else [] for statement in statements],
     )
 

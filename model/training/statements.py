@@ -14,6 +14,7 @@ from model.terminology.vocabulary import Vocabulary
 from model.training.concepts import Concepts
 
 FRAMES = Path(__file__).parent / "data" / "frames.toml"
+PADDED_SHARE = 0.25
 _AGES = (2, 6, 12, 16, 18, 18, 18, 21, 30, 35, 40, 45, 50, 55, 60, 65, 65, 70, 75, 80, 85)
 
 
@@ -44,8 +45,8 @@ class StatementMaker:
 
     def statement(self) -> Statement:
         shares = {
-            self._affirmed: 46,
-            self._negated: 17,
+            self._affirmed: 42,
+            self._negated: 21,
             self._reworded: 25 if self._real else 0,
             self._qualified: 4,
             self._allergic: 1 if Kind.DRUG in self._concepts.kinds else 0,
@@ -69,7 +70,10 @@ class StatementMaker:
         ]
         *others, last = map(self._name, listed)
         names = f"{', '.join(others)} or {last}" if others else last
-        return Statement(self._frame(frames, first.kind).format(names), tree.any_of(map(tree.Has, listed)))
+        text = self._frame(frames, first.kind).format(names)
+        if self._random.random() < PADDED_SHARE:
+            text = self._frame("padding", "any").format(text)
+        return Statement(text, tree.any_of(map(tree.Has, listed)))
 
     def _reworded(self) -> Statement:
         """A real criterion, about another concept of its kind."""

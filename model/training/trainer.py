@@ -12,10 +12,10 @@ import torch
 from model.compose.batches import batch_charts, batch_criteria
 from model.compose.checkpoint import Checkpoint, Provenance
 from model.compose.design import DESIGNS
-from model.compose.matcher import load_network
-from model.compose.network import Compose
+from model.compose.network import Compose, load_network
 from model.encoder.encoder import Encoder
 from model.encoder.files import write_whole
+from model.training.devices import fast_precision
 from model.training.examples import Examples
 from model.training.loss import compose_loss
 
@@ -44,7 +44,7 @@ def train(
 ) -> Compose:
     """Progress is kept in `state`, and taken up from there if it is of this same run."""
     torch.manual_seed(plan.seed)
-    network = load_network(plan.start, encoder) if plan.start else Compose(DESIGNS[plan.design], encoder.width)
+    network = load_network(plan.start, encoder.width) if plan.start else Compose(DESIGNS[plan.design], encoder.width)
     optimizer = torch.optim.Adam(network.to(device).train().parameters(), fused=True)
     rate = LEARNING_RATE / 5 if plan.start else LEARNING_RATE
     identity = (plan.steps, plan.design, plan.seed, plan.start and plan.start.version, encoder.version)
@@ -52,9 +52,9 @@ def train(
     done = _resume(state, run, network, optimizer) if state else 0
     for step in range(done, plan.steps):
         block = examples.draw(np.random.default_rng([plan.seed, step]))
-        match = network(
-            batch_criteria(block.wordings, encoder).to(device), batch_charts(block.charts, encoder).to(device)
-        )
+        criteria, charts = batch_criteria(block.wordings, encoder), batch_charts(block.charts, encoder)
+        with fast_precision(device):
+            match = network(criteria.to(device), charts.to(device))
         optimizer.param_groups[0]["lr"] = rate * min(1, (step + 1) / 10, 2 * (1 - step / plan.steps))
         optimizer.zero_grad()
         compose_loss(

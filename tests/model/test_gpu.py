@@ -46,9 +46,7 @@ def test_a_model_trained_on_the_gpu_gives_the_same_signals_on_both(encoders, voc
     met = []
     for matcher in (Matcher(checkpoint, encoder, vocabulary) for encoder in encoders):
         criteria = matcher.encode_criteria(["history of asthma", "history of gout"])
-        met.append(
-            [signal.met for signal in matcher.signals(criteria, matcher.encode_chart(records), records.resources)]
-        )
+        met.append([signal.met for signal in matcher.signals(criteria, matcher.encode_chart(records))])
     assert met[0] == pytest.approx(met[1], abs=0.05)
     assert met[1][0] > 0.5 > met[1][1]
 

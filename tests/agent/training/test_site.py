@@ -123,7 +123,7 @@ def test_a_promotion_and_its_undoing_reach_a_worker_with_another_disk(store, mod
     ("arguments", "message"),
     [
         (["train"], "at least 20 stored charts"),
-        (["train", "--design", "best"], "use one of ours, published"),
+        (["train", "--design", "best"], "use ours or published"),
         (["models", "promote", "abc"], "No model abc"),
         (["models", "undo"], "nothing to undo"),
     ],

@@ -3,6 +3,8 @@ from dataclasses import replace
 import pytest
 
 from model.compose.checkpoint import SHIPPED, Checkpoint
+from model.compose.matcher import Matcher
+from model.compose.network import load_network
 from model.errors import InputError
 from model.models import load_models
 
@@ -28,8 +30,12 @@ def test_a_mismatch_is_refused(models, tmp_path, change, message):
 
 
 def test_weights_of_another_network_are_refused(models, tmp_path):
+    weights = {name: array for name, array in models.checkpoint.weights().items() if "codes" not in name}
+    other = Checkpoint.write(tmp_path / "other", weights, models.checkpoint.provenance)
     with pytest.raises(InputError, match="do not fit"):
-        altered(models, tmp_path / "altered", design="published").matcher.encode_criteria(["Gout"])
+        Matcher(other, models.compose_encoder, models.vocabulary).encode_criteria(["Gout"])
+    with pytest.raises(InputError, match="do not fit"):
+        load_network(other, models.compose_encoder.width)
 
 
 def test_tables_that_have_grown_are_no_mismatch_but_the_version_differs(models, tmp_path):

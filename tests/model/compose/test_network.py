@@ -2,11 +2,12 @@ import pytest
 import torch
 
 from model.chart import Kind, Status
-from model.compose.batches import batch_charts, batch_criteria, read_wordings
-from model.compose.design import DESIGNS
-from model.compose.memory import SLOT_SIZE, Memory
+from model.compose.batches import batch_charts, batch_criteria
+from model.compose.design import DESIGNS, SLOT_SIZE
+from model.compose.memory import Memory
 from model.compose.network import Compose
 from model.compose.records import REMEMBERED_VISITS, chart_records
+from model.compose.wording import read_wordings
 from tests.model.compose.charts import fact, reading
 
 
