@@ -17,6 +17,8 @@ MAX_ROWS = 2_000_000
 MAX_COLUMNS = 500
 _TITLE_ROWS = 30
 _END = "\x04"
+_KEPT_AS_TEXT = re.compile(r'^="(.*)"$|^\'(?=\d)')  # ="007" and '007 make a spreadsheet keep leading zeros
+_INVISIBLE = str.maketrans("", "", "\x00\x1a\xad\u200b\u200e\u200f\u202a\u202c\u2060\ufeff")
 
 ID_HEADERS = ("patient", "patient id", "fhir id", "patient fhir id", "id", "patients", "patient ids", "ids")
 MRN_HEADERS = ("mrn", "mrns", "medical record number", "medical record no", "patient mrn", "pat mrn id", "mr no")
@@ -42,7 +44,8 @@ def read_mrns(path: Path) -> list[str]:
 
 def read_list(path: Path, headers: Sequence[str]) -> list[str]:
     """The values of one column, each once. A file that has only one column needs no header."""
-    return list(dict.fromkeys(row.cells["value"] for row in _column(path, headers)))
+    values = (row.cells["value"] for row in _column(path, headers))
+    return list(dict.fromkeys(re.sub(r"^(\d+)[.,]00?$", r"\1", value) for value in values))  # saved as a decimal
 
 
 def read_pairs(path: Path) -> list[tuple[str, str]]:
@@ -77,13 +80,26 @@ def _column(path: Path, headers: Sequence[str]) -> list[Row]:
 
 
 def _under_header(path: Path, required: Columns, optional: Columns) -> list[Row] | None:
-    for grid in _grids(path):
-        for _, header in islice(grid, _TITLE_ROWS):
-            places = {name: _place(header, headers) for name, headers in {**required, **optional}.items()}
-            if all(places[name] is not None for name in required):
-                rows = (Row(line, _cells(cells, places)) for line, cells in grid if cells != header)
-                return [row for row in rows if any(row.cells.values())]
+    found = (rows for grid in _grids(path) if (rows := _rows(grid, required, optional)) is not None)
+    if not _is_workbook(path):
+        return next(found, None)
+    sheets = list(found)
+    if len({tuple(tuple(row.cells.values()) for row in rows) for rows in sheets if rows}) > 1:
+        raise InputError(f"{path} has these columns on several sheets. Put the rows on one, or hide the others.")
+    return max(sheets, key=len, default=None)
+
+
+def _rows(grid: _Grid, required: Columns, optional: Columns) -> list[Row] | None:
+    for _, header in islice(grid, _TITLE_ROWS):
+        places = {name: _place(header, headers) for name, headers in {**required, **optional}.items()}
+        if all(places[name] is not None for name in required):
+            rows = (Row(line, _cells(cells, places)) for line, cells in grid if cells != header)
+            return [row for row in rows if any(row.cells.values())]
     return None
+
+
+def _is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in (".xlsx", ".xlsm")
 
 
 def _cells(cells: list[str], places: Mapping[str, int | None]) -> dict[str, str]:
@@ -126,7 +142,7 @@ def _grids(path: Path) -> Iterator[_Grid]:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
         _refuse_past_limit(path, len(content))
-        if path.suffix.lower() in (".xlsx", ".xlsm"):
+        if _is_workbook(path):
             yield from (_tidy(path, sheet) for sheet in _sheets(path, content))
             return
         text = content.decode("utf-8-sig")
@@ -134,6 +150,7 @@ def _grids(path: Path) -> Iterator[_Grid]:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or .xlsx.") from None
+    _refuse_many_rows(path, text.count("\n"))
     for delimiter in ",\t;|":
         yield _tidy(path, _split(text, delimiter))
 
@@ -152,11 +169,9 @@ def _split(text: str, delimiter: str) -> Iterator[list[str]]:
 def _tidy(path: Path, rows: Iterable[Sequence[str]]) -> _Grid:
     try:
         for line, row in enumerate(rows, 1):
-            if line > MAX_ROWS:
-                raise InputError(f"{path} has more than {MAX_ROWS:,} rows. Split it into smaller files.")
-            # ="007" and '007 are the two ways to make a spreadsheet keep leading zeros.
-            cells = [re.sub(r'^="(.*)"$|^\'(?=\d)', r"\1", cell.strip().strip("\ufeff\u200b\x1a")) for cell in row]
-            if any(cells) and not cells[0].startswith("# "):
+            _refuse_many_rows(path, line)
+            cells = [_KEPT_AS_TEXT.sub(r"\1", cell.translate(_INVISIBLE).strip()) for cell in row]
+            if any(cells) and not cells[0].startswith(("# ", "```")):
                 yield line, cells
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as a table: {error}. Save it again as CSV.") from None
@@ -181,6 +196,11 @@ def _shown(cell: Any) -> str:
         digits = len(cell.number_format) if re.fullmatch("0+", cell.number_format or "") else 0
         return str(int(cell.value)).zfill(digits)
     return "" if cell.value is None else str(cell.value)
+
+
+def _refuse_many_rows(path: Path, count: int) -> None:
+    if count > MAX_ROWS:
+        raise InputError(f"{path} has more than {MAX_ROWS:,} rows. Split it into smaller files.")
 
 
 def _refuse_past_limit(path: Path, size: int) -> None:

@@ -8,9 +8,9 @@ from agent.studies.headings import read_heading
 from agent.studies.words import APPENDED_LIMIT
 
 # Word saves its Symbol and Wingdings bullets as private-use characters.
-_GLYPHS = "•·°▪▫◦‣⁃∙○●■□◆◇♦❖➢➤►▶✓✔☐§\uf000-\uf0ff"
+GLYPHS = "•·°▪▫◦‣⁃∙○●■□◆◇♦❖➢➤►▶✓✔☐§\uf000-\uf0ff"
 _MARKERS = {
-    "bullet": rf"[{_GLYPHS}]\s*|\*\s+|\*(?=\w[^*]*$)|[-–—]{{1,3}}\s+|[-–—]{{1,3}}(?=[^\W\d])(?!.*--$)|\+\s+(?=[A-Z])",
+    "bullet": rf"[{GLYPHS}]\s*|\*\s+|\*(?=\w[^*]*$)|[-–—]{{1,3}}\s+|[-–—]{{1,3}}(?=[^\W\d])(?!.*--$)|\+\s+(?=[A-Z])",
     "ring": r"o(?:\s{2,}|\s(?=[A-Z]))",
     # "3.1 Patients" is numbering and "1.5 mg" is not: a quantity goes on in lower case or in a short unit.
     "outline": r"\d+(?:\.\d+){2,}\.?\s+|\d+\.\d+(?:\.\s+|\s{2,}|\s(?=[A-Z][a-z]{2}|(?:No|At|An?) |[A-Z]{4}))",

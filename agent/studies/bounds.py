@@ -1,5 +1,7 @@
 """How large a study may be. Each bound is several times the largest that the registry holds."""
 
+from dataclasses import replace
+
 from model.errors import InputError
 from model.policy import Policy
 from model.study import Study
@@ -24,4 +26,15 @@ def checked(study: Study) -> Study:
         )
     refuse_long_text("".join(criterion.text for criterion in study.criteria))
     Policy().changed(study.policy)
-    return study
+    return replace(
+        study,
+        id=_storable(study.id),
+        title=_storable(study.title),
+        conditions=tuple(filter(None, map(_storable, study.conditions))),
+        criteria=tuple(replace(each, text=each.text.replace("\0", "")) for each in study.criteria),
+    )
+
+
+def _storable(name: str) -> str:
+    """Fixed-width exports pad with NULs, which PostgreSQL refuses."""
+    return " ".join(name.replace("\0", "").split())

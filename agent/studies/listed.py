@@ -1,14 +1,17 @@
 """Our own form of a study, in YAML or JSON: each item of `inclusion` and `exclusion` is one criterion."""
 
 import difflib
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import yaml
 
+from agent.studies.blocks import GLYPHS
 from agent.studies.bounds import MAX_YAML_BYTES, checked
 from agent.studies.limits import limit_criteria
 from agent.studies.outline import MAX_DEPTH, Item
+from agent.studies.text import split_criteria
 from model.errors import InputError
 from model.study import Criterion, Section, Study
 
@@ -16,6 +19,12 @@ KEYS = (
     *("id", "title", "inclusion", "exclusion", "conditions", "min_age", "max_age", "sex"),
     *("summary", "phase", "healthy_volunteers", "policy"),
 )
+_ANSWERS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0", "null", ""), False)
+
+# YAML would join lines with any bullet but its own into one criterion, and keep curly quotes as part of a value.
+_OTHER_BULLET = re.compile(rf"^( *+)(?:[{GLYPHS}–—][ \t]*|\*[ \t]+|-\t+|-(?=[A-Z]))", re.MULTILINE)
+_CURLY_QUOTED = re.compile(r"^( *+(?:-|\w+:) +)(?:“([^“”\n]*)”|‘([^‘’\n]*)’) *$", re.MULTILINE)
+_LITERAL_TEXT = re.compile(r"[:-] +[|>][-+]? *$", re.MULTILINE)
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -37,7 +46,7 @@ def load_yaml(text: str) -> Iterator[Any]:
     if len(text) > MAX_YAML_BYTES:
         raise InputError(f"The YAML is larger than {MAX_YAML_BYTES // 10**6} MB. Use JSON Lines for many studies.")
     try:
-        yield from filter(None, yaml.load_all(text.replace("\xa0", " "), _TextLoader))
+        yield from filter(None, yaml.load_all(_as_meant(text), _TextLoader))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
@@ -48,8 +57,17 @@ def load_yaml(text: str) -> Iterator[Any]:
         ) from None
 
 
+def _as_meant(text: str) -> str:
+    """Undoes what a word processor does to YAML as it is typed."""
+    text = text.replace("\xa0", " ")
+    if _LITERAL_TEXT.search(text):  # its lines are to stay as they are
+        return text
+    text = _OTHER_BULLET.sub(r"\1- ", text)
+    return _CURLY_QUOTED.sub(lambda line: "{}'{}'".format(line[1], (line[2] or line[3] or "").replace("'", "''")), text)
+
+
 def from_listed(record: dict[str, Any]) -> Study:
-    fields = {key.strip().lower(): value for key, value in record.items() if value is not None}
+    fields = {re.sub(r"[\s-]+", "_", key.strip().lower()): value for key, value in record.items() if value is not None}
     if not {"inclusion", "exclusion", "id"} & fields.keys():
         raise InputError("It holds no study. Give a registry record, or the keys id, title, inclusion and exclusion.")
     if unknown := [key for key in fields if key not in KEYS]:
@@ -58,9 +76,9 @@ def from_listed(record: dict[str, Any]) -> Study:
         raise InputError(f"Unknown key {', '.join(map(repr, unknown))}. {advice}")
     if not (study_id := _text(fields, "id")):
         raise InputError("The study has no id. Add a line such as 'id: my-study'.")
-    criteria = tuple(
-        Criterion(section, "\n".join(item.lines())) for section in Section for item in _items(fields.get(section))
-    )
+    if (healthy := _ANSWERS.get(_text(fields, "healthy_volunteers").lower())) is None:
+        raise InputError("'healthy_volunteers' is not understood. Use true or false.")
+    criteria = tuple(criterion for section in Section for criterion in _criteria(section, fields.get(section)))
     limits = limit_criteria(
         min_age=_text(fields, "min_age"), max_age=_text(fields, "max_age"), sex=_text(fields, "sex")
     )
@@ -71,12 +89,19 @@ def from_listed(record: dict[str, Any]) -> Study:
         conditions=tuple(item.text for item in _items(fields.get("conditions"))),
         summary=_text(fields, "summary"),
         phase=_text(fields, "phase"),
-        healthy_volunteers=_text(fields, "healthy_volunteers").lower() in ("true", "yes"),
+        healthy_volunteers=healthy,
         policy=_policy(fields.get("policy") or {}),
     )
     if not (study.criteria or study.conditions or study.title):
         raise InputError(f"Study {study_id} is empty. List its criteria under inclusion and exclusion.")
     return checked(study)
+
+
+def _criteria(section: Section, value: Any) -> list[Criterion]:
+    """Lines of text in place of a list are split as a protocol's are."""
+    if isinstance(value, str) and "\n" in value.strip():
+        return list(split_criteria(f"{section.capitalize()} criteria:\n{value}"))
+    return [Criterion(section, "\n".join(item.lines())) for item in _items(value)]
 
 
 def _text(fields: dict[str, Any], key: str) -> str:

@@ -19,6 +19,7 @@ from model.study import Study
 
 _DATA = (".yaml", ".yml", ".json", ".jsonl", ".ndjson", ".xml")
 _TEXT = (".txt", ".md")
+_FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # left by copying from a page or a chat
 
 
 def read_studies(*locations: str, registry_url: str = "") -> list[Study]:
@@ -54,8 +55,10 @@ def warnings_about(studies: Iterable[Study]) -> list[str]:
 
 def _at(location: str, registry_url: str) -> list[Study]:
     path = Path(location)
-    if registry_url and NCT_ID.fullmatch(location.strip()) and not path.exists():
-        return [fetch_study(location.strip(), registry_url=registry_url)]
+    is_page = "clinicaltrials.gov/" in location.lower()  # people paste the address of a study's page
+    found = NCT_ID.search(location) if is_page else NCT_ID.fullmatch(location.strip())
+    if registry_url and found and not path.exists():
+        return [fetch_study(found[0], registry_url=registry_url)]
     if not path.is_dir():
         return _in_file(path)
     files = [file for file in sorted(path.iterdir()) if file.is_file() and not file.name.startswith((".", "~$"))]
@@ -87,10 +90,12 @@ def _parse(path: Path, content: bytes) -> Iterator[Study]:
     suffix = _suffix(path)
     if suffix in (".doc", ".docx", ".pdf", ".rtf"):
         raise InputError("Documents are not read. Copy the eligibility section into a .txt file.")
+    if suffix in (".zip", ".csv", ".xlsx"):
+        raise InputError("Archives and tables are not read. Give the registry's JSON, unzipped, or YAML or text.")
     if suffix == ".xml":
         yield from_xml(content)
         return
-    text = content.decode("utf-8-sig")
+    text = _FENCE.sub("", content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n"))
     if suffix in (".json", ".jsonl", ".ndjson") or (suffix not in _DATA and text.lstrip().startswith("{")):
         documents = _load_json(text)
     elif suffix in _DATA or re.match(r"(?s)(.*\n)?id: ", text[:500]):

@@ -5,8 +5,7 @@ import textwrap
 from typing import Any
 
 import msgspec
-import requests
-from defusedxml import DefusedXmlException, ElementTree
+from defusedxml import ElementTree
 
 from agent.studies.bounds import checked
 from agent.studies.limits import limit_criteria
@@ -50,7 +49,7 @@ def from_v2(record: dict[str, Any]) -> Study:
 def from_xml(content: bytes) -> Study:
     try:
         root = ElementTree.fromstring(content)
-    except (ElementTree.ParseError, DefusedXmlException) as error:
+    except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise InputError(f"The XML cannot be read ({error}). Download the record again.") from None
     if root.tag != "clinical_study":
         raise InputError("The XML holds no study. Give a ClinicalTrials.gov record, whose root is <clinical_study>.")
@@ -74,7 +73,9 @@ def from_xml(content: bytes) -> Study:
 
 
 def fetch_study(nct_id: str, *, registry_url: str) -> Study:
-    """The id is all that is sent."""
+    """The id is all that is sent. The registry redirects an id that was retired to its study's present one."""
+    import requests
+
     url = f"{registry_url.rstrip('/')}/studies/{nct_id.upper()}"
     instead = "Try again later, or save the study's JSON from the registry and give that file."
     retry = requests.adapters.Retry(
@@ -87,7 +88,7 @@ def fetch_study(nct_id: str, *, registry_url: str) -> Study:
     )
     try:
         with requests.Session() as session:
-            session.mount(url, requests.adapters.HTTPAdapter(max_retries=retry))
+            session.mount(registry_url, requests.adapters.HTTPAdapter(max_retries=retry))
             response = session.get(url, headers={"Accept": "application/json"}, timeout=(10, 30))
         if response.status_code in (400, 404):
             raise InputError(f"The registry has no study {nct_id}. Check the id.")

@@ -23,6 +23,7 @@ def saved(tmp_path):
         '# clinic list\nPatient/p1\n"p2"\n',
         "Clinic list, March\n\np1,,\np2,,\n",
         "Patient ID\np1\np2\n",
+        "```csv\nid\n\u202ap1\u202c\np2\x00\n```\n",
         "Clinic list;;\n;;\nName;FHIR_ID;Room\nA, B;p1;1,5\nC;p2;2\n;;\n",
     ],
 )
@@ -56,6 +57,20 @@ def test_a_workbooks_numbers_are_read_as_they_are_shown(tmp_path):
     sheet["B5"].number_format = "000000"
     book.save(tmp_path / "mrns.xlsx")
     assert tables.read_mrns(tmp_path / "mrns.xlsx") == ["007", "000123", "45"]
+
+
+def test_an_mrn_that_was_saved_as_a_decimal_is_whole_again(saved):
+    assert tables.read_mrns(saved("MRN\n4567.0\n45.07\n")) == ["4567", "45.07"]
+
+
+def test_different_lists_on_two_sheets_are_refused(tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, mrn in ((book.active, "1"), (book.create_sheet(), "2")):
+        sheet.append(["MRN"])
+        sheet.append([mrn])
+    book.save(tmp_path / "mrns.xlsx")
+    with pytest.raises(InputError, match="several sheets"):
+        tables.read_mrns(tmp_path / "mrns.xlsx")
 
 
 def test_an_optional_column_may_be_absent(saved):

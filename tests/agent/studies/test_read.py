@@ -7,6 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from defusedxml import ElementTree
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from agent.studies.headings import words_of
 from agent.studies.read import read_studies, read_study_file, warnings_about
@@ -54,6 +56,55 @@ def test_a_yaml_sub_list_is_one_criterion():
     assert texts("s.yml", "id: s\ninclusion:\n  - One of:\n      - Gout\n      - COPD\n") == ["One of:\n- Gout\n- COPD"]
 
 
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "inclusion:\n  • Gout\n  •\tCrohn's disease",
+        "inclusion:\n  – Gout\n  - Crohn's disease",
+        "inclusion:\n-Gout\n-Crohn's disease",
+        "inclusion:\n  * Gout\n  * Crohn's disease",
+        "inclusion:\r\n\xa0\xa0- ‘Gout’\r\n\xa0\xa0- “Crohn's disease”\r\n",
+        "inclusion: |\n  1. Gout\n  2. Crohn's disease",
+        "```yaml\ninclusion:\n  - Gout\n  - Crohn's disease\n```",
+    ],
+)
+def test_yaml_from_a_word_processor_gives_the_clean_files_criteria(typed):
+    assert texts("s.yaml", f"id: s\n{typed}") == ["Gout", "Crohn's disease"]
+
+
+def test_quotes_and_bullets_inside_a_criterion_stay():
+    assert texts("s.yaml", "id: s\ninclusion:\n  - “A” or “B”") == ["“A” or “B”"]
+    assert texts("s.yaml", "id: s\ninclusion:\n  - |-\n    One of:\n    • A") == ["One of:\n• A"]
+
+
+def test_padding_is_taken_off():
+    (study,) = read_study_file("s.json", json.dumps({"id": "s\0", "title": "A\xa0B ", "inclusion": ["C\0"]}).encode())
+    assert (study.id, study.title, study.criteria[0].text) == ("s", "A B", "C")
+
+
+SAMPLES = {
+    "s.yaml": b"id: s\nmin_age: 18\ninclusion:\n  - One of:\n    - Gout\npolicy: {washout_days: 3}\n",
+    "s.json": json.dumps(record(eligibilityCriteria="Inclusion:\n* Gout\nExclusion:\n1. COPD", sex="ALL")).encode(),
+    "s.xml": b"<?xml version='1.0'?><clinical_study><id_info><nct_id>N</nct_id></id_info></clinical_study>",
+    "s.txt": b"Gout\n\nInclusion criteria:\n1. Gout\n   a) or\n\nExclusion criteria:\n- COPD\n",
+}
+
+
+@settings(max_examples=400)
+@given(
+    st.sampled_from(sorted(SAMPLES)),
+    st.integers(0, 200),
+    st.integers(0, 3),
+    st.text("[]{}:-?\"'\\\n\0 9²x", max_size=4),
+)
+def test_a_damaged_file_gives_a_study_or_a_message_that_names_it(name, at, lost, junk):
+    content = SAMPLES[name][:at] + junk.encode() + SAMPLES[name][at + lost :]
+    try:
+        assert all(study.id for study in read_study_file(name, content))
+    except InputError as error:
+        assert str(error).startswith(name)
+
+
 def test_optional_keys():
     content = b"\xef\xbb\xbfID: s\r\nexclusion: [Gout]\r\nmin_age: 18\r\nsex: F\r\npolicy: {washout_days: 30}\r\n"
     (study,) = read_study_file("s.yaml", content)
@@ -78,6 +129,8 @@ def test_optional_keys():
         ("s.yaml", b"id: s\nexclusions: [Gout]", "Unknown key 'exclusions'. Did you mean 'exclusion'"),
         ("s.yaml", b"id: s\ninclusion: [A]\ninclusion: [B]", "given twice"),
         ("s.yaml", b"inclusion: [Gout]", "has no id"),
+        ("s.yaml", b"id: s\nHealthy volunteers: some", "Use true or false"),
+        ("s.xml", b"<?xml version='1.0' encoding='ansi'?><clinical_study/>", "cannot be read"),
         ("s.yaml", b"id: s\nmin_age: adult", "'adult' is not understood"),
         ("s.yaml", b"id: s\ntitle: S\npolicy: {washout: 3}", "Unknown policy"),
         ("s.yaml", b"id: s\ninclusion:\n  - >= 18 years", "line 3"),
@@ -116,6 +169,7 @@ def registry():
             server.paths.append(self.path)
             status, body = server.answers.pop(0)
             self.send_response(status)
+            self.send_header("Location", "/api/v2/studies/NCT01234567")
             self.end_headers()
             self.wfile.write(body.encode())
 
@@ -130,6 +184,12 @@ def test_an_nct_id_is_fetched_despite_throttling(registry):
     registry.answers = [(429, ""), (200, json.dumps(record()))]
     assert read_studies("nct01234567", registry_url=registry.url)[0].title == "Gout"
     assert registry.paths == ["/api/v2/studies/NCT01234567"] * 2
+
+
+def test_a_pasted_address_with_a_retired_id_gives_the_present_study(registry):
+    registry.answers = [(301, ""), (503, ""), (200, json.dumps(record()))]
+    (study,) = read_studies("https://clinicaltrials.gov/study/NCT00000009?rank=1", registry_url=registry.url)
+    assert (study.id, registry.paths[0]) == ("NCT01234567", "/api/v2/studies/NCT00000009")
 
 
 @pytest.mark.parametrize(
@@ -160,8 +220,8 @@ def lost(text, study):
 def test_the_registrys_json_records_lose_no_words(shared):
     path = shared / "data/registry/studies-v2.jsonl.gz"
     with gzip.open(path) as file:
-        given = [json.loads(line)["protocolSection"].get("eligibilityModule", {}) for line in file]
-    pairs = zip(given, read_studies(str(path)), strict=True)
+        modules = [json.loads(line)["protocolSection"].get("eligibilityModule", {}) for line in file]
+    pairs = zip(modules, read_studies(str(path)), strict=True)
     losses = {study.id: lost(module.get("eligibilityCriteria", ""), study) for module, study in pairs}
     assert len(losses) == 787
     assert {study: words for study, words in losses.items() if words} == {}
@@ -169,7 +229,7 @@ def test_the_registrys_json_records_lose_no_words(shared):
 
 def test_the_registrys_xml_records_lose_no_words(shared):
     folder = shared / "data/registry/xml"
-    given = [
+    blocks = [
         ElementTree.parse(path).findtext("eligibility/criteria/textblock", "") for path in sorted(folder.iterdir())
     ]
-    assert [lost(text, study) for text, study in zip(given, read_studies(str(folder)), strict=True)] == [set()] * 30
+    assert [lost(text, study) for text, study in zip(blocks, read_studies(str(folder)), strict=True)] == [set()] * 30
