@@ -8,5 +8,7 @@ RESOURCE_BYTES = 64 * MB  # an NDJSON line, or an entry of a Bundle
 NESTING = 1000
 INGREDIENTS = 200  # of one Medication
 ATTACHMENT_BYTES = 40 * MB
+MARKUP_BYTES = 8 * MB  # of HTML, RTF or a PDF's drawing commands, without their pictures
+XML_TAGS = 1_000_000  # of a C-CDA
 PDF_PAGES = 1000
 NOTE_CHARACTERS = 2_000_000

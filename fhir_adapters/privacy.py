@@ -1,5 +1,6 @@
 """Who may not be screened: research opt-outs, and records that carry a restricting security label."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from datetime import date
 from pathlib import Path
@@ -70,9 +71,14 @@ def reason_to_withhold(ids: Collection[str], resources: Mapping[str, Json], priv
     return "The chart is restricted" if any(is_restricted(resource, privacy) for resource in guarded) else ""
 
 
+def is_labeled(resource: Json) -> bool:
+    """Few records are, and this is quick to tell."""
+    meta = resource.get("meta")
+    return "securityLabel" in resource or (isinstance(meta, dict) and ("security" in meta or "tag" in meta))
+
+
 def is_restricted(resource: Json, privacy: PrivacySettings) -> bool:
-    labels = _labels(resource, "security")
-    return bool(labels) and not labels.isdisjoint(privacy.restricted_labels)
+    return is_labeled(resource) and not _labels(resource, "security").isdisjoint(privacy.restricted_labels)
 
 
 def is_incomplete(resource: Json) -> bool:
@@ -88,11 +94,10 @@ def _labels(resource: Json, *fields: str) -> set[str]:
             codings += objects_in(meta[field])
     if "securityLabel" in resource:
         codings += [each for label in objects_in(resource["securityLabel"]) for each in objects_in(label.get("coding"))]
-    if not codings:
-        return set()
     return {label for each in codings for label in (str(each.get("code")), f"{each.get('system')}|{each.get('code')}")}
 
 
 def _comparable(identifier: str) -> str:
-    """Spreadsheets drop an MRN's leading zeros, and an opt-out must match all the same."""
-    return identifier.strip().removeprefix("Patient/").casefold().lstrip("0")
+    """Spreadsheets drop an MRN's leading zeros and people group its digits. An opt-out must match all the same."""
+    identifier = identifier.strip().removeprefix("Patient/").casefold()
+    return (re.sub(r"\D", "", identifier) if re.fullmatch(r"[\d\s,.-]+", identifier) else identifier).lstrip("0")

@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from fhir_adapters import limits
 from fhir_adapters.resources.problems import Unreadable
 
+TOO_LONG = f"its text is longer than {limits.NOTE_CHARACTERS:,} characters"
 _BLOCKS = frozenset(
     {"p", "div", "br", "hr", "li", "ul", "ol", "dt", "dd", "tr", "table", "caption", "pre", "blockquote", "section"}
     | {"h1", "h2", "h3", "h4", "h5", "h6", "header", "footer", "article", "title", "paragraph", "item", "list"}
@@ -15,12 +17,21 @@ _CELLS = frozenset({"td", "th"})
 # Struck-out text was retracted. A C-CDA's coded entries repeat its narrative.
 _HIDDEN = frozenset({"head", "script", "style", "del", "s", "strike", "entry"})
 _SPACE = re.compile(r"\s+")
+_PICTURE = re.compile(rb";base64,[A-Za-z0-9+/=\r\n]*+(?=[\"')])")
+
+
+def refuse_long_markup(size: int) -> None:
+    """Before it is parsed, which takes seconds for each megabyte."""
+    if size > limits.MARKUP_BYTES:
+        raise Unreadable(f"its attachment is larger than {limits.MARKUP_BYTES // limits.MB} MB without its pictures")
 
 
 def html_text(data: bytes, charset: str | None) -> str:
     from bs4.dammit import UnicodeDammit
     from lxml import etree
 
+    data = _PICTURE.sub(b"", data)
+    refuse_long_markup(len(data))
     markup = UnicodeDammit(data, [charset] if charset else [], is_html=True, user_encodings=["utf-8"]).unicode_markup
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
     root = etree.fromstring((markup or "").encode(), parser)
@@ -31,6 +42,8 @@ def xml_text(data: bytes, charset: str | None) -> str:
     """The narrative of a C-CDA, without the header. A document that declares entities is refused."""
     from defusedxml.ElementTree import fromstring
 
+    if data.count(b"<") > limits.XML_TAGS:
+        raise Unreadable(f"its XML has more than {limits.XML_TAGS:,} tags")
     root = fromstring(data)
     if (body := root.find(".//{*}nonXMLBody/{*}text")) is not None:
         return _embedded_text(body)
@@ -50,7 +63,12 @@ def _embedded_text(body: Any) -> str:
 
 
 def _lines(root: Any) -> str:
-    lines = (" ".join(line.split()).strip("| ") for line in "".join(_pieces(root)).split("\n"))
+    pieces, length = [], 0
+    for piece in _pieces(root):
+        pieces.append(piece)
+        if (length := length + len(piece.strip())) > limits.NOTE_CHARACTERS:
+            raise Unreadable(TOO_LONG)
+    lines = (" ".join(line.split()).strip("| ") for line in "".join(pieces).split("\n"))
     return "\n".join(line for line in lines if line)
 
 

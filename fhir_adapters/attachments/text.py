@@ -1,14 +1,16 @@
 """An attachment's bytes to text with its lines kept. Each format's library is imported when first needed."""
 
-import io
-import logging
+import re
 from collections.abc import Callable
 from email.message import Message
 from functools import lru_cache
 
 from fhir_adapters import limits
-from fhir_adapters.attachments.markup import html_text, xml_text
-from fhir_adapters.resources.problems import Unreadable
+from fhir_adapters.attachments.markup import TOO_LONG, html_text, refuse_long_markup, xml_text
+from fhir_adapters.attachments.pdf import pdf_text
+from fhir_adapters.resources.problems import PartlyRead, Unreadable
+
+_RTF_PICTURE = re.compile(rb"(?<=[ }\r\n])[0-9a-fA-F]{64}[0-9a-fA-F\r\n]*+")  # as hexadecimal, in one line or many
 
 
 def _plain_text(data: bytes, charset: str | None) -> str:
@@ -18,23 +20,9 @@ def _plain_text(data: bytes, charset: str | None) -> str:
 def _rtf_text(data: bytes, charset: str | None) -> str:
     from striprtf.striprtf import rtf_to_text
 
+    data = _RTF_PICTURE.sub(b"", data) if b"\\pict" in data or b"\\objdata" in data else data
+    refuse_long_markup(len(data))
     return str(rtf_to_text(data.decode(charset or "cp1252", errors="replace"), errors="replace"))
-
-
-def _pdf_text(data: bytes, charset: str | None) -> str:
-    from pypdf import PdfReader
-
-    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # its warnings quote the document
-    pages = PdfReader(io.BytesIO(data)).pages
-    if len(pages) > limits.PDF_PAGES:
-        raise Unreadable(f"its PDF has more than {limits.PDF_PAGES:,} pages")
-    texts, length = [], 0
-    for page in pages:
-        texts.append(page.extract_text())
-        length += len(texts[-1])
-        if length > limits.NOTE_CHARACTERS:
-            break  # the caller refuses it
-    return "\n".join(texts)
 
 
 # Best first: the less layout there is to undo, the truer the lines.
@@ -50,7 +38,7 @@ _READERS: dict[str, Callable[[bytes, str | None], str]] = {
     "application/cda+xml": xml_text,
     "application/xml": xml_text,
     "text/xml": xml_text,
-    "application/pdf": _pdf_text,
+    "application/pdf": pdf_text,
 }
 
 
@@ -66,24 +54,30 @@ def is_readable(content_type: str) -> bool:
 
 
 def attachment_text(data: bytes, content_type: str) -> str:
-    """Raises Unreadable if there is no text to be had."""
+    """Raises Unreadable if there is no text to be had, and PartlyRead if there is only some."""
     media, charset = _media(content_type)
     if media not in _READERS:
         raise Unreadable("its attachment is an image, or of another type that holds no readable text")
     if len(data) > limits.ATTACHMENT_BYTES:
         raise Unreadable(f"its attachment is larger than {limits.ATTACHMENT_BYTES // limits.MB} MB")
     try:
-        text = _READERS[media](data, charset).replace("\0", " ")  # PostgreSQL cannot store a NUL
+        return _checked(_READERS[media](data, charset))
+    except PartlyRead as part:
+        raise PartlyRead(str(part), _checked(part.text)) from None
     except Unreadable:
         raise
     except UnicodeError:
         raise Unreadable("its text is not in the charset that its contentType names (UTF-8 if none)") from None
     except Exception:  # the libraries fail on damaged files in many ways, and their messages quote the file
         raise Unreadable(f"its attachment is not valid {media}") from None
+
+
+def _checked(text: str) -> str:
+    text = text.replace("\0", " ")  # PostgreSQL cannot store a NUL
     if not text.strip():
         raise Unreadable("its attachment has no text, as with a scan")
     if len(text) > limits.NOTE_CHARACTERS:
-        raise Unreadable(f"its text is longer than {limits.NOTE_CHARACTERS:,} characters")
+        raise Unreadable(TOO_LONG)
     return text
 
 

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 import orjson
 
 from fhir_adapters.files.damage import Damage
+from fhir_adapters.files.pages import Matches, Page
 from fhir_adapters.resources.references import Json, resource_id, subject_of, target
 from fhir_adapters.resources.types import PARTS
 from fhir_adapters.server.outcomes import read_outcomes
 
 _LINK = re.compile(rb'("(?:reference|url)":)("[^"]+")')
 
-Found = tuple[Json, bytes]  # a resource, and its JSON if it is of a type that is read
+Found = tuple[Json, bytes]  # a resource (or at least its type and subject), and its JSON if that type is read
+Piece = Found | Damage | Page
 
 
 def entries_of(document: object) -> list[object]:
@@ -25,24 +28,36 @@ def entries_of(document: object) -> list[object]:
     return [{"resource": document}] if isinstance(document, dict) and "resourceType" in document else []
 
 
-def unbundle(entries: Callable[[], Iterable[object]]) -> Iterator[Found | Damage]:
+def unpack(document: object) -> Iterator[Piece]:
+    return unbundle(document, lambda: entries_of(document))
+
+
+def unbundle(bundle: object, entries: Callable[[], Iterable[object]]) -> Iterator[Piece]:
     """Goes through the entries twice, since a reference may point forward."""
-    aliases = {}
+    is_search = isinstance(bundle, dict) and bundle.get("type") == "searchset"
+    keys, renamed, matches = {}, {}, Matches()
     for entry in entries():
         if isinstance(entry, dict) and (resource := _resource(entry)) and isinstance(url := entry.get("fullUrl"), str):
             kind = resource["resourceType"]
             if kind in PARTS and target(url, kind) != (key := f"{kind}/{resource['id']}"):
-                aliases[f'"{url}"'.encode()] = key
+                keys[f'"{url}"'.encode()] = key
+                if kind == "Patient":
+                    renamed[target(url, kind)] = key
+    renamed.pop("", None)
     for entry in entries():
         if isinstance(entry, Damage):
-            yield entry
+            yield replace(entry, subject=renamed.get(entry.subject, entry.subject))
         elif isinstance(entry, dict) and (resource := _resource(entry)):
-            yield from _found(resource, aliases)
+            if is_search:
+                matches.add(entry, resource)
+            yield from _found(resource, keys)
         elif not isinstance(entry, dict):
             yield Damage("an entry is not an object")
         elif (broken := entry.get("resource")) is not None:  # a deletion or a reply has none
             subject = subject_of(broken) if isinstance(broken, dict) else ""
-            yield Damage("an entry has no resourceType", subject=subject)
+            yield Damage("an entry has no resourceType", subject=renamed.get(subject, subject))
+    if is_search and isinstance(bundle, dict):
+        yield matches.page(bundle)
 
 
 def _resource(entry: Json) -> Json | None:
@@ -54,9 +69,9 @@ def _resource(entry: Json) -> Json | None:
     return resource
 
 
-def _found(resource: Json, aliases: dict[bytes, str]) -> Iterator[Found | Damage]:
+def _found(resource: Json, keys: dict[bytes, str]) -> Iterator[Piece]:
     if resource["resourceType"] == "Bundle":
-        yield from unbundle(lambda: entries_of(resource))
+        yield from unpack(resource)
     elif resource["resourceType"] == "OperationOutcome":
         if read_outcomes([resource]).withheld:
             yield Damage("a saved search says that the server withheld records")
@@ -68,9 +83,7 @@ def _found(resource: Json, aliases: dict[bytes, str]) -> Iterator[Found | Damage
         except orjson.JSONEncodeError:
             yield Damage("a resource is nested too deeply", resource["resourceType"], subject_of(resource))
             return
-        if aliases:
-            body = _LINK.sub(
-                lambda link: link[1] + orjson.dumps(key) if (key := aliases.get(link[2])) else link[0], body
-            )
+        if keys:
+            body = _LINK.sub(lambda link: link[1] + orjson.dumps(key) if (key := keys.get(link[2])) else link[0], body)
             resource = orjson.loads(body)
         yield resource, body

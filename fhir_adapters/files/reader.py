@@ -4,25 +4,40 @@ import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, TypedDict
 
-import ijson
+import msgspec
 import orjson
 
 from fhir_adapters import limits
-from fhir_adapters.files.bundles import Found, entries_of, unbundle
+from fhir_adapters.files.broken import NOT_JSON, has_entries, recovered_entries
+from fhir_adapters.files.bundles import Piece, entries_of, unbundle, unpack
 from fhir_adapters.files.damage import Damage, salvage
 from fhir_adapters.files.stream import CutShort, open_stream
 from fhir_adapters.resources.references import subject_of
 
 LINE_SUFFIXES = (".ndjson", ".jsonl")
+BROKEN_LINE = "a line is not valid JSON in UTF-8"
+_READ_WHOLE = ("Bundle", "Patient", "Medication", "Binary")
 _WHOLE_BYTES = 16 * limits.MB  # a document up to this size is parsed in one go
 _TWO_OBJECTS = re.compile(rb"\s*\{[^\n]*\}[ \t\r]*\n\s*\{")
 _INDENTED = re.compile(rb"\s*(?:\[|\{[ \t\r]*\n[ \t]+)")
-_NOT_JSON = "the file is cut short, or is not valid JSON in UTF-8"
+_ENTRIES = re.compile(rb'"entry"\s*:')
 _TOO_LONG = f"a resource is larger than {limits.RESOURCE_BYTES // limits.MB} MB"
 
 
-def read_file(path: Path) -> Iterator[Found | Damage]:
+class _Label(TypedDict, total=False):
+    """All that sorting a clinical record needs. The rest is skipped, which is several times quicker than parsing it."""
+
+    resourceType: Any
+    subject: Any
+    patient: Any
+
+
+_read_label: Any = msgspec.json.Decoder(_Label).decode
+
+
+def read_file(path: Path) -> Iterator[Piece]:
     """Each resource, and each piece that is broken."""
     try:
         yield from _lines(path) if _has_lines(path) else _document(path)
@@ -45,7 +60,7 @@ def _has_lines(path: Path) -> bool:
     return bool(_TWO_OBJECTS.match(start))
 
 
-def _lines(path: Path) -> Iterator[Found | Damage]:
+def _lines(path: Path) -> Iterator[Piece]:
     with open_stream(path) as stream:
         while line := stream.readline(limits.RESOURCE_BYTES):
             if len(line) == limits.RESOURCE_BYTES:
@@ -56,53 +71,82 @@ def _lines(path: Path) -> Iterator[Found | Damage]:
                 yield from _line(line.removeprefix(b"\xef\xbb\xbf"))  # files joined with `cat` keep their marks
 
 
-def _line(line: bytes) -> Iterator[Found | Damage]:
+def _line(line: bytes) -> Iterator[Piece]:
     try:
-        resource = orjson.loads(line)
-    except orjson.JSONDecodeError:
-        yield from salvage(line, "a line is not valid JSON in UTF-8")
+        resource = _read_label(line)
+        if len(resource) < 2 or resource.get("resourceType") in _READ_WHOLE:
+            resource = orjson.loads(line)
+    except msgspec.ValidationError:
+        resource = None
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        yield from salvage(line, BROKEN_LINE)
         return
     if not isinstance(resource, dict):
         yield Damage("a line is not a JSON object")
     elif (kind := resource.get("resourceType")) == "Bundle":
-        yield from unbundle(lambda: entries_of(resource))
+        yield from unpack(resource)
     elif isinstance(kind, str):
         yield resource, line
     elif subject := subject_of(resource):  # without one it is no record at all, such as a line of an export's log
         yield Damage("a line has no resourceType", subject=subject)
 
 
-def _document(path: Path) -> Iterator[Found | Damage]:
+def _document(path: Path) -> Iterator[Piece]:
+    content = b""
     try:
         with open_stream(path) as stream:
             content = stream.read(_WHOLE_BYTES)
         if len(content) < _WHOLE_BYTES:
-            document = orjson.loads(content) if content.strip() else None
-            return unbundle(lambda: entries_of(document))
+            return unpack(orjson.loads(content) if content.strip() else None)
     except (CutShort, orjson.JSONDecodeError):
-        pass  # streaming keeps whatever comes before the break
-    return unbundle(lambda: _streamed_entries(path))
+        pass  # streaming keeps whatever can be kept
+    return unbundle(_above_entries(content[: limits.MB]), _Entries(path))
 
 
-def _streamed_entries(path: Path) -> Iterator[object]:
-    begun = False
+def _above_entries(start: bytes) -> object:
+    """A Bundle's type, total and links, which servers put first."""
     try:
-        with open_stream(path) as stream:
-            is_array = stream.peek(1).lstrip().startswith(b"[")
-            for item in _Items(stream, "item" if is_array else "entry.item"):
-                begun = True
-                yield {"resource": item} if is_array else item
-        if not begun:  # valid, large and no Bundle: one resource, such as a Binary
-            with open_stream(path) as stream:
-                yield from entries_of(orjson.loads(stream.read(limits.RESOURCE_BYTES)))
-    except CutShort as reason:
-        yield Damage(str(reason))
-    except (ijson.JSONError, ValueError):
-        if begun:
-            yield Damage(_NOT_JSON)
-        else:
-            with open_stream(path) as stream:
-                yield from salvage(stream.read1(limits.MB), _NOT_JSON)
+        return orjson.loads(_ENTRIES.split(start, 1)[0] + b'"entry": []}')
+    except orjson.JSONDecodeError:
+        return None
+
+
+class _Entries:
+    """A document's entries, as often as they are asked for. A syntax error can garble the entry before it, so once
+    one is met, later passes take the Bundle piece by piece from its start."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._in_pieces = path, False
+
+    def __call__(self) -> Iterator[object]:
+        try:
+            if not self._in_pieces:
+                yield from self._streamed()
+            if self._in_pieces:
+                with open_stream(self._path) as stream:
+                    yield from recovered_entries(stream)
+        except CutShort as reason:
+            yield Damage(str(reason))
+
+    def _streamed(self) -> Iterator[object]:
+        import ijson
+
+        begun = False
+        try:
+            with open_stream(self._path) as stream:
+                is_array = stream.peek(1).lstrip().startswith(b"[")
+                for item in _Items(stream, "item" if is_array else "entry.item"):
+                    begun = True
+                    yield {"resource": item} if is_array else item
+            if not begun:  # valid, large and no Bundle: one resource, such as a Binary
+                with open_stream(self._path) as stream:
+                    yield from entries_of(orjson.loads(stream.read(limits.RESOURCE_BYTES)))
+        except (ijson.JSONError, ValueError):
+            with open_stream(self._path) as stream:
+                start = stream.read1(limits.MB)
+            self._in_pieces = has_entries(start)
+            if not self._in_pieces:
+                yield from [Damage(NOT_JSON)] if begun else salvage(start, NOT_JSON)
 
 
 class _Items:
@@ -113,6 +157,8 @@ class _Items:
         self._size = self._depth = 0
 
     def __iter__(self) -> Iterator[object]:
+        import ijson
+
         for item in ijson.items(self, self._prefix, use_float=True, buf_size=4096):
             self._size = self._depth = 0
             yield item

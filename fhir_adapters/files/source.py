@@ -8,15 +8,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from fhir_adapters.files.damage import Damage
-from fhir_adapters.files.reader import LINE_SUFFIXES, is_named, read_file
+import orjson
+
+from fhir_adapters.files.damage import Damage, salvage
+from fhir_adapters.files.pages import Page, missing_pages
+from fhir_adapters.files.reader import BROKEN_LINE, LINE_SUFFIXES, is_named, read_file
 from fhir_adapters.files.spool import Spool
 from fhir_adapters.privacy import DEFAULT_PRIVACY, OptOutsUnreadable, PrivacySettings
 from fhir_adapters.resources.chart import build_chart
-from fhir_adapters.resources.context import identifier_keys
 from fhir_adapters.resources.documents import renditions
 from fhir_adapters.resources.medications import medications_wanted
-from fhir_adapters.resources.references import Json, binary_id, resource_id, subject_of
+from fhir_adapters.resources.references import Json, aliases_of, binary_id, is_alias, resource_id, subject_of
 from fhir_adapters.resources.selection import merged_ids, merges
 from fhir_adapters.resources.types import PARTS, SHARED_TYPES
 from model.chart import Chart, Gap, Part
@@ -38,6 +40,9 @@ class FileSource:
         self._ids: set[str] = set()
         self._merges: set[tuple[str, str]] = set()
         self._damage: dict[str, set[Damage]] = defaultdict(set)
+        self._pages: dict[Page, Path] = {}
+        self._named_by_alias: dict[str, set[tuple[str, Path]]] = defaultdict(set)  # the records' types and files
+        self._aliases: dict[str, list[str]] = defaultdict(list)  # by patient id
 
     def __enter__(self) -> Self:
         return self
@@ -60,18 +65,29 @@ class FileSource:
 
     def records(self, id: str) -> tuple[list[Json], list[Gap]]:
         """A patient's resources with the Medications and Binaries that they refer to, and what was lost."""
-        spool, ids = self._spool, self._merged.get(id, [id])
-        resources = [resource for each in ids for resource in spool[f"Patient/{each}"]]
+        ids = self._merged.get(id, [id])
+        damage = {each for owner in [*ids, _ANYONE] for each in self._damage.get(owner, ())}
+        keys = [key for each in ids for key in (f"Patient/{each}", *self._aliases.get(each, ()))]
+        resources = [resource for key in keys for resource in self._load(key, damage)]
         fetched: set[str] = set()
         for resource in resources:  # grows as it goes: a Medication may refer to its ingredients
             for key in _wanted(resource):
                 if key not in fetched and not key.startswith("Patient/"):
                     fetched.add(key)
-                    resources += spool[key]
-        damage = {each for owner in [*ids, _ANYONE] for each in self._damage.get(owner, ())}
+                    resources += self._load(key, damage)
         if any(each.kind == "Consent" and each.subject for each in damage):
             resources.append({"resourceType": "Consent", "provision": "unreadable"})  # which withholds the chart
         return resources, [Gap(PARTS.get(each.kind, Part.ANY), f"In the source, {each.reason}") for each in damage]
+
+    def _load(self, key: str, damage: set[Damage]) -> list[Json]:
+        """Sorting skipped over most of each line, so a bad byte or too deep a nesting shows only now."""
+        resources = []
+        for body in self._spool[key]:
+            try:
+                resources.append(orjson.loads(body))
+            except orjson.JSONDecodeError:
+                damage.update(Damage(each.reason, each.kind, key) for each in salvage(body, BROKEN_LINE))
+        return resources
 
     @cached_property
     def _merged(self) -> dict[str, list[str]]:
@@ -83,6 +99,10 @@ class FileSource:
         spool = Spool()
         try:
             spool.fill(row for file in self._files() for row in self._rows(file))
+            self._follow_aliases(spool)
+            for page, damage in missing_pages(self._pages):
+                self._blame(self._pages[page], Counter([damage]), kinds=set(), ids=set())
+            self.problems = list(dict.fromkeys(self.problems))
             if not self._ids:
                 advice = "Give FHIR R4 Bundles, resources or NDJSON, in files named .json or .ndjson, plain or .gz."
                 raise InputError(" ".join([f"No patients were found in {self._path}.", *self.problems[:1], advice]))
@@ -104,7 +124,7 @@ class FileSource:
                 if not name.startswith(".") and is_named(Path(name), ".json", *LINE_SUFFIXES):
                     yield Path(folder, name)
 
-    def _rows(self, file: Path) -> Iterator[tuple[str, bytes]]:
+    def _rows(self, file: Path) -> Iterator[tuple[str, str, bytes]]:
         """Each resource under its patient's key, or under its own if it is shared."""
         kinds: set[str] = set()
         subjects: set[str] = set()
@@ -113,25 +133,52 @@ class FileSource:
             if isinstance(found, Damage):
                 damage[found] += 1
                 continue
+            if isinstance(found, Page):
+                self._pages[found] = file
+                continue
             resource, body = found
-            if not _TYPE_NAME.fullmatch(kind := resource["resourceType"]):
+            if (kind := resource["resourceType"]) not in kinds and not _TYPE_NAME.fullmatch(kind):
                 damage[Damage("a record's resourceType is not one of FHIR's", subject=subject_of(resource))] += 1
                 continue
             kinds.add(kind)
             if kind not in PARTS:
                 continue
             if kind in SHARED_TYPES:
-                yield from ((key, body) for key in [f"{kind}/{resource_id(resource)}", *identifier_keys(resource)])
+                yield from ((key, kind, body) for key in [f"{kind}/{resource_id(resource)}", *aliases_of(resource)])
             elif (subject := subject_of(resource)).startswith("Patient/"):
                 subjects.add(subject)
-                yield subject, body
+                yield subject, kind, body
                 if kind == "Patient":
                     self._merges |= merges([resource])
+            elif subject.startswith("Patient?"):
+                self._named_by_alias[subject].add((kind, file))
+                yield subject, kind, body
             elif not subject and kind != "Appointment":  # a slot may be held for nobody
                 damage[Damage("a record does not say whose it is", kind)] += 1
         ids = {subject.removeprefix("Patient/") for subject in subjects}
         self._ids |= ids
         self._blame(file, damage, kinds=kinds, ids=ids)
+
+    def _follow_aliases(self, spool: Spool) -> None:
+        """Records that name their patient by an identifier go to the one person who has it."""
+        if not self._named_by_alias:
+            return
+        merged = merged_ids(dict(sorted(self._merges)))
+        holders: dict[str, set[str]] = defaultdict(set)
+        for patient in map(orjson.loads, spool.of_kind("Patient")):
+            id = resource_id(patient)
+            for alias in self._named_by_alias.keys() & aliases_of(patient):
+                holders[alias].add(merged.get(id, [id])[0])
+        lost: dict[Path, Counter[Damage]] = defaultdict(Counter)
+        for alias, records in self._named_by_alias.items():
+            if len(owners := holders[alias]) == 1:
+                self._aliases[owners.pop()].append(alias)
+                continue
+            reason = f"records name their patient by an identifier that {'several have' if owners else 'nobody has'}"
+            for kind, file in records:
+                lost[file].update(Damage(reason, kind, each) for each in [f"Patient/{id}" for id in owners] or [""])
+        for file, damage in lost.items():
+            self._blame(file, damage, kinds=set(), ids=set())
 
     def _blame(self, file: Path, damage: Counter[Damage], *, kinds: set[str], ids: set[str]) -> None:
         """Put each piece of damage on the charts that it could concern."""
@@ -148,12 +195,12 @@ class FileSource:
                 self._ids |= owners
             elif kind == "Consent" and self._privacy.consent == "required":
                 raise OptOutsUnreadable(f"Opt-outs cannot be read from {file}: {each.reason}. Export it again.")
-            elif each.subject or kind == "Patient" or kind in SHARED_TYPES:
+            elif (each.subject and not is_alias(each.subject)) or kind == "Patient" or kind in SHARED_TYPES:
                 continue  # a chart that needed it will show that it is missing
             else:
                 owners = ids if whole_charts else {_ANYONE}
             for owner in owners:
-                self._damage[owner].add(Damage(each.reason, kind, each.subject))
+                self._damage[owner].add(Damage(each.reason, kind, "" if is_alias(each.subject) else each.subject))
         self.problems += [f"In {file.name}, {reason} ({count:,} in all)." for reason, count in reasons.items()]
 
 

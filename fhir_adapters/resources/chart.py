@@ -4,12 +4,20 @@ Each resource ends in one of three ways: it is read, it is skipped for a stated 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import TypeVar
 
-from fhir_adapters.privacy import DEFAULT_PRIVACY, PrivacySettings, is_incomplete, is_restricted, reason_to_withhold
+from fhir_adapters.privacy import (
+    DEFAULT_PRIVACY,
+    PrivacySettings,
+    is_incomplete,
+    is_labeled,
+    is_restricted,
+    reason_to_withhold,
+)
+from fhir_adapters.resources.contained import contained_records
 from fhir_adapters.resources.context import Context, Entry
 from fhir_adapters.resources.diagnoses import read_allergy, read_condition
 from fhir_adapters.resources.documents import distinct_notes, read_document
@@ -19,7 +27,7 @@ from fhir_adapters.resources.observations import read_observation
 from fhir_adapters.resources.patient import read_patient
 from fhir_adapters.resources.problems import Skipped, Unreadable
 from fhir_adapters.resources.procedures import read_procedure
-from fhir_adapters.resources.references import Json, subject_of
+from fhir_adapters.resources.references import Json, aliases_of, is_alias, subject_of
 from fhir_adapters.resources.selection import latest_versions, merges, same_person
 from fhir_adapters.resources.types import PARTS, SHARED_TYPES
 from model.chart import Chart, Fact, Gap, Note, Part, Patient, Visit
@@ -48,8 +56,8 @@ class Ledger:
     notices: set[str] = field(default_factory=set)
     skipped: dict[str, str] = field(default_factory=dict)  # by "Type/id"; these leave no gap
 
-    def gap(self, key: str, reason: str) -> None:
-        kind = key.partition("/")[0]
+    def gap(self, key: str, reason: str, *, kind: str = "") -> None:
+        kind = kind or key.partition("/")[0]
         self.gaps.add(Gap(PARTS[kind], f"{kind} not read: {reason}", key))
 
     def read(
@@ -86,7 +94,9 @@ def audit_chart(
     latest = latest_versions(resources)
     patients = [resource for key, resource in latest.items() if key.startswith("Patient/")]
     ids = same_person(patient_id, dict(sorted(merges(patients))))
-    own = _own(latest, ids, ledger)
+    subjects = {f"Patient/{id}" for id in ids}
+    subjects.update(*(aliases_of(latest[key]) for key in subjects & latest.keys()))
+    own = _own(latest, subjects, ledger)
     if withheld := reason_to_withhold(ids, own, privacy):
         ledger.skipped.update(dict.fromkeys(own, withheld))
         return Chart(Patient(patient_id), withheld=withheld)
@@ -94,10 +104,11 @@ def audit_chart(
     context = Context(_patient(patient_id, ids, own, ledger), own, ledger.read(own, ["Encounter"], read_encounter))
     entries = ledger.read(own, _FACT_READERS, lambda key, resource: _entry(key, resource, context, ledger))
     booked = ledger.read(own, ["Appointment"], lambda _, resource: read_appointment(resource))
+    visits = _visits(context.visits.values(), [*entries.values(), *_contained(context, subjects, ledger)])
     notes = _notes(context, ledger)
     return Chart(
         patient=context.patient,
-        visits=_visits(context.visits.values(), entries.values()),
+        visits=visits,
         notes=notes,
         gaps=tuple(sorted(ledger.gaps)),
         notices=tuple(sorted(ledger.notices)),
@@ -105,32 +116,34 @@ def audit_chart(
     )
 
 
-def _own(resources: Mapping[str, Json], ids: list[str], ledger: Ledger) -> dict[str, Json]:
-    own, subjects = {}, {f"Patient/{id}" for id in ids}
+def _own(resources: Mapping[str, Json], subjects: set[str], ledger: Ledger) -> dict[str, Json]:
+    own = {}
     for key, resource in resources.items():
         kind, subject = resource["resourceType"], subject_of(resource)
-        # A Consent that names nobody is honored: it was handed in as this patient's.
-        if subject in subjects or kind in SHARED_TYPES or (kind == "Consent" and not subject):
+        if subject in subjects or kind in SHARED_TYPES:
             own[key] = resource
-        elif subject:
+        elif subject and not is_alias(subject):
             ledger.skipped[key] = "it is about someone else"
             ledger.notices.add(f"{kind} records of someone else were sent with this chart, and were dropped.")
+        elif kind == "Consent":  # it is honored all the same, since it was handed in as this patient's
+            own[key] = resource
         else:
             ledger.gap(key, "it does not say whose it is")
     return own
 
 
 def _permitted(resources: Mapping[str, Json], privacy: PrivacySettings, ledger: Ledger) -> dict[str, Json]:
-    permitted = {}
+    permitted = dict(resources)
     for key, resource in resources.items():
+        if not is_labeled(resource):
+            continue
         part = PARTS[resource["resourceType"]]
         if privacy.restricted_record == "omit" and is_restricted(resource, privacy):
+            del permitted[key]
             ledger.skipped[key] = "it is restricted"
             ledger.gaps.add(Gap(part, "A restricted record was left out"))  # unnamed, so as not to point to it
-            continue
-        if is_incomplete(resource):
+        elif is_incomplete(resource):
             ledger.gaps.add(Gap(part, "The source marked a record as subsetted or redacted", key))
-        permitted[key] = resource
     return permitted
 
 
@@ -156,9 +169,21 @@ def _entry(key: str, resource: Json, context: Context, ledger: Ledger) -> Entry:
     if not known:
         raise Unreadable("it has no code or name")
     if len(known) < len(entry.facts):
-        ledger.gap(key, "one of its ingredients or components has no code or name")
+        ledger.gap(key, "one of its ingredients or components has no code or name", kind=resource["resourceType"])
         entry.facts = known
     return entry
+
+
+def _contained(context: Context, subjects: set[str], ledger: Ledger) -> Iterator[Entry]:
+    for key, container in context.resources.items():
+        if "contained" in container and container["resourceType"] not in SHARED_TYPES:
+            for record in contained_records(container, kinds=_FACT_READERS, subjects=subjects):
+                try:
+                    yield _entry(key, record, context, ledger)
+                except Skipped:
+                    continue
+                except Unreadable as reason:
+                    ledger.gap(key, str(reason), kind=record["resourceType"])
 
 
 def _notes(context: Context, ledger: Ledger) -> tuple[Note, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fhir_adapters.resources.elements import Reference
-from fhir_adapters.resources.references import Json, objects_in, reference_in
+from fhir_adapters.resources.references import Json, aliases_of, objects_in, reference_in
 from model.chart import Fact, Patient, Visit
 
 NO_VISIT = Visit(None, None)
@@ -18,7 +18,12 @@ class Context:
     visits: Mapping[str, Visit]
 
     def visit(self, encounter: Reference) -> Visit:
-        return self.visits.get(encounter.to("Encounter"), NO_VISIT)
+        key = encounter.to("Encounter")
+        return self.visits.get(key) or self.visits.get(self._keys.get(key, "") if key else "", NO_VISIT)
+
+    def find(self, key: str) -> Json | None:
+        """The resource with this "Type/id" or alias."""
+        return (self.resources.get(key) or self.resources.get(self._keys.get(key, ""))) if key else None
 
     @cached_property
     def visit_of_diagnosis(self) -> dict[str, Visit]:
@@ -30,9 +35,15 @@ class Context:
         }
 
     @cached_property
-    def medication_by_identifier(self) -> dict[str, Json]:
-        medications = (each for key, each in self.resources.items() if key.startswith("Medication/"))
-        return {key: medication for medication in medications for key in identifier_keys(medication)}
+    def _keys(self) -> dict[str, str]:
+        """What each alias stands for. One that several Encounters or orders share stands for none of them."""
+        keys: dict[str, str] = {}
+        for key, resource in self.resources.items():
+            if key.startswith(("Encounter/", "Medication/", "MedicationRequest/")):
+                for each in aliases_of(resource):
+                    # A formulary code is shared by the packages of one drug.
+                    keys[each] = "" if each in keys and not key.startswith("Medication/") else key
+        return keys
 
 
 @dataclass(slots=True)
@@ -42,7 +53,3 @@ class Entry:
     facts: list[Fact]
     visit: Visit
     time: str = ""  # as written; it orders the facts of one day
-
-
-def identifier_keys(resource: Json) -> list[str]:
-    return [f"{each.get('system')}|{each.get('value')}" for each in objects_in(resource.get("identifier"))]

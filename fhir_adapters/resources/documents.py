@@ -8,7 +8,7 @@ from typing import Literal
 from fhir_adapters.attachments.text import attachment_text, is_readable, rank
 from fhir_adapters.resources.context import Context
 from fhir_adapters.resources.elements import Concept, Element, Period, Reference, parse
-from fhir_adapters.resources.problems import Skipped, Unreadable
+from fhir_adapters.resources.problems import PartlyRead, Skipped, Unreadable
 from fhir_adapters.resources.references import Json, binary_id
 from fhir_adapters.resources.statuses import VOID, standing
 from fhir_adapters.resources.times import read_date, within
@@ -76,7 +76,7 @@ class Document:
     note: Note  # its text is the attachment's
     conclusion: str
     replaces: tuple[str, ...]
-    lost: str  # why the attachment could not be read, if there is a conclusion all the same
+    lost: str  # why the attachment could not be read whole, if there is some text all the same
 
 
 def renditions(resource: Json) -> list[Attachment]:
@@ -146,14 +146,14 @@ def _close(one: When | None, other: When | None) -> bool:
 
 
 def _best_text(record: _Document, context: Context) -> tuple[str, str]:
-    """The text of the best rendition that can be read, or else what was wrong with the best one."""
-    problems = []
+    """The text of the best rendition that can be read whole, or else what there is and what was wrong."""
+    problems: list[tuple[str, str]] = []
     for attachment in record.renditions:
         try:
             return _rendition_text(attachment, context), ""
         except Unreadable as problem:
-            problems.append(str(problem))
-    return "", next(iter(problems), "")
+            problems.append((problem.text if isinstance(problem, PartlyRead) else "", str(problem)))
+    return max(problems, key=lambda each: bool(each[0]), default=("", ""))
 
 
 def _rendition_text(attachment: Attachment, context: Context) -> str:

@@ -103,7 +103,7 @@ def read_dose(key: str, resource: Json, context: Context) -> Entry:
     status = read_status(record.status, COURSE)
     visit = context.visit(record.encounter or record.context)
     given = record.effective_date_time or record.effective_period.start or record.occurrence_date_time
-    request = context.resources.get(record.request.to("MedicationRequest"), {})
+    request = context.find(record.request.to("MedicationRequest")) or {}
     ordered = [parse(dosage, _Dosage) for dosage in objects_in(request.get("dosageInstruction"))]
     facts = [
         Fact(

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from fhir_adapters.resources.problems import Unreadable
-from fhir_adapters.resources.references import Json, target
+from fhir_adapters.resources.references import Json, alias, target
 from model import chart
 
 Shape = TypeVar("Shape")
@@ -53,9 +53,12 @@ class Identifier(Element, frozen=True):
 class Reference(Element, frozen=True):
     reference: str = ""
     display: str = ""
+    identifier: Identifier | None = None
 
     def to(self, expected: str) -> str:
-        return target(self.reference, expected)
+        if self.reference or self.identifier is None:
+            return target(self.reference, expected)
+        return alias(expected, self.identifier.system, self.identifier.value)
 
 
 class Period(Element, frozen=True):
@@ -104,7 +107,7 @@ def parse(resource: Json, shape: type[Shape]) -> Shape:
 
 def _trimmed(text: str) -> str:
     """Fixed-width exports pad with NULs as well as spaces."""
-    return text.replace("\0", "").strip()
+    return text.replace("\0", "").replace("\xa0", " ").strip()
 
 
 def _without_nulls(value: Any) -> Any:

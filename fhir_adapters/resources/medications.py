@@ -6,7 +6,7 @@ from fhir_adapters import limits
 from fhir_adapters.resources.context import Context
 from fhir_adapters.resources.elements import Concept, Element, Identifier, Reference, named, parse
 from fhir_adapters.resources.problems import Unreadable
-from fhir_adapters.resources.references import Json, objects_in, reference_in
+from fhir_adapters.resources.references import Json, alias, objects_in, reference_in
 
 
 class _Ingredient(Element, frozen=True):
@@ -32,7 +32,7 @@ def drugs_of(resource: Json, context: Context) -> list[Concept]:
     """One concept for most records, and one for each ingredient of a mixture (empty, if it is missing)."""
     record = parse(resource, _DrugRecord)
     drugs = _own_drugs(record, resource, context)
-    request = context.resources.get(record.request.to("MedicationRequest"))
+    request = context.find(record.request.to("MedicationRequest"))
     if request and not any(drug.name for drug in drugs):
         ordered = _own_drugs(parse(request, _DrugRecord), request, context)
         drugs = ordered if any(drug.label for drug in ordered) else drugs
@@ -42,7 +42,7 @@ def drugs_of(resource: Json, context: Context) -> list[Concept]:
 
 
 def medications_wanted(resource: Json) -> Iterator[str]:
-    """What a source should add for this resource: each "Medication/id", and "system|code" of a bare local code."""
+    """What a source should add for this resource: each Medication, by id or by alias. A bare code is an alias."""
     for each in [resource, *objects_in(resource.get("contained"))]:
         items = [ingredient.get("itemReference") for ingredient in objects_in(each.get("ingredient"))]
         yield from filter(
@@ -50,7 +50,8 @@ def medications_wanted(resource: Json) -> Iterator[str]:
         )
     for concept in objects_in(resource.get("medicationCodeableConcept")):
         bare = [coding for coding in objects_in(concept.get("coding")) if not coding.get("display")]
-        yield from (f"{coding.get('system')}|{coding.get('code')}" for coding in bare if not concept.get("text"))
+        if not concept.get("text"):
+            yield from (alias("Medication", coding.get("system"), coding.get("code")) for coding in bare)
 
 
 def _own_drugs(record: _DrugRecord, resource: Json, context: Context) -> list[Concept]:
@@ -65,15 +66,15 @@ def _referenced(reference: Reference, container: Json, context: Context, *, seen
         contained = objects_in(container.get("contained"))
         resource = next((each for each in contained if each.get("id") == reference.reference[1:]), None)
     else:
-        resource = context.resources.get(reference.to("Medication"))
+        resource = context.find(reference.to("Medication"))
         container = resource or container
-    if reference.reference in seen:
+    if (name := reference.to("Medication") or reference.reference) in seen:
         return []
     if resource is None:
         return [Concept(text=reference.display)]
     if len(seen) == limits.INGREDIENTS:
         raise Unreadable(f"its Medication has more than {limits.INGREDIENTS} ingredients")
-    seen.add(reference.reference)
+    seen.add(name)
     medication = parse(resource, _Medication)
     ingredients = []
     for item in (each for each in medication.ingredient if each.is_active):
@@ -97,7 +98,7 @@ def _with_name(concept: Concept, identifiers: tuple[Identifier, ...] = (), *, di
 def _by_identifier(concept: Concept, context: Context) -> Concept:
     """A bare formulary code takes the name of the Medication that has it as an identifier."""
     for coding in () if concept.name else concept.coding:
-        if resource := context.medication_by_identifier.get(f"{coding.system}|{coding.code}"):
+        if resource := context.find(alias("Medication", coding.system, coding.code)):
             medication = parse(resource, _Medication)
             return Concept(concept.coding, _with_name(medication.code, medication.identifier).name)
     return concept

@@ -47,7 +47,7 @@ def _read(id: str, resource: Json) -> Patient:
     return Patient(
         id=id,
         born=read_date(record.birth_date),
-        sex=_SEXES.get(record.gender.lower()),
+        sex=_SEXES.get(record.gender.strip().lower()),
         name=_name(record.name),
         mrn=_mrn(record.identifier),
         deceased=record.deceased_boolean,

@@ -15,7 +15,7 @@ def latest_versions(resources: Iterable[Json]) -> dict[str, Json]:
         if isinstance(kind, str) and kind in PARTS:
             key = f"{kind}/{resource_id(resource)}"
             latest[key] = max(latest[key], resource, key=_recency) if key in latest else resource
-    return dict(sorted(latest.items()))
+    return {key: latest[key] for key in sorted(latest)}
 
 
 def _recency(resource: Json) -> tuple[int, float, bool, bytes]:

@@ -37,7 +37,7 @@ RESULT = {"preliminary": Status.DOUBTED}
 
 def standing(code: str) -> str:
     """A status code, unless it voids the record."""
-    code = code.lower()
+    code = code.strip().lower()
     if code in VOID:
         raise Skipped(f"its status is {code}")
     return code

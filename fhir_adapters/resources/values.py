@@ -17,6 +17,7 @@ _WRITTEN = re.compile(
 _COMPARATORS: dict[str, Comparator] = {"<": "<", "<=": "<=", "≤": "<=", ">": ">", ">=": ">=", "≥": ">="}
 _NORMAL = {"normal", "normal range", "reference range"}
 _SEX_TERMS = {"female": {"female", "f", "248152002"}, "male": {"male", "m", "248153007"}}
+_NO_CONCEPT = Concept()
 
 Limits = tuple[float | None, float | None]
 
@@ -85,12 +86,12 @@ def _measured(result: Result) -> Quantity | None:
         over, under = result.value_ratio.numerator, result.value_ratio.denominator
         if over.value is not None and under.value and over.units and under.units:
             return Quantity(over.value / under.value, f"{over.units}/{under.units}", over.comparator)
-    return _written(result.value_string or (result.value_codeable_concept or Concept()).text)
+    return _written(result.value_string or (result.value_codeable_concept or _NO_CONCEPT).text)
 
 
 def _written(text: str) -> Quantity | None:
     """A text that is nothing but a number: "7.2", "<0.01 ng/mL" or "55-60%", and not "2+" or "1:80"."""
-    found = _WRITTEN.fullmatch(" ".join(text.split())) if len(text) < 60 else None
+    found = _WRITTEN.fullmatch(" ".join(text.split())) if 0 < len(text) < 60 else None
     if found is None:
         return None
     number, up_to = (float(each.replace(",", "")) if each else None for each in found.group("number", "up_to"))

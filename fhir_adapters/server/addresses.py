@@ -2,9 +2,6 @@
 
 from urllib.parse import quote
 
-from urllib3.exceptions import LocationParseError
-from urllib3.util import parse_url
-
 from model.errors import InputError
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -15,6 +12,9 @@ def origin(url: str) -> str:
 
     It uses the parser that makes the connection, so that the two cannot disagree on the host.
     """
+    from urllib3.exceptions import LocationParseError
+    from urllib3.util import parse_url
+
     try:
         parts = parse_url(url)
     except LocationParseError:
@@ -27,6 +27,8 @@ def origin(url: str) -> str:
 
 def base_url(url: str) -> str:
     """A server's address as the user gave it, in one spelling and with no final slash."""
+    from urllib3.util import parse_url
+
     url = url.strip()
     if not origin(url) or parse_url(url).query:
         # The text is not repeated, as it may hold a password.

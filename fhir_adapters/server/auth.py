@@ -16,7 +16,8 @@ from fhir_adapters.server.addresses import origin
 from fhir_adapters.server.errors import AccessRefused
 from fhir_adapters.server.keys import algorithm_of, read_key
 from fhir_adapters.server.paths import objects, text, texts
-from fhir_adapters.server.transport import Request, Transport
+from fhir_adapters.server.request import Request
+from fhir_adapters.server.transport import Transport
 from fhir_adapters.settings import ServerSettings
 from model.errors import InputError, TrialsieveError
 

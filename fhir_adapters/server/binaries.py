@@ -2,8 +2,6 @@
 
 import base64
 
-from fhirclient.server import FHIRJSONMimeType
-
 from fhir_adapters.attachments.text import attachment_text, is_readable
 from fhir_adapters.resources.documents import Attachment, renditions
 from fhir_adapters.resources.problems import Unreadable
@@ -12,7 +10,7 @@ from fhir_adapters.server.addresses import origin, path_of
 from fhir_adapters.server.client import FhirClient
 from fhir_adapters.server.errors import ServerFailed, UntrustedLink, UnusableReply
 from fhir_adapters.server.paths import text
-from fhir_adapters.server.reply import Reply
+from fhir_adapters.server.reply import FHIR_JSON, Reply
 from fhir_adapters.server.search import Found
 
 
@@ -47,7 +45,7 @@ def _download(client: FhirClient, attachment: Attachment) -> Json | None:
         url = path_of("Binary", resource_id)
     # The resource comes first where there is one, because it carries the security labels.
     raw = attachment.content_type if attachment.content_type.isascii() and attachment.content_type else "*/*"
-    for accept in (FHIRJSONMimeType, raw) if is_binary else (raw,):
+    for accept in (FHIR_JSON, raw) if is_binary else (raw,):
         reply = client.get(url, headers={"Accept": accept})
         if reply.status != 406:
             break

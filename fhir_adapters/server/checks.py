@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 from functools import partial
+from urllib.parse import urlsplit
 
 from fhir_adapters.resources.chart import build_chart
 from fhir_adapters.resources.documents import renditions
 from fhir_adapters.resources.medications import medications_wanted
-from fhir_adapters.resources.references import Json, resource_id, subject_of
+from fhir_adapters.resources.references import Json, may_be_about, resource_id
 from fhir_adapters.server.binaries import download_note
 from fhir_adapters.server.cohort import Cohort
 from fhir_adapters.server.errors import RequestRefused
@@ -74,6 +75,13 @@ class _Steps:
         settings = self._client.settings
         if settings.client_id:
             self._client.sign_in.token()
+        if settings.url.startswith("http:") and urlsplit(settings.url).hostname not in (
+            "localhost",
+            "127.0.0.1",
+            "::1",
+        ):
+            raise Doubt(f"{settings.url} has no TLS, so charts and tokens are sent unencrypted. Ask for its https URL.")
+        if settings.client_id:
             way = "SMART Backend Services" if settings.private_key else "a client secret"
             return f"{self._client.url} accepts {settings.client_id} with {way}."
         statement = self._client.get("metadata").resource
@@ -107,7 +115,7 @@ class _Steps:
             found = search_type(self._client, VENDORS[settings.vendor], kind, self._patient_id)
         except RequestRefused as refused:
             return self._refused(kind, refused)
-        own = [each for each in found.resources if subject_of(each) in ("", f"Patient/{self._patient_id}")]
+        own = [each for each in found.resources if may_be_about(each, [self._patient_id])]
         self._found += own
         if found.cut_short:
             raise TrialsieveError(f"Only in part: {found.cut_short[0]}. Show the EHR team this line.")

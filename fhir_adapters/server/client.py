@@ -6,16 +6,14 @@ from typing import Self
 from urllib.parse import urlencode, urljoin
 
 import orjson
-from fhirclient.server import FHIRJSONMimeType
 
 from fhir_adapters.resources.references import Json
 from fhir_adapters.server.addresses import base_url, origin
-from fhir_adapters.server.auth import ClientCredentials, StaticToken
 from fhir_adapters.server.errors import AccessRefused, UntrustedLink
 from fhir_adapters.server.limiter import LocalLimiter, RateLimiter
-from fhir_adapters.server.reply import Reply
+from fhir_adapters.server.reply import FHIR_JSON, Reply
+from fhir_adapters.server.request import Request
 from fhir_adapters.server.search import Found, Params, search
-from fhir_adapters.server.transport import Request, Transport
 from fhir_adapters.settings import ServerSettings
 
 Headers = Mapping[str, str] | None
@@ -26,7 +24,7 @@ _MOVED = {301, 302, 303}
 _MOVED_WITH_METHOD = {307, 308}
 _TOKENS_TRIED = 4
 # HAPI answers a repeated search from a cache for a minute, which would hide what was just written.
-_HEADERS = {"Accept": FHIRJSONMimeType, "Cache-Control": "no-cache"}
+_HEADERS = {"Accept": FHIR_JSON, "Cache-Control": "no-cache"}
 
 
 class FhirClient:
@@ -45,6 +43,10 @@ class FhirClient:
         limiter: RateLimiter | None = None,
         longest_wait: float = LONGEST_WAIT_SECONDS,
     ) -> None:
+        # Their libraries are slow to import, and many commands that name this class reach no server.
+        from fhir_adapters.server.auth import ClientCredentials, StaticToken
+        from fhir_adapters.server.transport import Transport
+
         self._configured_url = settings.url if settings.has_credentials else ""
         self.settings = settings = settings.for_server(url)
         self.url = settings.url
@@ -104,7 +106,7 @@ class FhirClient:
         request = Request(
             method=method,
             url=self.absolute(path),
-            headers={**_HEADERS, **({"Content-Type": FHIRJSONMimeType} if body else {}), **(headers or {})},
+            headers={**_HEADERS, **({"Content-Type": FHIR_JSON} if body else {}), **(headers or {})},
             body=orjson.dumps(body) if body else None,
             repeatable=repeatable,
         )

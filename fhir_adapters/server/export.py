@@ -15,7 +15,7 @@ from fhir_adapters.server.errors import RequestRefused, ServerFailed, UnusableRe
 from fhir_adapters.server.gathering import MAIN_TYPES
 from fhir_adapters.server.outcomes import read_outcomes
 from fhir_adapters.server.paths import objects, text, texts
-from fhir_adapters.server.reply import retry_after
+from fhir_adapters.server.reply import Reply, retry_after
 from fhir_adapters.server.source import ServerSource
 from fhir_adapters.server.vendors import VENDORS
 from model.chart import Gap, Part
@@ -66,7 +66,7 @@ def start_export(source: ServerSource, *, group: str = "", since: str = "") -> E
     # One type that a server cannot export fails the whole request, so the second try asks for less.
     for types in (wanted, tuple(kind for kind in wanted if kind in ("Patient", *MAIN_TYPES))):
         params = {"_type": ",".join(types)} | ({"_since": since} if since and vendor.trusts_last_updated else {})
-        reply = source.client.get(path, params, headers={"Prefer": "respond-async"})
+        reply = _kick_off(source.client, path, params)
         if reply.status not in (400, 403, 422):
             break
     if reply.status != 202 or not (status_url := reply.headers.get("Content-Location")):
@@ -76,6 +76,16 @@ def start_export(source: ServerSource, *, group: str = "", since: str = "") -> E
             "for this client; or set ehr.export to false to read by search."
         )
     return Export(status_url=source.client.absolute(status_url), types=types)
+
+
+def _kick_off(client: FhirClient, path: str, params: dict[str, str]) -> Reply:
+    """By GET, which every server up to version 3 of Bulk Data takes, or else by POST."""
+    headers = {"Prefer": "respond-async"}
+    reply = client.get(path, params, headers=headers)
+    if reply.status != 405:
+        return reply
+    values = [{"name": name, "valueInstant" if name == "_since" else "valueString": params[name]} for name in params]
+    return client.post(path, {"resourceType": "Parameters", "parameter": values}, headers=headers)
 
 
 def poll_export(client: FhirClient, export: Export) -> Export:
@@ -104,9 +114,26 @@ def poll_export(client: FhirClient, export: Export) -> Export:
     )
 
 
+def download_file(client: FhirClient, export: Export, file: ExportFile) -> Iterable[bytes]:
+    """A signed link may last only minutes. If it is refused, the manifest is read again for a new one."""
+    try:
+        return client.download(file.url, with_token=export.needs_token)
+    except RequestRefused as refused:
+        try:
+            fresh = poll_export(client, export)
+        except ExportLost:
+            raise refused from None
+        unsigned = file.url.partition("?")[0]
+        listed = (each.url for each in (*fresh.files, *fresh.error_files, *fresh.deleted_files))
+        urls = [url for url in listed if url.partition("?")[0] == unsigned]
+        if len(urls) != 1 or urls[0] == file.url:
+            raise
+        return client.download(urls[0], with_token=fresh.needs_token)
+
+
 def read_export_file(client: FhirClient, export: Export, file: ExportFile) -> Iterator[Json | None]:
     """Its resources, with None for each broken line."""
-    for line in _lines(client.download(file.url, with_token=export.needs_token)):
+    for line in _lines(download_file(client, export, file)):
         try:
             resource = orjson.loads(line.decode("utf-8-sig"))
         except ValueError:

@@ -21,6 +21,7 @@ from fhir_adapters.server.export import (
     Export,
     ExportFile,
     ExportLost,
+    download_file,
     export_gaps,
     finish_export,
     poll_export,
@@ -122,7 +123,7 @@ class ExportSource:
 
     def _save(self, export: Export, file: ExportFile, path: Path) -> None:
         for attempt in range(1, _DOWNLOADS + 1):
-            pieces = self.server.client.download(file.url, with_token=export.needs_token)
+            pieces = download_file(self.server.client, export, file)
             try:
                 with path.open("wb") as saved:
                     saved.writelines(pieces)

@@ -7,7 +7,7 @@ from functools import partial
 
 from fhir_adapters.privacy import OptOutsUnreadable, PrivacySettings, is_restricted, reason_to_withhold
 from fhir_adapters.resources.medications import medications_wanted
-from fhir_adapters.resources.references import Json, reference_in, resource_id, subject_of
+from fhir_adapters.resources.references import Json, may_be_about, reference_in, resource_id
 from fhir_adapters.resources.types import PARTS, SHARED_TYPES
 from fhir_adapters.server.addresses import path_of
 from fhir_adapters.server.binaries import download_note
@@ -100,8 +100,7 @@ class Gathering:
             tasks = []
 
     def _own(self) -> dict[str, Json]:
-        subjects = {"", *(f"Patient/{each}" for each in self.ids)}
-        own = (each for each in self.resources if each.get("resourceType") and subject_of(each) in subjects)
+        own = (each for each in self.resources if each.get("resourceType") and may_be_about(each, self.ids))
         return {f"{each['resourceType']}/{resource_id(each)}": each for each in own}
 
     def _read(self, key: str) -> Found:

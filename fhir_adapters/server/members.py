@@ -7,7 +7,14 @@ from datetime import date, timedelta
 from functools import partial
 
 from fhir_adapters.resources.problems import Unreadable
-from fhir_adapters.resources.references import Json, linked_patients, reference_in, resource_id, subject_of
+from fhir_adapters.resources.references import (
+    Json,
+    linked_patients,
+    may_be_about,
+    reference_in,
+    resource_id,
+    subject_of,
+)
 from fhir_adapters.resources.times import read_date
 from fhir_adapters.server.addresses import path_of
 from fhir_adapters.server.client import FhirClient
@@ -136,5 +143,5 @@ def _is_kept(client: FhirClient, cohort: Cohort, today: date, patient_id: str) -
             found = client.search("Encounter", {"patient": patient_id})
     except (RequestRefused, ServerFailed):
         return None
-    own = [encounter for encounter in found.resources if subject_of(encounter) == f"Patient/{patient_id}"]
+    own = [encounter for encounter in found.resources if may_be_about(encounter, [patient_id])]
     return cohort.keeps(own, today) or (None if found.gaps else False)

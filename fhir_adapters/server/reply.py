@@ -14,6 +14,8 @@ from fhir_adapters.resources.references import Json
 from fhir_adapters.server.errors import RequestRefused
 from fhir_adapters.server.paths import texts
 
+FHIR_JSON = "application/fhir+json"
+
 _PLAIN_CODE = re.compile(r"[a-z_-]{1,40}")
 
 

@@ -5,8 +5,7 @@ import logging
 import random
 import ssl
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 
 import requests
 from fhirclient.server import FHIRServer
@@ -17,6 +16,7 @@ from fhir_adapters.server.addresses import origin
 from fhir_adapters.server.errors import RetryLater, ServerFailed, ServerUnavailable, UnusableReply
 from fhir_adapters.server.limiter import RateLimiter
 from fhir_adapters.server.reply import Reply, retry_after
+from fhir_adapters.server.request import Request
 from fhir_adapters.settings import ServerSettings
 from model.errors import InputError, TrialsieveError
 
@@ -35,16 +35,6 @@ _PACED_ATTEMPTS = 20
 
 # urllib3 logs whole URLs, even as warnings, and ours name patients.
 logging.getLogger("urllib3").setLevel(logging.CRITICAL)
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class Request:
-    method: str
-    url: str
-    headers: Mapping[str, str] = field(default_factory=dict)
-    body: bytes | Mapping[str, str] | None = None
-    repeatable: bool = True  # whether it does no harm if the server acts on it twice
-    stream: bool = False
 
 
 class Transport:

@@ -52,14 +52,16 @@ class Publisher:
         screening: Screening,
         *,
         decision: SubjectStatus | None = None,
+        anew: bool = False,
         undecided: bool = False,
         reference: str = "",
     ) -> str:
         """The subject's reference, or "" if there is none: one is made only for a candidate or a decision.
 
-        `decision` is the worklist's status, and `undecided` says that staff took theirs back.
+        `decision` is the worklist's status. `anew` says that staff have just chosen it, so that it replaces the
+        server's, and `undecided` that they took theirs back.
         """
-        news = News(screening=screening, decision=decision, undecided=undecided, quotes=self.quotes)
+        news = News(screening=screening, decision=decision, anew=anew, undecided=undecided, quotes=self.quotes)
         own = identity.of_subject(study.id, screening.patient, origin=self._origin)
         found = self._upserts.find(own, reference=reference)
         if not found and not news.makes_subject:

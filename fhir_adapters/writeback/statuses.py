@@ -65,9 +65,9 @@ class Standing:
         """After screening asks for a status. A person's stays, and is no longer ours even if they set it back."""
         return Standing(status, by_machine=status) if self.is_machines else replace(self, by_machine="")
 
-    def decided(self, status: str) -> "Standing":
-        """After the worklist sends a status. Sending the same again does not undo a later change on the server."""
-        return self if status == self.by_staff else Standing(status, by_staff=status)
+    def decided(self, status: str, *, anew: bool = False) -> "Standing":
+        """After the worklist sends a status. The same again undoes a later change on the server only if `anew`."""
+        return self if status == self.by_staff and not anew else Standing(status, by_staff=status)
 
     def undecided(self, status: str) -> "Standing":
         """After staff take their decision back: screening's own status applies again."""

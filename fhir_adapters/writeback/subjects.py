@@ -12,6 +12,7 @@ from model.screening import Outcome, Screening
 class News:
     screening: Screening
     decision: SubjectStatus | None = None
+    anew: bool = False
     undecided: bool = False
     quotes: bool = False
 
@@ -40,7 +41,7 @@ class News:
         else:
             status = MACHINE_STATUSES[Outcome(recorded(subject, "outcome"))]
         if self.decision:
-            return standing.decided(self.decision)
+            return standing.decided(self.decision, anew=self.anew)
         return standing.undecided(status) if self.undecided else standing
 
 

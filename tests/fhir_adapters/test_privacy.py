@@ -70,7 +70,9 @@ def test_consent_can_be_ignored():
     assert not chart_of(consent(provision=DENY), privacy=PrivacySettings(consent="ignore")).withheld
 
 
-@pytest.mark.parametrize(("listed", "withheld"), [("Patient/p", True), ("0042", True), ("42", True), ("420", False)])
+@pytest.mark.parametrize(
+    ("listed", "withheld"), [("Patient/p", True), ("0042", True), ("42", True), ("00-42", True), ("420", False)]
+)
 def test_the_list_matches_an_id_or_an_mrn(listed, withheld):
     privacy = PrivacySettings().for_run(listed=[listed])
     chart = build_chart("p", [{**PATIENT, "identifier": [{"value": "0042"}]}], privacy=privacy)

@@ -5,12 +5,14 @@ import io
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pypdf import PdfWriter
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+from pypdf import PdfReader, PdfWriter
+from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject, NumberObject
 
 from fhir_adapters import limits
 from fhir_adapters.attachments.text import attachment_text
 from fhir_adapters.resources.problems import Unreadable
+from model.chart import Part
+from tests.fhir_adapters.resources.records import attachment, chart_of, document
 
 
 def pdf(*lines):
@@ -24,6 +26,18 @@ def pdf(*lines):
     page.replace_contents(stream)
     writer.write(file := io.BytesIO())
     return file.getvalue()
+
+
+def with_picture(text, *, width, height):
+    """A page of text, then one with this text and a picture."""
+    writer = PdfWriter(clone_from=io.BytesIO(pdf("No fever.")))
+    page = writer.add_page(PdfReader(io.BytesIO(pdf(text))).pages[0])
+    picture = DecodedStreamObject()
+    picture[NameObject("/Subtype")] = NameObject("/Image")
+    picture.update({NameObject("/Width"): NumberObject(width), NameObject("/Height"): NumberObject(height)})
+    page["/Resources"][NameObject("/XObject")] = DictionaryObject({NameObject("/I"): writer._add_object(picture)})
+    writer.write(file := io.BytesIO())
+    return attachment(file.getvalue(), "application/pdf")
 
 
 def cda(body):
@@ -87,3 +101,41 @@ def test_a_damaged_file_gives_text_or_a_reason(sample, at, junk):
     data, content_type = sample
     with contextlib.suppress(Unreadable):
         assert attachment_text(data[:at] + junk + data[at + 3 :], content_type).strip()
+
+
+@pytest.mark.parametrize("stamp", ["", "Fax from the clinic, page 2"])
+def test_a_scanned_page_is_a_gap_and_the_other_pages_are_read(stamp):
+    chart = chart_of(document(with_picture(stamp, width=1728, height=2200)))
+    assert chart.notes[0].text.startswith("No fever.")
+    assert [(gap.part, "scanned pages (1 of 2)" in gap.reason) for gap in chart.gaps] == [(Part.NOTES, True)]
+
+
+def test_a_logo_is_no_scan():
+    assert chart_of(document(with_picture("Signed.", width=400, height=120))).gaps == ()
+
+
+def test_a_whole_rendition_is_preferred_to_a_partly_scanned_one():
+    partly = with_picture("", width=1728, height=2200)
+    chart = chart_of(document(partly, attachment(pdf("Whole."), "application/pdf")))
+    assert (chart.notes[0].text.strip(), chart.gaps) == ("Whole.", ())
+
+
+@pytest.mark.parametrize(
+    ("data", "content_type"),
+    [
+        (rb"{\rtf1 No fever.{\pict\pngblip " + (b"0f" * 64 + b"\r\n") * 30 + b"}}", "text/rtf"),
+        (b'<p>No fever.<img src="data:image/png;base64,' + b"AA+/" * 1000 + b'"></p>', "text/html"),
+    ],
+    ids=["RTF", "HTML"],
+)
+def test_pictures_do_not_count_toward_the_limit_on_markup(monkeypatch, data, content_type):
+    monkeypatch.setattr(limits, "MARKUP_BYTES", 100)
+    assert attachment_text(data, content_type) == "No fever."
+
+
+@pytest.mark.parametrize("sample", [2, 4, 5, 6], ids=["HTML", "RTF", "PDF", "C-CDA"])
+def test_too_much_markup_is_refused(monkeypatch, sample):
+    monkeypatch.setattr(limits, "MARKUP_BYTES", 20)
+    monkeypatch.setattr(limits, "XML_TAGS", 5)
+    with pytest.raises(Unreadable, match=r"larger than|more than 5 tags"):
+        attachment_text(*SAMPLES[sample])

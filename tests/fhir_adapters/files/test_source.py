@@ -11,6 +11,7 @@ from fhir_adapters.files import FileSource, reader
 from fhir_adapters.privacy import OptOutsUnreadable, PrivacySettings
 from model.chart import Part
 from model.errors import InputError
+from tests.fhir_adapters.files.saved import bundle, gaps, lines, read, write
 from tests.fhir_adapters.resources.records import (
     PATIENT,
     attachment,
@@ -34,14 +35,6 @@ RECORDS = [
 ALL = [*RECORDS, PATIENT]
 
 
-def lines(*resources):
-    return b"".join((each if isinstance(each, bytes) else json.dumps(each).encode()) + b"\n" for each in resources)
-
-
-def bundle(*resources):
-    return {"resourceType": "Bundle", "entry": [{"resource": each} for each in resources]}
-
-
 def transaction():
     """Every reference is a fullUrl that has nothing in common with the id."""
     urls = {f"{each['resourceType']}/{each['id']}": f"urn:uuid:{n}" for n, each in enumerate(ALL)}
@@ -50,22 +43,6 @@ def transaction():
     for key, url in urls.items():
         text = text.replace(key, url)
     return text.encode()
-
-
-def write(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_bytes(content)
-    return folder
-
-
-def read(folder, files, **options):
-    with FileSource(write(folder, files), **options) as source:
-        return {chart.patient.id: chart for chart in source.charts(source.patient_ids())}
-
-
-def gaps(charts):
-    return {id: [gap.part for gap in chart.gaps] for id, chart in charts.items()}
 
 
 FORMS = {
@@ -150,7 +127,7 @@ def test_a_cut_gzip_keeps_its_start_and_is_a_gap(tmp_path):
 @pytest.mark.parametrize("resources", [(PATIENT, condition(), order()), (PATIENT, order())])
 def test_a_cut_bundle_concerns_only_its_own_patient(tmp_path, resources):
     charts = read(tmp_path, {"p.json": lines(bundle(*resources))[:-30], "q.json": lines(OTHER)})
-    assert gaps(charts) == {"p": [Part.ANY], "q": []}
+    assert gaps(charts) == {"p": [Part.ANY, Part.DRUGS], "q": []}
 
 
 @pytest.mark.parametrize(("code", "parts"), [("suppressed", [Part.DIAGNOSES]), ("informational", [])])

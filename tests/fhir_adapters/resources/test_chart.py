@@ -1,4 +1,5 @@
 import copy
+import json
 from datetime import date
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from agent.demo.charts import generate_patient
 from fhir_adapters.files.damage import Damage
+from fhir_adapters.files.pages import Page
 from fhir_adapters.files.reader import read_file
 from fhir_adapters.resources.chart import Ledger, audit_chart, build_chart
 from fhir_adapters.resources.references import resource_id, subject_of
@@ -36,6 +38,8 @@ RICH = [
     record("Consent", status="active", provision={"type": "permit", "period": {"end": "2020"}}),
     record("Appointment", status="booked", start="2024-02-01"),
     document("Text.", securityLabel=[coded("N")]),
+    record("DiagnosticReport", contained=[observation(valueInteger=1)], encounter={"identifier": {"value": "v"}}),
+    condition("i", subject={"type": "Patient", "identifier": {"system": "s", "value": "1"}}),
 ]
 JUNK = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8) | st.sampled_from(["9999", "0001"]),
@@ -178,9 +182,9 @@ def test_every_vendor_resource_is_read_or_has_a_stated_reason(shared):
     """Each file is read alone, since the vendors' examples reuse ids."""
     checked, unexplained = 0, []
     for path in (shared / "data/fhir/vendor").rglob("*.json"):
-        found = list(read_file(path))
+        found = [each for each in read_file(path) if not isinstance(each, Page)]
         assert all("withheld" in each.reason for each in found if isinstance(each, Damage)), path.name
-        resources = [each[0] for each in found if not isinstance(each, Damage)]
+        resources = [json.loads(each[1]) for each in found if not isinstance(each, Damage) and each[1]]
         keys = {f"{each['resourceType']}/{resource_id(each)}" for each in resources}
         keys = {key for key in keys if key.split("/")[0] in PARTS.keys() - {"Patient", "Consent", *SHARED_TYPES}}
         checked += len(keys)

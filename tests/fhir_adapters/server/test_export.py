@@ -169,3 +169,26 @@ def test_a_server_that_exports_only_groups_says_so(start, source_of):
 def test_lines_do_not_depend_on_where_the_pieces_end(content, cuts):
     pieces = [content[start:end] for start, end in pairwise([0, *sorted(cuts), None])]
     assert list(_lines(pieces)) == content.split()
+
+
+def test_a_server_that_takes_no_get_is_asked_by_post(ehr, source_of):
+    accepted = Response(202, headers={"Content-Location": f"{ehr.url}/jobs/1"})
+    ehr.intercept = lambda request: accepted if request.method == "POST" else Response(405)
+    start_export(source_of(ehr, vendor="hapi"), group="g", since="2025-01-01T00:00:00Z")
+    sent = ehr.requests[-1]
+    kinds, since = sent.json["parameter"]
+    assert (sent.path, sent.headers["Prefer"]) == ("Group/g/$export", "respond-async")
+    assert "Condition" in kinds["valueString"] and since == {"name": "_since", "valueInstant": "2025-01-01T00:00:00Z"}
+
+
+def test_an_expired_link_is_renewed_from_the_manifest(ehr, source_of):
+    def expire(request):
+        if request.path.endswith(CONDITIONS) and not request.query:
+            for file in next(iter(ehr.exports.jobs.values())).manifest["output"]:
+                file["url"] += "?signature=new"
+            return Response(403)
+        return None
+
+    ehr.intercept = expire
+    chart = chart_of(source_of(ehr, export=True))
+    assert chart.gaps == () and "Condition/p1-c" in {fact.resource for fact in chart.facts}
