@@ -1,20 +1,19 @@
 """The publish step: empties a study's outbox onto the FHIR server, and reads statuses back.
 
 Two writers could each find no subject and each create one, and conditional create does not prevent that on every
-server. So one job at a time has a study's turn. If it dies, the turn is kept for as long as its last request could
-still land; the next job then finds that subject instead of making another.
+server. So one job at a time has a study's turn. If it dies or gets no answer, the turn is kept for as long as its
+last request could still land; the next job then finds that subject instead of making another.
 """
 
-import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
+from http import HTTPStatus
 
 from sqlalchemy import select, update
 
 from agent import clock
-from agent.runs import jobs
-from agent.runs.jobs import Job, PostponedError, add_job, finishing, holding
+from agent.runs.jobs import Job, PostponedError, add_job, finishing, holding, time_slice
 from agent.runs.site import LONGEST_WAIT, Site
 from agent.runs.statuses import status_to_write, take_statuses
 from agent.store.cohorts import load_cohort, source_name
@@ -24,57 +23,76 @@ from agent.store.tables.patients import PatientRow
 from agent.store.tables.results import DecisionRow, Delivery, OutboxRow, ResultRow
 from agent.store.tables.runs import Step
 from agent.store.tables.studies import StudyRow
-from fhir_adapters.server.errors import RequestRefused
+from fhir_adapters.server.errors import RequestRefused, RetryLater, ServerFailed, ServerUnavailable
 from fhir_adapters.writeback.publisher import Publisher, open_publisher
 from fhir_adapters.writeback.statuses import StudyStatus
+from model.errors import TrialsieveError
 from model.study import Study
+
+_FAILURES_IN_A_ROW = 10  # after which the fault is the server's, and not the subjects'
 
 
 def publish(site: Site, job: Job) -> None:
     """With nowhere to write, the outbox is left as it is, for the day when there is somewhere."""
-    site.privacy(site.today())  # raises if the opt-out list cannot be read
+    more = False
     if site.settings.write.url:
+        site.privacy(site.today())  # raises if the opt-out list cannot be read
         with _turn(site, job):
             more = _publish_slice(site, job)
-    else:
-        more = False
     with finishing(site.store, job) as session:
         if more:
-            add_job(session, Step.PUBLISH, job.run_id, study_id=job.study_id)
+            add_job(session, Step.PUBLISH, job.run_id, study_id=job.study_id, delay=site.settings.runs.retry_seconds)
 
 
 def _publish_slice(site: Site, job: Job) -> bool:
-    """True if time ran out first. A subject that the server refuses stays in the outbox, and fails the job last."""
+    """True if it got somewhere and there is more to do. A subject that fails holds no other back."""
     assert job.study_id
     with site.store.reading() as session:
         row = find_study(session, job.study_id)
         study, (current, _) = study_version(session, row.id).study, load_cohort(session, row.cohort)
         ready = select(PatientRow.source, PatientRow.key).join(OutboxRow).order_by(PatientRow.key)
-        subjects = session.execute(
-            ready.where(OutboxRow.study_id == row.id, OutboxRow.delivery == Delivery.READY)
-        ).all()
+        subjects = session.execute(ready.filter_by(study_id=row.id, delivery=Delivery.READY)).all()
 
-    deadline, refusal = time.monotonic() + jobs.SLICE_SECONDS, None
+    outcomes: list[TrialsieveError | None] = []
     for source in {current, *(subject.source for subject in subjects)}:  # a cohort's source may have been changed
         with _publisher(site, source) as publisher:
             publisher.publish_study(study, StudyStatus[row.state.name])
             statuses = publisher.read_statuses(study)
             with holding(site.store, job) as (session, _):
                 take_statuses(session, study.id, source, statuses)
-            for key in (subject.key for subject in subjects if subject.source == source):
-                _take_turn(site, job)
-                try:
-                    _send(site, publisher, study, key)
-                except RequestRefused as error:
-                    refusal = error
-                    continue
-                if time.monotonic() > deadline:
-                    return True
+            keys = [subject.key for subject in subjects if subject.source == source]
+            outcomes += (tried := _send_each(site, job, publisher, study, keys))
+            if len(tried) < len(keys):
+                break
             _take_turn(site, job)
             publisher.publish_list(study)
-    if refusal:
-        raise refusal
-    return False
+    failures = [error for error in outcomes if error]
+    worth_more = len(outcomes) < len(subjects) or any(isinstance(error, ServerFailed) for error in failures)
+    if failures and not (worth_more and None in outcomes):
+        raise failures[-1]
+    return worth_more
+
+
+def _send_each(
+    site: Site, job: Job, publisher: Publisher, study: Study, keys: list[int]
+) -> list[TrialsieveError | None]:
+    """For each that was tried, its failure or None."""
+    outcomes: list[TrialsieveError | None] = []
+    for key in time_slice(keys):
+        _take_turn(site, job)
+        try:
+            _send(site, publisher, study, key)
+            outcomes.append(None)
+        except RetryLater:
+            raise
+        except (RequestRefused, ServerUnavailable) as error:
+            if not isinstance(error, RequestRefused | ServerFailed) or error.reply.status == HTTPStatus.GATEWAY_TIMEOUT:
+                _end_turn(site, job, at_once=False)  # unanswered, so it may yet land
+                raise
+            outcomes.append(error)
+            if sum(isinstance(each, ServerFailed) for each in outcomes[-_FAILURES_IN_A_ROW:]) == _FAILURES_IN_A_ROW:
+                break
+    return outcomes
 
 
 def _send(site: Site, publisher: Publisher, study: Study, patient_key: int) -> None:
@@ -109,9 +127,13 @@ def _turn(site: Site, job: Job) -> Iterator[None]:
     try:
         yield
     finally:
-        with site.store.writing() as session:
-            ours = update(StudyRow).filter_by(id=job.study_id, publisher=job.claim)
-            session.execute(ours.values(publisher=None, publishing_until=None))
+        _end_turn(site, job, at_once=True)
+
+
+def _end_turn(site: Site, job: Job, *, at_once: bool) -> None:
+    with site.store.writing() as session:
+        ours = update(StudyRow).filter_by(id=job.study_id, publisher=job.claim).values(publisher=None)
+        session.execute(ours.values(publishing_until=None) if at_once else ours)
 
 
 def _take_turn(site: Site, job: Job) -> None:

@@ -68,8 +68,8 @@ def service(name: str, command: Sequence[object], folder: Path, env: Mapping[str
     return Process([BIN / str(program), *arguments], folder / f"{name}.log", env=env)
 
 
-def worker(queues: str, folder: Path, env: Mapping[str, object], *options: str) -> Process:
-    command = ["celery", "-A", "workers", "--quiet", "worker", "-Q", queues, *options]
+def worker(queues: str, folder: Path, env: Mapping[str, object], *, app: str = "workers") -> Process:
+    command = ["celery", "-A", app, "--quiet", "worker", "-Q", queues]
     return service(queues.replace(",", "-"), command, folder, env)
 
 

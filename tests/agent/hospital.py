@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from datetime import date
 
 from sqlalchemy import select
+from typer.testing import CliRunner
 
+from agent.cli.app import app
 from agent.runs.dispatch import advance
+from agent.runs.execute import execute
 from agent.runs.site import Site
 from agent.runs.start import start_runs
 from agent.store.decisions import Edit, set_status
@@ -88,6 +91,11 @@ class Hospital:
         with self.site.store.reading() as session:
             return session.scalar(select(JobRow).filter_by(state=JobState.WAITING).order_by(JobRow.due_at))
 
+    def work_until(self, step):
+        while (job := self.next_job()).step != step:
+            execute(self.site, job.id)
+        return job
+
     def set_status(self, id, status):
         edit = Edit(study_id="BP", patient_key=self.patient(id).key, author="kim", version=None)
         with self.site.store.writing() as session:
@@ -101,6 +109,12 @@ class Hospital:
         subjects = subjects_on(self.ehr)
         assert len(subjects) == len({(study, patient) for study, patient, _ in subjects})
         return {patient: status for _, patient, status in subjects}
+
+
+def trialsieve(*arguments, status=0):
+    result = CliRunner().invoke(app, [str(each) for each in arguments], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.stdout
 
 
 def stored_results(store):

@@ -3,21 +3,13 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
 
-from agent.cli.app import app
 from agent.store.studies import study_version, update_study
 from deploy.local.processes import free_port
 from model.errors import InputError, TrialsieveError
 from model.study import Criterion, Section, Study
-from tests.agent.hospital import WARD, stroke
+from tests.agent.hospital import WARD, stroke, trialsieve
 from tests.mock_ehr.web import Response, outcome
-
-
-def trialsieve(*arguments, status=0):
-    result = CliRunner().invoke(app, [str(each) for each in arguments], catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.stdout
 
 
 def lines(output):

@@ -3,7 +3,6 @@
 import pytest
 
 from agent.runs.dispatch import advance
-from agent.runs.execute import execute
 from agent.runs.site import Site
 from agent.store.tables.runs import Cause, RunState, Step
 from fhir_adapters.server.cohort import Cohort
@@ -37,8 +36,7 @@ def test_an_export_gives_the_groups_candidates_and_is_cleaned_up(exporting, mode
 def test_another_machine_takes_an_export_up_where_it_was(any_store, exporting, step):
     hospital = exporting()
     hospital.start()
-    while (job := hospital.next_job()).step != step:
-        execute(hospital.site, job.id)
+    hospital.work_until(step)
     with Site(hospital.site.settings) as restarted:
         advance(restarted)
     assert (hospital.listed(), hospital.ehr.exports.started) == ({"ann"}, 1)
@@ -54,6 +52,15 @@ def test_a_later_export_names_who_changed_and_only_they_are_read(exporting, chan
         hospital.ehr.delete("Condition/ann-c")
     assert hospital.changes(hospital.run()) == {"ann": (False, Cause.CHART)}
     assert searches(hospital, "Condition") == ["ann"]
+
+
+def test_a_long_file_is_stored_over_several_jobs(exporting, monkeypatch):
+    monkeypatch.setattr("agent.runs.jobs.SLICE_SECONDS", 0)
+    monkeypatch.setattr("agent.runs.export._LINES_A_TRANSACTION", 1)
+    hospital = exporting()
+    assert (hospital.run().patients, hospital.listed(), searches(hospital, "Condition")) == (3, {"ann"}, [])
+    downloads = [request.path for request in hospital.ehr.requests if request.path.endswith(".ndjson")]
+    assert len(downloads) > len(set(downloads))
 
 
 def test_an_error_file_is_a_gap_on_every_chart(exporting):

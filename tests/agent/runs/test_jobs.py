@@ -10,14 +10,9 @@ from agent.runs.dispatch import advance
 from agent.runs.execute import execute
 from agent.runs.site import Site
 from agent.store.forget import forget
+from agent.store.studies import add_study
 from agent.store.tables.runs import JobRow, RunRow, RunState, Step
-from tests.agent.hospital import stroke
-
-
-def work_until(hospital, step):
-    while (job := hospital.next_job()).step != step:
-        execute(hospital.site, job.id)
-    return job
+from tests.agent.hospital import make_study, stroke
 
 
 def abandon(hospital, job_id):
@@ -42,7 +37,7 @@ def test_every_job_delivered_twice_at_once_is_done_once(any_store, make_hospital
 def test_a_run_outlives_a_worker_that_dies_in_any_step(make_hospital, step):
     hospital = make_hospital()
     run_id = hospital.start()
-    abandon(hospital, work_until(hospital, step).id)
+    abandon(hospital, hospital.work_until(step).id)
     advance(hospital.site)
     run = hospital.row(RunRow, run_id)
     assert (run.state, run.finished, hospital.next_job()) == (RunState.DONE, 4, None)
@@ -97,7 +92,7 @@ def test_overlapping_runs_in_two_processes_report_each_candidate_once(any_store,
 def test_a_result_of_an_older_chart_does_not_replace_a_newer_one(make_hospital, screener, monkeypatch):
     hospital, screen = make_hospital(), screener.screen
     hospital.start()
-    slow = work_until(hospital, Step.SCREEN)
+    slow = hospital.work_until(Step.SCREEN)
 
     def overtaken(*arguments):
         monkeypatch.setattr(screener, "screen", screen)
@@ -116,7 +111,24 @@ def test_a_result_of_an_older_chart_does_not_replace_a_newer_one(make_hospital, 
 def test_a_patient_forgotten_in_mid_run_is_left_out(make_hospital, step):
     hospital = make_hospital()
     run_id = hospital.start()
-    work_until(hospital, step)
+    hospital.work_until(step)
     forget(hospital.site.store, "ann")
     advance(hospital.site)
     assert (hospital.row(RunRow, run_id).finished, hospital.statuses()) == (4, {"bea": "candidate"})
+
+
+def test_a_job_that_takes_long_leaves_the_rest_to_another(make_hospital, monkeypatch):
+    monkeypatch.setattr("agent.runs.jobs.SLICE_SECONDS", 0)
+    hospital = make_hospital()
+    hospital.start()
+    execute(hospital.site, hospital.work_until(Step.FETCH).id)
+    assert [bool(hospital.patient(id).chart_digest) for id in ("ann", "bea")] == [True, False]
+    advance(hospital.site)
+
+    with hospital.site.store.writing() as session:
+        add_study(session, make_study(id="NEW"), cohort="all")
+    run_id = hospital.start("NEW")
+    execute(hospital.site, hospital.work_until(Step.SCREEN).id)
+    assert hospital.listed("NEW") == {"ann"}
+    advance(hospital.site)
+    assert (hospital.listed("NEW"), hospital.row(RunRow, run_id).finished) == ({"ann", "bea", "cal"}, 4)

@@ -1,6 +1,7 @@
 """The outbox, held runs, opt-outs, and statuses in both directions."""
 
 from datetime import timedelta
+from itertools import cycle
 
 import pytest
 
@@ -88,6 +89,30 @@ def test_a_subject_that_the_server_refuses_holds_no_other_back(make_hospital):
     assert hospital.statuses() == {"ann": "candidate", "bea": "candidate"}
 
 
+def test_a_server_that_fails_every_other_create_still_gets_every_subject(make_hospital):
+    hospital = make_hospital([resource for n in range(6) for resource in hypertensive(f"p{n}")])
+    refuse_ids, fails = choosing_ids(hospital.ehr).intercept, cycle([True, False])
+
+    def intercept(request):
+        is_create = (request.method, request.path) == ("POST", "ResearchSubject")
+        return Response(500, outcome("exception")) if is_create and next(fails) else refuse_ids(request)
+
+    hospital.ehr.intercept = intercept
+    assert (hospital.run().state, len(hospital.statuses())) == (RunState.DONE, 6)
+
+
+@pytest.mark.parametrize("answer", [Response(0), Response(504, outcome("timeout"))], ids=["none", "504"])
+def test_after_a_create_that_got_no_answer_nothing_is_written_while_it_could_land(make_hospital, answer):
+    hospital = make_hospital()
+    refuse_ids = choosing_ids(hospital.ehr).intercept
+    hospital.ehr.intercept = lambda r: answer if (r.method, r.path) == ("POST", "ResearchSubject") else refuse_ids(r)
+    hospital.start()
+    execute(hospital.site, hospital.work_until(Step.PUBLISH).id)
+    hospital.ehr.requests.clear()
+    execute(hospital.site, hospital.next_job().id)
+    assert (hospital.ehr.requests, hospital.next_job().attempts) == ([], 1)
+
+
 @pytest.fixture
 def held(make_hospital):
     """Five of six candidates have just lost their diagnosis."""
@@ -162,6 +187,15 @@ def test_nothing_is_published_while_the_opt_out_list_cannot_be_read(make_hospita
     opt_outs.unlink()
     assert hospital.run().state == RunState.FAILED
     assert hospital.statuses() == {"ann": "candidate", "bea": "candidate"}
+
+
+def test_nobody_is_newly_listed_while_required_consents_cannot_be_read(make_hospital):
+    hospital = make_hospital(privacy={"consent": "required"})
+    hospital.run()
+    hospital.ehr.delete("Condition/cal-s")
+    hospital.ehr.intercept = lambda request: Response(403, outcome("forbidden")) if request.path == "Consent" else None
+    assert hospital.run().state == RunState.FAILED
+    assert (hospital.listed(), set(hospital.statuses())) == ({"ann", "bea"}, {"ann", "bea"})
 
 
 def test_a_staff_status_is_published_outlasts_a_rescreen_and_can_be_taken_back(any_store, hospital):

@@ -1,18 +1,24 @@
 """A rescreen redoes what changed, and nothing else."""
 
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
-from sqlalchemy import delete
+from sqlalchemy import delete, event, func, select
 
+from agent import clock
+from agent.runs.dispatch import advance
+from agent.runs.execute import execute
+from agent.runs.site import Run
+from agent.store.base import Base
 from agent.store.cohorts import save_cohort
+from agent.store.patients import mark_stale
 from agent.store.studies import add_study, update_study
 from agent.store.tables.patients import PassedOverRow
 from agent.store.tables.results import ResultRow, StaffStatus
-from agent.store.tables.runs import Cause, RunState
+from agent.store.tables.runs import Cause, RunState, Step
 from fhir_adapters.server.cohort import Cohort
-from tests.agent.hospital import asthmatic, hypertensive, make_study, stored_results, stroke
-from tests.fhir_adapters.server.invented import concept, condition
+from tests.agent.hospital import AS_OF, asthmatic, hypertensive, make_study, stored_results, stroke
+from tests.fhir_adapters.server.invented import concept, condition, observation
 
 
 @pytest.fixture
@@ -68,11 +74,69 @@ def test_after_one_chart_in_a_hundred_changes_only_it_is_evaluated_and_all_equal
 
 
 def test_one_more_study_evaluates_only_its_own_pairs(hospital, evaluated):
-    with hospital.site.store.writing() as session:
-        add_study(session, make_study(id="LUNG", disease="Asthma"), cohort="all")
+    add_asthma_study(hospital)
     hospital.run()
     assert {study for _, study in evaluated} == {"LUNG"}
     assert hospital.listed("LUNG") == {"dee"}
+
+
+def add_asthma_study(hospital, id="LUNG"):
+    with hospital.site.store.writing() as session:
+        add_study(session, make_study(id=id, disease="Asthma"), cohort="all")
+    hospital.ehr.requests.clear()
+
+
+def test_a_new_studys_first_run_takes_the_charts_just_read_and_its_second_reads_them(any_store, hospital):
+    for id in ("LUNG", "LUNG2"):
+        add_asthma_study(hospital, id)
+        run = hospital.run(id)
+        assert (run.state, run.finished, hospital.listed(id)) == (RunState.DONE, 4, {"dee"})
+        assert not {"Patient", "Condition"} & {request.path for request in hospital.ehr.requests}
+    hospital.ehr.delete("Condition/dee-c")
+    assert hospital.changes(hospital.run("LUNG")) == {"dee": (False, Cause.CHART)}
+
+
+@pytest.mark.parametrize("reason", ["a day has passed", "the cohort has changed", "that chart was stale"])
+def test_a_new_study_reads_a_chart_again_if(hospital, monkeypatch, reason):
+    hospital.ehr.delete("Condition/dee-c")
+    with hospital.site.store.writing() as session:
+        if reason == "the cohort has changed":
+            save_cohort(session, "all", hospital.ehr.url, Cohort(ids=("dee",)))
+        elif reason == "that chart was stale":
+            mark_stale(session, [hospital.patient("dee").key], "The EHR was down.")
+        else:
+            later = clock.now() + timedelta(hours=25)
+            monkeypatch.setattr(clock, "now", lambda: later)
+    add_asthma_study(hospital)
+    assert (hospital.run("LUNG").state, hospital.listed("LUNG")) == (RunState.DONE, set())
+
+
+def test_the_store_does_not_grow_from_night_to_night(hospital):
+    def rows():
+        with hospital.site.store.reading() as session:
+            tables = [table for table in Base.metadata.sorted_tables if table.name not in ("runs", "run_studies")]
+            return {table.name: session.scalar(select(func.count()).select_from(table)) for table in tables}
+
+    before = rows()
+    hospital.run(as_of=date(2025, 8, 2))
+    assert rows() == before
+
+
+def test_saving_a_batch_takes_no_more_statements_for_more_studies(make_hospital):
+    hospital, statements, counts = make_hospital(write={"url": ""}), [], []
+    event.listen(hospital.site.store.engine, "before_execute", lambda *arguments: statements.append(arguments))
+    for ids in (["A"], ["B", "C", "D", "E"]):
+        with hospital.site.store.writing() as session:
+            for id in ids:
+                add_study(session, make_study(id=id), cohort="all")
+        run_id = hospital.start(*ids)
+        job = hospital.work_until(Step.SCREEN)
+        hospital.site.studies(Run(run_id, "", Cohort(), AS_OF))  # these are read once a run
+        statements.clear()
+        execute(hospital.site, job.id)
+        counts.append(len(statements))
+        advance(hospital.site)
+    assert counts[1] <= counts[0]
 
 
 def test_an_amended_study_is_screened_again_and_its_version_is_named(hospital):
@@ -92,8 +156,9 @@ def test_other_models_screen_everyone_again(hospital, screener, monkeypatch):
     [
         ("Age under 18 years", hypertensive("ann", birthDate="2008-03-01"), date(2026, 3, 1)),
         ("Stroke within the past 12 months", [*hypertensive("ann"), stroke("ann", "2025-07-01")], date(2026, 7, 2)),
+        ("Creatinine > 0.5 mg/dL", [*hypertensive("ann"), observation("lab", "ann")], date(2027, 1, 1)),
     ],
-    ids=["a birthday", "a washout"],
+    ids=["a birthday", "a washout", "an expired lab"],
 )
 def test_time_alone_brings_a_patient_onto_the_list(make_hospital, exclusion, records, day):
     hospital = make_hospital(records, study=make_study(exclusion))
