@@ -3,10 +3,12 @@
 import shlex
 import sys
 from contextlib import closing
+from typing import Annotated
 
 import typer
 
 from agent.cli.console import progress
+from agent.cli.serve import Port
 
 app = typer.Typer()
 
@@ -14,8 +16,21 @@ _SHOWN = 5
 
 
 @app.command()
-def demo() -> None:
+def demo(
+    serve: Annotated[bool, typer.Option("--serve", help="Show the results in the worklist, until stopped.")] = False,
+    port: Port = 8000,
+) -> None:
     """Screen 200 invented charts for three studies. Nothing needs setting up."""
+    if serve:
+        from agent.settings import load_settings
+        from agent.web.demo import serve_demo
+
+        serve_demo(load_settings(), port, typer.echo)
+    else:
+        _print_best()
+
+
+def _print_best() -> None:
     from agent.demo import STUDIES
     from agent.demo.export import write_export
     from agent.one_off import Request, screen_charts

@@ -102,3 +102,9 @@ def team_of(session: Session, study_id: str) -> list[str]:
     granted = AccountRow.name.in_(select(GrantRow.account).filter_by(study_id=study_id))
     able = (AccountRow.role == Role.ADMIN) | (granted & (AccountRow.role != Role.VIEWER))
     return list(session.scalars(select(AccountRow.name).where(able, ~AccountRow.disabled).order_by(AccountRow.name)))
+
+
+def describe(session: Session, account: AccountRow) -> str:
+    """Such as "jdoe: coordinator of BP, HF"."""
+    studies = "every study" if account.role == Role.ADMIN else ", ".join(sorted(studies_open_to(session, account)))
+    return f"{account.name}: {account.role} of {studies or 'no study yet'}{', disabled' if account.disabled else ''}"

@@ -1,0 +1,130 @@
+"""The JSON API. A token acts as its account, with that account's role and studies."""
+
+from datetime import date, datetime
+from typing import Any, Self
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, ConfigDict, Field
+
+from agent.reports.jsonl import as_json
+from agent.store.results import count_listed
+from agent.store.studies import list_studies
+from agent.store.tables.results import DecisionRow, StaffStatus
+from agent.store.tables.staff import Action
+from agent.store.tables.studies import State
+from agent.store.views import PAGE_SIZE, Key, Line
+from agent.web.access import Coordinator, OwnPatient, ThisSite, Viewer
+from agent.web.actions import Editor
+from agent.web.routes.patient import full_screening
+from agent.web.routes.worklist import Chosen
+from model.screening import Outcome
+
+
+class Problem(BaseModel):
+    detail: str
+
+
+router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem, "description": "Why it was refused"}})
+
+
+class Study(BaseModel):
+    id: str
+    title: str
+    version: int
+    state: State
+    listed: int = Field(description="Candidates, and patients who become eligible later.")
+    screened_at: datetime | None = Field(description="When its last good run ended.")
+
+
+class StatusChange(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    status: StaffStatus | None = Field(description="Null hands the patient back to the machine's list.")
+    reason: str = Field("", description="Needed for `ineligible`.")
+    snoozed_until: date | None = Field(None, description="Needed for `snoozed`.")
+    version: Key = Field(description="The decision's version as last read. An older one is answered with 409.")
+
+
+class Decision(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    version: int = 0
+    status: StaffStatus | None = None
+    reason: str = ""
+    snoozed_until: date | None = None
+    assignee: str = ""
+    flag: str = Field("", description="New evidence against the status or a correction.")
+
+
+class Patient(BaseModel):
+    key: int = Field(description="Names the patient in this API's addresses.")
+    fhir_id: str
+    name: str
+    mrn: str
+    next_appointment: date | None
+    stale: bool = Field(description="The chart could not be read in the last run.")
+    outcome: Outcome
+    score: float
+    matching_score: float | None = Field(description="The phrase ranker's M.")
+    met: int
+    open: int
+    eligible_on: date | None
+    summary: str
+    decision: Decision
+
+    @classmethod
+    def of(cls, line: Line, **more: object) -> Self:
+        result, patient, decision = line
+        columns = vars(patient) | vars(result) | more
+        return cls(**columns, stale=bool(patient.stale_since), decision=Decision.model_validate(decision or {}))
+
+
+class ScreenedPatient(Patient):
+    screening: dict[str, Any] = Field(description="Every criterion with its evidence, as in `screen --format jsonl`.")
+
+
+class Page(BaseModel):
+    total: int
+    next_page: int | None
+    patients: list[Patient]
+
+
+@router.get("/studies")
+def studies(site: ThisSite, staff: Viewer) -> list[Study]:
+    with site.store.reading() as session:
+        listed, own = count_listed(session), [row for row in list_studies(session) if row.id in staff.studies]
+    return [Study(**vars(row), listed=listed.get(row.id, 0), screened_at=row.last_good_run_at) for row in own]
+
+
+@router.get("/studies/{study_id}/patients")
+def patients(site: ThisSite, staff: Viewer, worklist: Chosen) -> Page:
+    """One page of one of the worklist's views."""
+    with site.store.reading() as session:
+        total, lines = worklist.counts(session)[worklist.selection.view], worklist.lines(session)
+    with site.store.writing() as session:
+        staff.actor.record(session, Action.LIST, worklist.study_id, [line.patient.key for line in lines], detail="API")
+    page = worklist.selection.page
+    return Page(
+        total=total, next_page=page + 1 if page * PAGE_SIZE < total else None, patients=[*map(Patient.of, lines)]
+    )
+
+
+@router.get("/studies/{study_id}/patients/{key}")
+def patient(request: Request, site: ThisSite, staff: Viewer, line: OwnPatient) -> ScreenedPatient:
+    screening, _ = full_screening(request, line)
+    with site.store.writing() as session:
+        staff.actor.record(session, Action.VIEW, line.result.study_id, [line.patient.key], detail="API")
+    return ScreenedPatient.of(line, screening=as_json(screening))
+
+
+@router.put("/studies/{study_id}/patients/{key}/status", responses={409: {"model": Problem}})
+def set_status(
+    request: Request, site: ThisSite, staff: Coordinator, line: OwnPatient, change: StatusChange
+) -> Decision:
+    """It is published to the FHIR server, like one that is set on a page."""
+    with site.store.writing() as session:
+        editor = Editor(session, staff.actor, line.result, change.version)
+        editor.set_status(change.status, reason=change.reason, until=change.snoozed_until, today=site.today())
+        decision = Decision.model_validate(session.get_one(DecisionRow, (line.result.study_id, line.patient.key)))
+    request.app.state.background.wake()
+    return decision

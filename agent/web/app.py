@@ -1,0 +1,129 @@
+"""The web application: its routes, the headers on every answer, and how errors end a request."""
+
+import logging
+import threading
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, closing
+from importlib.metadata import version
+from urllib.parse import urlencode
+
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from agent.runs.site import Site
+from agent.store.decisions import EditConflictError
+from agent.web import api
+from agent.web.access import SignInNeededError, by_session, by_token, over_tls, own_form
+from agent.web.background import Background
+from agent.web.rendering import page, redirect
+from agent.web.routes import account, add_study, audit, criteria, decisions, patient, sign_in, studies, worklist
+from model.errors import InputError, TrialsieveError
+
+log = logging.getLogger(__name__)
+
+MOST_MEGABYTES = 10  # of a request; a registry record has about 20 kB
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def create_app(site: Site) -> FastAPI:
+    app = FastAPI(
+        title="Trialsieve",
+        summary="Studies, their candidates and staff's statuses, for trial management systems.",
+        version=version("trialsieve"),
+        docs_url=None,  # both viewers load their scripts from a CDN
+        redoc_url=None,
+        redirect_slashes=False,  # it would build an address from the Host header
+        lifespan=_lifespan,
+        max_body_size=MOST_MEGABYTES * 10**6,
+    )
+    app.state.site = site
+    app.state.screening = threading.Lock()  # for the site's screener, which serves one thread at a time
+    app.mount("/static", StaticFiles(packages=[("agent.web", "static")]))
+    app.include_router(api.router, dependencies=[Depends(by_token)])
+    app.include_router(sign_in.router, dependencies=[Depends(own_form)], include_in_schema=False)
+    for routes in (studies, add_study, worklist, patient, decisions, criteria, audit, account):
+        guards = [Depends(by_session), Depends(own_form)]
+        app.include_router(routes.router, dependencies=guards, include_in_schema=False)
+    for error in (SignInNeededError, HTTPException, RequestValidationError, TrialsieveError):
+        app.add_exception_handler(error, _explain)
+    app.middleware("http")(_finish)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    with closing(Background(app.state.site.settings)) as app.state.background:
+        app.state.background.wake()  # for whatever the last shutdown left undone
+        yield
+
+
+async def _finish(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
+    """The log names the route's pattern, so it holds nothing that a request brought."""
+    began = time.monotonic()
+    try:
+        response = await answer(request)
+    except Exception:
+        log.exception("Request failed")
+        response = _problem(request, 500, "Something went wrong. Try again, and tell your admin if it goes on.")
+    response.headers.update(_HEADERS)
+    if over_tls(request):
+        response.headers["Strict-Transport-Security"] = "max-age=31536000"
+    facts = {"route": getattr(request.scope.get("route"), "path", ""), "status": response.status_code}
+    log.info("Request", extra={"facts": {**facts, "seconds": round(time.monotonic() - began, 3)}})
+    return response
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    match error:
+        case SignInNeededError():
+            return _to_sign_in(request)
+        case HTTPException(status_code=413):
+            return _problem(request, 413, f"That is more than {MOST_MEGABYTES} MB. Send only the study's criteria.")
+        case HTTPException():
+            unknown = not (hasattr(request.state, "staff") or request.url.path.startswith(("/api/", "/sign-in")))
+            if unknown and not _signed_in(request):
+                return _to_sign_in(request)
+            response = _problem(request, error.status_code, error.detail)
+            response.headers.update(error.headers or {})
+            return response
+        case RequestValidationError():
+            problems = "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())
+            return _problem(request, 422, f"That could not be read ({problems}). Correct it and try again.")
+    status = 409 if isinstance(error, EditConflictError) else 400 if isinstance(error, InputError) else 503
+    return _problem(request, status, str(error))
+
+
+def _signed_in(request: Request) -> bool:
+    try:
+        by_session(request)
+    except SignInNeededError:
+        return False
+    return True
+
+
+def _to_sign_in(request: Request) -> Response:
+    wanted = f"{request.scope['raw_path'].decode('latin-1')}?{request.url.query}".rstrip("?")
+    return redirect(
+        f"/sign-in?{urlencode({'next': wanted})}" if request.method == "GET" and wanted != "/" else "/sign-in"
+    )
+
+
+def _problem(request: Request, status: int, message: str) -> Response:
+    if request.url.path.startswith("/api/"):
+        return JSONResponse({"detail": message}, status)
+    return page(request, "problem.html", status=status, message=message, missing=status == 404)

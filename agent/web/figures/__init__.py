@@ -1,0 +1,1 @@
+"""What the patient page draws from a chart, worked out apart from its markup."""

@@ -1,0 +1,31 @@
+"""A quote inside the words that its note has around it."""
+
+from dataclasses import dataclass
+
+from model.chart import Chart
+from model.screening import Evidence
+
+_AROUND = 140  # characters
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    note: int  # its place in the chart
+    title: str
+    before: str
+    after: str
+
+
+def find_excerpt(chart: Chart, evidence: Evidence) -> Excerpt | None:
+    """None if the note has changed since the screening, so that nothing else is ever marked as the quote."""
+    start = evidence.start or 0
+    end = start + len(evidence.quote)
+    for index, note in enumerate(chart.notes if evidence.quote else ()):
+        if note.resource == evidence.resource and note.text[start:end] == evidence.quote:
+            before, after = note.text[max(0, start - _AROUND) : start], note.text[end : end + _AROUND]
+            if start > _AROUND:
+                before = f"… {before.partition(' ')[2]}"
+            if end + _AROUND < len(note.text):
+                after = f"{after.rpartition(' ')[0]} …"
+            return Excerpt(index, note.title, before, after)
+    return None

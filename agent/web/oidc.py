@@ -1,0 +1,67 @@
+"""Single sign-on by OpenID Connect: the authorization code flow, with PKCE, state and a nonce."""
+
+import hmac
+from dataclasses import dataclass
+
+from authlib.common.errors import AuthlibBaseError
+from authlib.integrations.base_client import BaseApp, FrameworkIntegration, OAuth2Mixin, OpenIDMixin
+from authlib.integrations.requests_client import OAuth2Session
+from joserfc.errors import JoseError
+from requests import RequestException
+
+from agent.settings import OidcSettings
+from model.errors import InputError, TrialsieveError
+
+_UNREACHABLE = "The sign-on provider cannot be reached. Try again, or ask your admin to check the setting oidc.issuer."
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    name: str
+    subject: str  # unlike the name, the provider never gives it to anyone else
+
+
+class _Client(OAuth2Mixin, OpenIDMixin, BaseApp):
+    client_cls = OAuth2Session
+
+
+def authorization_url(settings: OidcSettings, *, secret: str, callback: str) -> str:
+    """The state, nonce and verifier all come from `secret`, which waits in the browser's cookie."""
+    derived = {name: _derived(secret, name) for name in ("state", "nonce", "code_verifier")}
+    try:
+        return _client(settings).create_authorization_url(callback, **derived)["url"]
+    except (RequestException, AuthlibBaseError):
+        raise TrialsieveError(_UNREACHABLE) from None
+
+
+def identify(settings: OidcSettings, *, secret: str, callback: str, state: str, code: str) -> Identity:
+    if not (secret and hmac.compare_digest(state.encode(), _derived(secret, "state").encode())):
+        raise InputError("That sign-on was not begun in this browser, or has been used. Sign in again.")
+    if not code:
+        raise InputError("The sign-on provider did not let you in. Sign in again, or ask your admin.")
+    client = _client(settings)
+    try:
+        token = client.fetch_access_token(callback, code=code, code_verifier=_derived(secret, "code_verifier"))
+        claims = client.parse_id_token(token, _derived(secret, "nonce")) or {}
+    except RequestException:
+        raise TrialsieveError(_UNREACHABLE) from None
+    except (AuthlibBaseError, JoseError):
+        raise InputError("The sign-on provider's answer could not be verified. Sign in again.") from None
+    unverified = settings.claim == "email" and claims.get("email_verified") is not True
+    if unverified or not isinstance(name := claims.get(settings.claim), str):
+        raise InputError(f"The sign-on provider vouched for no {settings.claim}. Ask your admin to check oidc.claim.")
+    return Identity(name, f"{claims['iss']} {claims['sub']}")
+
+
+def _derived(secret: str, purpose: str) -> str:
+    return hmac.new(secret.encode(), purpose.encode(), "sha256").hexdigest()
+
+
+def _client(settings: OidcSettings) -> _Client:
+    return _Client(
+        FrameworkIntegration("oidc"),
+        client_id=settings.client_id,
+        client_secret=settings.client_secret and settings.client_secret.get_secret_value(),
+        server_metadata_url=f"{settings.issuer.rstrip('/')}/.well-known/openid-configuration",
+        client_kwargs={"scope": "openid email profile", "code_challenge_method": "S256", "default_timeout": 15},
+    )

@@ -1,0 +1,74 @@
+"""Templates, and the few functions that they may call. Whatever they print is escaped."""
+
+from collections import Counter
+from datetime import date, datetime
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+
+from agent.store.results import Mark
+from agent.store.tables.results import StaffStatus
+from agent.web import paths, wording
+from agent.web.access import form_token, read_cookie, site_of
+from model.criteria.words import number_in_words
+from model.dates import When, years_between
+
+
+def page(request: Request, template: str, *, status: int = 200, **values: object) -> HTMLResponse:
+    site = site_of(request)
+    common = {
+        "staff": getattr(request.state, "staff", None),
+        "csrf": form_token(read_cookie(request)),
+        "today": site.today(),
+        "zone": site.settings.timezone,
+        "error": "",
+        "typed": {},  # what a form that was refused held
+    }
+    return HTMLResponse(_TEMPLATES.get_template(template).render(common | values), status)
+
+
+def redirect(path: str) -> RedirectResponse:
+    return RedirectResponse(path, 303)
+
+
+def _day(day: date | When | None) -> str:
+    if isinstance(day, When):
+        return _day(day.earliest) if day.earliest == day.latest else str(day).replace("/", " to ")
+    return f"{day.day} {day:%b %Y}" if day else "Undated"
+
+
+@pass_context
+def _moment(context: Context, moment: datetime) -> str:
+    local = moment.astimezone(context["zone"])
+    day = {0: "today", 1: "yesterday"}.get((context["today"] - local.date()).days) or _day(local.date())
+    return f"{day} at {local:%H:%M}"
+
+
+def _counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def _strip_in_words(strip: str) -> str:
+    return "; ".join(f"{count} {wording.MARKS[Mark(mark)].meaning}" for mark, count in Counter(strip).items())
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("agent.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters.update(
+    day=_day,
+    moment=_moment,
+    counted=_counted,
+    age=years_between,
+    number=number_in_words,
+    thousands="{:,}".format,
+    strip_in_words=_strip_in_words,
+)
+_TEMPLATES.globals.update(study_path=paths.study_path, query=paths.query, words=wording, Mark=Mark, Status=StaffStatus)

@@ -1,0 +1,67 @@
+"""The audit log, for admins."""
+
+from datetime import date, datetime, time, timedelta
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, Query, Request, Response
+from pydantic import BaseModel, Field
+
+from agent.store.accounts import plain_name
+from agent.store.audit import Search, search_audit
+from agent.store.patients import find_patients
+from agent.store.tables.staff import Action
+from agent.store.views import Key
+from agent.web.access import Admin, ThisSite
+from agent.web.paths import query
+from agent.web.rendering import page, redirect
+
+router = APIRouter(prefix="/audit")
+
+PAGE_SIZE = 100
+
+Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(9000, 1, 1))] | Literal[""]
+
+
+class Filters(BaseModel):
+    actor: str = ""
+    action: Action | Literal[""] = ""
+    study: str = ""
+    since: Day = ""
+    until: Day = ""
+    patients: list[Key] = Field([], max_length=100)
+    before: Key = 0
+
+
+class Typed(Filters):
+    patient: str = Field("", exclude=True)  # an MRN or a FHIR id, which may not go into an address
+
+
+@router.get("")
+def show_log(request: Request, site: ThisSite, staff: Admin, filters: Annotated[Filters, Query()]) -> Response:
+    def midnight(day: date) -> datetime:
+        return datetime.combine(day, time.min, site.settings.timezone)
+
+    search = Search(
+        actor=plain_name(filters.actor),
+        action=filters.action or None,
+        study_id=filters.study,
+        patients=filters.patients,
+        since=midnight(filters.since) if filters.since else None,
+        until=midnight(filters.until + timedelta(1)) if filters.until else None,
+    )
+    with site.store.reading() as session:
+        found = search_audit(session, search, before=filters.before, limit=PAGE_SIZE + 1)
+    entries = found[:PAGE_SIZE]
+    with site.store.writing() as session:
+        named = {entry.patient.key for entry in entries if entry.patient}
+        staff.actor.record(session, Action.AUDIT, patients=sorted(named.union(filters.patients)))
+    return page(request, "audit.html", entries=entries, more=len(found) > PAGE_SIZE, filters=filters, actions=Action)
+
+
+@router.post("")
+def search(site: ThisSite, _: Admin, typed: Annotated[Typed, Form()]) -> Response:
+    keys = typed.patients
+    if typed.patient.strip():
+        with site.store.reading() as session:
+            keys = [patient.key for patient in find_patients(session, typed.patient.strip())] or [0]
+    return redirect(f"/audit{query(typed, patients=keys)}")

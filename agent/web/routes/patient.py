@@ -1,0 +1,145 @@
+"""One patient in one study, and their notes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from agent.reports.report import standing
+from agent.runs.explain import explain_pair
+from agent.store.accounts import team_of
+from agent.store.patients import load_chart
+from agent.store.results import LISTED, corrections_of, criterion_key, reviewed_screening
+from agent.store.studies import find_study
+from agent.store.tables.results import CorrectionRow, ResultRow
+from agent.store.tables.staff import Action, ActivityRow
+from agent.store.tables.studies import State, StudyRow
+from agent.store.views import Line, Worklist, find_line
+from agent.web.access import OwnPatient, OwnStudy, Staff, ThisSite, Viewer, site_of
+from agent.web.figures.excerpt import Excerpt, find_excerpt
+from agent.web.figures.timeline import make_timeline
+from agent.web.figures.trend import Trend, find_trends
+from agent.web.rendering import page
+from agent.web.routes.worklist import Chosen, Saved
+from model.chart import Chart, Patient
+from model.reading import read_chart
+from model.rules.records import Records
+from model.screening import Evidence, Judgment, Screening
+from model.terminology.vocabulary import Vocabulary
+
+router = APIRouter(prefix="/studies/{study_id}/patients/{key}")
+
+_NOTES_FOR_TRENDS = 20  # the latest, and any that are cited: reading a thousand would hold up the page
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """One criterion as the page shows it."""
+
+    number: int
+    key: str
+    judgment: Judgment
+    standing: str
+    evidence: tuple[tuple[Evidence, Excerpt | None], ...]
+    trends: tuple[Trend, ...]
+    correction: CorrectionRow | None
+
+
+@router.get("")
+def show_patient(request: Request, staff: Viewer, line: OwnPatient, worklist: Chosen, saved: Saved = None) -> Response:
+    return patient_page(request, staff, line, worklist, saved=saved)
+
+
+def patient_page(
+    request: Request, staff: Staff, line: Line, worklist: Worklist, *, saved: int | None = None, **refusal: object
+) -> Response:
+    site, study_id, key = site_of(request), worklist.study_id, line.patient.key
+    screening, stored = full_screening(request, line)
+    with site.store.reading() as session:
+        chart = load_chart(session, key) or Chart(Patient(line.patient.fhir_id))
+        corrections, keys = corrections_of(session, study_id, key), worklist.keys(session)
+        activity = select(ActivityRow).filter_by(study_id=study_id, patient_key=key).order_by(ActivityRow.key.desc())
+        decided = find_line(session, study_id, saved) if saved else None
+        values = {
+            "study": find_study(session, study_id),
+            "team": team_of(session, study_id),
+            "activity": session.scalars(activity).all(),
+            "others": _other_studies(session, staff, line),
+        }
+    with site.store.writing() as session:
+        staff.actor.record(session, Action.VIEW, study_id, [key])
+    vocabulary = site.vocabulary()
+    values |= {
+        "cards": _cards(screening, chart, corrections, vocabulary),
+        "timeline": make_timeline(chart, screening.criteria, vocabulary),
+        "notices": chart.notices,
+        "selection": worklist.selection,
+        "keys": keys,
+    }
+    shown = {"line": line, "screening": screening, "correctable": stored, "decided": decided}
+    return page(request, "patient.html", **shown, **values, **refusal)  # type: ignore[arg-type]
+
+
+def full_screening(request: Request, line: Line) -> tuple[Screening, bool]:
+    """And whether it is the stored one. That of a patient far from eligible is worked out again."""
+    site, pair = site_of(request), (line.result.study_id, line.patient.key)
+    with site.store.reading() as session:
+        result = session.get(ResultRow, pair)
+        if stored := result and reviewed_screening(session, result):
+            return stored, True
+    with request.app.state.screening:
+        return explain_pair(site, *pair)[0], False
+
+
+def _cards(
+    screening: Screening, chart: Chart, corrections: Mapping[str, CorrectionRow], vocabulary: Vocabulary
+) -> list[Card]:
+    cited = {evidence.resource for judgment in screening.criteria for evidence in judgment.evidence}
+    first = len(chart.notes) - _NOTES_FOR_TRENDS
+    notes = tuple(note for index, note in enumerate(chart.notes) if index >= first or note.resource in cited)
+    records = Records(read_chart(replace(chart, notes=notes), vocabulary, screening.as_of), vocabulary)
+    return [
+        Card(
+            number,
+            criterion_key(judgment),
+            judgment,
+            standing(judgment),
+            tuple((evidence, find_excerpt(chart, evidence)) for evidence in judgment.evidence),
+            tuple(find_trends(judgment.thresholds, records)),
+            corrections.get(criterion_key(judgment)),
+        )
+        for number, judgment in enumerate(screening.criteria, 1)
+    ]
+
+
+def _other_studies(session: Session, staff: Staff, line: Line) -> list[tuple[StudyRow, ResultRow]]:
+    """Only among the viewer's own: that a patient is listed for some other study tells what they have."""
+    listed = select(StudyRow, ResultRow).join(ResultRow).where(ResultRow.outcome.in_(LISTED))
+    listed = listed.where(ResultRow.patient_key == line.patient.key, StudyRow.state != State.CLOSED)
+    others = staff.studies - {line.result.study_id}
+    return [row for row in session.execute(listed.order_by(ResultRow.score.desc())) if row[0].id in others]
+
+
+@router.get("/notes/{index}")
+def show_note(
+    request: Request,
+    site: ThisSite,
+    staff: Viewer,
+    study: OwnStudy,
+    line: OwnPatient,
+    worklist: Chosen,
+    index: Annotated[int, Path(ge=0)],
+    start: Annotated[int, Query(ge=0)] = 0,
+    length: Annotated[int, Query(ge=0)] = 0,
+) -> Response:
+    with site.store.reading() as session:
+        chart = load_chart(session, line.patient.key)
+    if chart is None or index >= len(chart.notes):
+        raise HTTPException(404, "That note is no longer in the chart. Open the patient again.")
+    with site.store.writing() as session:
+        staff.actor.record(session, Action.NOTE, study.id, [line.patient.key])
+    quote = {"note": chart.notes[index], "start": start, "end": start + length}
+    return page(request, "note.html", study=study, line=line, selection=worklist.selection, **quote)

@@ -1,0 +1,62 @@
+"""The first page, and a study's runs."""
+
+from fastapi import APIRouter, Request, Response
+from sqlalchemy.orm import Session
+
+from agent.runs.start import release, start_runs
+from agent.store.history import recent_runs
+from agent.store.studies import find_study, list_studies
+from agent.store.tables.runs import RunState, Step
+from agent.store.tables.staff import Action
+from agent.store.tables.studies import State
+from agent.store.views import Selection, Worklist
+from agent.store.visits import last_visit
+from agent.web.access import Coordinator, Manager, OwnStudy, Staff, ThisSite, Viewer
+from agent.web.freshness import freshness_of
+from agent.web.paths import study_path
+from agent.web.rendering import page, redirect
+
+router = APIRouter()
+
+
+@router.get("/")
+def show_studies(request: Request, site: ThisSite, staff: Viewer) -> Response:
+    rows = []
+    with site.store.reading() as session:
+        own = (study for study in list_studies(session) if study.id in staff.studies)
+        for study in sorted(own, key=lambda study: study.state != State.ACTIVE):
+            worklist = Worklist(study.id, Selection(), site.today(), last_visit(session, staff.account.name, study.id))
+            freshness = freshness_of(session, study, site.settings.timezone)
+            rows.append((study, worklist.counts(session), worklist.totals(session), freshness))
+    return page(request, "studies.html", rows=rows)
+
+
+@router.post("/studies/{study_id}/run")
+def run_now(request: Request, site: ThisSite, staff: Coordinator, study: OwnStudy) -> Response:
+    with site.store.writing() as session:
+        start_run(session, staff, study.id)
+    request.app.state.background.wake()
+    return redirect(study_path(study.id))
+
+
+def start_run(session: Session, staff: Staff, study_id: str) -> None:
+    """Unless one is about to start, as after a double click."""
+    find_study(session, study_id, lock=True)
+    if not any(run.state == RunState.RUNNING and run.stage == Step.PLAN for run in recent_runs(session, study_id)):
+        start_runs(session, [study_id], trigger=staff.account.name)
+        staff.actor.record(session, Action.RUN, study_id)
+
+
+@router.get("/studies/{study_id}/progress")
+def show_progress(site: ThisSite, study: OwnStudy) -> dict[str, int] | None:
+    with site.store.reading() as session:
+        run = freshness_of(session, study, site.settings.timezone).running
+    return {"finished": run.finished, "patients": run.patients} if run else None
+
+
+@router.post("/studies/{study_id}/release")
+def release_changes(request: Request, site: ThisSite, staff: Manager, study: OwnStudy) -> Response:
+    with site.store.writing() as session:
+        staff.actor.record(session, Action.STUDY, study.id, detail=f"released {release(session, study.id)} changes")
+    request.app.state.background.wake()
+    return redirect(study_path(study.id))

@@ -1,0 +1,122 @@
+"""A study's worklist: its views, searching, assigning, and the screening log."""
+
+import re
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Form, Query, Request, Response
+
+from agent.store.accounts import team_of
+from agent.store.decisions import EditConflictError
+from agent.store.studies import study_version
+from agent.store.tables.staff import Action
+from agent.store.views import (
+    MOST_FOUND,
+    PAGE_SIZE,
+    Key,
+    Line,
+    Selection,
+    View,
+    Worklist,
+    find_line,
+    search_patients,
+    visible,
+)
+from agent.store.visits import last_visit, note_visit
+from agent.web import screening_log
+from agent.web.access import Coordinator, OwnStudy, ThisSite, Viewer
+from agent.web.actions import Editor
+from agent.web.freshness import freshness_of
+from agent.web.paths import query, study_path
+from agent.web.rendering import page, redirect
+from model.errors import InputError
+
+router = APIRouter(prefix="/studies/{study_id}")
+
+_FORMATS = {
+    "csv": (screening_log.as_csv, "text/csv"),
+    "xlsx": (screening_log.as_xlsx, "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
+}
+
+
+def _worklist(site: ThisSite, staff: Viewer, study: OwnStudy, selection: Annotated[Selection, Query()]) -> Worklist:
+    with site.store.reading() as session:
+        return Worklist(study.id, selection, site.today(), last_visit(session, staff.account.name, study.id))
+
+
+Chosen = Annotated[Worklist, Depends(_worklist)]
+Saved = Annotated[Key | None, Query()]  # the patient who was just decided on
+
+
+@router.get("")
+def show_worklist(
+    request: Request, site: ThisSite, staff: Viewer, study: OwnStudy, worklist: Chosen, saved: Saved = None
+) -> Response:
+    selection = worklist.selection
+    with site.store.reading() as session:
+        counts, lines = worklist.counts(session), worklist.lines(session)
+        last_page = max(1, -(-counts[selection.view] // PAGE_SIZE))
+        if selection.page > last_page:
+            return redirect(study_path(study.id) + query(selection, page=last_page))
+        decided = find_line(session, study.id, saved) if saved else None
+        freshness, team = freshness_of(session, study, site.settings.timezone), team_of(session, study.id)
+        criteria = study_version(session, study.id).study.criteria
+    with site.store.writing() as session:
+        note_visit(session, staff.account.name, study.id)
+        if keys := [line.patient.key for line in (*lines, decided) if line]:
+            staff.actor.record(session, Action.LIST, study.id, keys, detail=selection.view)
+    shown = {"lines": lines, "counts": counts, "decided": decided, "page_size": PAGE_SIZE, "most_found": MOST_FOUND}
+    about = {"study": study, "criteria": criteria, "freshness": freshness, "team": team}
+    return page(request, "worklist.html", worklist=worklist, **shown, **about)
+
+
+@router.post("/search")
+def search(site: ThisSite, study: OwnStudy, words: Annotated[str, Form()] = "") -> Response:
+    """By POST, since the words are a name, and an address ends up in logs and in the browser's history."""
+    if not words.strip():
+        return redirect(study_path(study.id))
+    with site.store.reading() as session:
+        found = search_patients(session, study.id, words)[:MOST_FOUND]
+    return redirect(study_path(study.id) + query(Selection(view=View.ALL, found=found or [0])))  # 0 is nobody's key
+
+
+@router.post("/assign")
+def assign(
+    site: ThisSite,
+    staff: Coordinator,
+    worklist: Chosen,
+    patients: Annotated[list[str], Form(default_factory=list, max_length=PAGE_SIZE)],
+    assignee: Annotated[str, Form()] = "",
+) -> Response:
+    """Each of `patients` is a key, a colon, and the version of its decision that the page showed."""
+    ticked = [re.fullmatch(r"(\d{1,9}):(\d{1,9})", each) for each in patients]
+    if not (versions := {int(each[1]): int(each[2]) for each in ticked if each}):
+        raise InputError("No patient is ticked. Go back, and tick those whom you want to assign.")
+    with site.store.writing() as session:
+        for key in sorted(versions):  # the order in which runs lock them
+            if not (line := find_line(session, worklist.study_id, key)):
+                raise EditConflictError("One of those patients has just left the list. Open it again.")
+            Editor(session, staff.actor, line.result, versions[key]).assign(assignee)
+    return redirect(study_path(worklist.study_id) + query(worklist.selection))
+
+
+@router.post("/export")
+def export(
+    site: ThisSite,
+    staff: Coordinator,
+    study: OwnStudy,
+    kind: Annotated[Literal["csv", "xlsx"], Form(alias="format")],
+    identified: Annotated[bool, Form()] = False,
+) -> Response:
+    with site.store.reading() as session:
+        lines, version = [Line(*row) for row in session.execute(visible(study.id))], study_version(session, study.id)
+    table = screening_log.make_log(
+        lines, version, identified=identified, today=site.today(), zone=site.settings.timezone
+    )
+    (write, media_type), form = _FORMATS[kind], "identified" if identified else "de-identified"
+    with site.store.writing() as session:
+        keys = [line.patient.key for line in lines]
+        staff.actor.record(session, Action.EXPORT, study.id, keys, detail=f"{form} {kind}")
+    name = f"{re.sub(r'[^A-Za-z0-9]+', '-', study.id)}-screening-log-{form}.{kind}".lstrip("-")
+    return Response(
+        write(table), media_type=media_type, headers={"Content-Disposition": f'attachment; filename="{name}"'}
+    )

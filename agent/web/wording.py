@@ -1,0 +1,73 @@
+"""What the pages call things."""
+
+from typing import NamedTuple
+
+from agent.store.results import Mark
+from agent.store.views import Sort, View
+from model.screening import Basis, Verdict
+from model.study import Section
+
+
+class Sign(NamedTuple):
+    """Each mark has a shape of its own, so that none is told by colour alone."""
+
+    glyph: str
+    meaning: str
+
+
+MARKS = {
+    Mark.SATISFIED: Sign("✓", "in favour, on record"),
+    Mark.SILENT: Sign("–", "in favour, as nothing is recorded"),
+    Mark.SUGGESTED: Sign("≈", "suggested in favour by a model"),
+    Mark.DOUBTED: Sign("!", "doubted, with no record"),
+    Mark.UNKNOWN: Sign("?", "unknown"),
+    Mark.FOR_PERSON: Sign("P", "for a person"),
+    Mark.BLOCKING: Sign("✕", "rules out"),
+}
+
+# "Met" would read as good news beside an exclusion.
+VERDICTS = {
+    Section.INCLUSION: {Verdict.MET: "Met", Verdict.NOT_MET: "Not met", Verdict.UNKNOWN: "Unknown"},
+    Section.EXCLUSION: {Verdict.NOT_MET: "Does not apply", Verdict.MET: "Applies", Verdict.UNKNOWN: "Unknown"},
+}
+
+BASES = {
+    Basis.RECORD: "On record",
+    Basis.REVIEWER: "Corrected by staff",
+    Basis.NO_RECORD: "Nothing recorded",
+    Basis.MODEL: "A model's suggestion, not a record",
+    Basis.NONE: "",
+}
+
+
+class Tab(NamedTuple):
+    title: str
+    if_empty: str
+
+
+VIEWS = {
+    View.REVIEW: Tab("To review", "Nobody is waiting for review. New candidates appear here after each run."),
+    View.PROGRESS: Tab("In progress", "Patients whom you mark as screening or eligible appear here."),
+    View.LATER: Tab("Eligible later", "Nobody is waiting for a washout to pass, or for a birthday."),
+    View.NEAR: Tab("One criterion away", "Nobody is ruled out by just one criterion."),
+    View.SNOOZED: Tab("Snoozed", "Snoozed patients wait here, and return for review on the day that you chose."),
+    View.FINISHED: Tab("Finished", "Patients who enrolled, declined or were found ineligible appear here."),
+    View.ALL: Tab("Everyone", "No patient has been found with what this study is about."),
+}
+
+SORTS = {
+    Sort.RANK: "Best first",
+    Sort.APPOINTMENT: "Next appointment",
+    Sort.NAME: "Name",
+    Sort.AGE: "Youngest",
+    Sort.MET: "Most met",
+    Sort.OPEN: "Fewest open",
+    Sort.MATCHING: "Phrase score M",
+}
+
+SCHEDULES = {
+    "0 2 * * *": "Every night at 02:00",
+    "0 2 * * 1-5": "Weekdays at 02:00",
+    "0 2 * * 1": "Mondays at 02:00",
+    "": "Only when asked",
+}
