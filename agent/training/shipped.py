@@ -29,8 +29,9 @@ def rebuild_classifier(
 ) -> None:
     chia = split_entities(data.chia_entities())
     names = vocabulary_phrases(vocabulary, without={text for phrases in chia.values() for text in phrases})
-    described = f"{len(chia[Split.TRAINING])} phrases of Chia (Kury et al. 2020) and {len(names)} of the vocabulary"
-    train_classifier(names | chia[Split.TRAINING], encoder, path, data=described, seed=seed)
+    phrases = chia[Split.TRAINING] | chia[Split.VALIDATION]  # its settings are chosen, so only the test is held out
+    described = f"{len(phrases)} phrases of Chia (Kury et al. 2020) and {len(names)} of the vocabulary"
+    train_classifier(phrases, names, encoder, path, data=described, seed=seed)
 
 
 def rebuild_shipped(data: PublicData, settings: ModelSettings, plan: Plan, *, on_step: OnStep) -> Checkpoint:

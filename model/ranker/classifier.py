@@ -1,10 +1,13 @@
 """Step 2 of the phrase ranker: whether a phrase names a diagnosis, a drug, a procedure or an observation.
 
-It is one hidden layer over the frozen encoder's vectors, which the ranker has worked out anyway.
+It is one hidden layer over the frozen encoder's vectors, which the ranker has worked out anyway, and a linear model of
+the phrase's spelling, which knows "-ectomy" and "-mab" in words that the encoder does not.
 """
 
 import hashlib
 import json
+import re
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,6 +20,17 @@ from model.encoder.shelf import Encoders
 
 CLASSES = (Kind.DIAGNOSIS, Kind.DRUG, Kind.PROCEDURE, Kind.OBSERVATION)
 SHIPPED = Path(__file__).parent / "data" / "classifier.safetensors"
+MARKS = 2**16
+
+
+def spelling_marks(phrase: str) -> list[int]:
+    """Hashes of its words, of their runs of four letters, and of how it begins and ends."""
+    words = re.findall(r"\w+", phrase.lower()) or [""]
+    marks = [f"{words[0]}<", f">{words[-1]}", f">>{words[-1][-3:]}", f">>{words[-1][-5:]}"]
+    for word in words:
+        edged = f"<{word}>"
+        marks += [f" {word} ", *[edged[at : at + 4] for at in range(len(edged) - 3)]]
+    return [zlib.crc32(mark.encode()) % MARKS for mark in marks]
 
 
 class PhraseClassifier:
@@ -34,4 +48,7 @@ class PhraseClassifier:
         weights = self._weights
         features = self.encoder.pooled(phrases).reshape(len(phrases), 2 * self.encoder.width)
         hidden = np.maximum(features @ weights["hidden.weight"].T + weights["hidden.bias"], 0)
-        return (hidden @ weights["output.weight"].T + weights["output.bias"]).argmax(axis=1)
+        logits = hidden @ weights["output.weight"].T + weights["output.bias"]
+        for row, marks in zip(logits, map(spelling_marks, phrases), strict=True):
+            row += weights["spelling"].take(marks, axis=0).sum(axis=0) / len(marks) ** 0.5
+        return logits.argmax(axis=1)

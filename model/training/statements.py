@@ -50,7 +50,7 @@ class StatementMaker:
             self._reworded: 25 if self._real else 0,
             self._qualified: 4,
             self._allergic: 1 if Kind.DRUG in self._concepts.kinds else 0,
-            self._age: 6,
+            self._age: 9,
             self._sex: 1,
         }
         return self._random.choices(list(shares), list(shares.values()))[0]()
@@ -94,7 +94,7 @@ class StatementMaker:
         return Statement(self._frame("allergic", drug.kind).format(self._name(drug)), tree.Has(drug, allergy=True))
 
     def _age(self) -> Statement:
-        comparators: tuple[Comparator | None, ...] = (">=", ">=", ">", "<", "<=", None, None)
+        comparators: tuple[Comparator | None, ...] = (">=", ">=", ">", "<", "<", "<=", None, None, None)
         if comparator := self._random.choice(comparators):
             age = self._random.choice(_AGES)
             return Statement(self._frame("age", comparator).format(age), tree.Age(((tree.Bound(comparator, age),),)))

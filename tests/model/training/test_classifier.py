@@ -25,5 +25,5 @@ def test_the_vocabulary_lends_no_test_phrase(vocabulary):
 
 def test_a_saved_classifier_gives_back_what_it_was_taught(encoder, on_cpu, tmp_path):
     phrases = dict(zip(("stroke", "takes warfarin", "since surgery", "fever or cough"), CLASSES, strict=True))
-    train_classifier(phrases, encoder, tmp_path / "classifier", data="", seed=0)
+    train_classifier(phrases, {}, encoder, tmp_path / "classifier", data="", seed=0)
     assert PhraseClassifier(Encoders(on_cpu), tmp_path / "classifier").classify(list(phrases)).tolist() == [0, 1, 2, 3]
