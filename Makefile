@@ -2,8 +2,9 @@ BIN := .venv/bin
 TORCH := torch==2.13.0
 
 PORT ?= 8103
+DATA ?= ../shared/data
 
-.PHONY: install demo test lint sandbox stack chaos
+.PHONY: install demo test lint sandbox stack chaos weights model-card gpu-test gpu-bench
 
 install: .venv/installed
 
@@ -34,6 +35,19 @@ sandbox: install sandbox/node_modules
 
 stack: install sandbox/node_modules
 	$(BIN)/python -m deploy.local
+
+weights: install
+	$(BIN)/trialsieve models rebuild $(DATA)
+
+model-card: install
+	$(BIN)/python -m benchmarks.model_card $(DATA)
+
+# These two install nothing, since a GPU machine may have no network: BIN names the folder of its Python.
+gpu-test:
+	$(BIN)/python -m pytest -m gpu tests/model/test_gpu.py tests/workers/test_gpu.py
+
+gpu-bench:
+	$(BIN)/python -m benchmarks.encoding --gpu
 
 chaos: install
 	$(BIN)/python -m tests.chaos
