@@ -17,6 +17,8 @@ _LONGEST_RIGHT = 7
 
 
 def with_conjuncts(hits: Sequence[Hit], words: Sequence[Word], lexicon: Lexicon) -> list[Hit]:
+    if not any(word.key in _JOINERS for word in words):
+        return list(hits)
     reader = _Reader(hits, words, lexicon)
     for first, past in reader.joints.items():
         reader.read(first, past)
@@ -56,14 +58,19 @@ class _Reader:
         for first in range(max(joint - _LONGEST_LEFT, 0), joint):
             if not self.phrases.match(self._key(first, joint)):
                 continue
-            starts = [self._key(first, split) for split in range(first, joint)]
-            for past in self._ends(after):
-                for end in (self._key(split, past) for split in range(after + 1, past + 1)):
-                    if left := self._hit(first, joint, end=end):
-                        for start in starts:
-                            right = self._hit(after, past, start=start) if start or end else None
-                            if right and right.concepts != left.concepts and _same_kind(left, right):
-                                yield left, right, start, end
+            for start in (self._key(first, split) for split in range(first, joint)):
+                for right in self._names_from(after, start):
+                    for end in (self._key(split, right.past) for split in range(after + 1, right.past + 1)):
+                        left = self._hit(first, joint, end=end) if start or end else None
+                        if left and right.concepts != left.concepts and _same_kind(left, right):
+                            yield left, right, start, end
+
+    def _names_from(self, first: int, start: str) -> Iterator[Hit]:
+        for past in self._ends(first):
+            if not self.phrases.match(start + self._key(first, past)):
+                return
+            if hit := self._hit(first, past, start=start):
+                yield hit
 
     def _before(self, hit: Hit, end: str) -> Hit | None:
         if (joint := self.joint_starts.get(hit.first)) is None:
@@ -74,12 +81,12 @@ class _Reader:
     def _after(self, hit: Hit, start: str) -> Hit | None:
         if (first := self.joints.get(hit.past)) is None:
             return None
-        return next(filter(None, (self._hit(first, past, start=start) for past in reversed(self._ends(first)))), None)
+        return max(self._names_from(first, start), key=lambda hit: hit.past, default=None)
 
     def _hit(self, first: int, past: int, *, start: str = "", end: str = "") -> Hit | None:
         """The name that these words make with the borrowed ones, unless it would spoil a name already found."""
-        hit = Hit(first, past, self.phrases.get(start + self._key(first, past) + end, ()))
-        if not hit.concepts or not self.keys[first] or is_reversed(self.words, hit):
+        concepts = self.phrases.get(start + self._key(first, past) + end, ())
+        if not concepts or not self.keys[first] or is_reversed(self.words, hit := Hit(first, past, concepts)):
             return None
         if not (is_boundary(self.words, first) and can_end(self.words, past)):
             return None

@@ -1,11 +1,13 @@
 """The longest name that starts at each word."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
+from model.chart import Kind
 from model.terminology.datafiles import word_list
 from model.terminology.lexicon import Concepts, Lexicon
-from model.terminology.words import Word
+from model.terminology.words import Word, word_key
 
 _CANCER = "diagnosis:cancer"
 _LONGEST_ASIDE = 4  # words in brackets, as in "(SARS-CoV-2)"
@@ -17,21 +19,25 @@ class Hit(NamedTuple):
     first: int
     past: int
     concepts: Concepts
-    abbreviation: str = ""
+    key: str = ""  # under which the lexicon has it
+    is_abbreviation: bool = False
 
 
 def scan(words: Sequence[Word], lexicon: Lexicon) -> Iterator[Hit]:
     """Leftmost-longest. Of two that are as long, the abbreviation wins: its case tells eGFR from EGFR."""
-    first = 0
-    while first < len(words):
-        hit = None
-        if words[first].key and is_boundary(words, first):
-            hit, short = _phrase(words, first, lexicon), _abbreviation(words, first, lexicon)
-            if short and (not hit or short.past >= hit.past):
-                hit = short
-        if hit and not is_reversed(words, hit):
-            yield hit
-        first = hit.past if hit else first + 1
+    starts_phrase, starts_abbreviation = lexicon.phrases.match, lexicon.abbreviations.match
+    past = 0
+    for first, (_, _, text, key) in enumerate(words):
+        if first < past or not key:
+            continue
+        hit = _phrase(words, first, lexicon) if starts_phrase(key) else None
+        short = _abbreviation(words, first, lexicon) if starts_abbreviation(text.removesuffix("s") or text) else None
+        if short and (not hit or short.past >= hit.past):
+            hit = short
+        if hit and is_boundary(words, first):
+            past = hit.past
+            if not is_reversed(words, hit):
+                yield hit
 
 
 def is_boundary(words: Sequence[Word], index: int) -> bool:
@@ -50,11 +56,25 @@ def can_end(words: Sequence[Word], past: int) -> bool:
 
 
 def is_reversed(words: Sequence[Word], hit: Hit) -> bool:
-    """Whether the word before makes it something else: "non-diabetic", "benign breast tumor"."""
+    """Whether a word beside it makes it something else: "non-diabetic", "benign breast tumor", "malaria vaccine"."""
     before = words[hit.first - 1].key if hit.first else ""
     if before == "benign":
         return any(_CANCER in concept.ancestors for concept in hit.concepts)
-    return before in word_list("reversing")
+    return before in _keys("reversing") or _only_lends_its_name(words, hit)
+
+
+def _only_lends_its_name(words: Sequence[Word], hit: Hit) -> bool:
+    """As the disease does in "Vasculitis Activity Score" and "American Thyroid Cancer Society"."""
+    past = hit.past
+    while past < len(words) and words[past].key in _keys("before a namesake"):
+        past += 1
+    is_followed = past < len(words) and words[past].key in _keys("namesake")
+    return is_followed and all(concept.kind is Kind.DIAGNOSIS for concept in hit.concepts)
+
+
+@cache
+def _keys(name: str) -> frozenset[str]:
+    return frozenset(map(word_key, word_list(name)))
 
 
 def _phrase(words: Sequence[Word], first: int, lexicon: Lexicon) -> Hit | None:
@@ -62,15 +82,15 @@ def _phrase(words: Sequence[Word], first: int, lexicon: Lexicon) -> Hit | None:
     while past < len(words) and lexicon.phrases.match(key := key + words[past].key):
         past += 1
         if (concepts := lexicon.phrases.get(key, None)) is not None and can_end(words, past):
-            hit = Hit(first, past, concepts)
-        if not lexicon.phrases.match(key + "("):
+            hit = Hit(first, past, concepts, key)
+        if past < len(words) and words[past].key == "(" and not lexicon.phrases.match(key + "("):
             past = _past_aside(words, past)
     return hit
 
 
 def _past_aside(words: Sequence[Word], index: int) -> int:
     """Steps over the abbreviation in "hepatitis B virus (HBV) infection"."""
-    if index + 2 < len(words) and words[index].text == "(" and words[index + 1].text.isupper():
+    if index + 2 < len(words) and words[index + 1].text.isupper():
         for close in range(index + 2, min(index + 2 + _LONGEST_ASIDE, len(words))):
             if words[close].text == ")":
                 return close + 1
@@ -84,7 +104,7 @@ def _abbreviation(words: Sequence[Word], first: int, lexicon: Lexicon) -> Hit | 
         singular = key.removesuffix("s") if key[-2:-1].isupper() else key
         for form in (singular, key):
             if (concepts := lexicon.abbreviations.get(form, None)) and is_boundary(words, past):
-                hit = Hit(first, past, concepts, form)
+                hit = Hit(first, past, concepts, form, is_abbreviation=True)
         if not lexicon.abbreviations.match(key) or _starts_new_letters(words, past):
             break
     return hit

@@ -20,7 +20,9 @@ _WORD = re.compile(
     """,
     re.VERBOSE,
 )
-_PLURAL = re.compile(r"(?<=...)(?:(?<=ch|sh|ss)es|(?<=us|ox)es|(?<![sui])s)$")
+# "Headache" and "abuse" lose their last letter too, or they would differ from their plurals.
+_ENDING = re.compile(r"(?<=...)(?:(?<=ch|sh|ss|us|ox)es?|(?<![sui])s|(?<=logic)al)$")
+_GREEK_PLURAL = re.compile(r"(?<=...)(?<!d)oses$")  # "thromboses", but not "overdoses"
 _BRITISH = re.compile(r"[ao](?=e[a-z])|(?<=..o)u(?=r(?:al)?$)")
 _SPELLINGS = (("sulph", "sulf"), ("leuc", "leuk"), ("isation", "ization"), ("ised", "ized"), ("ising", "izing"))
 
@@ -60,7 +62,8 @@ def _stem(word: str) -> str:
     word = word.lower()
     if not word.isascii():
         word = "".join(c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c))
-    word = word[:-3] + "y" if len(word) > 5 and word.endswith("ies") else _PLURAL.sub("", word)
+    word = _GREEK_PLURAL.sub("osis", word)
+    word = word[:-3] + "y" if len(word) > 5 and word.endswith("ies") else _ENDING.sub("", word)
     for british, american in _SPELLINGS:
         word = word.replace(british, american)
     return _BRITISH.sub("", word) if len(word) > 4 else word

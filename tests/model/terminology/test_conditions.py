@@ -38,7 +38,12 @@ def test_an_abbreviation_of_two_conditions_has_cues():
         for abbreviation in values(row["abbreviations"]):
             owners[abbreviation].append(f"diagnosis:{row['name']}")
     shared = {(abbreviation, id) for abbreviation, ids in owners.items() if len(ids) > 1 for id in ids}
-    assert shared <= {(row["abbreviation"], row["concept"]) for row in read_rows("ambiguous")}
+    assert shared <= {(written, row["concept"]) for row in read_rows("ambiguous") for written in values(row["written"])}
+
+
+def test_an_ambiguous_word_is_a_name_of_its_concept(vocabulary):
+    senses = [(written, row["concept"]) for row in read_rows("ambiguous") for written in values(row["written"])]
+    assert [(written, id) for written, id in senses if vocabulary[id] not in vocabulary.named(written)] == []
 
 
 def test_every_icd_code_exists():
