@@ -66,5 +66,12 @@ def assays() -> dict[str, Assay]:
 
 
 @cache
+def ingredient_of(drug: str) -> tuple[str, str]:
+    """Its RxNorm code and name."""
+    ((code, name),) = (ingredient for start, ingredient in table("codes")["drugs"].items() if drug.startswith(start))
+    return code, name
+
+
+@cache
 def table(name: str) -> Any:
     return yaml.safe_load((Path(__file__).parent / "data" / f"{name}.yaml").read_text(encoding="utf-8"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from random import Random
 
-from agent.demo.catalog import Assay, assays, table
+from agent.demo.catalog import Assay, assays, ingredient_of, table
 from agent.demo.notes import write_note
 from agent.demo.story import Event, Problem, Stay, Story, invent
 from fhir_adapters.resources.references import Json
@@ -13,6 +13,8 @@ from fhir_adapters.resources.references import Json
 MRN_SYSTEM = "https://hospital.example.org/mrn"
 _HL7 = "http://terminology.hl7.org/CodeSystem/"
 _LOINC = "http://loinc.org"
+_RXNORM = "http://www.nlm.nih.gov/research/umls/rxnorm"
+_SNOMED = "http://snomed.info/sct"
 _NOTED_VISITS = 3  # the latest ones have a note
 
 
@@ -125,7 +127,7 @@ def _order(drug: Event) -> Json:
         "resourceType": "MedicationRequest",
         "status": "completed" if drug.ended else "active",
         "intent": "order",
-        "medicationCodeableConcept": {"text": drug.name},
+        "medicationCodeableConcept": {**_coded(_RXNORM, *ingredient_of(drug.name)), "text": drug.name},
         "authoredOn": drug.began.isoformat(),
         "dosageInstruction": [dosage],
     }
@@ -135,7 +137,7 @@ def _procedure(procedure: Event) -> Json:
     return {
         "resourceType": "Procedure",
         "status": "completed",
-        "code": {"text": procedure.name},
+        "code": {**_coded(_SNOMED, table("codes")["procedures"][procedure.name]), "text": procedure.name},
         "performedDateTime": procedure.began.isoformat(),
     }
 

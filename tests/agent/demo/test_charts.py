@@ -5,7 +5,7 @@ import pytest
 from fhir.resources.R4B import get_fhir_model_class
 
 from agent.demo import PATIENTS, SEED
-from agent.demo.catalog import assays, illnesses
+from agent.demo.catalog import assays, illnesses, ingredient_of, table
 from agent.demo.charts import generate_patient
 from fhir_adapters.resources.chart import build_chart
 
@@ -70,3 +70,14 @@ def test_an_illness_names_only_known_tests_and_the_illnesses_above_it():
         assert {*illness.given, *illness.unless} <= earlier, name
         assert illness.labs.keys() <= assays().keys(), name
         earlier.add(name)
+
+
+def test_every_fact_but_an_allergy_has_a_code(charts):
+    assert {fact.kind for chart in charts for fact in chart.facts if not fact.codings} == {"allergy"}
+
+
+def test_each_drug_and_procedure_that_can_be_drawn_has_its_code_and_no_code_is_spare():
+    drugs = {name for illness in illnesses().values() for line in illness.drugs for name in line.any}
+    procedures = {name for illness in illnesses().values() for line in illness.procedures for name in line.any}
+    assert set(map(ingredient_of, drugs)) == set(map(tuple, table("codes")["drugs"].values()))
+    assert procedures == table("codes")["procedures"].keys()
