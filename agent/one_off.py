@@ -1,19 +1,20 @@
 """A one-off screen: fetch, screen and publish in this process, with nothing put on a worklist."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agent.output_file import output_file
 from agent.runs.site import Site
-from agent.store.blobs import digest
+from agent.store.kept_files import HeldChart, KeptFiles
 from agent.store.one_off import OneOffResults
 from agent.tables import read_ids, read_pairs
+from fhir_adapters.files import FileSource
 from fhir_adapters.settings import is_url
 from fhir_adapters.source import ChartSource, open_source
 from model.errors import InputError
@@ -23,6 +24,7 @@ from model.study import Study
 if TYPE_CHECKING:
     from fhir_adapters.writeback.batch import BundleBatch, ServerBatch
 
+Source = ChartSource | KeptFiles
 Plan = Mapping[str, Sequence[Study]]  # the studies to screen each patient for
 
 
@@ -55,10 +57,10 @@ def some_of(names: Sequence[str]) -> str:
     return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
 
 
-def screen_charts(site: Site, source: ChartSource, plan: Plan, request: Request) -> Iterator[list[Screening]]:
+def screen_charts(site: Site, source: Source, plan: Plan, request: Request) -> Iterator[list[Screening]]:
     """Each patient's screenings. Those that an earlier screen kept, and that still hold, are not done again."""
-    charts = zip(source.charts(plan), plan.values(), strict=True)
-    batch = list(islice(charts, site.settings.runs.batch))  # first, so that a server's refusal comes before the models
+    batches = _batches(source, plan, site.settings.runs.batch)
+    first = list(islice(batches, 1))  # so that a server's refusal comes before the models
     screener = site.screener()
     kept = OneOffResults(
         site.store,
@@ -68,31 +70,43 @@ def screen_charts(site: Site, source: ChartSource, plan: Plan, request: Request)
         as_of=request.as_of,
         everything=request.everything,
     )
-    while batch:
-        fingerprints = {chart.patient.id: digest(chart) for chart, _ in batch}
+    for charts in chain(first, batches):
+        fingerprints = {patient: chart.fingerprint for patient, chart in charts.items()}
         known = kept.recall(fingerprints, in_full=request.in_full)
         new: list[Screening] = []
-        for chart, studies in batch:
-            results = known[chart.patient.id]
-            due = [study for study in studies if study.id not in results]
-            fresh = screener.screen(chart, due, request.as_of, in_full=request.in_full) if due else []
+        for patient, chart in charts.items():
+            results = known[patient]
+            due = [study for study in plan[patient] if study.id not in results]
+            fresh = screener.screen(chart.load(), due, request.as_of, in_full=request.in_full) if due else []
             results.update((screening.study, screening) for screening in fresh)
             new += fresh
-            yield [results[study.id] for study in studies]
+            yield [results[study.id] for study in plan[patient]]
         kept.keep(fingerprints, new, in_full=request.in_full)
-        batch = list(islice(charts, site.settings.runs.batch))
 
 
-def open_charts(site: Site, location: str, request: Request) -> ChartSource:
+def _batches(source: Source, patients: Iterable[str], size: int) -> Iterator[dict[str, HeldChart]]:
+    if isinstance(source, KeptFiles):
+        remaining = iter(patients)
+        while ids := list(islice(remaining, size)):
+            yield dict(zip(ids, source.held(ids), strict=True))
+    else:
+        charts = source.charts(patients)  # asked for all at once, so that a server is read ahead
+        while batch := {chart.patient.id: HeldChart.of(chart) for chart in islice(charts, size)}:
+            yield batch
+
+
+@contextmanager
+def open_charts(site: Site, location: str, request: Request) -> Iterator[Source]:
     ehr = site.settings.ehr
     limiter = site.limiter(location, ehr.requests_per_second) if is_url(location) and ehr.requests_per_second else None
     privacy = site.privacy(request.as_of)
-    return open_source(location, ehr, privacy, limiter=limiter, state_folder=site.settings.home / "exports")
+    with open_source(location, ehr, privacy, limiter=limiter, state_folder=site.settings.home / "exports") as source:
+        yield KeptFiles(site.store, source) if isinstance(source, FileSource) else source
 
 
 @contextmanager
 def open_write_back(
-    site: Site, target: str, source: ChartSource, studies: Sequence[Study]
+    site: Site, target: str, source: Source, studies: Sequence[Study]
 ) -> Iterator["ServerBatch | BundleBatch"]:
     from fhir_adapters.writeback.batch import BundleBatch, ServerBatch
     from fhir_adapters.writeback.publisher import open_publisher

@@ -50,6 +50,11 @@ class PrivacySettings(BaseModel):
         """A refusal counts if it is in force today, or on the date that is screened for."""
         return {date.today(), self._as_of or date.today()}
 
+    @property
+    def in_force(self) -> str:
+        """All that decides who is withheld, to compare with an earlier run's. It holds the listed ids."""
+        return repr((self.model_dump_json(), sorted(self._listed or ()), sorted(self.consent_days)))
+
 
 DEFAULT_PRIVACY = PrivacySettings()
 

@@ -18,7 +18,7 @@ from model.errors import InputError
 if TYPE_CHECKING:
     from agent.one_off import Plan
     from agent.reports.report import Report
-    from fhir_adapters.files import FileSource
+    from agent.store.kept_files import KeptFiles
 
 app = typer.Typer()
 
@@ -64,8 +64,8 @@ def screen(
     from agent.reports.report import Report
     from agent.runs.site import Site
     from agent.settings import load_settings
+    from agent.store.kept_files import KeptFiles
     from agent.studies.read import read_studies, warnings_about
-    from fhir_adapters.files import FileSource
 
     settings = load_settings()
     if profile:
@@ -82,7 +82,7 @@ def screen(
             studies=studies, as_of=as_of or site.today(), in_full=bool(pairs), everything=everything or bool(pairs)
         )
         charts = stack.enter_context(open_charts(site, source, request))
-        if isinstance(charts, FileSource):
+        if isinstance(charts, KeptFiles):
             _check_files(charts, plan)
         plan = plan or dict.fromkeys(charts.patient_ids(), studies)
         write_back = stack.enter_context(open_write_back(site, write_to, charts, studies)) if write_to else None
@@ -97,12 +97,12 @@ def screen(
     _conclude(report)
 
 
-def _check_files(source: "FileSource", plan: "Plan | None") -> None:
+def _check_files(source: "KeptFiles", plan: "Plan | None") -> None:
     from agent.one_off import some_of
 
-    present = set(source.patient_ids())
-    warn(*source.problems)
-    unknown = [patient for patient in plan or () if patient not in present and not source.records(patient)[0]]
+    present = {*source.contents.patients, *source.contents.merged}
+    warn(*source.contents.problems)
+    unknown = [patient for patient in plan or () if patient not in present]
     if plan and len(unknown) == len(plan):
         raise InputError(f"None of the patients is in {source.name}: {some_of(unknown)}. Give FHIR ids, not MRNs.")
     if unknown:

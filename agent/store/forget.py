@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from agent.store.blobs import pack, unpack
 from agent.store.database import Store
+from agent.store.kept_files import drop_files_holding
 from agent.store.patients import find_patients
 from agent.store.tables.one_off import OneOffRow
 from agent.store.tables.patients import PatientRow
@@ -22,9 +23,11 @@ def forget(store: Store, id_or_mrn: str, *, source: str | None = None) -> bool:
         ids = {id_or_mrn.removeprefix("Patient/"), *(patient.fhir_id for patient in patients)}
         mrns = {id_or_mrn, *(patient.mrn for patient in patients)}
         session.execute(delete(PatientRow).where(PatientRow.key.in_([patient.key for patient in patients])))
+        read_once = drop_files_holding(session, ids, id_or_mrn, source=source)
+        ids |= read_once
         one_off = delete(OneOffRow).where(OneOffRow.fhir_id.in_(ids)).returning(OneOffRow.source)
         screened_once = session.scalars(one_off.filter_by(source=source) if source else one_off).all()
-        held = _strike_from_cohorts(session, ids, mrns, source) or bool(patients or screened_once)
+        held = _strike_from_cohorts(session, ids, mrns, source) or bool(patients or read_once or screened_once)
         if held:
             session.add(ForgettingRow())
     store.empty_journal()

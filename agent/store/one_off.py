@@ -1,6 +1,6 @@
 """Keeps the results of one-off screens, so that the next redoes only what changed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -14,6 +14,9 @@ from model.chart import Gap
 from model.screening import Outcome, Screening
 from model.study import Study
 
+_NONE = msgspec.Raw(msgspec.msgpack.encode(None))
+_decode = msgspec.msgpack.Decoder(Screening).decode
+
 
 class _Kept(msgspec.Struct, array_like=True):
     outcome: Outcome
@@ -21,7 +24,7 @@ class _Kept(msgspec.Struct, array_like=True):
     changes_on: date | None
     in_full: bool
     summary: str
-    whole: Screening | None
+    whole: msgspec.Raw  # the Screening or None, decoded only if its study is asked for
 
 
 class _Row(msgspec.Struct, array_like=True):
@@ -59,30 +62,30 @@ class OneOffResults:
             for study, key in self._keys.items():
                 if (kept := row.by_study.get(key)) and self._holds(kept, in_full):
                     found[patient][study] = (
-                        replace(kept.whole, as_of=self._as_of)
-                        if kept.whole
+                        replace(_decode(kept.whole), as_of=self._as_of)
+                        if kept.whole != _NONE
                         else Screening(patient, study, self._as_of, kept.outcome, 0.0, (), row.gaps, kept.summary)
                     )
         return found
 
-    def keep(self, fingerprints: Mapping[str, str], screenings: Iterable[Screening], *, in_full: bool = False) -> None:
+    def keep(self, fingerprints: Mapping[str, str], screenings: Sequence[Screening], *, in_full: bool = False) -> None:
         """Adds a batch of patients' new results to those kept for the same charts."""
+        if not screenings:
+            return
         rows, changed = self._rows(fingerprints), set()
         for new in screenings:
-            whole = new if self._everything or new.outcome.listed else None
-            summary = "" if whole or new.outcome == Outcome.NOT_RELEVANT else new.summary
+            is_whole = self._everything or new.outcome.listed
+            whole = msgspec.Raw(msgspec.msgpack.encode(new)) if is_whole else _NONE
+            summary = "" if is_whole or new.outcome == Outcome.NOT_RELEVANT else new.summary
             row = rows.setdefault(new.patient, _Row(new.gaps, {}))
             row.by_study[self._keys[new.study]] = _Kept(new.outcome, new.as_of, new.changes_on, in_full, summary, whole)
             changed.add(new.patient)
         shared = {"source": self._source, "screener": self._screener}
         values = [{**shared, "fhir_id": p, "fingerprint": fingerprints[p], "content": pack(rows[p])} for p in changed]
-        if values:
-            with self._store.writing() as session:
-                statement = insert(session, OneOffRow)
-                latest = {name: statement.excluded[name] for name in ("fingerprint", "screener", "content")}
-                session.execute(
-                    statement.on_conflict_do_update(index_elements=["source", "fhir_id"], set_=latest), values
-                )
+        with self._store.writing() as session:
+            statement = insert(session, OneOffRow)
+            latest = {name: statement.excluded[name] for name in ("fingerprint", "screener", "content")}
+            session.execute(statement.on_conflict_do_update(index_elements=["source", "fhir_id"], set_=latest), values)
 
     def _rows(self, fingerprints: Mapping[str, str]) -> dict[str, _Row]:
         query = select(OneOffRow).filter_by(source=self._source, screener=self._screener)
@@ -95,4 +98,4 @@ class OneOffResults:
 
     def _holds(self, kept: _Kept, in_full: bool) -> bool:
         current = kept.as_of == self._as_of or kept.as_of < self._as_of < (kept.changes_on or date.max)
-        return current and kept.in_full == in_full and (kept.whole is not None or not self._everything)
+        return current and kept.in_full == in_full and (kept.whole != _NONE or not self._everything)

@@ -1,9 +1,10 @@
 """A file or a folder as a source of charts."""
 
-import os
+import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -11,6 +12,7 @@ from typing import Self
 import orjson
 
 from fhir_adapters.files.damage import Damage, salvage
+from fhir_adapters.files.folder import digest_of, files_in
 from fhir_adapters.files.pages import Page, missing_pages
 from fhir_adapters.files.reader import BROKEN_LINE, LINE_SUFFIXES, is_named, read_file
 from fhir_adapters.files.spool import Spool
@@ -28,6 +30,13 @@ _TYPE_NAME = re.compile("(?:[A-Z][a-z]+)+")
 _ANYONE = ""  # in place of a patient's id, for damage that may concern any chart
 
 
+@dataclass(frozen=True, slots=True)
+class Contents:
+    patients: tuple[str, ...]
+    merged: tuple[str, ...]  # retired ids, which give their survivor's chart
+    problems: tuple[str, ...]
+
+
 class FileSource:
     """Reads its files once, when first asked for something, and then gives any patient's chart."""
 
@@ -35,6 +44,8 @@ class FileSource:
         self._path, self._privacy = Path(path), privacy
         if not self._path.exists():
             raise InputError(f"There is no file or folder {path}. Check the path of the source.")
+        if not (self._path.is_dir() or self._path.is_file()):
+            raise InputError(f"{path} is a pipe or a device, and a source is read more than once. Save it as a file.")
         self.name = str(self._path.resolve())
         self.problems: list[str] = []  # a line for each kind of damage in each file, once they are read
         self._ids: set[str] = set()
@@ -56,6 +67,18 @@ class FileSource:
         merged = self._merged
         survivors = {merged[id][0] if id in merged and merged[id][0] in self._ids else id for id in self._ids}
         return sorted(survivors)
+
+    def contents(self) -> Contents:
+        patients = self.patient_ids()
+        return Contents(tuple(patients), tuple(sorted(self._merged.keys() - {*patients})), tuple(self.problems))
+
+    def fingerprint(self) -> str:
+        """Equal only if every chart would be. It parses nothing."""
+        try:
+            files = digest_of(Path(self.name))
+        except OSError as error:
+            raise _unreadable(error) from None
+        return hashlib.sha256(f"{files} {self._privacy.in_force}".encode()).hexdigest()[:32]
 
     def charts(self, ids: Iterable[str]) -> Iterator[Chart]:
         """A chart for each id, in order. That of an id which is not here has only a gap."""
@@ -98,7 +121,7 @@ class FileSource:
     def _spool(self) -> Spool:
         spool = Spool()
         try:
-            spool.fill(row for file in self._files() for row in self._rows(file))
+            spool.fill(row for file in files_in(self._path) for row in self._rows(file))
             self._follow_aliases(spool)
             for page, damage in missing_pages(self._pages):
                 self._blame(self._pages[page], Counter([damage]), kinds=set(), ids=set())
@@ -108,21 +131,11 @@ class FileSource:
                 raise InputError(" ".join([f"No patients were found in {self._path}.", *self.problems[:1], advice]))
         except OSError as error:
             spool.close()
-            raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check its permissions.") from None
+            raise _unreadable(error) from None
         except BaseException:
             spool.close()
             raise
         return spool
-
-    def _files(self) -> Iterator[Path]:
-        if not self._path.is_dir():
-            yield self._path
-            return
-        for folder, subfolders, names in os.walk(self._path, onerror=_fail):
-            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-            for name in sorted(names):
-                if not name.startswith(".") and is_named(Path(name), ".json", *LINE_SUFFIXES):
-                    yield Path(folder, name)
 
     def _rows(self, file: Path) -> Iterator[tuple[str, str, bytes]]:
         """Each resource under its patient's key, or under its own if it is shared."""
@@ -220,5 +233,5 @@ def _wanted(resource: Json) -> Iterable[str]:
     return ()
 
 
-def _fail(error: OSError) -> None:
-    raise error
+def _unreadable(error: OSError) -> InputError:
+    return InputError(f"Cannot read {error.filename}: {error.strerror}. Check its permissions.")

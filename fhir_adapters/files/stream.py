@@ -41,11 +41,15 @@ class _Unpacked(io.RawIOBase):
         return count
 
 
+def refuse_large(path: Path) -> None:
+    if path.stat().st_size > limits.FILE_BYTES:
+        raise InputError(f"{path} is larger than the limit of {limits.FILE_BYTES // 2**30} GB. Split it.")
+
+
 @contextmanager
 def open_stream(path: Path) -> Iterator[io.BufferedReader]:
     """The content after any byte-order mark."""
-    if path.stat().st_size > limits.FILE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {limits.FILE_BYTES // 2**30} GB. Split it.")
+    refuse_large(path)
     with path.open("rb") as file:
         stream: io.BufferedReader[Any] = file
         if file.peek(2).startswith(_GZIP):

@@ -1,5 +1,8 @@
-"""Results of one-off screens, which no worklist reads."""
+"""Results and charts of one-off screens, which no worklist reads."""
 
+from datetime import datetime
+
+from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from agent.store.base import Base
@@ -21,4 +24,25 @@ class OneOffRow(Base):
     fhir_id: Mapped[str] = mapped_column(primary_key=True)
     fingerprint: Mapped[str]
     screener: Mapped[str]
+    content: Mapped[bytes]
+
+
+class OneOffFilesRow(Base):
+    """A file or folder as it was when a screen last read it."""
+
+    __tablename__ = "one_off_files"
+
+    fingerprint: Mapped[str] = mapped_column(primary_key=True)
+    source: Mapped[str]
+    read_at: Mapped[datetime]
+    content: Mapped[bytes]  # who is in it, and what is wrong with it
+
+
+class OneOffChartRow(Base):
+    __tablename__ = "one_off_charts"
+
+    files: Mapped[str] = mapped_column(ForeignKey("one_off_files.fingerprint", ondelete="CASCADE"), primary_key=True)
+    fhir_id: Mapped[str] = mapped_column(primary_key=True)
+    mrn: Mapped[str]
+    fingerprint: Mapped[str]
     content: Mapped[bytes]

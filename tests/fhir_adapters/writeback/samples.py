@@ -35,9 +35,9 @@ def publisher_to(server, *, source=None, ehr=None, **write):
         yield publisher
 
 
-def publish(server, screening, *, study=STUDY, decision=None, undecided=False, **options):
+def publish(server, screening, *, study=STUDY, decision=None, anew=False, undecided=False, **options):
     with publisher_to(server, **options) as publisher:
-        reference = publisher.publish_subject(study, screening, decision=decision, undecided=undecided)
+        reference = publisher.publish_subject(study, screening, decision=decision, anew=anew, undecided=undecided)
         publisher.publish_list(study)
     return reference
 

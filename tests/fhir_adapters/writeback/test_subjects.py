@@ -180,3 +180,10 @@ def test_a_closed_study_is_not_reopened_by_a_one_off_screen(ehr):
         publisher.publish_study(STUDY, StudyStatus.CLOSED)
     publish(ehr, CANDIDATE)
     assert only(ehr, "ResearchStudy")["status"] == "closed-to-accrual"
+
+
+def test_staff_can_choose_again_a_status_that_was_changed_on_the_server(ehr):
+    publish(ehr, CANDIDATE, decision=SubjectStatus.SCREENING)
+    ehr.put(ehr.all("ResearchSubject")[0] | {"status": "withdrawn"})
+    publish(ehr, CANDIDATE, decision=SubjectStatus.SCREENING, anew=True)
+    assert [subject["status"] for subject in ehr.all("ResearchSubject")] == ["screening"]

@@ -22,6 +22,26 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key", name="pk_forgettings"),
     )
     op.create_table(
+        "one_off_files",
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("read_at", sa.DateTime(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("fingerprint", name="pk_one_off_files"),
+    )
+    op.create_table(
+        "one_off_charts",
+        sa.Column("files", sa.Text(), nullable=False),
+        sa.Column("fhir_id", sa.Text(), nullable=False),
+        sa.Column("mrn", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["files"], ["one_off_files.fingerprint"], name="fk_one_off_charts_files", ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("files", "fhir_id", name="pk_one_off_charts"),
+    )
+    op.create_table(
         "one_off_results",
         sa.Column("source", sa.Text(), nullable=False),
         sa.Column("fhir_id", sa.Text(), nullable=False),
