@@ -31,6 +31,7 @@ _ASSERTIONS: tuple[tuple[Effect, Assertion, frozenset[Kind | None]], ...] = (
     (Effect.DOUBTED, Assertion.DOUBTED, _ANY),
     (Effect.PLANNED, Assertion.PLANNED, _TREATMENTS | {Kind.OBSERVATION, None}),
     (Effect.ORDERED, Assertion.PLANNED, frozenset({Kind.PROCEDURE})),
+    (Effect.ALLUDED, Assertion.DOUBTED, _TREATMENTS),
 )
 
 

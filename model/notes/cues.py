@@ -22,6 +22,7 @@ class Effect(StrEnum):
     THRESHOLD = "threshold"
     SOUGHT = "sought"
     CONSIDERED = "considered"
+    ALLUDED = "alluded"
     RELATIVE = "relative"
     OTHER_PERSON = "other_person"
     HISTORICAL = "historical"

@@ -17,6 +17,21 @@ class Assertion(StrEnum):
     OTHER_PERSON = "other_person"  # "mother had"
 
 
+class Course(StrEnum):
+    """What the words around a drug say of its use."""
+
+    ONGOING = "ongoing"  # "takes", "is on", a medication list
+    STARTED = "started"  # "was started on"
+    GIVEN = "given"  # "received", "was treated with": it may or may not go on
+    UNSTATED = "unstated"
+
+
+class Denial(StrEnum):
+    NOW = "now"  # "does not smoke"
+    EVER = "ever"  # "never smoked", "no history of"
+    PART = "part"  # "no obstructive pancreatitis", "no pain at rest"
+
+
 @dataclass(frozen=True, slots=True)
 class Span:
     start: int
@@ -57,6 +72,8 @@ class Finding:
     quantity: Quantity | None = None  # Roman numerals and grades are numbers: "NYHA III" is 3
     answer: str = ""  # a result in words: "positive", "negative", "normal", "high", "low", "abnormal"
     route: Route = Route.UNSTATED
+    course: Course = Course.UNSTATED
+    denial: Denial | None = None  # of a negated name
 
 
 @dataclass(frozen=True, slots=True)

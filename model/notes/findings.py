@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 
 from model.chart import Kind
 from model.notes.context import Sense, sense_of, without
+from model.notes.courses import course_beside
 from model.notes.cues import Cue, Effect
 from model.notes.dating import Dating
-from model.notes.finding import Span
+from model.notes.denials import denial_of
+from model.notes.finding import Assertion, Course, Denial, Span
 from model.notes.phrases import phrases_of
 from model.notes.quantities import Result
-from model.notes.results import results_of, shares_answer
+from model.notes.results import respective_results, results_of, shares_answer
 from model.notes.routes import has_dose, route_beside
 from model.notes.scopes import Scopes
 from model.notes.times import TODAY, TimeExpression, find_times
@@ -42,6 +44,8 @@ class Statement:
     sense: Sense
     result: Result | None = None
     route: Route = Route.UNSTATED
+    course: Course = Course.UNSTATED
+    denial: Denial | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,10 +111,12 @@ def _results(
     """For each mention. Read from the right, since names in a list share the answer that follows the last."""
     results: list[list[Result]] = []
     following: Span | None = None
+    respective = respective_results(sentence, mentions, vocabulary)
     for mention in reversed(mentions):
         name = Span(mention.start, mention.end)
         concepts = [concept for concept in mention.concepts if concept.kind is Kind.OBSERVATION]
-        found = next(filter(None, (results_of(sentence, name, each, times, vocabulary) for each in concepts)), [])
+        own = (results_of(sentence, name, each, times, vocabulary) for each in concepts)
+        found = respective.get(mention) or next(filter(None, own), [])
         if concepts and not found and following and shares_answer(sentence, name, following):
             found = [replace(r, concept=concepts[0]) for r in results[-1] if r.answer and r.span.start >= following.end]
         results.append(found)
@@ -156,8 +162,12 @@ def _named(
         kind = Kind.ALLERGY
     elif Effect.ALLERGY in effects and kind is Kind.DIAGNOSIS:  # "penicillin (rash)" is no rash today
         effects = {Effect.HISTORICAL: effects[Effect.ALLERGY], **effects}
-    route = route_beside(sentence, name, names) if kind is Kind.DRUG else Route.UNSTATED
-    return Statement(concept, kind, name, sense_of(effects, dating.of(name), kind), route=route)
+    sense = sense_of(effects, dating.of(name), kind)
+    denial = denial_of(sentence, name, names, sense.context) if sense.context.assertion is Assertion.NEGATED else None
+    if kind is not Kind.DRUG:
+        return Statement(concept, kind, name, sense, denial=denial)
+    route, course = route_beside(sentence, name, names), course_beside(sentence, name, effects)
+    return Statement(concept, kind, name, sense, route=route, course=course, denial=denial)
 
 
 def _spreads(sentence: str, name: Span) -> bool:

@@ -29,6 +29,17 @@ _NUMBER = re.compile(
     rf"(?P<minus>[-−])?(?P<number>{_DIGITS})(?:%?{_TO}(?P<up_to>{_DIGITS}))?(?![.,]?\d)",
     _FLAGS,
 )
+_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_NUMERALS = {word: n for n, word in enumerate(f"{_UNITS} seventeen eighteen nineteen".split())} | {
+    word: 10 * n for n, word in enumerate(_TENS.split(), 2)
+}
+# Only at the end of a phrase: in "creatinine two days ago" the word counts something else.
+_SPELLED = re.compile(
+    rf"({'|'.join(_NUMERALS)})(?:[\s-]({'|'.join(_UNITS.split()[1:10])}))?"
+    r"(?:(?P<percent>\s?%|\sper\s?cent\b)|(?=[.,;)]|$|\s(?:out\sof|and\s(?!a\shalf)|today)))",
+    _FLAGS,
+)
 _GRADE = re.compile(r"(?P<low>I[VI]?I?|VI?|[A-D])[a-cA-C]?(?:(?:\s?(?:-|–|to|/|or)\s?)(?P<high>I[VI]?I?|V|[B-D]))?\b")
 _PRESSURE = re.compile(r"(\d{2,3})\s?(?:/|over)\s?(\d{2,3})(?![\d/])", _FLAGS)
 _FEET = re.compile(
@@ -77,8 +88,9 @@ def read_quantity(text: str, start: int, concept: Concept, vocabulary: Vocabular
         return [Result(concept, Span(*patterns.span()), Quantity(int(patterns[1]) + int(patterns[2])))]
     for candidate in filter(None, (concept, vocabulary.get(_TWINS.get(concept.id, "")))):
         known = measurement(candidate)
-        if known and (result := _grade(text, start, candidate, known) or _number(text, start, candidate, known)):
-            return [result]
+        for read in (_grade, _number, _spelled):
+            if known and (result := read(text, start, candidate, known)):
+                return [result]
     return []
 
 
@@ -131,6 +143,14 @@ def _number(text: str, start: int, concept: Concept, known: Measurement) -> Resu
     if limits := _NORMAL_RANGE.match(text, end):
         quantity, end = replace(quantity, lower_limit=_float(limits[1]), upper_limit=_float(limits[2])), limits.end()
     return Result(concept, Span(start, end), quantity)
+
+
+def _spelled(text: str, start: int, concept: Concept, known: Measurement) -> Result | None:
+    if not (match := _SPELLED.match(text, start)):
+        return None
+    number = sum(_NUMERALS[word.lower()] for word in match.group(1, 2) if word)
+    result = _number(f"{number}{'%' if match['percent'] else ''}", 0, concept, known)
+    return result and replace(result, span=Span(*match.span()))
 
 
 def _is_plausible(concept: Concept, known: Measurement, number: float, unit: str) -> bool:

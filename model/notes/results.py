@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from model.chart import Kind
 from model.notes.finding import Span
 from model.notes.quantities import Result, read_quantity
 from model.notes.times import TimeExpression
-from model.terminology.concept import Concept
+from model.terminology.concept import Concept, Mention
 from model.terminology.measurements import measurement
 from model.terminology.vocabulary import Vocabulary
 
@@ -54,6 +55,10 @@ _NUMBER_BEFORE = re.compile(
     r"(?:(?P<ranked>class|grade|stage)\s|(?<![\w./-]))(?P<value>[\dIV][\dIV.–-]{0,6}[a-c]?(?P<percent>%)?)[\s-]$",
     _FLAGS,
 )
+_RESPECTIVELY = re.compile(r",?\s\(?resp(?:ectively|\.)", _FLAGS)
+_FIRST_VALUE = re.compile(r"(?:\b(?:were|are|of|at|was|is)|:)\s(?=[<>]?\d)", _FLAGS)
+_BETWEEN_VALUES = re.compile(r",?\sand\s|,\s", _FLAGS)
+_NUMBER_AND_UNIT = re.compile(r"[<>]?[\d.,/]+(.*)", re.DOTALL)
 _COUNTED = frozenset({"observation:pack-years", "observation:cigarettes per day"})  # "a 30 pack-year history"
 
 
@@ -73,6 +78,30 @@ def results_of(
 def shares_answer(sentence: str, name: Span, following: Span) -> bool:
     """Whether two names are listed together before one answer: "ER/PR positive", "AST and ALT are normal"."""
     return bool(_MORE_NAMES.fullmatch(sentence, name.end, following.start))
+
+
+def respective_results(
+    sentence: str, mentions: Sequence[Mention], vocabulary: Vocabulary
+) -> dict[Mention, list[Result]]:
+    """ "AST and ALT were 45 and 60 U/L, respectively": as many values as names, which share the last unit."""
+    end = _RESPECTIVELY.search(sentence)
+    verbs = list(_FIRST_VALUE.finditer(sentence, 0, end.start())) if end else []
+    if not end or not verbs:
+        return {}
+    joiners = list(_BETWEEN_VALUES.finditer(sentence, verbs[-1].end(), end.start()))
+    starts, ends = [verbs[-1].end(), *(j.end() for j in joiners)], [*(j.start() for j in joiners), end.start()]
+    values = [Span(*edges) for edges in zip(starts, ends, strict=True)]
+    written = [_NUMBER_AND_UNIT.fullmatch(value.of(sentence)) for value in values]
+    tests = [(m, c) for m in mentions if m.end <= starts[0] for c in m.concepts if c.kind is Kind.OBSERVATION]
+    named = list(dict(reversed(tests)).items())[::-1][-len(values) :]
+    if len(named) != len(values) or len({concept for _, concept in named}) != len(values) or not all(written):
+        return {}
+    units = [match[1] for match in written if match]
+    paired = {}
+    for (mention, concept), value, unit in zip(named, values, units, strict=True):
+        found = read_quantity(value.of(sentence) + ("" if unit else units[-1]), 0, concept, vocabulary)
+        paired[mention] = [replace(result, span=value) for result in found]
+    return paired
 
 
 def _positions(sentence: str, start: int, times: Sequence[TimeExpression]) -> list[int]:

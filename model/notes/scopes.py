@@ -153,6 +153,8 @@ class Scopes:
             return Direction.FORWARD
         earlier = self._words[max(0, index - 4) : index]
         is_patient = following == "of" and self._word(hit.after + 1) not in _POSSESSIVES | {"hers"}  # "mother of two"
+        if previous == "old" and not _POSSESSIVES.isdisjoint(earlier):  # "her 70-year-old father"
+            previous = self._word(index - 5)
         if is_patient or (previous in _COMPANION_AFTER and "family" not in earlier):
             return None
         in_company = previous == "and" and not _COMPANION_AFTER.isdisjoint(earlier)  # "lives with his wife and son"

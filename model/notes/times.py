@@ -11,6 +11,7 @@ from model.notes.finding import Span
 from model.notes.tokens import words_of
 
 _NO_TIME = Duration(0, "day")
+_A_LIFETIME = Duration(100, "year")
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +127,10 @@ _CALENDAR_DATES = tuple(
     )
 )
 _AGO = _compile(rf"{_ABOUT}{_AMOUNT} (?:ago|back|prior to (?:admission|presentation|this visit))")
+_BEFORE_THEN = _compile(rf"{_ABOUT}{_AMOUNT} (?:earlier|previously|(?:before|prior)(?= ?(?:[.,;)]|and\b|$)))")
+_POSTOPERATIVE = _compile(
+    r"(?:post-?op(?:erative)? day|POD) ?#?(?P<days>\d{1,2}),? (?:s/p|status post|after|from|following)"
+)
 _AFTER = _compile(rf"(?:is|now|been) {_ABOUT}{_AMOUNT} (?:post|since|s/p|status post|out from)")
 _WITHIN = _compile(rf"(?:in|within|over|during) the (?:past|last) (?:{_AMOUNT}|(?P<one>week|month|year))")
 _LASTING = _compile(rf"(?:for (?P<until_now>the (?:past|last) )?|x ?){_ABOUT}{_AMOUNT}(?![ -]old)")
@@ -190,6 +195,11 @@ def _candidates(sentence: str) -> Iterator[TimeExpression]:
     yield from (TimeExpression(span, _ago(match)) for match, span in matches(_AGO))
     yield from (TimeExpression(span, _ago(match), onset=True, leads=True) for match, span in matches(_HISTORY))
     yield from (TimeExpression(span, _ago(match), leads=True) for match, span in matches(_AFTER))
+    for match, span in matches(_BEFORE_THEN):  # counted from some point of the story, which may itself be long ago
+        yield TimeExpression(span, Ago(_ago(match).least, _A_LIFETIME))
+    for match, span in matches(_POSTOPERATIVE):
+        days = Duration(int(match["days"]), "day")
+        yield TimeExpression(span, Ago(days, days), leads=True)
     for match, span in matches(_LASTING):
         is_over = not match["until_now"] and _PAST_TENSE.search(sentence, 0, span.start)
         yield TimeExpression(span, None if is_over else _ago(match), onset=True)

@@ -14,12 +14,26 @@ class Answer:
     reason: str
     evidence: tuple[Evidence, ...] = ()
     by_silence: bool = False  # it rests on something not being in the chart
+    leaning: bool | None = None  # where the evidence of an unknown answer points
 
     @property
     def basis(self) -> Basis:
         if self.holds is None:
             return Basis.NONE
         return Basis.NO_RECORD if self.by_silence else Basis.RECORD if self.evidence else Basis.NONE
+
+    @property
+    def likely(self) -> bool | None:
+        return self.leaning if self.holds is None else self.holds
+
+    @property
+    def is_demographic(self) -> bool:
+        """Whether it rests on the patient's age or sex alone."""
+        return bool(self.evidence) and self.evidence[0].resource.startswith("Patient/")
+
+    def doubted(self, why: str) -> "Answer":
+        """Unknown, with the same evidence."""
+        return Answer(None, f"{self.reason}, but {why}", self.evidence, leaning=self.likely)
 
 
 def cited(evidence: Iterable[Evidence]) -> tuple[Evidence, ...]:

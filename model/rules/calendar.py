@@ -26,9 +26,13 @@ class Calendar:
     def expired(self, day: date, days: float) -> bool:
         """Whether more than `days` have passed since `day`."""
         expiry = day_after(Duration(days, "day").after(day))
-        if expiry > self.as_of:
-            self.expiries.add(expiry)
+        self.watch(expiry)
         return expiry <= self.as_of
+
+    def watch(self, day: date) -> None:
+        """Notes a day on which the same chart will read differently."""
+        if day > self.as_of:
+            self.expiries.add(day)
 
 
 def day_after(day: date) -> date:

@@ -73,10 +73,11 @@ def _calculated(concept: Concept, case: Case) -> list[Record]:
     number = formula.compute({name: value for name, (_, value) in found.items()}, ages[0], patient.sex == "female")
     first, quantity = records[0], Quantity(round(number, 1), formula.unit)
     inputs = tuple(record.evidence for record in records)
+    is_unsure = any(evidence.flag for evidence in inputs)
     return [
         Record(
             concept,
-            Stance.AFFIRMED,
+            Stance.DOUBTED if is_unsure else Stance.AFFIRMED,
             first.evidence,
             "",
             first.written,

@@ -23,7 +23,7 @@ def evaluate(rule: tree.Rule, case: Case, *, wanted: bool) -> Answer:
     match rule:
         case tree.Not(part):
             answer = evaluate(part, case, wanted=not wanted)
-            return replace(answer, holds=opposite(answer.holds))
+            return replace(answer, holds=opposite(answer.holds), leaning=opposite(answer.leaning))
         case tree.AllOf(parts):
             return _counted(len(parts), [evaluate(part, case, wanted=wanted) for part in parts])
         case tree.AnyOf(parts):
@@ -34,7 +34,8 @@ def evaluate(rule: tree.Rule, case: Case, *, wanted: bool) -> Answer:
             answers = [evaluate(part, case, wanted=wanted) for part in parts]
             if agreed(answer.holds for answer in answers) is not None or all(a.holds is None for a in answers):
                 return answers[0]
-            return _told(None, [Answer(None, "the criterion can be read in two ways"), *answers])
+            unsure = _told(None, [Answer(None, "the criterion can be read in two ways"), *answers])
+            return replace(unsure, leaning=agreed(answer.likely for answer in answers))
         case tree.If(condition, then):
             meant = tree.AnyOf((tree.Not(condition), then)) if wanted else tree.AllOf((condition, then))
             return evaluate(meant, case, wanted=wanted)
@@ -46,7 +47,7 @@ def evaluate(rule: tree.Rule, case: Case, *, wanted: bool) -> Answer:
             return _counted(1 if wanted else 2, [answer, excuse], every_reason=True)
     answer = _leaf(rule, case, wanted=wanted)
     if answer.holds == (not wanted) and answer.evidence and all(evidence.flag for evidence in answer.evidence):
-        return Answer(None, f"{answer.reason}, but only in a {answer.evidence[0].flag} note", answer.evidence)
+        return answer.doubted(f"only in a {answer.evidence[0].flag} note")
     return answer
 
 
@@ -60,7 +61,7 @@ def _leaf(rule: tree.Leaf, case: Case, *, wanted: bool) -> Answer:
             is_narrower = rule.qualifiers or rule.window
             return answer if by_parts.holds is None or (by_parts.holds and is_narrower) else by_parts
         case tree.Measured():
-            return judge_measured(rule, case)
+            return judge_measured(rule, case, wanted=wanted)
         case tree.Tested():
             return judge_tested(rule, case)
         case tree.Age():
@@ -86,14 +87,15 @@ def _counted(count: int, answers: Sequence[Answer], *, every_reason: bool = Fals
     shown = [
         answer for answer in answers if answer.holds == holds or every_reason or (holds is None and answer.evidence)
     ]
-    return _told(holds, shown if holds is None else deciding)
+    if holds is not None:
+        return _told(holds, deciding)
+    leaning = at_least(count, (answer.likely for answer in answers))
+    return replace(_told(None, shown), leaning=leaning if any(answer.evidence for answer in shown) else None)
 
 
 def _told(holds: bool | None, answers: Sequence[Answer]) -> Answer:
     """What a note or a coded record says comes before age and sex, and those before silence."""
-    ordered = sorted(
-        answers, key=lambda a: (not a.evidence, all(e.resource.startswith("Patient/") for e in a.evidence))
-    )
+    ordered = sorted(answers, key=lambda answer: (not answer.evidence, answer.is_demographic))
     reasons = list(dict.fromkeys(reason for answer in ordered for reason in answer.reason.split("; ")))
     more = [f"and {len(reasons) - _MOST_REASONS} more"] if len(reasons) > _MOST_REASONS + 1 else reasons[_MOST_REASONS:]
     firsts = (evidence for answer in ordered for evidence in answer.evidence[:1])

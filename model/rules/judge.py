@@ -38,6 +38,7 @@ def judge_criterion(criterion: Criterion, parsed: Parsed, case: Case) -> Judgmen
         f"{reason}.",
         answer.evidence,
         for_person=parsed.for_person,
+        leaning=None if answer.holds is not None or answer.leaning is None else _VERDICTS[answer.leaning],
         thresholds=_thresholds(parsed),
     )
 

@@ -11,6 +11,7 @@ from model.rules.logic import agreed, all_hold, any_holds
 from model.rules.presence import judge_presence
 
 _FERTILE_AGES = Age(((Bound(">=", 8, "year"), Bound("<", 60, "year")),))
+_OLDEST = 130
 _ENDS_FERTILITY = ("diagnosis:postmenopausal state", "procedure:hysterectomy")
 
 
@@ -25,7 +26,14 @@ def judge_age(rule: Age, case: Case, *, wanted: bool) -> Answer:
     ages = sorted({years_between(day, case.calendar.as_of) for day in (born.earliest, born.latest)})
     age = f"age {' or '.join(map(str, ages))}" if ages[-1] >= 2 else f"born {born}, the age"
     verb = {True: "is", False: "is not", None: "may or may not be"}[holds]
-    return Answer(holds, f"{age} {verb} {limits_in_words(rule.limits)}", case.patient_evidence(f"born {born}"))
+    for day in (born.earliest, born.latest):  # the explanation names the age
+        case.calendar.watch(Duration(years_between(day, case.calendar.as_of) + 1, "year").after(day))
+    evidence = (*case.patient_evidence(f"born {born}"), *filter(None, [case.records.introduction]))
+    answer = Answer(holds, f"{age} {verb} {limits_in_words(rule.limits)}", evidence)
+    floors = (b.number for bounds in rule.limits for b in bounds if b.comparator[0] == ">" and b.unit == "year")
+    return (
+        answer.doubted("that is nobody's age") if holds == (not wanted) and max(floors, default=0) > _OLDEST else answer
+    )
 
 
 def _is_aged(born: date, bound: Bound, case: Case, *, wanted: bool) -> bool | None:

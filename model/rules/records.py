@@ -7,15 +7,21 @@ from datetime import date
 from enum import StrEnum
 
 from model.chart import Kind, Note, Quantity, Setting, Status
-from model.dates import When
-from model.notes.finding import Assertion, Finding
+from model.dates import When, years_between
+from model.notes.finding import Assertion, Course, Denial, Finding
 from model.reading import CodedFact, Reading
+from model.rules.introduction import introduction_of
 from model.screening import Evidence
 from model.terminology.concept import Concept, Route
 from model.terminology.measurements import measurement
 from model.terminology.vocabulary import Vocabulary
 
 _CLAUSE_END = re.compile(r"[,;:]|\b(?:and|but|with|or)\b")
+_PHRASE_END = re.compile(r"\b(?:from|due|for|in|after|because|secondary|on|to|by|causing|complicating)\b")
+# Given in courses or once, so that a mere mention does not show that it goes on.
+_IN_COURSES = frozenset({"drug:anticancer therapy", "drug:vaccine"})
+_OF_MOTHERS = frozenset({"diagnosis:pregnancy", "diagnosis:breastfeeding"})  # in a child's notes
+_YOUNGEST_MOTHER = 8
 _ANSWERS = {
     "negative": re.compile(r"\b(negative|not detected|non-?reactive|absent|undetectable|wild.?type|never)\b"),
     "former": re.compile(r"\b(former|ex)\b"),
@@ -53,6 +59,9 @@ class Record:
     historical: bool = False  # a note tells of it as history, which may or may not be over
     until: When | None = None  # an end that has not come yet
     brief: bool = False  # a drug given once, or during a stay
+    narrated: bool = False  # a drug that a note says was given, and not that it goes on
+    denial: Denial = Denial.EVER  # how much it denies, if it does
+    nearest_words: str = ""  # of `words`, those that can only describe this concept
     route: Route = Route.UNSTATED
     quantity: Quantity | None = None
     answer: str = ""
@@ -82,11 +91,15 @@ class Records:
         for coded in (coded for visit in reading.visits for coded in visit):
             for concept in coded.meaning.concepts:
                 self._sources[concept, coded.fact.kind == Kind.ALLERGY].append(coded)
+        born = reading.chart.patient.born
         for read in reading.notes:
+            written = read.note.when
+            is_child = born and written and years_between(born.earliest, written.latest) < _YOUNGEST_MOTHER
             for finding in read.findings:
                 when = finding.context.when
                 is_future = when and when.earliest > self._as_of and finding.context.assertion != Assertion.PLANNED
-                if finding.context.assertion in _OF_ASSERTION and not is_future:
+                is_mothers = is_child and finding.concept.id in _OF_MOTHERS
+                if finding.context.assertion in _OF_ASSERTION and not is_future and not is_mothers:
                     self._sources[finding.concept, finding.kind == Kind.ALLERGY].append((read.note, finding))
         self._made: dict[tuple[Concept, bool], list[Record]] = {}
         for test, _ in list(self._sources):
@@ -101,6 +114,8 @@ class Records:
             for ancestor in concept.ancestors:
                 self._below[ancestor, allergy].append(concept)
         self._vocabulary = vocabulary
+        self._under: dict[tuple[str, bool], list[Record]] = {}
+        self.introduction = introduction_of(reading)
 
     def of(self, concept: Concept, *, allergy: bool = False) -> list[Record]:
         """Of exactly this concept."""
@@ -113,8 +128,12 @@ class Records:
 
     def under(self, id: str, *, allergy: bool = False) -> list[Record]:
         """Of a concept and all its kinds, newest first."""
-        records = (r for concept in self._below.get((id, allergy), ()) for r in self.of(concept, allergy=allergy))
-        return sorted(records, key=lambda record: (record.day, not record.from_note), reverse=True)
+        if (id, allergy) not in self._below:
+            return []
+        if (id, allergy) not in self._under:
+            records = (r for concept in self._below[id, allergy] for r in self.of(concept, allergy=allergy))
+            self._under[id, allergy] = sorted(records, key=lambda r: (r.day, not r.from_note), reverse=True)
+        return self._under[id, allergy]
 
     def above(self, concept: Concept, *, allergy: bool = False) -> list[Record]:
         """Of the concepts that this one is a kind of."""
@@ -122,6 +141,11 @@ class Records:
             self._vocabulary[id] for id in sorted(concept.ancestors - {concept.id}) if (id, allergy) in self._below
         )
         return [record for ancestor in broader for record in self.of(ancestor, allergy=allergy)]
+
+    def ended_after(self, record: Record) -> bool:
+        """Whether a record as new as this one says that it is over, or is not so."""
+        others = self.under(record.concept.id)
+        return any(other.day >= record.day and (other.over or other.stance == Stance.DENIED) for other in others)
 
     def mentions(self, id: str) -> bool:
         return (id, False) in self._below
@@ -147,6 +171,7 @@ def _of_fact(concept: Concept, coded: CodedFact, as_of: date) -> Record:
         over=meaning.past or "past" in concept.tags or bool(ended) or (fact.status == Status.ENDED and not to_come),
         until=to_come,
         brief=fact.kind == Kind.DRUG and (fact.single_dose or fact.setting in (Setting.INPATIENT, Setting.EMERGENCY)),
+        nearest_words=meaning.name,
         route=meaning.route,
         quantity=fact.quantity,
         answer=next((name for name, said in _ANSWERS.items() if said.search(fact.answer.lower())), fact.answer.lower()),
@@ -155,7 +180,13 @@ def _of_fact(concept: Concept, coded: CodedFact, as_of: date) -> Record:
 
 def _of_finding(note: Note, finding: Finding) -> Record:
     context, concept = finding.context, finding.concept
-    is_now = not (context.historical or context.ended or "event" in concept.tags or concept.kind == Kind.PROCEDURE)
+    when = _by_then(context.when, note.when) if context.assertion == Assertion.AFFIRMED else context.when
+    is_taken = not context.ended and (finding.course == Course.ONGOING or context.onset)
+    is_told = finding.course == Course.UNSTATED and (when or not _IN_COURSES.isdisjoint(concept.ancestors))
+    narrated = finding.kind == Kind.DRUG and not is_taken and bool(finding.course == Course.GIVEN or is_told)
+    historical = context.historical and not is_taken
+    is_now = not (historical or narrated or context.ended or "event" in concept.tags or concept.kind == Kind.PROCEDURE)
+    is_asked = "event" in concept.tags and context.cue.startswith("den")  # "denies MI" is not said of this moment
     before = _CLAUSE_END.split(note.text[max(finding.sentence.start, finding.span.start - 60) : finding.span.start])[-1]
     after = _CLAUSE_END.split(note.text[finding.span.end : min(finding.sentence.end, finding.span.end + 60)])[0]
     return Record(
@@ -171,14 +202,25 @@ def _of_finding(note: Note, finding: Finding) -> Record:
         ),
         before + finding.span.of(note.text) + after,
         note.when,
-        began=None if context.ended else context.when,
-        last=note.when if context.onset else context.when or (note.when if is_now else None),
+        began=None if context.ended else when,
+        last=note.when if context.onset else when or (note.when if is_now else None),
+        active=finding.course == Course.STARTED and bool(when) and not context.ended,
         over=context.ended or "past" in concept.tags,
-        historical=context.historical and not context.onset,
+        historical=historical,
+        narrated=narrated,
+        denial=Denial.EVER if is_asked and finding.denial == Denial.NOW else finding.denial or Denial.NOW,
+        nearest_words=_PHRASE_END.split(before)[-1] + finding.span.of(note.text) + _PHRASE_END.split(after)[0],
         route=finding.route,
         quantity=finding.quantity,
         answer=finding.answer,
     )
+
+
+def _by_then(when: When | None, written: When | None) -> When | None:
+    """ "In 2024", written in March, means no later than March."""
+    if when and written and when.earliest <= written.latest < when.latest:
+        return When(when.earliest, written.latest)
+    return when
 
 
 def _shown_by(tests: list[Record], diagnosis: Concept) -> list[Record]:
@@ -195,6 +237,7 @@ def _shown_by(tests: list[Record], diagnosis: Concept) -> list[Record]:
             t.written,
             last=t.last,
             over=t.answer == "former" or t.day != latest,
+            denial=Denial.NOW,
         )
         for t in tests
     ]

@@ -6,13 +6,31 @@ from model.rules.case import Case
 from model.rules.records import Record, Stance
 
 CANCER = "diagnosis:cancer"
-_OFTEN_PAST = {"drug:anticancer therapy", "procedure:surgery", "procedure:radiation therapy", CANCER}
+BEHAVIOR = "diagnosis:health behavior"
+OFTEN_PAST = frozenset({"drug:anticancer therapy", "procedure:surgery", "procedure:radiation therapy", CANCER})
+# One attack, however long ago, shows each of these for life.
+_SHOWN_BY_AN_ATTACK = tuple(
+    f"diagnosis:{name}"
+    for name in (
+        "asthma",
+        "cerebrovascular disease",
+        "chronic obstructive pulmonary disease",
+        "coronary artery disease",
+        "diabetes mellitus",
+        "heart failure",
+        "hypertension",
+        "sickle cell disease",
+    )
+)
+_LONG_EPISODE = 90  # days: one that may last longer, such as a pregnancy, is not dated by its onset alone
 
 # Whether it does, and if not surely so, why: a clause that follows the record's name.
 Timing = tuple[bool | None, str]
 
 
 def timing(rule: Has, record: Record, case: Case) -> Timing:
+    if record.until:
+        case.calendar.watch(record.until.earliest)
     if rule.allergy:
         return (False, "is no longer active") if record.over and rule.tense != Tense.EVER else (True, "")
     if record.stance == Stance.PLANNED:
@@ -23,16 +41,29 @@ def timing(rule: Has, record: Record, case: Case) -> Timing:
         return (_within if rule.window.relation == "within" else _begun)(rule.window, record, case)
     if rule.tense == Tense.EVER:
         return True, ""
+    if rule.tense == Tense.PLAIN and _shows_for_life(record, rule, case):
+        return True, ""
     holds, why = is_current(record, case)
+    if holds and rule.tense == Tense.NOW and BEHAVIOR in record.concept.ancestors and _is_old_habit(record, case):
+        return None, "is too long ago to show a present habit"
     if rule.tense == Tense.PLANNED and holds and "procedure:surgery" in record.concept.ancestors:
         return None, "may already be done"
     # A bare "stroke", "cancer" or "chemotherapy" is as often meant of the past as of the present.
-    may_mean_past = "event" in record.concept.tags or not _OFTEN_PAST.isdisjoint(record.concept.ancestors)
+    may_mean_past = "event" in record.concept.tags or not OFTEN_PAST.isdisjoint(record.concept.ancestors)
     if rule.tense == Tense.PLAIN and record.historical and not record.over and record.concept.lasts_days is None:
         return (True, "") if record.concept.kind == Kind.DIAGNOSIS else (holds or None, why)
     if rule.tense == Tense.PLAIN and holds is False and (may_mean_past or (record.historical and not record.last)):
         return None, f"{why}, and the criterion does not say whether the past counts"
     return holds, why
+
+
+def _shows_for_life(record: Record, rule: Has, case: Case) -> bool:
+    diseases = (case.vocabulary[id] for id in _SHOWN_BY_AN_ATTACK if id in record.concept.ancestors)
+    return "event" in record.concept.tags and any(disease.is_a(rule.concept) for disease in diseases)
+
+
+def _is_old_habit(record: Record, case: Case) -> bool:
+    return bool(record.written and case.calendar.expired(record.day, case.policy.order_days))
 
 
 def is_current(record: Record, case: Case) -> Timing:
@@ -61,7 +92,12 @@ def _in_use(record: Record, case: Case) -> Timing:
         )
         return (None if is_open else False), "was given in hospital or as a single dose"
     if record.until:
-        return (False, "has ended") if case.calendar.expired(record.until.latest, 0) else (True, "")
+        return True, ""
+    if record.narrated and not (record.historical and not record.last):
+        days = case.policy.procedure_days if record.last else case.policy.note_days
+        if record.written and case.calendar.expired(record.day, days):
+            return False, "is too long ago to be current"
+        return None, "is not said to be going on"
     if not record.last:
         return (False, "is told as history") if record.historical else (None, "has no date")
     days = case.policy.order_days if record.active else case.policy.note_days
@@ -75,11 +111,17 @@ def _in_use(record: Record, case: Case) -> Timing:
 def _within(window: Window, record: Record, case: Case) -> Timing:
     concept = record.concept
     is_lasting = concept.kind == Kind.DIAGNOSIS and case.policy.lasts(concept) is None and "event" not in concept.tags
-    goes_on = is_current(record, case)[0] if concept.kind == Kind.DRUG or is_lasting else False
-    if goes_on and concept.kind == Kind.DRUG:
+    is_drug = concept.kind == Kind.DRUG and not record.narrated
+    is_long = (
+        concept.kind == Kind.DIAGNOSIS and "event" not in concept.tags and (concept.lasts_days or 0) > _LONG_EPISODE
+    )
+    goes_on = is_current(record, case)[0] if is_drug or is_lasting or is_long else False
+    if goes_on and is_drug:
         return True, ""
     outside = f"is not within the last {window.length}"
-    if is_lasting and goes_on is not False:  # no washout passes while the disease lasts, so this clock does not move
+    if (
+        is_lasting or is_long
+    ) and goes_on is not False:  # no washout passes while the disease lasts, so this clock does not move
         is_seen = record.last and not case.calendar.expired(record.last.earliest, window.length.days)
         return (True, "") if is_seen else (None, "may have gone on since")
     if record.last:

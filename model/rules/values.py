@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 
-from model.chart import Quantity
+from model.chart import Kind, Quantity
 from model.criteria.tree import LLN, ULN, Bound, Limits, Measured, Tested, Window
-from model.criteria.words import limits_in_words, number_in_words
+from model.criteria.words import limits_in_words
 from model.rules.answer import Answer, cited
 from model.rules.case import Case
 from model.rules.derived import derived
 from model.rules.logic import agreed, all_hold, any_holds
 from model.rules.records import Record, Stance
+from model.rules.wording import quantity_in_words, when_in_words
 from model.terminology.concept import Concept
 from model.terminology.measurements import measurement
 from model.terminology.units import convert, implied_unit
@@ -34,17 +35,41 @@ _DENIES = {
 }
 
 
-def judge_measured(rule: Measured, case: Case) -> Answer:
+def judge_measured(rule: Measured, case: Case, *, wanted: bool) -> Answer:
+    answer = _measured(rule, case)
+    if rule.ever and answer.holds is False and (wanted or case.unread(Kind.OBSERVATION)):
+        return answer.doubted("an earlier value may not be in the chart")
+    if answer.holds == (not wanted) and not all(_is_possible(b, rule.concept) for each in rule.limits for b in each):
+        return answer.doubted("no result could reach that limit, so its number or unit may be a slip")
+    return answer
+
+
+def _is_possible(bound: Bound, concept: Concept) -> bool:
+    known = measurement(concept)
+    if not known or bound.unit in (ULN, LLN) or not bound.number:
+        return True
+    usual = convert(concept, bound.number, bound.unit, known.unit)
+    return usual is None or known.is_plausible(usual)
+
+
+def _measured(rule: Measured, case: Case) -> Answer:
     records = [record for record in _results(rule.concept, case) if record.quantity]
     if not (records and _is_fresh(records[0], rule.window, case)):
         records = sorted([*derived(rule.concept, case), *records], key=lambda record: record.day, reverse=True)
+    else:
+        records = [*(record for record in derived(rule.concept, case) if record.day > records[0].day), *records]
 
     def holds(record: Record) -> bool | None:
         return _within(record, rule.limits)
 
     if rule.ever and not rule.window and (ever := [record for record in records if holds(record)]):
-        return Answer(True, f"{_told(ever[0])} is {limits_in_words(rule.limits)}", ever[0].citations)
-    return _by_latest(rule, records, holds, limits_in_words(rule.limits), case)
+        return Answer(True, f"{_told(ever[0], rule)} is {_asked(rule)}", ever[0].citations)
+    return _by_latest(rule, records, holds, _asked(rule), case)
+
+
+def _asked(rule: Measured) -> str:
+    words = limits_in_words(rule.limits)
+    return f"within {words}" if words[0].isdigit() and " to " in words else words
 
 
 def judge_tested(rule: Tested, case: Case) -> Answer:
@@ -78,24 +103,27 @@ def _by_latest(
         why = (
             "has no date" if not latest.last else f"is older than {rule.window.length}" if rule.window else "is too old"
         )
-        return Answer(None, f"{_told(latest)} {why}", latest.citations)
-    same_day = [record for record in records if record.day == latest.day]
+        return Answer(None, f"{_told(latest, rule)} {why}", latest.citations, leaning=holds(latest))
+    same_day = [record for record in records if (record.day, bool(record.last)) == (latest.day, bool(latest.last))]
     readable = [record for record in same_day if holds(record) is not None] or same_day
     evidence = cited(evidence for record in readable for evidence in record.citations)
     verdict = agreed(map(holds, readable))
+    told = _told(readable[0], rule)
     if verdict is not None and all(record.stance == Stance.DOUBTED for record in readable):
-        return Answer(None, f"{_told(readable[0])} is preliminary", evidence)
+        return Answer(None, f"{told} is preliminary", evidence, leaning=verdict)
+    if verdict is not None and not readable[0].quantity:
+        return Answer(verdict, _told(readable[0], rule, verb=" was"), evidence)
     if verdict is not None:
-        return Answer(verdict, f"{_told(readable[0])} is {'' if verdict else 'not '}{asked}", evidence)
+        return Answer(verdict, f"{told} is {'' if verdict else 'not '}{asked}", evidence)
     if other := next((record for record in readable if holds(record) != holds(readable[0])), None):
-        return Answer(None, f"{_told(readable[0])} and {_told(other)} disagree", evidence)
+        return Answer(None, f"{told} and {_told(other, rule)} disagree", evidence)
     unitless = latest.quantity and _unit(latest) is None
-    return Answer(None, f"{_told(latest)} {'has no unit' if unitless else f'may or may not be {asked}'}", evidence)
+    return Answer(None, f"{told} {'has no unit' if unitless else f'may or may not be {asked}'}", evidence)
 
 
 def _is_fresh(record: Record, window: Window | None, case: Case) -> bool:
     days = window.length.days if window and window.relation == "within" else case.policy.lasts(record.concept)
-    return days is None or bool(record.last and not case.calendar.expired(record.last.latest, days))
+    return days is None or bool(record.last and not case.calendar.expired(record.last.earliest, days))
 
 
 def _unit(record: Record) -> str | None:
@@ -144,15 +172,23 @@ def _thresholds(record: Record, quantity: Quantity, bound: Bound) -> list[float]
     return [number for number in converted if number is not None]
 
 
-def _told(record: Record) -> str:
-    value = record.answer if record.answer in _DENIES else ""
-    if quantity := record.quantity:
-        up_to = f"–{number_in_words(quantity.up_to)}" if quantity.up_to else ""
-        value = f"{quantity.comparator or ''}{number_in_words(quantity.number)}{up_to} {quantity.unit}".strip()
-    parts = (
-        "calculated" if record.inputs else "",
-        record.concept.name,
-        value,
-        f"on {record.last}" if record.last else "",
-    )
-    return " ".join(filter(None, parts))
+def _told(record: Record, rule: Measured | Tested, *, verb: str = "") -> str:
+    name = f"calculated {record.concept.name}" if record.inputs else record.concept.name
+    when = f" {when_in_words(record.last)}" if record.last else ""
+    if not record.quantity:
+        return f"{name}{f'{verb} {record.answer}' if record.answer in _DENIES else ''}{when}"
+    aside = _aside(record, record.quantity, rule.limits[0][0]) if isinstance(rule, Measured) else ""
+    return f"{name} {quantity_in_words(record.quantity)}{f' ({aside})' if aside else ''}{when}"
+
+
+def _aside(record: Record, quantity: Quantity, bound: Bound) -> str:
+    """What lets a reader check the comparison: the limit of normal, or the value in the criterion's unit."""
+    if bound.unit in (ULN, LLN):
+        limit = quantity.upper_limit if bound.unit == ULN else quantity.lower_limit
+        side = "upper" if bound.unit == ULN else "lower"
+        return "no reference range given" if limit is None else f"{side} limit {quantity_in_words(Quantity(limit))}"
+    unit = _unit(record)
+    number = convert(record.concept, quantity.number, unit, bound.unit) if unit and bound.unit else None
+    if number is None or number == quantity.number or quantity.up_to:
+        return ""
+    return quantity_in_words(Quantity(number, bound.unit, quantity.comparator))
