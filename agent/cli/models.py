@@ -82,7 +82,7 @@ def fetch(
 @app.command()
 def rebuild(
     data: Annotated[Path, typer.Argument(help="The public data: see docs/models.md.")],
-    steps: Annotated[int, typer.Option(min=1, help="Of COMPOSE's training.")] = 2000,
+    steps: Annotated[int, typer.Option(min=1, help="Of COMPOSE's training.")] = 2500,
     seed: Seed = 0,
 ) -> None:
     """Train the shipped weights again, in place. For developers."""

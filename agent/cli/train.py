@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agent.cli.console import print_table
+from agent.cli.console import print_table, warn
 from model.compose.design import SCREENING_DESIGNS
 from model.errors import InputError
 
@@ -25,7 +25,7 @@ def train(
     steps: Annotated[int, typer.Option(min=1, help="Each learns from about 2,000 pairs.")] = 500,
     seed: Seed = 0,
     patients: Annotated[int, typer.Option(min=1, help="How many charts to use. Labelled ones always count.")] = 5000,
-    enrolments: Annotated[Path | None, typer.Option(help="A table of patient and study: earlier enrolments.")] = None,
+    enrolments: Annotated[Path | None, typer.Option(help="ResearchSubjects, or a table of patient and study.")] = None,
     encoder: Annotated[str | None, typer.Option(help="A hub id or a folder. Default: the profile's.")] = None,
     design: Annotated[str, typer.Option(help="ours, or published: without the read over codes.")] = "ours",
 ) -> None:
@@ -36,17 +36,20 @@ def train(
         raise InputError(f"Unknown design {design!r}: use {' or '.join(SCREENING_DESIGNS)}.")
     from agent.runs.site import Site
     from agent.settings import load_settings
-    from agent.tables import read_pairs
-    from agent.training.labels import read_site
+    from agent.training.labels import listed_enrolments, read_site
     from agent.training.site import train_on_site
     from model.training.trainer import Plan
 
-    enrolled = read_pairs(enrolments) if enrolments else []
+    enrolled = listed_enrolments(enrolments) if enrolments else []
     with Site(load_settings()) as site, training_progress("Training") as on_step:
         vocabulary, settings = site.vocabulary(), site.settings
         with site.store.reading() as session:
             labels = read_site(
                 session, vocabulary, today=site.today(), enrolled=enrolled, most_patients=patients, seed=seed
+            )
+        if labels.unmatched:
+            warn(
+                f"{labels.unmatched} of {len(enrolled)} enrolments are left out: their patient or study is not stored."
             )
         name = encoder or settings.models.chosen.training_encoder
         comparison = train_on_site(
@@ -81,13 +84,19 @@ def train_encoder(
 
 @contextmanager
 def training_progress(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function of the steps done and the steps in all. Until its first call the bar only pulses."""
+    """Gives a function of the steps done and the steps in all. A log gets a line at each tenth, in place of the bar."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as progress:
         task = progress.add_task(title, total=None)
-        yield lambda done, total: progress.update(task, completed=done, total=total)
+
+        def on_step(done: int, total: int) -> None:
+            progress.update(task, completed=done, total=total)
+            if not progress.console.is_terminal and 10 * done // total > 10 * (done - 1) // total:
+                typer.echo(f"{title}: step {done} of {total}", err=True)
+
+        yield on_step
 
 
 def _print_comparison(comparison: "Comparison") -> None:

@@ -4,6 +4,7 @@ Generated criteria are split by concept too: none of the training ones is about 
 """
 
 from collections import Counter
+from functools import cached_property
 from random import Random
 
 from agent.training.public import PublicData
@@ -22,6 +23,7 @@ UNANSWERABLE_SHARE = 0.25  # of the real criteria drawn: labs, consent and the l
 
 class Corpus:
     def __init__(self, data: PublicData, vocabulary: Vocabulary) -> None:
+        self._data = data
         self._vocabulary = vocabulary
         self._real: dict[Split, list[Statement]] = {split: [] for split in Split}
         self.studies = {study.id: study for study in data.registry()}
@@ -34,9 +36,11 @@ class Corpus:
                         Statement(criterion.text, parse_criterion(criterion, vocabulary).rule)
                     )
         self._mentions = Counter(concept for statement in self._real[Split.TRAINING] for concept in statement.concepts)
-        self.synthea = {
-            reading.chart.patient.id: read_person(reading, vocabulary) for reading in data.synthea(vocabulary)
-        }
+
+    @cached_property
+    def synthea(self) -> dict[str, Person]:
+        readings = self._data.synthea(self._vocabulary)
+        return {reading.chart.patient.id: read_person(reading, self._vocabulary) for reading in readings}
 
     def people_maker(self, seed: str) -> PeopleMaker:
         return PeopleMaker(self._vocabulary, Concepts(self._vocabulary, self._mentions), Random(seed))

@@ -1,8 +1,9 @@
 """What a site knows about its own patients: their charts, who enrolled, and the verdicts that staff gave."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from pathlib import Path
 from random import Random
 
 from sqlalchemy import select
@@ -12,6 +13,9 @@ from agent.store.patients import load_chart
 from agent.store.studies import list_studies, study_version
 from agent.store.tables.patients import ChartRow, PatientRow
 from agent.store.tables.results import CorrectionRow, DecisionRow, StaffStatus
+from agent.tables import read_pairs
+from fhir_adapters.files.enrolments import Enrolment, read_enrolments
+from fhir_adapters.files.reader import LINE_SUFFIXES, is_named
 from model.criteria.parser import parse_criterion
 from model.errors import InputError
 from model.reading import read_chart
@@ -31,6 +35,13 @@ class SiteLabels:
     given: dict[tuple[int, int], int]  # by statement and patient key: the labels that people, not rules, are behind
     enrolments: int
     verdicts: int
+    unmatched: int  # listed enrolments whose patient or study is not stored
+
+
+def listed_enrolments(path: Path) -> list[Enrolment]:
+    if is_named(path, ".json", *LINE_SUFFIXES):
+        return read_enrolments(path)
+    return [Enrolment(patient, (study,)) for patient, study in read_pairs(path)]
 
 
 def read_site(
@@ -38,17 +49,19 @@ def read_site(
     vocabulary: Vocabulary,
     *,
     today: date,
-    enrolled: Iterable[tuple[str, str]],
+    enrolled: Sequence[Enrolment],
     most_patients: int,
     seed: int,
 ) -> SiteLabels:
-    """`enrolled` are (FHIR id, study id) beside those that the worklist knows. Labelled patients are always taken."""
+    """`enrolled` come beside those that the worklist knows. Labelled patients are always taken."""
     criteria: list[tuple[str, Criterion]] = [
         (row.id, criterion)
         for row in list_studies(session)
         for criterion in study_version(session, row.id).study.criteria
     ]
-    enrolments = _enrolments(session, enrolled, {study for study, _ in criteria})
+    listed = _stored(session, enrolled, {study for study, _ in criteria})
+    decided = select(DecisionRow.patient_key, DecisionRow.study_id).filter_by(status=StaffStatus.ENROLLED)
+    enrolments = sorted({*listed, *((key, study) for key, study in session.execute(decided))})
     given = {
         (row, key): MET if criterion.section == Section.INCLUSION else NOT_MET
         for key, enrolled_in in enrolments
@@ -85,18 +98,20 @@ def read_site(
         {pair: label for pair, label in given.items() if pair[1] in people},
         enrolments=sum(key in people for key, _ in enrolments),
         verdicts=sum(key in people for _, key in verdicts),
+        unmatched=len(enrolled) - len(listed),
     )
 
 
-def _enrolments(session: Session, listed: Iterable[tuple[str, str]], studies: set[str]) -> list[tuple[int, str]]:
-    decided = select(DecisionRow.patient_key, DecisionRow.study_id).filter_by(status=StaffStatus.ENROLLED)
-    enrolments = {(key, study) for key, study in session.execute(decided)}
-    for number, (patient, study) in enumerate(listed, start=1):
+def _stored(session: Session, enrolled: Sequence[Enrolment], studies: set[str]) -> list[tuple[int, str]]:
+    """An id that two sources share names nobody."""
+    found = []
+    for patient, names in enrolled:
         keys = session.scalars(select(PatientRow.key).filter_by(fhir_id=patient)).all()
-        if len(keys) != 1 or study not in studies:
-            raise InputError(
-                f"Enrolment {number} does not name one stored patient and a stored study. Add the study, and run it "
-                "on a cohort that has the patient."
-            )
-        enrolments.add((keys[0], study))
-    return sorted(enrolments)
+        if len(keys) == 1 and (study := next((name for name in names if name in studies), None)):
+            found.append((keys[0], study))
+    if enrolled and not found:
+        raise InputError(
+            "None of the enrolments names a stored patient and a stored study. Add the studies under the same ids, and "
+            "run them on a cohort that has the patients."
+        )
+    return found

@@ -61,6 +61,8 @@ class Bench:
         disease = self.disease(study)
         if disease and "diagnosis:cancer" in disease.ancestors:
             kind = "Cancer"
+        elif disease and "diagnosis:genetic disease" in disease.ancestors:  # the nearest we have to the paper's "rare"
+            kind = "Genetic disease"
         else:
             kind = "Other chronic disease" if disease and disease.lasts_days is None else "Acute or no disease"
         digits = [character for character in study.phase if character in "1234"]

@@ -4,6 +4,7 @@ An enrolled patient meets each inclusion and no exclusion. As many criteria of o
 """
 
 from collections import defaultdict
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -18,26 +19,36 @@ from model.terminology.concept import Concept
 from model.training.examples import Examples
 from model.training.labels import MET, NOT_MET, UNKNOWN, UNLABELLED
 from model.training.scoring import figures, predict
+from model.training.splits import Split
 
-TRIALS = 30
-PATIENTS_A_TRIAL = 30
+TRIALS_A_KIND = 4
+PATIENTS_A_TRIAL = 80
 THRESHOLDS = (1.0, 0.9, 0.8, 0.7)
 _BROKEN_DOWN = ("ours", "published", "blind")
 
 
-def enrolment(bench: Bench) -> str:
-    random = Random(0)
-    fitting = [
-        study for study in bench.corpus.studies.values() if 5 <= len(study.criteria) <= 20 and bench.disease(study)
+def cohort(bench: Bench, split: Split) -> tuple[Examples, Examples, list[Study]]:
+    """The patients to train on, the 30% to test on, and the trial of each of those. Settings are chosen on the cohort
+    of another split."""
+    random, kinds = Random(split), defaultdict(list)
+    for whole in bench.corpus.studies.values():
+        study = replace(whole, criteria=tuple(criterion for criterion in whole.criteria if not criterion.is_limit))
+        kind, phase = bench.groups(study)
+        if 5 <= len(study.criteria) <= 25 and bench.disease(study) and phase != "No phase":
+            kinds[kind].append(study)
+    studies = [
+        study for kind in sorted(kinds) for study in random.sample(kinds[kind], len(kinds[kind]))[:TRIALS_A_KIND]
     ]
-    studies = random.sample([study for study in fitting if bench.groups(study)[1] != "No phase"], TRIALS)
     enrolled = [study for study in studies for _ in range(PATIENTS_A_TRIAL)]
     examples = _labelled(bench, studies, enrolled, random)
     criteria, patients = range(len(examples.wordings)), range(len(enrolled))
     held_out = [patient for patient in patients if patient % 10 < 3]
-    training = examples.part(criteria, [patient for patient in patients if patient % 10 >= 3])
-    test = examples.part(criteria, held_out)
+    training = replace(examples.part(criteria, [patient for patient in patients if patient % 10 >= 3]), breadth=2)
+    return training, examples.part(criteria, held_out), [enrolled[patient] for patient in held_out]
 
+
+def enrolment(bench: Bench) -> str:
+    training, test, enrolled = cohort(bench, Split.TEST)
     rows, shares = [], {}
     for name, design in DESIGNS.items():
         predictions = [predict(network, test, bench.encoder) for network in bench.trained(name, training)]
@@ -48,8 +59,8 @@ def enrolment(bench: Bench) -> str:
         rows.append((design.title, *map(spread, columns), *trials))
 
     groups = defaultdict(list)
-    for column, patient in enumerate(held_out):
-        for group in enumerate((record_length(test.charts[column].visit_count), *bench.groups(enrolled[patient]))):
+    for column, study in enumerate(enrolled):
+        for group in enumerate((record_length(test.charts[column].visit_count), *bench.groups(study))):
             groups[group].append(column)
     breakdown = [
         (title, len(columns), *(spread((shares[name][:, columns] == 1).mean(axis=1)) for name in _BROKEN_DOWN))
@@ -57,8 +68,8 @@ def enrolment(bench: Bench) -> str:
     ]
     return "\n\n".join(
         [
-            f"{TRIALS} trials, {len(criteria)} criteria and {len(enrolled)} patients, of whom {len(held_out)} are held "
-            f"out. {bench.steps} steps and {bench.seeds} seeds each.",
+            f"{len(set(enrolled))} trials, {len(test.wordings)} criteria; {len(training.charts)} patients to train on "
+            f"and {len(test.charts)} held out. {bench.steps} steps and {bench.seeds} seeds each.",
             markdown(("Design", "Accuracy", "AUROC", "AUPRC", *(f"Trial, {t:.0%}" for t in THRESHOLDS)), rows),
             markdown(("Trial accuracy at 100%", "Patients", "Ours", "As published", "Control"), breakdown),
         ]
@@ -67,7 +78,7 @@ def enrolment(bench: Bench) -> str:
 
 def _labelled(bench: Bench, studies: list[Study], enrolled: list[Study], random: Random) -> Examples:
     criteria = [(study, criterion) for study in studies for criterion in study.criteria]
-    maker = bench.corpus.people_maker("enrolment")
+    maker = bench.corpus.people_maker(f"enrolment {random.random()}")
     labels = np.full((len(criteria), len(enrolled)), UNLABELLED, dtype=np.int8)
     for column, trial in enumerate(enrolled):
         others = [row for row, (study, _) in enumerate(criteria) if study is not trial]
@@ -76,7 +87,8 @@ def _labelled(bench: Bench, studies: list[Study], enrolled: list[Study], random:
             if study is trial:
                 labels[row, column] = MET if criterion.section == Section.INCLUSION else NOT_MET
     wordings = read_wordings([criterion.text for _, criterion in criteria], bench.encoder, bench.vocabulary)
-    return Examples(wordings, [maker.person(_wanted(bench, study)).records for study in enrolled], labels)
+    wanted = {study.id: _wanted(bench, study) for study in studies}
+    return Examples(wordings, [maker.person(wanted[study.id]).records for study in enrolled], labels)
 
 
 def _wanted(bench: Bench, study: Study) -> list[Concept]:

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from model.encoder.fetch import copy_files
 from model.encoder.files import EncoderFiles
 from model.encoder.transformer import load_transformer, sentence_vectors, token_states
+from model.training.devices import fast_precision
 from model.training.metrics import rank_correlation
 from model.training.trainer import OnStep
 
@@ -97,8 +98,9 @@ class EncoderTuning:
         rows = [torch.tensor(self._files.tokenizer.encode(text).ids) for text in texts]
         padding = self._files.config.get("pad_token_id") or 0
         ids = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=padding).to(self._device)
-        states = token_states(self._transformer, ids, ids != padding, self._files.skipped_layers)
-        vectors = sentence_vectors(states, ids != padding, first_token=self._files.pools_first_token)
+        with fast_precision(self._device):
+            states = token_states(self._transformer, ids, ids != padding, self._files.skipped_layers)
+        vectors = sentence_vectors(states.float(), ids != padding, first_token=self._files.pools_first_token)
         return vectors[: len(pairs)], vectors[len(pairs) :]
 
 

@@ -1,5 +1,6 @@
 """`trialsieve train` and `trialsieve models`, on a store of small charts."""
 
+import json
 import re
 from contextlib import closing
 from datetime import date
@@ -16,8 +17,9 @@ from agent.store.database import open_store
 from agent.store.patients import load_patients, register_patients, save_chart
 from agent.store.studies import add_study
 from agent.store.tables.results import CorrectionRow, DecisionRow, StaffStatus
-from agent.training.labels import read_site
+from agent.training.labels import listed_enrolments, read_site
 from agent.training.versions import checkpoint_in_use
+from fhir_adapters.files.enrolments import Enrolment
 from fhir_adapters.server.cohort import Cohort
 from model.chart import Chart, Patient
 from model.compose.checkpoint import SHIPPED, Checkpoint
@@ -78,7 +80,7 @@ def trained(*options):
 
 
 def test_enrolments_give_labels_and_staff_verdicts_override_them(store, vocabulary):
-    given = site_labels(store, vocabulary, enrolled=[("p03", "gout")]).given
+    given = site_labels(store, vocabulary, enrolled=[Enrolment("p03", ("7", "gout"))]).given
     assert given == {(0, 1): MET, (1, 1): UNKNOWN, (0, 3): MET, (1, 3): NOT_MET}
 
 
@@ -87,13 +89,55 @@ def test_labelled_patients_are_always_taken_but_never_one_who_opted_out(store, v
 
 
 def test_an_enrolment_of_nobody_stored_is_refused_without_naming_them(store, vocabulary):
-    with pytest.raises(InputError, match="Enrolment 1 does not name") as refusal:
-        site_labels(store, vocabulary, enrolled=[("stranger", "gout")])
+    with pytest.raises(InputError, match="None of the enrolments") as refusal:
+        site_labels(store, vocabulary, enrolled=[Enrolment("stranger", ("gout",))])
     assert "stranger" not in str(refusal.value)
+
+
+def subject(patient, status, study):
+    individual = {"reference": f"Patient/{patient}"}
+    return {"resourceType": "ResearchSubject", "status": status, "individual": individual, "study": study}
+
+
+SUBJECTS = [
+    subject("p03", "on-study", {"reference": "ResearchStudy/7"}),
+    subject("p04", "candidate", {"reference": "ResearchStudy/7"}),
+    subject("p05", "follow-up", {"identifier": {"value": "gout"}}),
+    subject("p06", "on-study", {"reference": "ResearchStudy/8"}),
+    {"resourceType": "ResearchStudy", "id": "7", "identifier": [{"value": "IRB-1"}, {"value": "gout"}]},
+]
+ENROLMENT_FILES = {
+    "lines.ndjson": "\n".join(map(json.dumps, SUBJECTS)),
+    "bundle.json": json.dumps({"resourceType": "Bundle", "entry": [{"resource": each} for each in SUBJECTS]}),
+    "table.csv": "patient,study\np03,gout\np05,gout\np06,other\n",
+}
+
+
+@pytest.mark.parametrize("name", ENROLMENT_FILES)
+def test_earlier_enrolments_come_from_research_subjects_or_a_table(store, vocabulary, tmp_path, name):
+    (tmp_path / name).write_text(ENROLMENT_FILES[name])
+    labels = site_labels(store, vocabulary, enrolled=listed_enrolments(tmp_path / name), most_patients=1)
+    assert (list(labels.people), labels.unmatched) == ([1, 3, 5], 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (None, "Cannot read"),
+        (json.dumps(SUBJECTS[1]), "no ResearchSubject whose"),
+        ('{"resourceType": "Res', "damaged"),
+    ],
+)
+def test_a_file_of_enrolments_that_cannot_be_used_says_why(tmp_path, content, message):
+    if content:
+        (tmp_path / "subjects.ndjson").write_text(content)
+    with pytest.raises(InputError, match=message):
+        listed_enrolments(tmp_path / "subjects.ndjson")
 
 
 def test_training_compares_and_changes_nothing(store, models):
     output = run("train", "--steps", 2)
+    assert "Training: step 1 of 2" in output
     assert re.search(rf"Model +{models.checkpoint.version} +\w{{12}}", output)
     assert re.search(r"AUROC, mean of 2 criteria +1\.000 +1\.000", output)
     assert checkpoint_in_use(load_settings()).path == SHIPPED
