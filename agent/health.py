@@ -22,8 +22,8 @@ def check_broker(settings: Settings) -> str:
     from agent.runs.broker import Broker
 
     with closing(Broker(settings)) as broker:
-        waiting = ", ".join(f"{queue} {depth}" for queue, depth in broker.depths().items())
-    return f"The broker answers. Messages waiting: {waiting}."
+        queues = "; ".join(f"{each.name}: workers {each.workers}, waiting {each.waiting}" for each in broker.queues())
+    return f"The broker answers ({queues})."
 
 
 def beat(settings: Settings) -> None:

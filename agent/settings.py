@@ -1,15 +1,16 @@
 """Settings, from `settings.toml` in the home folder and from TRIALSIEVE_* variables, which win."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 import platformdirs
 import tzlocal
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from fhir_adapters.privacy import PrivacySettings
 from fhir_adapters.settings import EhrSettings
@@ -18,22 +19,34 @@ from model.errors import InputError
 from model.policy import Policy
 from model.profiles import ModelSettings
 
+_BACKSLASHES = "Put a Windows path in single quotes, as in 'C:\\data\\list.csv'."
+_BROKERS = ("amqp://", "amqps://", "filesystem://")  # the last is for tests on a machine with no broker
+
+Url = Annotated[SecretStr | None, BeforeValidator(lambda url: (url.strip() or None) if isinstance(url, str) else url)]
+
 
 def _home() -> Path:
     return Path(os.environ.get("TRIALSIEVE_HOME") or platformdirs.user_data_dir("trialsieve"))
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
 
 class StoreSettings(Section):
-    url: SecretStr | None = None  # SQLite in the home folder if there is none
+    url: Url = None  # SQLite in the home folder if there is none
 
 
 class BrokerSettings(Section):
-    url: SecretStr | None = None  # runs stay in one process if there is none
+    url: Url = None  # runs stay in one process if there is none
     options: dict[str, str] = Field(default_factory=dict)  # for kombu's transport
+
+    @field_validator("url")
+    @classmethod
+    def _is_rabbitmq(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(_BROKERS):
+            raise ValueError("it must look like amqp://user:password@host/vhost")
+        return url
 
 
 class RunSettings(Section):
@@ -109,12 +122,56 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
-    path = Path(os.environ.get("TRIALSIEVE_SETTINGS") or _home() / "settings.toml")
+    named = os.environ.get("TRIALSIEVE_SETTINGS")
+    path = Path(named or _home() / "settings.toml")
+    if not path.exists() and Path(f"{path}.txt").exists():
+        raise InputError(f"The settings were saved as {path}.txt. Take .txt off the name.")
+    _check_variables()
     try:
-        named = "TRIALSIEVE_SETTINGS" in os.environ
-        return Settings(**(tomllib.loads(path.read_text(encoding="utf-8-sig")) if named or path.exists() else {}))
-    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"Cannot read the settings in {path}: {error}. Save it as TOML in UTF-8.") from None
+        return Settings(**(_read(path) if named or path.exists() else {}))
+    except SettingsError as error:
+        raise InputError(
+            f"Bad settings ({error}). In a TRIALSIEVE_* variable, write a list or table as JSON."
+        ) from None
     except ValidationError as error:
         problems = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
         raise InputError(f"Bad settings ({problems}). Correct {path} or the TRIALSIEVE_* variable.") from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read the settings in {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"The settings in {path} are not in UTF-8. Save the file again with that encoding.") from None
+    try:
+        values = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"Cannot read the settings in {path}: {error}. {_advice(text, error)}") from None
+    for section, table in values.items():
+        for name, value in table.items() if isinstance(table, dict) else [("", table)]:
+            if isinstance(value, str) and re.search("[\b\t\n\f\r]", value):  # as "C:\temp\new.csv" does
+                setting = f"{section}.{name}".rstrip(".")
+                raise InputError(f"In {path}, {setting} holds a tab or a line break. {_BACKSLASHES}")
+    return values
+
+
+def _advice(text: str, error: tomllib.TOMLDecodeError) -> str:
+    place = re.search(r"line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1] if place else text
+    if re.search("[“”‘’]", line):
+        return "Use straight quotes in place of curly ones."
+    if "\xa0" in line:
+        return "Type the spaces in that line again: one is non-breaking."
+    return _BACKSLASHES if "\\" in line else 'Write each setting as TOML does: name = "text", or name = 1.5.'
+
+
+def _check_variables() -> None:
+    """With one underscore for two, TRIALSIEVE_STORE_URL would be ignored, and the results kept somewhere else."""
+    for section, field in Settings.model_fields.items():
+        kind: Any = field.annotation
+        for name in getattr(kind, "model_fields", None) or getattr(kind, "__dataclass_fields__", ()):
+            if (variable := f"TRIALSIEVE_{section}_{name}".upper()) in os.environ:
+                meant = f"TRIALSIEVE_{section}__{name}".upper()
+                raise InputError(f"{variable} is no setting. Write {meant}, with two underscores.")

@@ -82,12 +82,12 @@ services:
     build:
       context: ..
       dockerfile: deploy/Dockerfile
-      args: {TORCH_INDEX: "https://pypi.org/simple"}
+      args: {TORCH_INDEX: ""}
     command: [celery, -A, workers, --quiet, worker, -Q, screen]
     environment:
       <<: *environment
       # The biobert profile's tuned weights are licensed CC-BY-NC-3.0: for NON-COMMERCIAL use only. Otherwise set
-      # GPU_MODEL_PROFILE=compact, or tune your own with `trialsieve train encoder` (docs/models.md).
+      # GPU_MODEL_PROFILE=compact, or tune your own with `trialsieve train encoder` (docs/training.md).
       TRIALSIEVE_MODELS__PROFILE: ${GPU_MODEL_PROFILE:-biobert}
     deploy:
       resources:

@@ -1,5 +1,6 @@
 """`trialsieve candidates`: a standing study's current list."""
 
+from collections import defaultdict
 from enum import StrEnum
 from typing import Annotated
 
@@ -25,15 +26,19 @@ def candidates(
 
     from agent.reports.jsonl import as_json
     from agent.settings import load_settings
+    from agent.store.audit import COMMAND_LINE
     from agent.store.results import LISTED, reviewed_screening, worklist
     from agent.store.studies import find_study, list_studies
     from agent.store.tables.results import ResultRow
+    from agent.store.tables.staff import Action
 
-    zone, rows = load_settings().timezone, []
+    zone, rows, lines = load_settings().timezone, [], []
+    shown = defaultdict(list)
     with transaction(writes=False) as session:
         for each in [find_study(session, study)] if study else list_studies(session):
             warn(each.held and f"Publishing of {each.id} is held. {each.held}")
             for result, patient, decision in session.execute(worklist(each.id).where(ResultRow.outcome.in_(LISTED))):
+                shown[each.id].append(patient.key)
                 status, flag = (decision.status, decision.flag) if decision else (None, "")
                 if form == Format.TABLE:
                     stale = patient.stale_since and f"Stale since {local(patient.stale_since, zone)}."
@@ -46,7 +51,12 @@ def candidates(
                     )
                 elif screening := reviewed_screening(session, result):
                     more = {"study_version": result.study_version, "status": status, "stale": bool(patient.stale_since)}
-                    typer.echo(orjson.dumps(as_json(screening) | more))
+                    lines.append(orjson.dumps(as_json(screening) | more))
+    with transaction() as session:
+        for study_id, keys in shown.items():
+            COMMAND_LINE.record(session, Action.LIST, study_id, keys)
+    for line in lines:
+        typer.echo(line)
     if form == Format.TABLE:
         headings = ("Study", "Patient", "MRN", "Name", "Outcome", "Score", "Met", "Open", "Status", "Note")
         print_table(headings, rows, if_empty="Nobody is listed.")

@@ -22,9 +22,11 @@ def explain(
     from agent.runs.explain import explain_pair
     from agent.runs.site import Site
     from agent.settings import load_settings
+    from agent.store.audit import COMMAND_LINE
     from agent.store.cohorts import load_cohort
     from agent.store.patients import find_patients
     from agent.store.studies import find_study
+    from agent.store.tables.staff import Action
 
     with Site(load_settings()) as site:
         with site.store.reading() as session:
@@ -36,6 +38,8 @@ def explain(
         if not found:
             raise InputError("No run has read that patient. Check the id or MRN, and the study's cohort.")
         screening, version = explain_pair(site, study, found[0].key)
+        with site.store.writing() as session:
+            COMMAND_LINE.record(session, Action.VIEW, study, [found[0].key])
     lines = [f"{screening.patient} for {study} version {version}, as of {screening.as_of}", *_lines(screening)]
     if found[0].stale_since:
         lines.append(f"Stale since {local(found[0].stale_since, site.settings.timezone)}. {found[0].stale_reason}")

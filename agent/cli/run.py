@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from agent.cli.console import warn
 from model.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,8 +31,11 @@ def run(
     from agent.store.tables.runs import RunRow, RunState
 
     with Site(load_settings()) as site:
-        if site.broker:
-            site.broker.depths()  # fails before a run is started, if the broker is down
+        for queue in site.broker.queues() if site.broker else ():  # if the broker is down, no run is started
+            if not queue.workers:
+                warn(
+                    f"No worker takes {queue.name} jobs. The run waits for `celery -A workers worker -Q {queue.name}`."
+                )
         with site.store.writing() as session:
             chosen = studies or [study.id for study in session.scalars(runnable_studies())]
             if not chosen:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from celery import Celery
 from kombu import Exchange, Queue
@@ -17,6 +18,12 @@ _HOPS = (1, 10, 100)  # seconds
 
 class BrokerUnavailableError(TrialsieveError):
     """Jobs stay in the store, and are sent when it is back."""
+
+
+class QueueState(NamedTuple):
+    name: str
+    waiting: int  # messages that no worker has taken
+    workers: int
 
 
 def task_name(queue: str) -> str:
@@ -67,11 +74,10 @@ class Broker:
         with self._explained():
             self._app.send_task(task_name(queue), (job_id,), queue=first, declare=[target, first])
 
-    def depths(self) -> dict[str, int]:
-        """The messages in each queue that no worker has taken."""
+    def queues(self) -> list[QueueState]:
         with self._explained(), self._app.connection_for_write() as connection:
             channel = connection.ensure_connection(max_retries=0).channel()
-            return {name: self._app.amqp.queues[name](channel).queue_declare().message_count for name in QUEUES}
+            return [QueueState(*self._app.amqp.queues[name](channel).queue_declare()) for name in QUEUES]
 
     def close(self) -> None:
         self._app.close()

@@ -40,7 +40,7 @@ def send_jobs(site: Site) -> None:
 def _find_lost_messages(site: Site) -> None:
     """A job that is overdue while its queue is empty has no message left, as after a broker lost its data."""
     assert site.broker
-    idle = [queue for queue, waiting in site.broker.depths().items() if not waiting]
+    idle = [queue.name for queue in site.broker.queues() if not queue.waiting]
     long_ago = clock.now() - timedelta(seconds=site.settings.runs.lease_seconds)
     lost = select(JobRow.id).where(_LIVE, JobRow.due_at < long_ago, JobRow.sent_at < long_ago)
     lost = lost.where(JobRow.step.in_([step for step in Step if step.queue in idle])).with_for_update(skip_locked=True)

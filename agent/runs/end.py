@@ -12,7 +12,8 @@ from agent.runs.site import Site
 from agent.runs.start import request_publishing
 from agent.store.history import dead_letters, studies_of
 from agent.store.studies import find_study
-from agent.store.tables.runs import ChangeRow, ExportedRow, JobRow, JobState, RunRow, RunState, RunStudyRow, Step
+from agent.store.tables.results import Delivery, OutboxRow
+from agent.store.tables.runs import ExportedRow, JobRow, JobState, RunRow, RunState, RunStudyRow, Step
 
 
 def end(site: Site, job: Job) -> None:
@@ -38,9 +39,10 @@ def end(site: Site, job: Job) -> None:
         session.execute(
             delete(RunRow).where(RunRow.ended_at < run.ended_at - timedelta(site.settings.runs.history_days))
         )
-        withdrawals = select(ChangeRow.study_id).filter_by(run_id=run.id).distinct()
-        for study_id in set(session.scalars(withdrawals)) - {study.id for study in studies}:
-            request_publishing(session, study_id)  # an opt-out reaches studies outside the run
+        if site.settings.write.url:
+            unsent = select(OutboxRow.study_id).filter_by(delivery=Delivery.READY).distinct()
+            for study_id in set(session.scalars(unsent)) - {study.id for study in studies}:
+                request_publishing(session, study_id)  # an opt-out reaches studies outside the run
         add_job(session, Step.ANNOUNCE, run.id)
 
 

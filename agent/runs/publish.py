@@ -107,7 +107,7 @@ def _send(site: Site, publisher: Publisher, study: Study, patient_key: int) -> N
             return
     undecided = row.status_changed and decision is None
     reference = publisher.publish_subject(
-        study, screening, decision=decision, undecided=undecided, reference=row.reference
+        study, screening, decision=decision, undecided=undecided, anew=row.status_changed, reference=row.reference
     )
     sent = {"delivery": Delivery.SENT, "status_changed": False} | ({"server_status": ""} if decision else {})
     with site.store.writing() as session:

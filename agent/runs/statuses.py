@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from agent.store.audit import Actor
 from agent.store.decisions import Edit, set_status
 from agent.store.patients import load_patients
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.results import DecisionRow, OutboxRow, StaffStatus
+from agent.store.tables.staff import Action, ActivityRow
 from fhir_adapters.writeback.statuses import SubjectStatus
 
 SERVER = "FHIR server"  # the author of a status that came back
@@ -52,4 +54,6 @@ def take_statuses(session: Session, study_id: str, source: str, statuses: Mappin
         else:
             edit = Edit(study_id=study_id, patient_key=key, author=SERVER, version=None)
             set_status(session, edit, _READ.get(status), reason=f"{news}.", publish=False)
+            session.add(ActivityRow(study_id=study_id, patient_key=key, author=SERVER, change=news, text=""))
+            Actor(SERVER).record(session, Action.STATUS, study_id, [key], detail=status)
         row.server_status = status

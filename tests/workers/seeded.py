@@ -1,12 +1,8 @@
-"""The real app, with the phrase classifier that TEST_CLASSIFIER names: the shipped one needs a download."""
+"""The real app, but the shipped weights accept any encoder of the right width: their own needs a download."""
 
-import os
-from functools import partial
-from pathlib import Path
-
-import model.models
+from model.encoder.shelf import Encoders
 from workers import app
 
 __all__ = ["app"]
 
-model.models.PhraseClassifier = partial(model.models.PhraseClassifier, path=Path(os.environ["TEST_CLASSIFIER"]))
+Encoders.trained_with = lambda self, name, *_, **__: self.named(name)

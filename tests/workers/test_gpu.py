@@ -1,18 +1,14 @@
 """The GPU worker as deploy/ sets it up, with no network, broker or database server.
 
-A BERT of seeded random weights stands in for BioBERT. TEST_BIOBERT names a real encoder to take its place.
+BERTs of seeded random weights stand in for the encoders. TEST_BIOBERT names a real one to take BioBERT's place.
 """
 
 import json
 import os
-from functools import partial
 
-import numpy as np
 import pytest
 import torch
-from safetensors.numpy import save_file
 
-import model.models
 from agent.runs.dispatch import advance
 from agent.runs.site import Site
 from agent.settings import Settings
@@ -21,13 +17,9 @@ from agent.store.studies import add_study
 from agent.store.tables.runs import RunRow, RunState
 from deploy.local.processes import worker
 from fhir_adapters.server.cohort import Cohort
-from model.compose.design import DESIGNS
-from model.compose.network import Compose
 from model.encoder.files import find_encoder
 from model.encoder.shelf import Encoders
-from model.profiles import PROFILES, ModelSettings
-from model.ranker.classifier import CLASSES
-from model.training.trainer import Plan, write_checkpoint
+from model.profiles import MINILM, PROFILES
 from tests.agent.hospital import STUDY, WARD, Hospital, stored_results, variables
 from tests.model.encoder.seeded import write_bert
 from tests.workers.conftest import IMPORTING_TESTS, read_log
@@ -38,27 +30,16 @@ ON_CUDA = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), re
 
 @pytest.fixture
 def models(tmp_path, monkeypatch):
-    """The settings for a folder of models that were never trained."""
+    """The settings for a folder of fetched models."""
     folder, stand_in = tmp_path / "models", os.environ.get("TEST_BIOBERT")
+    write_bert(folder / MINILM, width=384, layers=2)
     if stand_in:
-        (folder / BIOBERT.encoder).parent.mkdir(parents=True)
+        (folder / BIOBERT.encoder).parent.mkdir()
         (folder / BIOBERT.encoder).symlink_to(find_encoder(stand_in).folder)
     else:
         write_bert(folder / BIOBERT.encoder, layers=2)
-    encoder = Encoders(ModelSettings(folder=folder, device="cpu")).named(BIOBERT.encoder)
-    torch.manual_seed(0)
-    network = Compose(DESIGNS["ours"], encoder.width)
-    checkpoint = write_checkpoint(folder / "compose", network, Plan(steps=0), encoder, data="nothing", tables="")
-
-    shapes = {"hidden.weight": (8, 2 * encoder.width), "hidden.bias": (8,), "output.weight": (len(CLASSES), 8)}
-    weights = {name: np.random.default_rng(0).normal(size=shape) for name, shape in shapes.items()}
-    provenance = json.dumps({"encoder": BIOBERT.encoder, "encoder_fingerprint": encoder.files.fingerprint})
-    save_file(weights | {"output.bias": np.zeros(len(CLASSES))}, folder / "classifier", {"provenance": provenance})
-    monkeypatch.setenv("TEST_CLASSIFIER", str(folder / "classifier"))
-    monkeypatch.setattr(
-        model.models, "PhraseClassifier", partial(model.models.PhraseClassifier, path=folder / "classifier")
-    )
-    return {"profile": "biobert", "folder": folder, "checkpoint": checkpoint.path}
+    monkeypatch.setattr(Encoders, "trained_with", lambda self, name, *_, **__: self.named(name))  # as seeded.py does
+    return {"profile": "biobert", "folder": folder}
 
 
 def hospital_of(site, charts):
@@ -86,6 +67,7 @@ def test_a_biobert_worker_gives_the_verdicts_of_the_cpu_and_says_where_it_runs(t
     shared = {
         "store": {"url": f"sqlite:///{tmp_path}/store.sqlite"},
         "broker": {"url": "filesystem://", "options": options},
+        "runs": {"attempts": 1},
     }
     env = variables(shared | {"models": models | {"device": "auto" if device == "cuda" else "cpu"}})
     env |= IMPORTING_TESTS | {"TRIALSIEVE_BROKER__OPTIONS": json.dumps(options)}
@@ -113,7 +95,7 @@ def test_a_biobert_worker_gives_the_verdicts_of_the_cpu_and_says_where_it_runs(t
 
 @pytest.mark.parametrize(("child", "card"), [(0, "4"), (1, "7"), (2, "4")])
 def test_each_child_of_a_worker_keeps_one_card(monkeypatch, child, card):
-    monkeypatch.setenv("TRIALSIEVE_BROKER__URL", "memory://")  # importing the package makes the app
+    monkeypatch.setenv("TRIALSIEVE_BROKER__URL", "filesystem://")  # importing the package makes the app
     from workers.process import place_on_gpu
 
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,7")

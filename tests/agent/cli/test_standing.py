@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from agent.store.audit import Search, search_audit
 from agent.store.studies import study_version, update_study
+from agent.store.tables.staff import Action
 from deploy.local.processes import free_port
 from model.errors import InputError, TrialsieveError
 from model.study import Criterion, Section, Study
@@ -66,6 +68,20 @@ def test_explain_shows_every_criterion_for_any_patient(hospital, patient, expect
     output = trialsieve("explain", patient, "BP")
     assert expected in output
     assert "exclusion: History of stroke" in output
+
+
+def test_what_the_commands_show_and_the_server_decides_is_audited(hospital):
+    trialsieve("candidates")
+    trialsieve("explain", "cal", "BP")
+    hospital.set_on_server("ann", "on-study")
+    hospital.run()
+    with hospital.site.store.reading() as session:
+        entries = search_audit(session, Search(), before=None, limit=9)
+    assert [(each.row.action, each.patients) for each in entries] == [
+        (Action.STATUS, 1),
+        (Action.VIEW, 1),
+        (Action.LIST, 2),
+    ]
 
 
 def test_an_update_adds_a_version_and_keeps_staffs_corrections(hospital, study_file):
