@@ -97,11 +97,16 @@ def studies_open_to(session: Session, account: AccountRow) -> frozenset[str]:
     return frozenset(session.scalars(select(StudyRow.id) if account.role == Role.ADMIN else granted))
 
 
+def members_of(session: Session, study_id: str) -> list[AccountRow]:
+    """Those who can open a study."""
+    granted = AccountRow.name.in_(select(GrantRow.account).filter_by(study_id=study_id))
+    able = select(AccountRow).where((AccountRow.role == Role.ADMIN) | granted, ~AccountRow.disabled)
+    return list(session.scalars(able.order_by(AccountRow.name)))
+
+
 def team_of(session: Session, study_id: str) -> list[str]:
     """Those to whom a study's patients can be assigned."""
-    granted = AccountRow.name.in_(select(GrantRow.account).filter_by(study_id=study_id))
-    able = (AccountRow.role == Role.ADMIN) | (granted & (AccountRow.role != Role.VIEWER))
-    return list(session.scalars(select(AccountRow.name).where(able, ~AccountRow.disabled).order_by(AccountRow.name)))
+    return [account.name for account in members_of(session, study_id) if account.role != Role.VIEWER]
 
 
 def describe(session: Session, account: AccountRow) -> str:

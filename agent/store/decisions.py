@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from agent import clock
 from agent.store import outbox
+from agent.store.blobs import pack
 from agent.store.patients import load_patients
 from agent.store.results import (
     contrary_resources,
@@ -18,7 +19,7 @@ from agent.store.results import (
 )
 from agent.store.tables.results import CorrectionRow, DecisionRow, ResultRow, StaffStatus
 from model.errors import InputError
-from model.screening import Verdict
+from model.screening import Screening, Verdict
 
 
 class EditConflictError(InputError):
@@ -95,6 +96,16 @@ def correct(session: Session, edit: Edit, criterion: str, verdict: Verdict | Non
     show(result, with_corrections(screening, corrections_of(session, edit.study_id, edit.patient_key)))
     outbox.mark(session, result, at_once=True)
     return decision
+
+
+def keep_screening(session: Session, patient_key: int, screening: Screening) -> None:
+    """Of a patient far from eligible only the columns are stored. Correcting or publishing them needs the rest."""
+    load_patients(session, [patient_key], lock=True)
+    result = session.get(ResultRow, (screening.study, patient_key), populate_existing=True)
+    if result and result.content is None:
+        result.content, result.machine_outcome = pack(screening), screening.outcome
+        show(result, screening)
+        session.flush()
 
 
 def _begin(session: Session, edit: Edit) -> tuple[ResultRow, DecisionRow]:

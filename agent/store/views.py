@@ -117,6 +117,13 @@ class Worklist:
         counted = self._filtered().with_only_columns(*(func.count().filter(held) for held in views.values()))
         return dict(zip(views, session.execute(counted.order_by(None)).one(), strict=True))
 
+    def expected(self, session: Session, *, limit: int) -> list[Line]:
+        """Of those to review or in progress, the ones whose appointments come first."""
+        views = self._views()
+        wanted = self._filtered().where(views[View.REVIEW] | views[View.PROGRESS]).order_by(None)
+        soonest = wanted.order_by(PatientRow.next_appointment, ResultRow.score.desc(), PatientRow.key).limit(limit)
+        return [Line(*row) for row in session.execute(soonest)]
+
     def totals(self, session: Session) -> tuple[int, int, int]:
         """How many are candidates, new, and flagged."""
         kinds = (ResultRow.outcome == Outcome.CANDIDATE, self._new(), _FLAGGED)

@@ -1,20 +1,24 @@
 """Staff's edits, from a page or the API. Each is saved with its history and its audit entry, or not at all."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 
 from sqlalchemy.orm import Session
 
+from agent.runs.explain import explain_pair
+from agent.runs.site import Site
 from agent.runs.start import request_publishing
 from agent.store import decisions
 from agent.store.accounts import team_of
 from agent.store.audit import Actor
-from agent.store.results import corrections_of
+from agent.store.results import corrections_of, reviewed_screening
 from agent.store.tables.results import ResultRow, StaffStatus
 from agent.store.tables.staff import Action, ActivityRow
 from agent.web.wording import VERDICTS
 from model.errors import InputError
-from model.screening import Verdict
+from model.screening import Screening, Verdict
 
 MOST_CHARACTERS = 10_000
 
@@ -73,3 +77,24 @@ class Editor:
             ActivityRow(study_id=study_id, patient_key=key, author=self.actor.name, change=change, text=text.strip())
         )
         self.actor.record(self.session, action, study_id, [key], detail=detail)
+
+
+@contextmanager
+def editing(site: Site, actor: Actor, result: ResultRow, version: int) -> Iterator[Editor]:
+    """One transaction. From now on the pair's whole screening is stored, as a correction or a subject needs."""
+    screening, stored = full_screening(site, result)
+    with site.store.writing() as session:
+        if not stored:
+            decisions.keep_screening(session, result.patient_key, screening)
+        yield Editor(session, actor, result, version)
+
+
+def full_screening(site: Site, result: ResultRow) -> tuple[Screening, bool]:
+    """And whether it is the stored one. That of a patient far from eligible is worked out again."""
+    pair = (result.study_id, result.patient_key)
+    with site.store.reading() as session:
+        latest = session.get(ResultRow, pair)
+        if stored := latest and reviewed_screening(session, latest):
+            return stored, True
+    with site.working:  # a screener serves one thread at a time
+        return explain_pair(site, *pair)[0], False

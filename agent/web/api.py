@@ -1,5 +1,6 @@
 """The JSON API. A token acts as its account, with that account's role and studies."""
 
+from dataclasses import asdict
 from datetime import date, datetime
 from typing import Any, Self
 
@@ -7,17 +8,19 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from agent.reports.jsonl import as_json
+from agent.store.funnel import load_funnel
+from agent.store.patients import find_patients
 from agent.store.results import count_listed
-from agent.store.studies import list_studies
+from agent.store.studies import list_studies, study_version
 from agent.store.tables.results import DecisionRow, StaffStatus
 from agent.store.tables.staff import Action
 from agent.store.tables.studies import State
-from agent.store.views import PAGE_SIZE, Key, Line
-from agent.web.access import Coordinator, OwnPatient, ThisSite, Viewer
-from agent.web.actions import Editor
-from agent.web.routes.patient import full_screening
+from agent.store.views import PAGE_SIZE, Key, Line, find_line
+from agent.web.access import Coordinator, OwnPatient, OwnStudy, ThisSite, Viewer
+from agent.web.actions import editing, full_screening
 from agent.web.routes.worklist import Chosen
 from model.screening import Outcome
+from model.study import Section
 
 
 class Problem(BaseModel):
@@ -34,6 +37,26 @@ class Study(BaseModel):
     state: State
     listed: int = Field(description="Candidates, and patients who become eligible later.")
     screened_at: datetime | None = Field(description="When its last good run ended.")
+
+
+class Stage(BaseModel):
+    section: Section
+    text: str
+    removed: int = Field(description="Ruled out by this criterion, of those whom the ones before it left.")
+    left: int
+    alone: int = Field(description="Ruled out by no other criterion.")
+    open: int = Field(description="Of those left, the ones for whom it is still to check.")
+
+
+class Funnel(BaseModel):
+    relevant: int = Field(description="Patients who have what the study is about.")
+    criteria: list[Stage]
+
+
+class Lookup(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    id: str = Field(description="A whole MRN or FHIR id.")
 
 
 class StatusChange(BaseModel):
@@ -96,6 +119,29 @@ def studies(site: ThisSite, staff: Viewer) -> list[Study]:
     return [Study(**vars(row), listed=listed.get(row.id, 0), screened_at=row.last_good_run_at) for row in own]
 
 
+@router.get("/studies/{study_id}/funnel")
+def funnel(site: ThisSite, study: OwnStudy) -> Funnel:
+    """How many patients each criterion removes."""
+    with site.store.reading() as session:
+        version = study_version(session, study.id)
+        counted = load_funnel(session, version)
+    stages = zip(version.study.criteria, counted.stages, strict=True)
+    return Funnel(
+        relevant=counted.relevant, criteria=[Stage(section=c.section, text=c.text, **asdict(s)) for c, s in stages]
+    )
+
+
+@router.post("/studies/{study_id}/lookup")
+def lookup(site: ThisSite, staff: Viewer, study: OwnStudy, wanted: Lookup) -> list[Patient]:
+    """Finds a patient's key. It is a POST so that the MRN stays out of addresses, and so out of proxies' logs."""
+    with site.store.reading() as session:
+        named = find_patients(session, wanted.id.strip())
+        lines = [line for each in named if (line := find_line(session, study.id, each.key))]
+    with site.store.writing() as session:
+        staff.actor.record(session, Action.LIST, study.id, [line.patient.key for line in lines], detail="API")
+    return [*map(Patient.of, lines)]
+
+
 @router.get("/studies/{study_id}/patients")
 def patients(site: ThisSite, staff: Viewer, worklist: Chosen) -> Page:
     """One page of one of the worklist's views."""
@@ -110,8 +156,8 @@ def patients(site: ThisSite, staff: Viewer, worklist: Chosen) -> Page:
 
 
 @router.get("/studies/{study_id}/patients/{key}")
-def patient(request: Request, site: ThisSite, staff: Viewer, line: OwnPatient) -> ScreenedPatient:
-    screening, _ = full_screening(request, line)
+def patient(site: ThisSite, staff: Viewer, line: OwnPatient) -> ScreenedPatient:
+    screening, _ = full_screening(site, line.result)
     with site.store.writing() as session:
         staff.actor.record(session, Action.VIEW, line.result.study_id, [line.patient.key], detail="API")
     return ScreenedPatient.of(line, screening=as_json(screening))
@@ -122,9 +168,10 @@ def set_status(
     request: Request, site: ThisSite, staff: Coordinator, line: OwnPatient, change: StatusChange
 ) -> Decision:
     """It is published to the FHIR server, like one that is set on a page."""
-    with site.store.writing() as session:
-        editor = Editor(session, staff.actor, line.result, change.version)
+    with editing(site, staff.actor, line.result, change.version) as editor:
         editor.set_status(change.status, reason=change.reason, until=change.snoozed_until, today=site.today())
-        decision = Decision.model_validate(session.get_one(DecisionRow, (line.result.study_id, line.patient.key)))
+        decision = Decision.model_validate(
+            editor.session.get_one(DecisionRow, (line.result.study_id, line.patient.key))
+        )
     request.app.state.background.wake()
     return decision

@@ -1,7 +1,6 @@
 """The web application: its routes, the headers on every answer, and how errors end a request."""
 
 import logging
-import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing
@@ -52,7 +51,6 @@ def create_app(site: Site) -> FastAPI:
         max_body_size=MOST_MEGABYTES * 10**6,
     )
     app.state.site = site
-    app.state.screening = threading.Lock()  # for the site's screener, which serves one thread at a time
     app.mount("/static", StaticFiles(packages=[("agent.web", "static")]))
     app.include_router(api.router, dependencies=[Depends(by_token)])
     app.include_router(sign_in.router, dependencies=[Depends(own_form)], include_in_schema=False)

@@ -1,6 +1,7 @@
 """Templates, and the few functions that they may call. Whatever they print is escaped."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import date, datetime
 
 from fastapi import Request
@@ -14,6 +15,7 @@ from agent.web import paths, wording
 from agent.web.access import form_token, read_cookie, site_of
 from model.criteria.words import number_in_words
 from model.dates import When, years_between
+from model.study import Criterion
 
 
 def page(request: Request, template: str, *, status: int = 200, **values: object) -> HTMLResponse:
@@ -54,6 +56,12 @@ def _strip_in_words(strip: str) -> str:
     return "; ".join(f"{count} {wording.MARKS[Mark(mark)].meaning}" for mark, count in Counter(strip).items())
 
 
+def _to_check(strip: str, criteria: Sequence[Criterion]) -> list[str]:
+    """What the chart left open. Consent and the like are open for everyone, so they would tell nothing."""
+    unsettled = (Mark.UNKNOWN, Mark.SUGGESTED, Mark.DOUBTED)
+    return [criterion.text for mark, criterion in zip(strip, criteria, strict=False) if mark in unsettled]
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader("agent.web"),
     autoescape=True,
@@ -70,5 +78,6 @@ _TEMPLATES.filters.update(
     number=number_in_words,
     thousands="{:,}".format,
     strip_in_words=_strip_in_words,
+    to_check=_to_check,
 )
 _TEMPLATES.globals.update(study_path=paths.study_path, query=paths.query, words=wording, Mark=Mark, Status=StaffStatus)

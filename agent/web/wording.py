@@ -31,12 +31,34 @@ VERDICTS = {
     Section.EXCLUSION: {Verdict.NOT_MET: "Does not apply", Verdict.MET: "Applies", Verdict.UNKNOWN: "Unknown"},
 }
 
+# What a model suggests is never said in the words of a finding.
+SUGGESTIONS = {
+    Section.INCLUSION: {Verdict.MET: "May be met", Verdict.NOT_MET: "May not be met", Verdict.UNKNOWN: "Unknown"},
+    Section.EXCLUSION: {Verdict.NOT_MET: "May not apply", Verdict.MET: "May apply", Verdict.UNKNOWN: "Unknown"},
+}
+
 BASES = {
     Basis.RECORD: "On record",
     Basis.REVIEWER: "Corrected by staff",
     Basis.NO_RECORD: "Nothing recorded",
     Basis.MODEL: "A model's suggestion, not a record",
     Basis.NONE: "",
+}
+
+RECORDS = {
+    "AllergyIntolerance": "Allergy",
+    "Condition": "Diagnosis",
+    "DiagnosticReport": "Report",
+    "DocumentReference": "Note",
+    "Encounter": "Visit",
+    "Immunization": "Vaccination",
+    "MedicationAdministration": "Dose given",
+    "MedicationDispense": "Dispensed",
+    "MedicationRequest": "Order",
+    "MedicationStatement": "Reported use",
+    "Observation": "Result",
+    "Procedure": "Procedure",
+    "ServiceRequest": "Order",
 }
 
 
@@ -69,5 +91,5 @@ SCHEDULES = {
     "0 2 * * *": "Every night at 02:00",
     "0 2 * * 1-5": "Weekdays at 02:00",
     "0 2 * * 1": "Mondays at 02:00",
-    "": "Only when asked",
+    "": "Only on request",
 }

@@ -1,11 +1,12 @@
 """A quote inside the words that its note has around it."""
 
+import re
 from dataclasses import dataclass
 
 from model.chart import Chart
 from model.screening import Evidence
 
-_AROUND = 140  # characters
+_AROUND = 70  # characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,5 +28,10 @@ def find_excerpt(chart: Chart, evidence: Evidence) -> Excerpt | None:
                 before = f"… {before.partition(' ')[2]}"
             if end + _AROUND < len(note.text):
                 after = f"{after.rpartition(' ')[0]} …"
-            return Excerpt(index, note.title, before, after)
+            return Excerpt(index, note.title, _one_line(before.lstrip()), _one_line(after.rstrip()))
     return None
+
+
+def _one_line(text: str) -> str:
+    """Line ends stay visible, or the items of a list would run together."""
+    return re.sub(r"(?<![.:\s])\s*[\r\n]\s*", " · ", text)

@@ -9,9 +9,10 @@ from model.chart import Chart, Fact, Kind, Status
 from model.criteria.words import number_in_words
 from model.dates import When
 from model.screening import Judgment
+from model.terminology.unit_words import unit_in_words
 from model.terminology.vocabulary import Vocabulary
 
-RECENT = 12  # an older entry is shown only if COMPOSE attended to it
+RECENT = 8  # an older entry is shown only if COMPOSE attended to it
 MOST_RECORDS = 40  # of one visit, which in intensive care can hold thousands
 
 _PLAIN = (Status.ACTIVE, Status.UNSTATED)
@@ -67,6 +68,7 @@ def _named(fact: Fact, vocabulary: Vocabulary) -> str:
     name, value = fact.text or vocabulary.resolve(fact).name, fact.answer
     if quantity := fact.quantity:
         up_to = f"–{number_in_words(quantity.up_to)}" if quantity.up_to else ""
-        value = f"{quantity.comparator or ''}{number_in_words(quantity.number)}{up_to} {quantity.unit}".strip()
+        unit = unit_in_words(quantity.unit)
+        value = f"{quantity.comparator or ''}{number_in_words(quantity.number)}{up_to} {unit}".strip()
     remarks = ("allergy" if fact.kind == Kind.ALLERGY else "", "" if fact.status in _PLAIN else fact.status)
     return " ".join(filter(None, (f"{name}: {value}" if value else name, *(f"({r})" for r in remarks if r))))

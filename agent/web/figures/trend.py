@@ -6,6 +6,7 @@ from datetime import date
 
 from model.rules.records import Record, Records, Stance
 from model.screening import Threshold
+from model.terminology.unit_words import unit_in_words
 from model.terminology.units import convert, implied_unit
 
 MOST_POINTS = 24
@@ -35,7 +36,7 @@ def find_trends(thresholds: Sequence[Threshold], records: Records) -> Iterator[T
         found = [r for r in records.under(concept) if r.concept.id == concept and r.stance == Stance.AFFIRMED]
         values = {r.day: number for r in reversed(found) if r.last and (number := _number(r, unit)) is not None}
         if len(values) > 1:
-            yield _placed(found[0].concept.name, unit, list(values.items())[-MOST_POINTS:], limits)
+            yield _placed(found[0].concept.name, unit_in_words(unit), list(values.items())[-MOST_POINTS:], limits)
 
 
 def _number(record: Record, unit: str) -> float | None:

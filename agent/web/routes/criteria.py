@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
 from pydantic import BaseModel
 
+from agent.store.accounts import list_accounts, members_of
 from agent.store.funnel import load_funnel
 from agent.store.history import count_changes, recent_runs
 from agent.store.studies import StudyVersion, runnable_studies, study_version, update_study
@@ -58,10 +59,13 @@ def show_criteria(request: Request, site: ThisSite, study: OwnStudy, latest: Lat
     with site.store.reading() as session:
         funnel, freshness = load_funnel(session, latest), freshness_of(session, study, site.settings.timezone)
         runs = [(run, *count_changes(session, run.id, study.id)) for run in recent_runs(session, study.id, limit=8)]
+        members = members_of(session, study.id)
+        outsiders = [each.name for each in list_accounts(session) if each not in members and not each.disabled]
     vocabulary = site.vocabulary()
     read = [(criterion, parse_criterion(criterion, vocabulary)) for criterion in latest.study.criteria]
     about = {"study": study, "protocol": latest.study, "warnings": warnings_about([latest.study])}
-    return page(request, "criteria.html", read=read, funnel=funnel, freshness=freshness, runs=runs, **about)
+    team = {"members": members, "outsiders": outsiders}
+    return page(request, "criteria.html", read=read, funnel=funnel, freshness=freshness, runs=runs, **about, **team)
 
 
 @router.get("/{number}")
@@ -93,7 +97,7 @@ def amend(
         amended = _amended(criterion, typed, site.vocabulary())
         changed = _with(latest.study, number, amended)
         if typed.then == "preview":
-            with request.app.state.screening:
+            with site.working:
                 effect = try_change(site, latest, changed, number - 1)
             preview = parse_criterion(amended, site.vocabulary()), effect
             return _form(request, study, criterion, number, typed, preview=preview)

@@ -11,7 +11,7 @@ from agent.store.decisions import EditConflictError
 from agent.store.tables.results import DecisionRow, StaffStatus
 from agent.store.views import Key, find_line
 from agent.web.access import Coordinator, OwnPatient, ThisSite
-from agent.web.actions import Editor
+from agent.web.actions import Editor, editing
 from agent.web.paths import query, study_path
 from agent.web.rendering import redirect
 from agent.web.routes.patient import patient_page
@@ -37,8 +37,8 @@ class _Submission:
     def save(self, edit: Callable[[Editor], None], *, onward: str = "", **typed: object) -> Response:
         study_id, key = self.worklist.study_id, self.line.patient.key
         try:
-            with self.site.store.writing() as session:
-                edit(Editor(session, self.staff.actor, self.line.result, self.version))
+            with editing(self.site, self.staff.actor, self.line.result, self.version) as editor:
+                edit(editor)
         except InputError as error:
             with self.site.store.reading() as session:
                 latest = find_line(session, study_id, key) or self.line

@@ -9,16 +9,16 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent.reports.report import standing
-from agent.runs.explain import explain_pair
 from agent.store.accounts import team_of
 from agent.store.patients import load_chart
-from agent.store.results import LISTED, corrections_of, criterion_key, reviewed_screening
+from agent.store.results import LISTED, corrections_of, criterion_key
 from agent.store.studies import find_study
 from agent.store.tables.results import CorrectionRow, ResultRow
 from agent.store.tables.staff import Action, ActivityRow
 from agent.store.tables.studies import State, StudyRow
 from agent.store.views import Line, Worklist, find_line
 from agent.web.access import OwnPatient, OwnStudy, Staff, ThisSite, Viewer, site_of
+from agent.web.actions import full_screening
 from agent.web.figures.excerpt import Excerpt, find_excerpt
 from agent.web.figures.timeline import make_timeline
 from agent.web.figures.trend import Trend, find_trends
@@ -47,6 +47,13 @@ class Card:
     trends: tuple[Trend, ...]
     correction: CorrectionRow | None
 
+    @property
+    def shown(self) -> int:
+        """How much of the evidence is unfolded. What is settled needs one record and one quote, and the rest all."""
+        if self.standing != "for":
+            return len(self.evidence)
+        return min(2, next((n for n, (evidence, _) in enumerate(self.evidence, 1) if evidence.quote), 2))
+
 
 @router.get("")
 def show_patient(request: Request, staff: Viewer, line: OwnPatient, worklist: Chosen, saved: Saved = None) -> Response:
@@ -57,7 +64,7 @@ def patient_page(
     request: Request, staff: Staff, line: Line, worklist: Worklist, *, saved: int | None = None, **refusal: object
 ) -> Response:
     site, study_id, key = site_of(request), worklist.study_id, line.patient.key
-    screening, stored = full_screening(request, line)
+    screening, _ = full_screening(site, line.result)
     with site.store.reading() as session:
         chart = load_chart(session, key) or Chart(Patient(line.patient.fhir_id))
         corrections, keys = corrections_of(session, study_id, key), worklist.keys(session)
@@ -79,19 +86,8 @@ def patient_page(
         "selection": worklist.selection,
         "keys": keys,
     }
-    shown = {"line": line, "screening": screening, "correctable": stored, "decided": decided}
+    shown = {"line": line, "screening": screening, "decided": decided}
     return page(request, "patient.html", **shown, **values, **refusal)  # type: ignore[arg-type]
-
-
-def full_screening(request: Request, line: Line) -> tuple[Screening, bool]:
-    """And whether it is the stored one. That of a patient far from eligible is worked out again."""
-    site, pair = site_of(request), (line.result.study_id, line.patient.key)
-    with site.store.reading() as session:
-        result = session.get(ResultRow, pair)
-        if stored := result and reviewed_screening(session, result):
-            return stored, True
-    with request.app.state.screening:
-        return explain_pair(site, *pair)[0], False
 
 
 def _cards(
