@@ -1,7 +1,12 @@
-"""What a study is about: the diseases, or else the treatments or results, that its patients must have."""
+"""What a study is about: the diseases, or else the treatments or results, that its patients must have.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+Its conditions say so first, then its title, then its inclusions. A symptom or a whole family of diseases is its subject
+only where nothing narrower is named: a study of "Lung cancer, Nausea" is not for everyone who feels sick.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from model.chart import Kind
 from model.criteria import tree
@@ -11,19 +16,35 @@ from model.study import Criterion, Section, Study
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
 
-_CIRCUMSTANCES = (
-    "diagnosis:postmenopausal state",
-    "diagnosis:metastatic cancer",
-)  # never a study's subject on their own
+# States that a study may ask for, but is about only if it names no disease.
+_CIRCUMSTANCES = frozenset(
+    f"diagnosis:{name}"
+    for name in ("postmenopausal state", "premenopausal state", "non-smoker", "metastatic cancer", "health care need")
+)
+_WORD = re.compile(r"[a-z]+")
+# A condition of a family's name and these words is still that whole family.
+_NOT_NARROWING = re.compile(
+    r"acute|adults?|advanced|and|chronic|diseases?|disorders?|locally|malignant|metastatic|mild|moderate|or|other"
+    r"|patients?|protocol|recurrent|refractory|relapsed|severe|specific|symptoms?|unspecified"
+)
+_HEALTHY = re.compile(
+    r"\b(?<!otherwise )healthy\b|\bnormal volunteers?\b|\bgood (general |physical |overall )?health\b", re.IGNORECASE
+)
+_HEALTHY_COHORT = re.compile(r"\b(healthy|normal) (adult )?(controls?|volunteers?)\b(?! with)", re.IGNORECASE)
+_VACCINATION = re.compile(r"\b(re)?vaccin|\bimmuni[sz]ation", re.IGNORECASE)
+_LONGEST_DESCRIPTION = 900  # characters: about what an encoder reads
+_SHORTEST_TITLE = 3  # words; a shorter one is an acronym or a number
 
 
 @dataclass(frozen=True, slots=True)
 class Focus:
     targets: tuple[Has, ...]  # any one of them makes a patient relevant
-    required: tuple[Has | Measured | Tested, ...]  # all else that the inclusions ask for
+    required: tuple[Has | Measured | Tested, ...]  # what decides in place of targets, if it names no subject at all
     topics: tuple[str, ...]  # its subject in its own words, for a chart that describes it in others
+    headline: str
     description: str
-    is_open: bool  # it names no subject: a study of healthy volunteers, or of everyone of an age
+    is_open: bool  # it has no subject: it is for anyone, or anyone of an age
+    takes_healthy: bool  # it is for healthy volunteers, has healthy controls, or sets out to prevent its subject
 
     @property
     def diseases(self) -> tuple[Concept, ...]:
@@ -31,42 +52,99 @@ class Focus:
 
 
 def find_focus(study: Study, criteria: Sequence[tuple[Criterion, Parsed]], vocabulary: Vocabulary) -> Focus:
-    inclusions = [(c, parsed) for c, parsed in criteria if c.section == Section.INCLUSION and not c.is_limit]
-    required = [leaf for _, parsed in inclusions for leaf in _must_haves(parsed.rule)]
-    asked = [leaf for leaf in required if isinstance(leaf, Has) and not leaf.allergy]
-    barred = {
-        leaf.concept for c, parsed in criteria if c.section == Section.EXCLUSION for leaf in _plainly(parsed.rule)
-    }
-
-    def named(text: str) -> list[Concept]:
-        concepts = [mention.concepts[0] for mention in vocabulary.find(text)]
-        return [concept for concept in concepts if concept.kind in (Kind.DIAGNOSIS, Kind.PROCEDURE)]
-
-    def diseases(concepts: Sequence[Concept]) -> list[Concept]:
-        kept = (concept for concept in concepts if concept.kind == Kind.DIAGNOSIS and concept.id not in _CIRCUMSTANCES)
-        return [concept for concept in kept if concept not in barred or concept in (leaf.concept for leaf in asked)]
-
-    conditions = [concept for condition in study.conditions for concept in named(condition)]
-    titled, included = named(study.title), [leaf.concept for leaf in asked]
-    confirmed = [concept for concept in diseases(titled) if any(_related(concept, other) for other in included)]
-    subjects = diseases(conditions) or confirmed or [*diseases(titled), *diseases(included)] or conditions or included
-    subjects = [
-        c
-        for c in dict.fromkeys(subjects)
-        if not any(other != c and other.is_a(c) for other in subjects) or c in included
+    inclusions = [
+        (criterion, parsed)
+        for criterion, parsed in criteria
+        if criterion.section == Section.INCLUSION and not (criterion.is_limit or parsed.for_person)
     ]
-    targets = tuple(_as_asked(concept, asked) for concept in subjects)
-    texts = [criterion.wording for criterion, parsed in inclusions if not parsed.for_person]
-    is_healthy = any("healthy" in text.lower() for text in study.conditions) or (
-        study.healthy_volunteers and not targets
-    )
+    required = list(dict.fromkeys(leaf for _, parsed in inclusions for leaf in _must_haves(parsed.rule)))
+    asked = [leaf for leaf in required if isinstance(leaf, Has) and not leaf.allergy]
+    barred = {leaf.concept for criterion, parsed in criteria for leaf in _barred(criterion, parsed.rule)}
+    named = _Named(study, asked, vocabulary, barred - {leaf.concept for leaf in asked})
+    subjects = named.subjects()
+
+    texts = [criterion.wording for criterion, _ in inclusions]
+    said = " ".join([*study.conditions, study.title, *texts])
+    is_asked = any(_related(subject, leaf.concept) for subject in subjects for leaf in asked)
+    is_preventive = not is_asked and (_HEALTHY.search(said) or _is_vaccine_study(study, subjects) or named.prevents)
+    takes_healthy = bool(is_preventive or _HEALTHY_COHORT.search(said))
+    # Conditions that we cannot place may be in an inclusion that we cannot read. If there is none, the rest is all.
+    is_all_read = bool(study.criteria) and all(parsed.understood for _, parsed in inclusions)
+    is_all_known = not subjects and (is_all_read or not study.conditions)
+    asks_nothing = is_all_known and not required and (is_all_read or not study.summary)
+    title = study.title if len(study.title.split()) >= _SHORTEST_TITLE else ""
+    description = ". ".join(filter(None, [title, *study.conditions, *texts, study.summary]))[:_LONGEST_DESCRIPTION]
+    headline = ". ".join(filter(None, [title, *study.conditions])) or ". ".join(texts[:3])
     return Focus(
-        targets,
-        tuple(dict.fromkeys(required)),
-        topics=study.conditions or tuple(concept.name for concept in subjects) or (study.title,),
-        description=". ".join(filter(None, [study.title, *study.conditions, *texts, study.summary])),
-        is_open=is_healthy or not (targets or required or study.conditions or study.summary),
+        targets=tuple(_as_asked(concept, asked) for concept in subjects),
+        required=tuple(required) if is_all_known else (),
+        topics=study.conditions or tuple(concept.name for concept in subjects) or (headline,),
+        headline=headline,
+        description=description,
+        is_open=not takes_healthy and (asks_nothing or (study.healthy_volunteers and not subjects)),
+        takes_healthy=takes_healthy,
     )
+
+
+class _Named:
+    """The concepts that each part of a study names, less those that it sets out to prevent."""
+
+    def __init__(self, study: Study, asked: Sequence[Has], vocabulary: Vocabulary, prevented: set[Concept]) -> None:
+        def named(text: str) -> list[Concept]:
+            concepts = (mention.concepts[0] for mention in vocabulary.find(text))
+            return [c for c in concepts if c.kind in (Kind.DIAGNOSIS, Kind.PROCEDURE) and c not in prevented]
+
+        by_condition = {condition: named(condition) for condition in study.conditions}
+        self.conditions = [concept for concepts in by_condition.values() for concept in concepts]
+        self.whole = [c for text, concepts in by_condition.items() if _is_all_named(text, vocabulary) for c in concepts]
+        self.titled = named(study.title)
+        self.included = [leaf.concept for leaf in asked]
+        self.prevents = any(m.concepts[0] in prevented for text in study.conditions for m in vocabulary.find(text))
+        self._has_conditions = bool(study.conditions)
+
+    def subjects(self) -> list[Concept]:
+        titled, included = _diseases(self.titled), _diseases(self.included)
+        families = [concept for concept in self.whole if _is_vague(concept)]
+        if diseases := _diseases(self.conditions):
+            found = [*diseases, *(c for c in families if c in self.included and "symptom" not in c.tags)]
+        elif families:
+            found = [c for c in titled if any(c.is_a(family) for family in families)] or [*families, *titled]
+        else:
+            found = [c for c in titled if any(_related(c, other) for other in self.included)] or [*titled, *included]
+        found = (
+            found
+            or [c for c in self.included if _is_vague(c) and not self._has_conditions]
+            or [c for c in self.conditions if not _is_vague(c)]
+            or [c for c in self.included if not _is_vague(c)]
+            or [c for c in self.titled if _is_vague(c) and not self._has_conditions]
+        )
+        return [
+            concept
+            for concept in dict.fromkeys(found)
+            if concept in self.included or not any(other != concept and other.is_a(concept) for other in found)
+        ]
+
+
+def _is_vague(concept: Concept) -> bool:
+    return concept.kind == Kind.DIAGNOSIS and not concept.tags.isdisjoint(("broad", "symptom"))
+
+
+def _diseases(concepts: Iterable[Concept]) -> list[Concept]:
+    return [c for c in concepts if c.kind == Kind.DIAGNOSIS and not _is_vague(c) and c.id not in _CIRCUMSTANCES]
+
+
+def _is_vaccine_study(study: Study, subjects: Sequence[Concept]) -> bool:
+    """A vaccine against an infection is for those who do not have it."""
+    is_infection = all("diagnosis:infection" in subject.ancestors for subject in subjects)
+    return is_infection and bool(_VACCINATION.search(" ".join([study.title, *study.conditions])))
+
+
+def _is_all_named(condition: str, vocabulary: Vocabulary) -> bool:
+    """ "Advanced cancer" is, and "Tick-borne infection" is not: only "infection" is known of it."""
+    rest = condition
+    for mention in reversed(vocabulary.find(condition)):
+        rest = f"{rest[: mention.start]} {rest[mention.end :]}"
+    return all(_NOT_NARROWING.fullmatch(word) for word in _WORD.findall(rest.lower()))
 
 
 def _must_haves(rule: Rule) -> Iterator[Has | Measured | Tested]:
@@ -80,8 +158,10 @@ def _must_haves(rule: Rule) -> Iterator[Has | Measured | Tested]:
             yield from _must_haves(part)
 
 
-def _plainly(rule: Rule) -> list[Has]:
-    """What an exclusion bars outright. A study that bars one of its conditions is about preventing it."""
+def _barred(criterion: Criterion, rule: Rule) -> list[Has]:
+    """What a criterion bars outright. A study that bars one of its conditions is about preventing it."""
+    if criterion.section == Section.INCLUSION:
+        rule = tree.negated(rule)
     parts = rule.parts if isinstance(rule, tree.AnyOf) else (rule,)
     return [part for part in parts if isinstance(part, Has) and part == Has(part.concept, tense=part.tense)]
 
@@ -93,4 +173,4 @@ def _related(one: Concept, other: Concept) -> bool:
 def _as_asked(concept: Concept, asked: Sequence[Has]) -> Has:
     """A past disease makes a patient relevant only where the study asks for a history."""
     is_past = any(_related(concept, leaf.concept) and (leaf.tense == Tense.EVER or leaf.window) for leaf in asked)
-    return replace(Has(concept, suspected=True), tense=Tense.EVER if is_past else Tense.PLAIN)
+    return Has(concept, suspected=True, tense=Tense.EVER if is_past else Tense.PLAIN)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from model.chart import Chart, Fact
-from model.dates import When, years_between
+from model.dates import Duration, When, years_between
 from model.notes.copies import backdate_copies
 from model.notes.finding import ReadNote
 from model.notes.reader import read_note
@@ -24,6 +24,7 @@ class Reading:
     as_of: date
     visits: tuple[tuple[CodedFact, ...], ...]  # one for each of the chart's
     notes: tuple[ReadNote, ...]
+    changes_on: date | None = None  # the next day on which something that is dated ahead begins to count
 
     @property
     def age(self) -> int | None:
@@ -31,11 +32,24 @@ class Reading:
         born = self.chart.patient.born
         return years_between(born.latest, self.as_of) if born else None
 
+    @property
+    def next_birthday(self) -> date | None:
+        born, age = self.chart.patient.born, self.age
+        return Duration(age + 1, "year").after(born.latest) if born and age is not None else None
+
 
 def read_chart(chart: Chart, vocabulary: Vocabulary, as_of: date) -> Reading:
-    chart = _until(chart, as_of)
-    visits = tuple(tuple(CodedFact(fact, vocabulary.resolve(fact)) for fact in visit.facts) for visit in chart.visits)
-    return Reading(chart, as_of, visits, backdate_copies([read_note(note, vocabulary) for note in chart.notes]))
+    past = _until(chart, as_of)
+    visits = tuple(tuple(CodedFact(fact, vocabulary.resolve(fact)) for fact in visit.facts) for visit in past.visits)
+    notes = backdate_copies([read_note(note, vocabulary) for note in past.notes])
+    dates = [
+        chart.patient.died,
+        *(when for fact in chart.facts for when in (fact.dated, fact.ended)),
+        *(note.when for note in chart.notes),
+        *(finding.context.when for note in notes for finding in note.findings),
+    ]
+    ahead = (when.earliest for when in dates if when and when.earliest > as_of)
+    return Reading(past, as_of, visits, notes, min(ahead, default=None))
 
 
 def _until(chart: Chart, as_of: date) -> Chart:

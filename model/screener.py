@@ -10,11 +10,12 @@ from model.chart import Chart
 from model.criteria.parser import Parsed, parse_criterion
 from model.focus import Focus, find_focus
 from model.models import EncodedCriteria, Models, load_models
+from model.notes import reader
 from model.outcome import concluded
 from model.policy import Policy
 from model.profiles import ModelSettings
 from model.reading import read_chart
-from model.relevance import Match, match_focus
+from model.relevance.old import Match, match_focus
 from model.rules.calendar import Calendar
 from model.rules.case import Case
 from model.rules.judge import judge_criteria
@@ -40,6 +41,11 @@ class Screener:
 
     def describe_device(self) -> str:
         return self.models.device
+
+    def forget(self) -> None:
+        """Drops every patient's sentences, phrases and vectors from memory."""
+        reader.clear()
+        self.models.forget()
 
     def _compiled(self, study: Study) -> _Compiled:
         criteria = tuple((c, parse_criterion(c, self.vocabulary)) for c in study.criteria)

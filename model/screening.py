@@ -92,6 +92,7 @@ class Judgment:
     thresholds: tuple[Threshold, ...] = ()
     compose: ComposeSignal | None = None
     phrase: PhraseSignal | None = None
+    leaning: Verdict | None = None  # of an unknown verdict: where the cited records point, without being sure
 
     @property
     def favourable(self) -> bool:

@@ -1,0 +1,36 @@
+"""The two small fitted models: whether a patient has what a study is about, and whether they will prove eligible."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from model.ranking.logistic import Logistic
+from model.relevance.step import Relevance, Standing
+
+SHIPPED = Path(__file__).parent / "data" / "weights.json"
+
+# The judged charts have no coded diagnoses, so this bar cannot be fitted on them. It is set where Synthea's notes
+# add next to no patient whose codes lack the disease.
+_STRONG_LIKENESS = 0.8
+
+
+@dataclass(frozen=True, slots=True)
+class Weights:
+    relevance: Logistic  # over the relevance step's features
+    fair_likeness: float  # the least chance of relevance for a chart of notes alone
+    eligibility: Logistic  # over those and the criteria's
+
+    def is_relevant(self, relevance: Relevance) -> bool:
+        if relevance.standing in (Standing.SHOWN, Standing.ABSENT):
+            return relevance.standing == Standing.SHOWN
+        least = self.fair_likeness if relevance.standing == Standing.OPEN else _STRONG_LIKENESS
+        return self.relevance(relevance.features) >= least
+
+    @classmethod
+    def read(cls, path: Path = SHIPPED) -> Self:
+        saved = json.loads(path.read_bytes())
+        return cls(Logistic(**saved["relevance"]), saved["fair_likeness"], Logistic(**saved["eligibility"]))
+
+    def write(self, path: Path = SHIPPED) -> None:
+        path.write_text(json.dumps(asdict(self), indent=2) + "\n", encoding="utf-8")

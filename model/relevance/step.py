@@ -1,0 +1,81 @@
+"""Weighs one chart against one study's subject: by the rules first, and by similarity where they find nothing."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from model.models import Models
+from model.ranking.logistic import Features, log_odds
+from model.relevance.story import Story
+from model.relevance.subject import Subject
+from model.rules.case import Case
+from model.rules.evaluate import evaluate
+from model.rules.presence import signs_of
+
+_SAME_THING = 0.9  # the calibrated similarity at which a phrase is taken to name a topic
+_TELLING_SIGNS = 4  # few patients show every sign of their disease
+_NONE = {"signs": 0.0, "picture": 0.0, "finding": 0.0}
+
+
+class Standing(Enum):
+    SHOWN = auto()  # a record shows the subject, or may; or the study asks for none
+    OPEN = auto()  # there are notes but no coded diagnoses, so a fair likeness is enough
+    UNLIKELY = auto()  # the coded diagnoses lack it, so only a strong likeness in the notes will do
+    ABSENT = auto()  # a note denies it or gives it to someone else, or there is no note to describe it
+
+
+@dataclass(frozen=True, slots=True)
+class Relevance:
+    standing: Standing
+    features: Features
+    sign: str  # in words, what speaks for it most
+
+
+def weigh_relevance(subject: Subject, story: Story, case: Case, models: Models) -> Relevance:
+    focus = subject.focus
+    signs = [signs_of(target, case) for target in focus.targets]
+    named = [told for holds, told in signs if holds]
+    answers = (evaluate(rule, case, wanted=True) for rule in focus.required)
+    possible = [*(told for holds, told in signs if holds is None), *(a.reason for a in answers if a.holds)]
+    is_healthy = focus.takes_healthy and story.complaints <= story.has_codes  # a problem list is seldom empty
+
+    likeness = models.calibrate(subject.topics @ story.phrases.T)  # [topics, phrases]
+    nearest = likeness.max(axis=1, initial=0)
+    unexplained = np.where(subject.placed[:, None] & ~story.unplaced, 0, likeness).max(axis=1, initial=0)
+    if unexplained.max() >= _SAME_THING:
+        possible.append(f"a record's words come close to “{subject.topic_names[unexplained.argmax()]}”")
+    whole, headline = map(log_odds, models.calibrate(subject.summaries @ story.outline).tolist())
+    described, resembling = _described(subject, story, case, models) if story.has_notes and not named else (_NONE, "")
+    features = {
+        "named": float(bool(named)),
+        "share_named": len(named) / max(len(signs), 1),
+        "possible": float(bool(possible) and not named),
+        "open": float(focus.is_open or is_healthy),
+        "healthy": float(focus.takes_healthy and not named) / (1 + story.complaints),
+        "unhealthy": -float(focus.takes_healthy and not named),
+        "topics": sum(map(log_odds, nearest.tolist())) / len(nearest),
+        "unexplained": 0.0 if named else log_odds(unexplained.max()) - log_odds(nearest.max()),
+        "whole": whole,
+        "headline": headline,
+        **described,
+    }
+    if shown := [*named, *possible, *["the study asks for no disease"] * (focus.is_open or is_healthy)]:
+        return Relevance(Standing.SHOWN, features, shown[0])
+    if any(target.concept.id in story.disowned for target in focus.targets) or not story.has_notes:
+        return Relevance(Standing.ABSENT, features, "")
+    sign = resembling or f"the notes resemble {subject.topic_names[0]}"
+    return Relevance(Standing.UNLIKELY if story.has_codes else Standing.OPEN, features, sign)
+
+
+def _described(subject: Subject, story: Story, case: Case, models: Models) -> tuple[Features, str]:
+    """How well the chart fits the way in which any of the study's diseases presents."""
+    best, sign = dict(_NONE), ""
+    for presentation, vectors in subject.presentations:
+        each = np.sort(models.calibrate(vectors[1:] @ story.phrases.T).max(axis=1, initial=0))
+        best["signs"] = max(best["signs"], float(each[-_TELLING_SIGNS:].mean()))
+        best["picture"] = max(best["picture"], float(models.calibrate(vectors[0] @ story.outline)))
+        for answer in (evaluate(rule, case, wanted=True) for rule in presentation.findings):
+            if answer.holds:
+                best["finding"], sign = 1.0, f"{answer.reason}, which suggests {presentation.disease.name}"
+    return best, sign
