@@ -1,43 +1,94 @@
-"""Screening one chart: relevance for every study, then rules and models for those that pass."""
+"""Screening one chart: relevance for every study, then the rules and both models for those that pass."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from pathlib import Path
 
-from model.chart import Chart
+from model.chart import Chart, Kind, Part
 from model.criteria.parser import Parsed, parse_criterion
-from model.focus import Focus, find_focus
-from model.models import EncodedCriteria, Models, load_models
+from model.models import EncodedChart, EncodedCriteria, Models, load_models
 from model.notes import reader
-from model.outcome import concluded
 from model.policy import Policy
 from model.profiles import ModelSettings
+from model.ranking.score import Pair, scored
+from model.ranking.suggestions import is_thorough, with_suggestion
+from model.ranking.weights import Weights
 from model.reading import read_chart
-from model.relevance.old import Match, match_focus
+from model.relevance.focus import Focus, find_focus
+from model.relevance.step import weigh_relevance
+from model.relevance.story import tell_story
+from model.relevance.subject import Subject
 from model.rules.calendar import Calendar
 from model.rules.case import Case
 from model.rules.judge import judge_criteria
 from model.rules.records import Records
-from model.screening import Outcome, Screening
+from model.screening import Judgment, Outcome, Screening
 from model.study import Criterion, Study
 from model.terminology.vocabulary import Vocabulary, load_vocabulary
 
+_STUDIES_KEPT = 5000
+
 
 @dataclass(frozen=True, slots=True)
-class _Compiled:
+class _CompiledStudy:
     criteria: tuple[tuple[Criterion, Parsed], ...]
-    focus: Focus
+    subject: Subject
     policy: Policy
     encoded: EncodedCriteria
+
+
+class _OpenChart:
+    """The work on a chart that all its studies share."""
+
+    def __init__(self, chart: Chart, as_of: date, models: Models) -> None:
+        self._models = models
+        self.reading = read_chart(chart, models.vocabulary, as_of)
+        self.records = Records(self.reading, models.vocabulary)
+        self.story = tell_story(self.reading, models)
+        self.is_thorough = is_thorough(self.reading)
+
+    @cached_property
+    def encoded(self) -> EncodedChart:
+        return self._models.encode_chart(self.reading)
+
+    def case_for(self, study: _CompiledStudy) -> Case:
+        calendar, diseases = Calendar(self.reading.as_of, self.reading.as_of), study.subject.focus.diseases
+        return Case(self.reading.chart, self.records, self._models.vocabulary, calendar, study.policy, diseases)
 
 
 class Screener:
     def __init__(self, models: Models, vocabulary: Vocabulary, policy: Policy) -> None:
         self.models, self.vocabulary, self.policy = models, vocabulary, policy
-        self.version = f"rules {hashlib.sha256(repr(policy).encode()).hexdigest()[:8]}; vocabulary {vocabulary.version}; {models.version}"
-        self._compile = lru_cache(maxsize=5000)(self._compiled)
+        self.weights = Weights.read()
+        self.version = f"rules {_rules_version(policy)}; vocabulary {vocabulary.version}; {models.version}"
+        self._compiled = lru_cache(_STUDIES_KEPT)(self._compile)
+
+    def screen(self, chart: Chart, studies: Sequence[Study], as_of: date, *, in_full: bool = False) -> list[Screening]:
+        """One for each study. `in_full` judges every criterion, even if the patient is not relevant."""
+        return [scored(pair, self.weights) for pair in self.examine(chart, studies, as_of, in_full=in_full)]
+
+    def examine(self, chart: Chart, studies: Sequence[Study], as_of: date, *, in_full: bool = False) -> Iterator[Pair]:
+        def result(study: Study, outcome: Outcome, summary: str, changes_on: date | None = None) -> Screening:
+            fixed = (chart.patient.id, study.id, as_of, outcome, 0.0)
+            return Screening(*fixed, gaps=chart.gaps, summary=summary, changes_on=changes_on, produced_by=self.version)
+
+        if closed := _why_closed(chart, as_of):
+            yield from (Pair(result(study, *closed), None) for study in studies)
+            return
+        opened = _OpenChart(chart, as_of, self.models)
+        for study in studies:
+            compiled = self._compiled(study)
+            case = opened.case_for(compiled)
+            relevance = weigh_relevance(compiled.subject, opened.story, case, self.models)
+            is_judged = in_full or self.weights.is_relevant(relevance)
+            criteria = self._judge(compiled, opened, case) if is_judged else ()
+            birthday = opened.reading.next_birthday if is_judged else None  # COMPOSE reads the age
+            days = filter(None, [*case.calendar.turns, *case.calendar.expiries, opened.reading.changes_on, birthday])
+            screening = result(study, *_if_no_sign(compiled.subject.focus, case), min(days, default=None))
+            yield Pair(replace(screening, criteria=criteria) if criteria else screening, relevance)
 
     def describe_device(self) -> str:
         return self.models.device
@@ -47,52 +98,27 @@ class Screener:
         reader.clear()
         self.models.forget()
 
-    def _compiled(self, study: Study) -> _Compiled:
-        criteria = tuple((c, parse_criterion(c, self.vocabulary)) for c in study.criteria)
-        return _Compiled(
+    def _compile(self, study: Study) -> _CompiledStudy:
+        criteria = tuple((criterion, parse_criterion(criterion, self.vocabulary)) for criterion in study.criteria)
+        return _CompiledStudy(
             criteria,
-            find_focus(study, criteria, self.vocabulary),
+            Subject(find_focus(study, criteria, self.vocabulary), self.models),
             self.policy.changed(study.policy),
-            self.models.encode_criteria([c.wording for c in study.criteria]),
+            self.models.encode_criteria([criterion.wording for criterion in study.criteria]),
         )
 
-    def screen(self, chart: Chart, studies: Sequence[Study], as_of: date, *, in_full: bool = False) -> list[Screening]:
-        blank = Screening(
-            chart.patient.id, "", as_of, Outcome.SUPPRESSED, 0.0, gaps=chart.gaps, produced_by=self.version
+    def _judge(self, study: _CompiledStudy, chart: _OpenChart, case: Case) -> tuple[Judgment, ...]:
+        judgments = judge_criteria(study.criteria, case)
+        signals = self.models.compare(chart.encoded, study.encoded)
+        return tuple(
+            with_suggestion(
+                replace(judgment, compose=compose, phrase=phrase),
+                parsed,
+                self.models.calibration,
+                is_thorough=chart.is_thorough,
+            )
+            for (_, parsed), judgment, (compose, phrase) in zip(study.criteria, judgments, signals, strict=True)
         )
-        if chart.withheld or (
-            chart.patient.deceased and not (chart.patient.died and chart.patient.died.earliest > as_of)
-        ):
-            return [replace(blank, study=study.id, summary=chart.withheld or "Deceased.") for study in studies]
-        reading = read_chart(chart, self.vocabulary, as_of)
-        records, encoded = Records(reading, self.vocabulary), None
-        results = []
-        for study in studies:
-            compiled = self._compile(study)
-            case = Case(
-                reading.chart,
-                records,
-                self.vocabulary,
-                Calendar(as_of, as_of),
-                compiled.policy,
-                compiled.focus.diseases,
-            )
-            match, reason = match_focus(compiled.focus, case)
-            relevant = match >= Match.POSSIBLE or compiled.focus.is_open or (match and not compiled.focus.targets)
-            outcome = Outcome.UNDETERMINED if chart.gaps else Outcome.NOT_RELEVANT
-            result = replace(
-                blank, study=study.id, outcome=outcome, summary=reason, relevant=bool(relevant), score=0.01
-            )
-            if relevant or in_full:
-                encoded = encoded or self.models.encode_chart(reading)
-                signals = self.models.compare(encoded, compiled.encoded)
-                criteria = tuple(
-                    replace(j, compose=c, phrase=p)
-                    for j, (c, p) in zip(judge_criteria(compiled.criteria, case), signals, strict=True)
-                )
-                result = concluded(replace(result, criteria=criteria, score=0.1 + 0.2 * match))
-            results.append(replace(result, changes_on=min(case.calendar.turns | case.calendar.expiries, default=None)))
-        return results
 
 
 def load_screener(
@@ -100,3 +126,31 @@ def load_screener(
 ) -> Screener:
     vocabulary = vocabulary or load_vocabulary()
     return Screener(load_models(models or ModelSettings(), vocabulary), vocabulary, policy or Policy())
+
+
+def _why_closed(chart: Chart, as_of: date) -> tuple[Outcome, str] | None:
+    """Why no model may, or need, see this chart."""
+    patient = chart.patient
+    if chart.withheld:
+        return Outcome.SUPPRESSED, chart.withheld
+    if patient.deceased and not (patient.died and patient.died.earliest > as_of):
+        return Outcome.SUPPRESSED, "Deceased."
+    if any(gap.part in (Part.PATIENT, Part.ANY) for gap in chart.gaps) and not (chart.visits or chart.notes):
+        return Outcome.UNDETERMINED, "No record of this patient could be read."
+    return None
+
+
+def _if_no_sign(focus: Focus, case: Case) -> tuple[Outcome, str]:
+    subject = " or ".join(focus.topics[:3])
+    if case.chart.gaps and any(map(case.unread, {target.concept.kind for target in focus.targets} or Kind)):
+        return Outcome.UNDETERMINED, f"No record shows {subject}, but part of the chart could not be read."
+    return Outcome.NOT_RELEVANT, f"No record shows {subject}."
+
+
+def _rules_version(policy: Policy) -> str:
+    """Changes with the site's policy, and with any code or table of this package, so that an upgrade rescreens."""
+    digest = hashlib.sha256(repr(policy).encode())
+    for path in sorted(Path(__file__).parent.rglob("*.*")):
+        if path.suffix in (".py", ".json", ".toml", ".tsv"):
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:8]

@@ -1,12 +1,36 @@
 """The `trialsieve` command: its subcommands, and how errors end it."""
 
-import importlib
-import pkgutil
+import gc
 import sys
 
 import typer
 
-import agent.cli
+from agent.cli import (
+    candidates,
+    cohort,
+    dead_letters,
+    demo,
+    doctor,
+    evaluate,
+    explain,
+    forget,
+    health,
+    keys,
+    metrics,
+    migrate,
+    models,
+    release,
+    run,
+    runs,
+    scheduler,
+    screen,
+    serve,
+    study,
+    token,
+    train,
+    user,
+    vocabulary,
+)
 from model.errors import InputError, TrialsieveError
 
 app = typer.Typer(
@@ -15,12 +39,18 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they print local variables, which hold patient data
 )
-for found in pkgutil.iter_modules(agent.cli.__path__):
-    if found.name != "app" and hasattr(module := importlib.import_module(f"agent.cli.{found.name}"), "app"):
-        app.add_typer(module.app)
+for command in (
+    *(demo, screen, keys, doctor, vocabulary),
+    *(study, cohort, run, runs, candidates, explain, release, forget),
+    *(serve, user, token),
+    *(scheduler, migrate, health, metrics, dead_letters),
+    *(models, train, evaluate),
+):
+    app.add_typer(command.app)
 
 
 def main() -> None:
+    gc.set_threshold(100_000, 20, 20)  # charts are millions of small objects with no cycles, which it would only rescan
     try:
         app()
     except TrialsieveError as error:

@@ -11,7 +11,7 @@ from model.study import Criterion, Section
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
 
-_TABLE = Path(__file__).parents[1] / "ranking" / "data" / "presentations.tsv"
+_TABLE = Path(__file__).parent / "data" / "presentations.tsv"
 _MOST_KINDS = 8
 
 

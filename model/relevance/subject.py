@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from model.focus import Focus
 from model.models import Models
+from model.relevance.focus import Focus
 from model.relevance.presentations import Presentation, presentations_of
 
 _MOST_TOPICS = 24
