@@ -8,10 +8,10 @@ from model.notes.finding import Denial
 from model.rules.answer import Answer, cited
 from model.rules.case import Case
 from model.rules.records import Record, Stance
-from model.rules.timing import BEHAVIOR, CANCER, OFTEN_PAST, is_current, timing
+from model.rules.timing import ADDICTION, BEHAVIOR, CANCER, OFTEN_PAST, is_current, timing
 from model.rules.wording import cite, record_in_words
 
-_COME_AND_GO = frozenset({BEHAVIOR, CANCER, "diagnosis:substance use disorder"})
+_COME_AND_GO = frozenset({BEHAVIOR, CANCER, ADDICTION})
 
 
 def denials_of(rule: Has, records: Sequence[Record], case: Case) -> list[Record]:

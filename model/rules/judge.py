@@ -5,8 +5,9 @@ from dataclasses import replace
 from datetime import date
 
 from model.criteria.parser import Parsed
-from model.criteria.tree import LLN, ULN, Measured, leaves
+from model.criteria.tree import LLN, ULN, Has, Measured, Unread, leaves
 from model.dates import Duration
+from model.rules.answer import Answer
 from model.rules.calendar import Calendar
 from model.rules.case import Case
 from model.rules.evaluate import evaluate
@@ -14,6 +15,8 @@ from model.screening import Judgment, Threshold, Verdict
 from model.study import Criterion, Section
 
 _VERDICTS = {True: Verdict.MET, False: Verdict.NOT_MET, None: Verdict.UNKNOWN}
+_FEW_WORDS = 2
+_SHORT_SENTENCE = 14  # words
 
 
 def judge_criteria(criteria: Sequence[tuple[Criterion, Parsed]], case: Case) -> list[Judgment]:
@@ -27,7 +30,10 @@ def judge_criteria(criteria: Sequence[tuple[Criterion, Parsed]], case: Case) -> 
 
 
 def judge_criterion(criterion: Criterion, parsed: Parsed, case: Case) -> Judgment:
-    answer = evaluate(parsed.rule, case, wanted=criterion.section == Section.INCLUSION)
+    wanted = criterion.section == Section.INCLUSION
+    answer = evaluate(parsed.rule, case, wanted=wanted)
+    if answer.holds == (not wanted) and not _is_read_enough(criterion, parsed, answer):
+        answer = answer.doubted("words of the criterion that are not understood may change that")
     first_word = answer.reason.split(" ", 1)[0]
     reason = answer.reason[0].upper() + answer.reason[1:] if first_word.islower() else answer.reason  # not "EGFR"
     return Judgment(
@@ -41,6 +47,18 @@ def judge_criterion(criterion: Criterion, parsed: Parsed, case: Case) -> Judgmen
         leaning=None if answer.holds is not None or answer.leaning is None else _VERDICTS[answer.leaning],
         thresholds=_thresholds(parsed),
     )
+
+
+def _is_read_enough(criterion: Criterion, parsed: Parsed, answer: Answer) -> bool:
+    """One part decides "A or B" only if "or" was read rightly, and in a long sentence half read it often was not."""
+    found = leaves(parsed.rule)
+    unread = [leaf.text for leaf in found if isinstance(leaf, Unread)]
+    unread += [q.text for leaf in found if isinstance(leaf, Has) for q in leaf.qualifiers if not q.understood]
+    words = sum(len(text.split()) for text in unread)
+    if answer.is_demographic:  # "In women over 50, ..." says to whom the rest applies
+        return not words or len(criterion.wording.split()) <= _SHORT_SENTENCE
+    longest_line = max(len(line.split()) for line in criterion.wording.splitlines())
+    return words <= _FEW_WORDS or longest_line <= _SHORT_SENTENCE
 
 
 def _clears_on(criterion: Criterion, parsed: Parsed, case: Case) -> date | None:

@@ -8,6 +8,7 @@ from model.rules.timing import CANCER, Timing
 from model.terminology.concept import Concept
 
 METASTASIS = "diagnosis:metastatic cancer"
+MAY_BE_OWN = "may be the study's own disease"
 _TUMOR = "diagnosis:tumor"
 
 
@@ -26,7 +27,7 @@ def apart_from_own(rule: Has, record: Record, case: Case) -> Timing:
         is_unnarrowed = not rule.qualifiers or (rule.tense == Tense.EVER and CANCER in own.ancestors)
         # With no record of the study's disease, its neighbour under the same umbrella may be it by another name.
         maybe |= (is_umbrella and (is_own or not _has_own(case))) or (own == asked and is_unnarrowed)
-    return (None, "may be the study's own disease") if maybe else (True, "")
+    return (None, MAY_BE_OWN) if maybe else (True, "")
 
 
 def is_only_cancer(concept: Concept, case: Case) -> bool:

@@ -10,7 +10,7 @@ from model.rules.answer import Answer
 from model.rules.case import Case
 from model.rules.denials import contradiction, denials_of, denies_all, may_be_to_come, rivals_of
 from model.rules.narrowing import by_route, qualified
-from model.rules.own_disease import METASTASIS, apart_from_own
+from model.rules.own_disease import MAY_BE_OWN, METASTASIS, apart_from_own
 from model.rules.records import Record, Stance
 from model.rules.timing import BEHAVIOR, Timing, timing
 from model.rules.wording import cite, name_of, record_in_words
@@ -28,11 +28,12 @@ def judge_presence(rule: Has, case: Case, *, wanted: bool) -> Answer:
         return contradiction(rule, found, records, case) or Answer(True, reason, cite(found))
     denials = denials_of(rule, records, case)
     whole = [denial for denial in denials if denies_all(denial, rule)]
-    if doubts := [(record, why) for record, holds, why in weighed if holds is None]:
-        if not (whole and all(r.stance == Stance.DOUBTED and r.day < whole[0].day for r, _ in doubts)):
-            record, why = doubts[0]
-            reason, leaning = f"{record_in_words(record, rule)}, but it {why}", "own disease" not in why or None
-            return Answer(None, reason, cite([record for record, _ in doubts]), leaning=leaning)
+    doubts = [(record, why) for record, holds, why in weighed if holds is None]
+    is_settled = whole and all(record.stance == Stance.DOUBTED and record.day < whole[0].day for record, _ in doubts)
+    if doubts and not is_settled:
+        record, why = doubts[0]
+        reason, leaning = f"{record_in_words(record, rule)}, but it {why}", None if why == MAY_BE_OWN else True
+        return Answer(None, reason, cite([record for record, _ in doubts]), leaning=leaning)
     if against := _against(rule, records, whole, case, wanted=wanted):
         is_plain = all(qualifier.understood for qualifier in rule.qualifiers)
         if not wanted or (is_plain and not may_be_to_come(rule)):

@@ -7,6 +7,7 @@ from model.rules.records import Record, Stance
 
 CANCER = "diagnosis:cancer"
 BEHAVIOR = "diagnosis:health behavior"
+ADDICTION = "diagnosis:substance use disorder"
 OFTEN_PAST = frozenset({"drug:anticancer therapy", "procedure:surgery", "procedure:radiation therapy", CANCER})
 # One attack, however long ago, shows each of these for life.
 _SHOWN_BY_AN_ATTACK = tuple(
@@ -44,7 +45,7 @@ def timing(rule: Has, record: Record, case: Case) -> Timing:
     if rule.tense == Tense.PLAIN and _shows_for_life(record, rule, case):
         return True, ""
     holds, why = is_current(record, case)
-    if holds and rule.tense == Tense.NOW and BEHAVIOR in record.concept.ancestors and _is_old_habit(record, case):
+    if holds and _is_old_habit(rule, record, case):
         return None, "is too long ago to show a present habit"
     if rule.tense == Tense.PLANNED and holds and "procedure:surgery" in record.concept.ancestors:
         return None, "may already be done"
@@ -62,8 +63,9 @@ def _shows_for_life(record: Record, rule: Has, case: Case) -> bool:
     return "event" in record.concept.tags and any(disease.is_a(rule.concept) for disease in diseases)
 
 
-def _is_old_habit(record: Record, case: Case) -> bool:
-    return bool(record.written and case.calendar.expired(record.day, case.policy.order_days))
+def _is_old_habit(rule: Has, record: Record, case: Case) -> bool:
+    is_habit = BEHAVIOR in rule.concept.ancestors and ADDICTION not in rule.concept.ancestors
+    return bool(is_habit and record.written and case.calendar.expired(record.day, case.policy.order_days))
 
 
 def is_current(record: Record, case: Case) -> Timing:

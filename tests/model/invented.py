@@ -71,8 +71,12 @@ def study(include=(), exclude=(), id="s", **fields):
     return Study(id, criteria=(*criteria, *(Criterion(Section.EXCLUSION, text) for text in exclude)), **fields)
 
 
-def judged(study, chart, vocabulary, as_of=TODAY, own=()):
+def case_of(chart, vocabulary, as_of=TODAY, own=()):
     reading = read_chart(chart, vocabulary, as_of)
     own_diseases = tuple(vocabulary[f"diagnosis:{name}"] for name in own)
-    case = Case(reading.chart, Records(reading, vocabulary), vocabulary, Calendar(as_of, as_of), Policy(), own_diseases)
-    return judge_criteria([(c, parse_criterion(c, vocabulary)) for c in study.criteria], case)
+    return Case(reading.chart, Records(reading, vocabulary), vocabulary, Calendar(as_of, as_of), Policy(), own_diseases)
+
+
+def judged(study, chart, vocabulary, as_of=TODAY, own=()):
+    criteria = [(criterion, parse_criterion(criterion, vocabulary)) for criterion in study.criteria]
+    return judge_criteria(criteria, case_of(chart, vocabulary, as_of, own))

@@ -1,12 +1,9 @@
 """One criterion, one small chart, the right verdict (model-labelled). "+" marks an inclusion and "-" an exclusion."""
 
-import pytest
-
 from model.chart import Setting
 from model.dates import When
-from tests.model.invented import ago, allergy, chart, done, dx, icd, judged, lab, note, result, rx, study
-
-MET, NOT_MET, UNKNOWN = "met", "not_met", "unknown"
+from tests.model.invented import ago, allergy, chart, done, dx, icd, lab, note, result, rx
+from tests.model.rules.cases import MET, NOT_MET, UNKNOWN, judgment_of, table
 
 PEOPLE = [
     ("+ Aged 18 to 65 years, inclusive", chart(born="1958-01-16"), MET),
@@ -244,12 +241,7 @@ NOTES = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("criterion", "patient", "verdict"),
-    [pytest.param(*case, id=case[0]) for case in [*PEOPLE, *DIAGNOSES, *TREATMENTS, *NUMBERS, *TIME, *LOGIC, *NOTES]],
-)
+@table(("criterion", "patient", "verdict"), [*PEOPLE, *DIAGNOSES, *TREATMENTS, *NUMBERS, *TIME, *LOGIC, *NOTES])
 def test_verdict(criterion, patient, verdict, vocabulary):
-    section = "include" if criterion[0] == "+" else "exclude"
-    (judgment,) = judged(study(**{section: [criterion[2:]]}), patient, vocabulary)
+    judgment = judgment_of(criterion, patient, vocabulary)
     assert judgment.verdict == verdict, judgment.explanation
-    assert judgment.evidence or judgment.basis != "record"
