@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from agent.tables import ID_HEADERS, MRN_HEADERS, read_list
+from agent.tables import read_ids_and_mrns
 from fhir_adapters.privacy import OptOutsUnreadable, PrivacySettings
 from model.errors import InputError
 
@@ -12,8 +12,8 @@ def load_privacy(settings: PrivacySettings, as_of: date | None = None) -> Privac
     path = settings.opt_out_list
     if path is None:
         return settings.for_run(as_of=as_of)
-    try:  # a table may have a column of each, and either one identifies the patient
-        listed = read_list(path, ID_HEADERS + MRN_HEADERS) + read_list(path, MRN_HEADERS + ID_HEADERS)
+    try:
+        listed = read_ids_and_mrns(path)
     except InputError as error:
         raise OptOutsUnreadable(f"The opt-out list cannot be read, so nobody was screened. {error}") from None
     return settings.for_run(listed=listed, as_of=as_of)

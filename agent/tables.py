@@ -16,11 +16,13 @@ MAX_BYTES = 200_000_000  # unpacked
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 500
 _TITLE_ROWS = 30
+_TITLE = re.compile(r"(?![A-Za-z]{1,3} [\d -]+$).{0,200}?[^\W\d]{2}\S{0,50} ")  # has words, and is not like "MR 001234"
+_NAME = re.compile(r"[^\d\s]+\s\D+")
 _END = "\x04"
 _KEPT_AS_TEXT = re.compile(r'^="(.*)"$|^\'(?=\d)')  # ="007" and '007 make a spreadsheet keep leading zeros
 _INVISIBLE = str.maketrans("", "", "\x00\x1a\xad\u200b\u200e\u200f\u202a\u202c\u2060\ufeff")
 
-ID_HEADERS = ("patient", "patient id", "fhir id", "patient fhir id", "id", "patients", "patient ids", "ids")
+ID_HEADERS = ("fhir id", "patient fhir id", "patient", "patient id", "id", "patients", "patient ids", "ids")
 MRN_HEADERS = ("mrn", "mrns", "medical record number", "medical record no", "patient mrn", "pat mrn id", "mr no")
 STUDY_HEADERS = ("study", "study id", "nct id", "trial", "trial id")
 
@@ -39,13 +41,19 @@ def read_ids(path: Path) -> list[str]:
 
 
 def read_mrns(path: Path) -> list[str]:
-    return read_list(path, MRN_HEADERS)
+    return _numbers(row.cells["value"] for row in _column(path, MRN_HEADERS))
 
 
-def read_list(path: Path, headers: Sequence[str]) -> list[str]:
-    """The values of one column, each once. A file that has only one column needs no header."""
-    values = (row.cells["value"] for row in _column(path, headers))
-    return list(dict.fromkeys(re.sub(r"^(\d+)[.,]00?$", r"\1", value) for value in values))  # saved as a decimal
+def read_ids_and_mrns(path: Path) -> list[str]:
+    """From every column that may hold one. Each row must give one, so that nobody is passed over for being named."""
+    headers = ID_HEADERS + MRN_HEADERS
+    rows = _under_header(path, {"value": headers}, {header: (header,) for header in headers})
+    found = [
+        Row(row.line, {"id or MRN": value})
+        for row in rows or _column(path, headers)
+        for value in [cell for cell in row.cells.values() if cell and not _NAME.fullmatch(cell)] or [""]
+    ]
+    return _numbers(row.cells["id or MRN"] for row in _checked(path, found, ["id or MRN"]))
 
 
 def read_pairs(path: Path) -> list[tuple[str, str]]:
@@ -57,19 +65,25 @@ def read_table(path: Path, required: Columns, *, optional: Columns | None = None
     """The rows under the header. Other columns are ignored."""
     rows = _under_header(path, required, optional or {})
     if rows is None:
-        names = " and ".join(repr(headers[0]) for headers in required.values())
+        names = " and ".join(map(repr, required))
         raise InputError(f"{path} has no header with the columns {names}. Add one as its first row.")
     return _checked(path, rows, required)
 
 
+def _numbers(values: Iterable[str]) -> list[str]:
+    """Each once, and whole again if it was saved as a decimal."""
+    return list(dict.fromkeys(re.sub(r"^(\d+)[.,]00?$", r"\1", value) for value in values))
+
+
 def _column(path: Path, headers: Sequence[str]) -> list[Row]:
+    """A file that has only one column needs no header."""
     rows = _under_header(path, {"value": headers}, {})
     if rows is None:
         lines = next((list(grid) for grid in _grids(path)), [])
         rows = []
         for line, cells in lines:
             values = [value for cell in cells for value in re.split("[;\t]", cell) if value]
-            if not values or (not rows and re.search(r"[^\W\d]{2}\S* ", values[0])):  # a title
+            if not values or (not rows and _TITLE.match(values[0])):
                 continue
             if len(values) > 1:
                 raise InputError(

@@ -70,7 +70,11 @@ def _at(location: str, registry_url: str) -> list[Study]:
 
 
 def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    return _unzipped(path).suffix.lower()
+
+
+def _unzipped(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
 def _in_file(path: Path) -> list[Study]:
@@ -101,7 +105,7 @@ def _parse(path: Path, content: bytes) -> Iterator[Study]:
     elif suffix in _DATA or re.match(r"(?s)(.*\n)?id: ", text[:500]):
         documents = load_yaml(text)
     else:
-        yield read_text(text, id=path.name.removesuffix(".gz").removesuffix(suffix))
+        yield read_text(text, id=_unzipped(path).stem)
         return
     for document in documents:
         yield from _in_document(document)

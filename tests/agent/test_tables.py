@@ -23,6 +23,7 @@ def saved(tmp_path):
         '# clinic list\nPatient/p1\n"p2"\n',
         "Clinic list, March\n\np1,,\np2,,\n",
         "Patient ID\np1\np2\n",
+        "Patient,FHIR id\nAnn,p1\nBo,p2\n",
         "```csv\nid\n\u202ap1\u202c\np2\x00\n```\n",
         "Clinic list;;\n;;\nName;FHIR_ID;Room\nA, B;p1;1,5\nC;p2;2\n;;\n",
     ],
@@ -61,6 +62,10 @@ def test_a_workbooks_numbers_are_read_as_they_are_shown(tmp_path):
 
 def test_an_mrn_that_was_saved_as_a_decimal_is_whole_again(saved):
     assert tables.read_mrns(saved("MRN\n4567.0\n45.07\n")) == ["4567", "45.07"]
+
+
+def test_an_mrn_with_a_prefix_is_no_title(saved):
+    assert tables.read_mrns(saved("Clinic 4\nMR 001234\n5678\n")) == ["MR 001234", "5678"]
 
 
 def test_different_lists_on_two_sheets_are_refused(tmp_path):

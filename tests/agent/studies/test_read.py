@@ -154,6 +154,11 @@ def test_a_folder_gives_its_studies_and_skips_other_files(tmp_path):
     assert [study.id for study in read_studies(str(tmp_path), str(tmp_path / "a.yaml"))] == ["a", "NCT01234567"]
 
 
+@pytest.mark.parametrize("name", ["gout.txt", "gout.TXT", "gout.Txt.GZ", "gout"])
+def test_a_text_files_name_is_the_id(name):
+    assert read_study_file(name, b"Inclusion:\n- Gout")[0].id == "gout"
+
+
 def test_two_studies_may_not_share_an_id(tmp_path):
     (tmp_path / "s.yaml").write_text("id: a\ninclusion: [Gout]\n---\nid: a\ninclusion: [COPD]")
     with pytest.raises(InputError, match="same id: a"):
