@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
-from fhir_adapters.writeback.probe import check_write
-
 from agent.health import check_broker, check_store
 from agent.opt_outs import load_privacy
 from agent.runs.site import Site
 from agent.settings import Settings
 from fhir_adapters.server.checks import Check, Health, check, check_ehr
 from fhir_adapters.server.source import ServerSource
+from fhir_adapters.writeback.probe import check_write
 from model.errors import TrialsieveError
 
 _LONGEST_WAIT_SECONDS = 30

@@ -13,7 +13,7 @@ from fhir_adapters.resources.problems import Unreadable
 from fhir_adapters.resources.references import Json, objects_in
 from model.errors import TrialsieveError
 
-_INCOMPLETE = {"SUBSETTED", "REDACTED"}
+_INCOMPLETE = ("SUBSETTED", "REDACTED")
 
 
 class OptOutsUnreadable(TrialsieveError):
@@ -76,30 +76,30 @@ def reason_to_withhold(ids: Collection[str], resources: Mapping[str, Json], priv
     return "The chart is restricted" if any(is_restricted(resource, privacy) for resource in guarded) else ""
 
 
-def is_labeled(resource: Json) -> bool:
-    """Few records are, and this is quick to tell."""
-    meta = resource.get("meta")
-    return "securityLabel" in resource or (isinstance(meta, dict) and ("security" in meta or "tag" in meta))
-
-
 def is_restricted(resource: Json, privacy: PrivacySettings) -> bool:
-    return is_labeled(resource) and not _labels(resource, "security").isdisjoint(privacy.restricted_labels)
+    """Each label counts as "code" and as "system|code"."""
+    for label in _labels(resource, "security"):
+        code = str(label.get("code"))
+        if code in privacy.restricted_labels or f"{label.get('system')}|{code}" in privacy.restricted_labels:
+            return True
+    return False
 
 
 def is_incomplete(resource: Json) -> bool:
     """Servers put SUBSETTED among the tags, and REDACTED among the security labels."""
-    return not _INCOMPLETE.isdisjoint(_labels(resource, "security", "tag"))
+    return any(label.get("code") in _INCOMPLETE for label in _labels(resource, "security", "tag"))
 
 
-def _labels(resource: Json, *fields: str) -> set[str]:
-    """Each label as "code" and as "system|code". Types are not checked, so that a malformed record still restricts."""
-    meta, codings = resource.get("meta"), []
-    for field in fields:
-        if isinstance(meta, dict) and field in meta:
-            codings += objects_in(meta[field])
+def _labels(resource: Json, *fields: str) -> list[Json]:
+    """Types are not checked, so that a malformed record still restricts."""
+    labels: list[Json] = []
+    if isinstance(meta := resource.get("meta"), dict):
+        for field in fields:
+            if field in meta:
+                labels += objects_in(meta[field])
     if "securityLabel" in resource:
-        codings += [each for label in objects_in(resource["securityLabel"]) for each in objects_in(label.get("coding"))]
-    return {label for each in codings for label in (str(each.get("code")), f"{each.get('system')}|{each.get('code')}")}
+        labels += [each for label in objects_in(resource["securityLabel"]) for each in objects_in(label.get("coding"))]
+    return labels
 
 
 def _comparable(identifier: str) -> str:

@@ -8,12 +8,12 @@ from typing import Protocol, Self
 
 from fhir_adapters.files import FileSource
 from fhir_adapters.privacy import PrivacySettings
+from fhir_adapters.resources.paths import texts
 from fhir_adapters.resources.references import Json
 from fhir_adapters.server.client import LONGEST_WAIT_SECONDS
 from fhir_adapters.server.cohort import Cohort, Members, has_mrn, matched_mrns
 from fhir_adapters.server.export_source import ExportSource
 from fhir_adapters.server.limiter import RateLimiter
-from fhir_adapters.server.paths import texts
 from fhir_adapters.server.source import ServerSource
 from fhir_adapters.settings import EhrSettings, is_url
 from model.chart import Chart

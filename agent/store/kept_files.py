@@ -25,8 +25,9 @@ class HeldChart:
     load: Callable[[], Chart]
 
     @classmethod
-    def of(cls, chart: Chart) -> "HeldChart":
-        return cls(digest(chart), lambda: chart)
+    def of(cls, chart: Chart, *, packed: bytes = b"") -> "HeldChart":
+        """`packed` saves encoding the chart a second time."""
+        return cls(digest(packed or chart), lambda: chart)
 
 
 class KeptFiles:
@@ -49,8 +50,7 @@ class KeptFiles:
                 for row in session.scalars(query)
             }
         if charts := list(self._files.charts(id for id in ids if id not in held)):
-            held |= {chart.patient.id: HeldChart.of(chart) for chart in charts}
-            self._keep(charts, held)
+            held |= self._keep(charts)
         return [held[id] for id in ids]
 
     def _read(self) -> Contents:
@@ -64,21 +64,18 @@ class KeptFiles:
             session.execute(row.on_conflict_do_nothing())
         return contents
 
-    def _keep(self, charts: Sequence[Chart], held: dict[str, HeldChart]) -> None:
-        rows = [
-            {
-                "files": self._fingerprint,
-                "fhir_id": chart.patient.id,
-                "mrn": chart.patient.mrn,
-                "fingerprint": held[chart.patient.id].fingerprint,
-                "content": pack(chart),
-            }
-            for chart in charts
-        ]
+    def _keep(self, charts: Sequence[Chart]) -> dict[str, HeldChart]:
+        held, rows = {}, []
+        for chart in charts:
+            content = pack(chart)
+            held[chart.patient.id] = HeldChart.of(chart, packed=content)
+            row = {"fhir_id": chart.patient.id, "mrn": chart.patient.mrn, "content": content}
+            rows.append(row | {"files": self._fingerprint, "fingerprint": held[chart.patient.id].fingerprint})
         still_kept = select(OneOffFilesRow.source).filter_by(fingerprint=self._fingerprint).with_for_update(read=True)
         with self._store.writing() as session:
             if session.scalar(still_kept):  # a `forget` or another screen may have dropped it meanwhile
                 session.execute(insert(session, OneOffChartRow).on_conflict_do_nothing(), rows)
+        return held
 
 
 def drop_files_holding(session: Session, ids: Collection[str], mrn: str, *, source: str | None) -> set[str]:

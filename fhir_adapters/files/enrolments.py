@@ -9,8 +9,8 @@ import orjson
 
 from fhir_adapters.files.damage import Damage
 from fhir_adapters.files.reader import read_file
+from fhir_adapters.resources.paths import text, texts
 from fhir_adapters.resources.references import Json, reference_in
-from fhir_adapters.server.paths import text, texts
 from model.errors import InputError
 
 _ENROLLED = ("on-study", "on-study-intervention", "on-study-observation", "follow-up", "off-study")

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from fhir_adapters.files.damage import Damage
+from fhir_adapters.resources.paths import objects, text
 from fhir_adapters.resources.references import Json, subject_of
 from fhir_adapters.resources.types import PARTS, SHARED_TYPES
-from fhir_adapters.server.paths import objects, text
 
 _MISSING = "a page of a saved search is missing"
 

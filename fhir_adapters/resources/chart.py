@@ -9,14 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import TypeVar
 
-from fhir_adapters.privacy import (
-    DEFAULT_PRIVACY,
-    PrivacySettings,
-    is_incomplete,
-    is_labeled,
-    is_restricted,
-    reason_to_withhold,
-)
+from fhir_adapters.privacy import DEFAULT_PRIVACY, PrivacySettings, is_incomplete, is_restricted, reason_to_withhold
 from fhir_adapters.resources.contained import contained_records
 from fhir_adapters.resources.context import Context, Entry
 from fhir_adapters.resources.diagnoses import read_allergy, read_condition
@@ -135,7 +128,7 @@ def _own(resources: Mapping[str, Json], subjects: set[str], ledger: Ledger) -> d
 def _permitted(resources: Mapping[str, Json], privacy: PrivacySettings, ledger: Ledger) -> dict[str, Json]:
     permitted = dict(resources)
     for key, resource in resources.items():
-        if not is_labeled(resource):
+        if "meta" not in resource and "securityLabel" not in resource:
             continue
         part = PARTS[resource["resourceType"]]
         if privacy.restricted_record == "omit" and is_restricted(resource, privacy):

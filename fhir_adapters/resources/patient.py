@@ -6,7 +6,8 @@ from fhir_adapters.resources.references import Json
 from fhir_adapters.resources.times import read_date
 from model.chart import Patient, Sex
 
-_SEXES: dict[str, Sex] = {"female": "female", "male": "male"}
+_SEXES: dict[str, Sex] = {"female": "female", "f": "female", "male": "male", "m": "male"}
+_UNSTATED_SEXES = {"other", "o", "unknown", "u", ""}
 _MRN_TYPES = {"mr", "mrn", "medical record number"}
 _FORMER = {"old", "maiden"}
 
@@ -44,10 +45,12 @@ def read_patient(id: str, resource: Json) -> tuple[Patient, list[str]]:
 
 def _read(id: str, resource: Json) -> Patient:
     record = parse(resource, _Patient)
+    if (gender := record.gender.strip().lower()) not in _SEXES.keys() | _UNSTATED_SEXES:
+        raise Unreadable("its gender is not one of FHIR's")
     return Patient(
         id=id,
         born=read_date(record.birth_date),
-        sex=_SEXES.get(record.gender.strip().lower()),
+        sex=_SEXES.get(gender),
         name=_name(record.name),
         mrn=_mrn(record.identifier),
         deceased=record.deceased_boolean,

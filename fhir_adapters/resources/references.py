@@ -102,7 +102,9 @@ def reference_in(element: object, expected: str) -> str:
 
 def objects_in(element: object) -> list[Json]:
     """The objects of an element that has not been checked yet, whether it repeats or not."""
-    return [each for each in (element if isinstance(element, list) else [element]) if isinstance(each, dict)]
+    if isinstance(element, list):
+        return [each for each in element if isinstance(each, dict)]
+    return [element] if isinstance(element, dict) else []
 
 
 def _digest(content: bytes) -> str:

@@ -29,7 +29,7 @@ def _read_day(text: str) -> When:
             return When.month(int(year), int(month)) if month else When.year(int(year))
     except ValueError:
         pass
-    raise Unreadable("one of its dates is not valid")
+    raise Unreadable("one of its dates is not a real one, written as year-month-day")
 
 
 def within(period: Period) -> When | None:

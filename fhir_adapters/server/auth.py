@@ -11,11 +11,11 @@ from urllib.parse import quote_plus
 
 from joserfc import jwt
 
+from fhir_adapters.resources.paths import objects, text, texts
 from fhir_adapters.resources.references import Json
 from fhir_adapters.server.addresses import origin
 from fhir_adapters.server.errors import AccessRefused
-from fhir_adapters.server.keys import algorithm_of, read_key
-from fhir_adapters.server.paths import objects, text, texts
+from fhir_adapters.server.keys import Algorithm, algorithm_of, read_key
 from fhir_adapters.server.request import Request
 from fhir_adapters.server.transport import Transport
 from fhir_adapters.settings import ServerSettings
@@ -52,6 +52,7 @@ class _Endpoint:
     url: str
     scopes: str
     secret_in_form: bool
+    algorithms: list[str]  # that it says it can verify
 
 
 class ClientCredentials:
@@ -101,16 +102,20 @@ class ClientCredentials:
             self._transport.back_off(attempt)
         token = text(reply.resource, "access_token")
         if not reply.ok or not _HEADER_TEXT.fullmatch(token):
-            advice = (
-                f"Ask the EHR team to allow these scopes, or set `scopes` to those allowed: {endpoint.scopes}"
-                if "invalid_scope" in reply.codes
-                else "Check client_id, that its key or secret is the one registered, and this machine's clock."
-            )
+            advice = self._advice(endpoint, reply.codes)
             raise AccessRefused(f"Sign-in at {origin(endpoint.url)} was refused ({reply.problem}). {advice}")
         life = str(reply.resource.get("expires_in"))  # some servers send it as text
         self._renew_at = time.monotonic() + _RENEW_AT * (int(life) if life.isdecimal() else _USUAL_TOKEN_SECONDS)
         self._token = token
         self.granted = tuple(text(reply.resource, "scope").split())
+
+    def _advice(self, endpoint: _Endpoint, codes: list[str]) -> str:
+        if "invalid_scope" in codes:
+            return f"Ask the EHR team to allow these scopes, or set `scopes` to those allowed: {endpoint.scopes}"
+        offered = [each for each in Algorithm if each in endpoint.algorithms]
+        if self._key and offered and algorithm_of(self._key) not in offered:
+            return f"It takes only {offered[0]}. Register a key made by `trialsieve keys --algorithm {offered[0]}`."
+        return "Check client_id, that its key or secret is the one registered, and this machine's clock."
 
     def _token_request(self, endpoint: _Endpoint) -> Request:
         client, secret = self._settings.client_id, self._settings.client_secret
@@ -146,6 +151,7 @@ class ClientCredentials:
             url=url,
             scopes=self._settings.scopes or " ".join(scopes_for(self._reads, self._writes, v2=only_v2)),
             secret_in_form="client_secret_post" in methods and "client_secret_basic" not in methods,
+            algorithms=texts(smart, "token_endpoint_auth_signing_alg_values_supported"),
         )
 
     def _token_url_from_metadata(self) -> str:

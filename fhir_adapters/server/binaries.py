@@ -4,12 +4,12 @@ import base64
 
 from fhir_adapters.attachments.text import attachment_text, is_readable
 from fhir_adapters.resources.documents import Attachment, renditions
+from fhir_adapters.resources.paths import text
 from fhir_adapters.resources.problems import Unreadable
 from fhir_adapters.resources.references import Json, binary_id, target
 from fhir_adapters.server.addresses import origin, path_of
 from fhir_adapters.server.client import FhirClient
 from fhir_adapters.server.errors import ServerFailed, UntrustedLink, UnusableReply
-from fhir_adapters.server.paths import text
 from fhir_adapters.server.reply import FHIR_JSON, Reply
 from fhir_adapters.server.search import Found
 

@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from datetime import UTC, date, datetime
 from functools import partial
 
+from fhir_adapters.resources.paths import objects, text
 from fhir_adapters.resources.references import Json
 from fhir_adapters.resources.selection import merges
 from fhir_adapters.server.addresses import path_of
@@ -12,7 +13,6 @@ from fhir_adapters.server.client import FhirClient
 from fhir_adapters.server.errors import ServerFailed
 from fhir_adapters.server.gathering import MAIN_TYPES
 from fhir_adapters.server.outcomes import read_outcomes
-from fhir_adapters.server.paths import objects, text
 from fhir_adapters.server.queries import is_unsupported
 from fhir_adapters.server.vendors import NARROWINGS
 

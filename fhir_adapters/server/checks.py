@@ -11,13 +11,13 @@ from urllib.parse import urlsplit
 from fhir_adapters.resources.chart import build_chart
 from fhir_adapters.resources.documents import renditions
 from fhir_adapters.resources.medications import medications_wanted
+from fhir_adapters.resources.paths import objects, text, texts
 from fhir_adapters.resources.references import Json, may_be_about, resource_id
 from fhir_adapters.server.binaries import download_note
 from fhir_adapters.server.cohort import Cohort
 from fhir_adapters.server.errors import RequestRefused
 from fhir_adapters.server.gathering import MAIN_TYPES
-from fhir_adapters.server.paths import objects, text, texts
-from fhir_adapters.server.patients import read_patient
+from fhir_adapters.server.patients import fetch_patient
 from fhir_adapters.server.queries import is_unsupported, search_type
 from fhir_adapters.server.source import ServerSource
 from fhir_adapters.server.vendors import VENDORS
@@ -102,7 +102,7 @@ class _Steps:
     def patient(self) -> str:
         self._patient_id = self._patient_id or self._choose_patient()
         try:
-            self._found += read_patient(self._client, self._patient_id)
+            self._found += fetch_patient(self._client, self._patient_id)
         except RequestRefused as refused:
             advice = "Ask the EHR team for system/Patient.read" if refused.reply.status == 403 else "Check the id"
             raise TrialsieveError(f"Not sent ({refused.reply.problem}). {advice}.") from None

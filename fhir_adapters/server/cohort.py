@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from fhir_adapters.resources.encounters import read_appointment, read_encounter
+from fhir_adapters.resources.paths import objects, text, texts
 from fhir_adapters.resources.problems import Skipped, Unreadable
 from fhir_adapters.resources.references import Json
-from fhir_adapters.server.paths import objects, text, texts
 from model.chart import Setting, Visit
 from model.dates import Duration
 from model.errors import InputError

@@ -7,6 +7,7 @@ import orjson
 from pydantic import BaseModel, ConfigDict
 
 from fhir_adapters import limits
+from fhir_adapters.resources.paths import objects, text, texts
 from fhir_adapters.resources.references import Json, subject_of, target
 from fhir_adapters.resources.types import PARTS
 from fhir_adapters.server.addresses import path_of
@@ -14,7 +15,6 @@ from fhir_adapters.server.client import FhirClient
 from fhir_adapters.server.errors import RequestRefused, ServerFailed, UnusableReply
 from fhir_adapters.server.gathering import MAIN_TYPES
 from fhir_adapters.server.outcomes import read_outcomes
-from fhir_adapters.server.paths import objects, text, texts
 from fhir_adapters.server.reply import Reply, retry_after
 from fhir_adapters.server.source import ServerSource
 from fhir_adapters.server.vendors import VENDORS

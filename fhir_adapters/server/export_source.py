@@ -57,8 +57,11 @@ class ExportSource:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._open.close()
+    def __exit__(self, failure: object, *_: object) -> None:
+        """Notes may link into the export, so it goes only now. After a failure it stays for the next run."""
+        with self._open:
+            if (download := self.__dict__.pop("_download", None)) and not (failure and self._state):
+                self._finish(download.export)
 
     def patient_ids(self) -> list[str]:
         return self._download.files.patient_ids() if self._download.files else []
@@ -89,7 +92,6 @@ class ExportSource:
                         raise
                     reason = f"{kind} not read: an exported file was refused ({refused.reply.problem})"
                     gaps.append(Gap(PARTS.get(kind, Part.ANY), reason))
-            self._finish(export)
             files = self._open.enter_context(FileSource(folder, self.server.privacy)) if export.files else None
             if files:
                 files.patient_ids()  # reads them all, so that the folder can go
@@ -101,6 +103,7 @@ class ExportSource:
         with suppress(ValidationError, ExportLost):
             export = Export.model_validate_json(self._state.read_bytes())
             if time.time() - self._state.stat().st_mtime < _RESUMED_WITHIN_SECONDS:
+                logger.warning("Taking up the export that an earlier screen started")
                 return self._awaited(export)
             self._finish(export)
         return None

@@ -7,6 +7,7 @@ from functools import partial
 
 from fhir_adapters.privacy import OptOutsUnreadable, PrivacySettings, is_restricted, reason_to_withhold
 from fhir_adapters.resources.medications import medications_wanted
+from fhir_adapters.resources.paths import objects
 from fhir_adapters.resources.references import Json, may_be_about, reference_in, resource_id
 from fhir_adapters.resources.types import PARTS, SHARED_TYPES
 from fhir_adapters.server.addresses import path_of
@@ -20,7 +21,6 @@ from fhir_adapters.server.errors import (
     UntrustedLink,
     UnusableReply,
 )
-from fhir_adapters.server.paths import objects
 from fhir_adapters.server.queries import is_unsupported, refusal, search_type
 from fhir_adapters.server.search import KEPT_FAILING, Found
 from fhir_adapters.server.vendors import VENDORS

@@ -6,6 +6,7 @@ from concurrent.futures import Executor
 from datetime import date, timedelta
 from functools import partial
 
+from fhir_adapters.resources.paths import objects, text
 from fhir_adapters.resources.problems import Unreadable
 from fhir_adapters.resources.references import (
     Json,
@@ -20,7 +21,6 @@ from fhir_adapters.server.addresses import path_of
 from fhir_adapters.server.client import FhirClient
 from fhir_adapters.server.cohort import Cohort, Members, has_mrn, matched_mrns
 from fhir_adapters.server.errors import RequestRefused, ServerFailed, UnusableReply
-from fhir_adapters.server.paths import objects, text
 from fhir_adapters.server.search import Params
 from fhir_adapters.settings import EhrSettings
 from model.errors import TrialsieveError

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from fhir_adapters.resources.paths import objects, text, texts
 from fhir_adapters.resources.references import Json
-from fhir_adapters.server.paths import objects, text, texts
 from fhir_adapters.server.vendors import OUTCOME_CODES
 
 _WITHHOLDING = {"suppressed", "forbidden"}

@@ -8,7 +8,7 @@ from fhir_adapters.server.errors import UnusableReply
 _MERGED_RECORDS = 20
 
 
-def read_patient(client: FhirClient, patient_id: str) -> list[Json]:
+def fetch_patient(client: FhirClient, patient_id: str) -> list[Json]:
     """The Patient asked for, then those merged with it. Raises RequestRefused if the first cannot be had."""
     patient = client.get(path_of("Patient", patient_id)).checked("send a Patient").resource
     if patient.get("resourceType") != "Patient":

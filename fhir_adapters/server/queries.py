@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from datetime import date
 
+from fhir_adapters.resources.paths import texts
 from fhir_adapters.server.client import FhirClient
 from fhir_adapters.server.errors import RequestRefused
 from fhir_adapters.server.outcomes import read_outcomes
-from fhir_adapters.server.paths import texts
 from fhir_adapters.server.reply import Reply
 from fhir_adapters.server.search import Found, Params
 from fhir_adapters.server.vendors import NARROWINGS, Narrowing, Vendor

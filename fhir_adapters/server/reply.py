@@ -10,9 +10,9 @@ from typing import Self
 
 import orjson
 
+from fhir_adapters.resources.paths import texts
 from fhir_adapters.resources.references import Json
 from fhir_adapters.server.errors import RequestRefused
-from fhir_adapters.server.paths import texts
 
 FHIR_JSON = "application/fhir+json"
 

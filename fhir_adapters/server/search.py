@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from urllib.parse import urlencode
 
+from fhir_adapters.resources.paths import objects, text
 from fhir_adapters.resources.references import Json, resource_id
 from fhir_adapters.server.errors import RetryLater, ServerUnavailable, UntrustedLink, UnusableReply
 from fhir_adapters.server.outcomes import read_outcomes
-from fhir_adapters.server.paths import objects, text
 from fhir_adapters.server.reply import Reply
 
 Params = Mapping[str, str | Sequence[str]]

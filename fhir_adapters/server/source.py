@@ -20,7 +20,7 @@ from fhir_adapters.server.errors import RequestRefused, ServerFailed
 from fhir_adapters.server.gathering import Gathering, searched_types
 from fhir_adapters.server.limiter import RateLimiter
 from fhir_adapters.server.members import find_members
-from fhir_adapters.server.patients import check_is_fhir, read_patient
+from fhir_adapters.server.patients import check_is_fhir, fetch_patient
 from fhir_adapters.server.search import Found
 from fhir_adapters.server.vendors import VENDORS
 from fhir_adapters.settings import EhrSettings
@@ -118,7 +118,7 @@ class ServerSource:
     def _fetch(self, patient_id: str, *, medications: dict[str, Found]) -> Fetched:
         watermark = _watermark()
         try:
-            patients = self._requests.submit(read_patient, self.client, patient_id).result()
+            patients = self._requests.submit(fetch_patient, self.client, patient_id).result()
         except (RequestRefused, ServerFailed) as error:
             failed, gone = isinstance(error, ServerFailed), error.reply.status in (404, 410)
             if failed or not error.reply.codes:

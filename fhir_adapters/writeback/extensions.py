@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import orjson
 
+from fhir_adapters.resources.paths import objects, text
 from fhir_adapters.resources.references import Json
-from fhir_adapters.server.paths import objects, text
 from model.screening import Evidence, Judgment, Outcome, Screening
 
 BASE = "https://trialsieve.org/fhir"

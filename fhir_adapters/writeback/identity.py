@@ -5,8 +5,8 @@ import uuid
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
+from fhir_adapters.resources.paths import objects
 from fhir_adapters.resources.references import Json
-from fhir_adapters.server.paths import objects
 from fhir_adapters.writeback.extensions import BASE
 
 

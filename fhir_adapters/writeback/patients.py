@@ -2,9 +2,9 @@
 
 from urllib.parse import unquote
 
+from fhir_adapters.resources.paths import text
 from fhir_adapters.resources.references import Json, subject_of
 from fhir_adapters.server.addresses import path_of
-from fhir_adapters.server.paths import text
 from fhir_adapters.writeback import identity
 from fhir_adapters.writeback.resources import patient_stub
 from fhir_adapters.writeback.upsert import Upserts, reference_to

@@ -1,9 +1,9 @@
 """Whether the server will take what we write, tried without leaving anything on it."""
 
+from fhir_adapters.resources.paths import objects, text, texts
 from fhir_adapters.resources.references import Json
 from fhir_adapters.server.addresses import path_of
 from fhir_adapters.server.client import FhirClient
-from fhir_adapters.server.paths import objects, text, texts
 from fhir_adapters.settings import ServerSettings
 from fhir_adapters.writeback.publisher import WRITTEN_TYPES, sign_in_settings
 from fhir_adapters.writeback.settings import WriteSettings

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
+from fhir_adapters.resources.paths import text, texts
 from fhir_adapters.resources.references import Json
 from fhir_adapters.server.addresses import base_url
 from fhir_adapters.server.client import LONGEST_WAIT_SECONDS, FhirClient
 from fhir_adapters.server.limiter import RateLimiter
-from fhir_adapters.server.paths import text, texts
 from fhir_adapters.settings import ServerSettings, is_url
 from fhir_adapters.writeback import identity, resources
 from fhir_adapters.writeback.extensions import CRITERION, SCREENING, screening_extensions

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import orjson
 from pydantic import ValidationError
 
+from fhir_adapters.resources.paths import objects
 from fhir_adapters.resources.references import Json
-from fhir_adapters.server.paths import objects
 from fhir_adapters.writeback import identity
 from fhir_adapters.writeback.extensions import BASE, fhir_text
 from fhir_adapters.writeback.identity import Identity

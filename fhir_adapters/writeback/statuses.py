@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self
 
+from fhir_adapters.resources.paths import text
 from fhir_adapters.resources.references import Json
-from fhir_adapters.server.paths import text
 from fhir_adapters.writeback.extensions import MACHINE_STATUS, STAFF_STATUS, find
 from model.screening import Outcome
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping
 
+from fhir_adapters.resources.paths import text
 from fhir_adapters.resources.references import Json
 from fhir_adapters.server.addresses import path_of
 from fhir_adapters.server.client import FhirClient
 from fhir_adapters.server.errors import ServerUnavailable
-from fhir_adapters.server.paths import text
 from fhir_adapters.server.reply import Reply
 from fhir_adapters.writeback.identity import Identity
 from fhir_adapters.writeback.statuses import Standing

@@ -147,6 +147,12 @@ def test_a_bad_field_does_not_hide_a_death():
     assert {gap.part for gap in chart.gaps} == {Part.PATIENT}
 
 
+@pytest.mark.parametrize(("gender", "sex", "gaps"), [("F", "female", 0), ("unknown", None, 0), ("2", None, 1)])
+def test_a_gender_is_read_or_is_a_gap(gender, sex, gaps):
+    chart = build_chart("p", [{**PATIENT, "gender": gender}])
+    assert (chart.patient.sex, len(chart.gaps)) == (sex, gaps)
+
+
 def test_the_name_and_mrn_are_the_current_ones():
     names = [{"use": "maiden", "family": "Old"}, {"given": ["Ann", "B"], "family": "New"}]
     identifiers = [{"system": "us-ssn", "value": "999"}, {"type": coded("MR"), "value": "007"}]

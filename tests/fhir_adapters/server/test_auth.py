@@ -5,7 +5,7 @@ import pytest
 
 from fhir_adapters.server.auth import scopes_for
 from fhir_adapters.server.errors import AccessRefused
-from fhir_adapters.server.keys import Algorithm, generate_key, read_key
+from fhir_adapters.server.keys import Algorithm, generate_key, read_key, write_new_key
 from model.errors import InputError
 from tests.fhir_adapters.server.answers import asked, at, first
 from tests.fhir_adapters.server.invented import patient
@@ -102,6 +102,14 @@ def test_a_secret_goes_in_the_form_where_the_server_wants_that(start, client_of)
     ehr.intercept = first(Response(200, smart), Response(200, {"access_token": "t"}))
     client_of(ehr, client_id="me", client_secret="s").get("Patient/p1")
     assert parse_qs(asked(ehr, "token")[0].body)[b"client_secret"] == [b"s"]
+
+
+def test_a_refusal_names_the_one_algorithm_that_the_server_takes(ehr, client_of, tmp_path):
+    write_new_key(tmp_path / "key.pem", Algorithm.ES384)
+    smart = ehr.sign_in.configuration() | {"token_endpoint_auth_signing_alg_values_supported": ["RS256", "RS384"]}
+    ehr.intercept = first(Response(200, smart), *[Response(400, {"error": "invalid_client"})] * 3)
+    with pytest.raises(AccessRefused, match="--algorithm RS384"):
+        client_of(ehr, private_key=tmp_path / "key.pem").get("Patient/p1")
 
 
 def test_a_redirect_does_not_carry_the_secret_away(ehr, start, client_of):

@@ -48,8 +48,9 @@ def chart_of(source):
 
 def test_an_export_is_polled_read_and_deleted(ehr, source_of):
     ehr.exports.polls = 3
-    source = source_of(ehr, export=True, group="g")
-    assert (source.patient_ids(), chart_of(source).gaps) == (["p1"], ())
+    with source_of(ehr, export=True, group="g") as source:
+        assert (source.patient_ids(), chart_of(source).gaps) == (["p1"], ())
+        assert ehr.exports.jobs  # its notes' links may last only as long as it does
     assert not ehr.exports.jobs and not asked(ehr, "Condition")
 
 
@@ -149,8 +150,17 @@ def test_a_restart_takes_up_the_export_while_it_is_good(ehr, source_of, interrup
         ehr.exports.jobs.clear()
     if meanwhile == "weeks pass":
         os.utime(next(interrupted.iterdir()), (0, 0))
-    assert source_of(ehr, export=True, state_folder=interrupted).patient_ids() == ["p1", "p2"]
+    with source_of(ehr, export=True, state_folder=interrupted) as source:
+        assert source.patient_ids() == ["p1", "p2"]
     assert (ehr.exports.started, ehr.exports.jobs, list(interrupted.iterdir())) == (started, {}, [])
+
+
+def test_a_screen_that_fails_after_the_download_leaves_its_export_for_the_next(ehr, source_of, tmp_path):
+    with pytest.raises(KeyError), source_of(ehr, export=True, state_folder=tmp_path) as source:
+        source.patient_ids()
+        raise KeyError
+    assert source_of(ehr, export=True, state_folder=tmp_path).patient_ids() == ["p1", "p2"]
+    assert ehr.exports.started == 1
 
 
 def test_a_failed_export_is_reported_and_cleaned_up(ehr, source_of):
