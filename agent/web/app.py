@@ -12,6 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from agent.runs.site import Site
 from agent.store.decisions import EditConflictError
@@ -48,7 +49,6 @@ def create_app(site: Site) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,  # it would build an address from the Host header
         lifespan=_lifespan,
-        max_body_size=MOST_MEGABYTES * 10**6,
     )
     app.state.site = site
     app.mount("/static", StaticFiles(packages=[("agent.web", "static")]))
@@ -59,6 +59,7 @@ def create_app(site: Site) -> FastAPI:
         app.include_router(routes.router, dependencies=guards, include_in_schema=False)
     for error in (SignInNeededError, HTTPException, RequestValidationError, TrialsieveError):
         app.add_exception_handler(error, _explain)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MOST_MEGABYTES * 10**6)
     app.middleware("http")(_finish)
     return app
 
@@ -78,6 +79,8 @@ async def _finish(request: Request, answer: Callable[[Request], Awaitable[Respon
     except Exception:
         log.exception("Request failed")
         response = _problem(request, 500, "Something went wrong. Try again, and tell your admin if it goes on.")
+    if response.status_code == 413:
+        response = _problem(request, 413, f"That is more than {MOST_MEGABYTES} MB. Send only the study's criteria.")
     response.headers.update(_HEADERS)
     if over_tls(request):
         response.headers["Strict-Transport-Security"] = "max-age=31536000"
@@ -90,8 +93,6 @@ def _explain(request: Request, error: Exception) -> Response:
     match error:
         case SignInNeededError():
             return _to_sign_in(request)
-        case HTTPException(status_code=413):
-            return _problem(request, 413, f"That is more than {MOST_MEGABYTES} MB. Send only the study's criteria.")
         case HTTPException():
             unknown = not (hasattr(request.state, "staff") or request.url.path.startswith(("/api/", "/sign-in")))
             if unknown and not _signed_in(request):

@@ -13,6 +13,7 @@ from agent.settings import OidcSettings
 from model.errors import InputError, TrialsieveError
 
 _UNREACHABLE = "The sign-on provider cannot be reached. Try again, or ask your admin to check the setting oidc.issuer."
+_UNKNOWN_CLIENT = "The sign-on provider refused this site. Have your admin check oidc.client_id and oidc.client_secret."
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +46,9 @@ def identify(settings: OidcSettings, *, secret: str, callback: str, state: str, 
         claims = client.parse_id_token(token, _derived(secret, "nonce")) or {}
     except RequestException:
         raise TrialsieveError(_UNREACHABLE) from None
-    except (AuthlibBaseError, JoseError):
+    except (AuthlibBaseError, JoseError) as error:
+        if error.error == "invalid_client":
+            raise TrialsieveError(_UNKNOWN_CLIENT) from None
         raise InputError("The sign-on provider's answer could not be verified. Sign in again.") from None
     unverified = settings.claim == "email" and claims.get("email_verified") is not True
     if unverified or not isinstance(name := claims.get(settings.claim), str):

@@ -6,13 +6,13 @@ from pydantic import BaseModel
 
 
 def study_path(study_id: str, *rest: object) -> str:
-    """An id may hold a slash, and a path is decoded once before it is split. So the id is encoded twice."""
-    once = quote(study_id, safe="") if study_id.strip(".") else study_id.replace(".", "%2E")
-    return "/".join(("/studies", quote(once), *map(str, rest)))
+    """An id may hold a slash, and servers and proxies decode %2F before they split a path. So ~ stands for %."""
+    encoded = quote(study_id, safe="").replace("~", "%7E") if study_id.strip(".") else study_id.replace(".", "%2E")
+    return "/".join(("/studies", encoded.replace("%", "~"), *map(str, rest)))
 
 
 def study_id_in(segment: str) -> str:
-    return unquote(segment)
+    return unquote(segment.replace("~", "%"))
 
 
 def query(chosen: BaseModel, **changes: object) -> str:

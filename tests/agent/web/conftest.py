@@ -1,0 +1,64 @@
+from contextlib import ExitStack
+from datetime import timedelta
+
+import pytest
+from fastapi.testclient import TestClient
+
+from agent import clock
+from agent.runs.site import Site
+from agent.settings import Settings
+from agent.store.accounts import add_account
+from agent.store.tables.staff import Role
+from agent.web.app import create_app
+from tests.agent.web.clinic import Clinic
+
+
+@pytest.fixture
+def make_clinic(vocabulary):
+    """Takes changes to the settings. The application runs, with its background thread."""
+
+    def make(*, site=None, filled=True, **changes):
+        site = site or stack.enter_context(Site(Settings(**changes)))
+        app = create_app(site)
+        clinic = Clinic(site, app)
+        stack.enter_context(TestClient(app))
+        return clinic.fill(vocabulary) if filled else clinic
+
+    with ExitStack() as stack:
+        yield make
+
+
+@pytest.fixture
+def clinic(make_clinic):
+    return make_clinic()
+
+
+@pytest.fixture
+def any_clinic(any_store, make_clinic):
+    """On each database in turn."""
+    return make_clinic()
+
+
+@pytest.fixture
+def ward(make_hospital, make_clinic):
+    """Takes what `make_hospital` does. After a real run, it gives that hospital and its pages, with the admin ada."""
+
+    def make(*resources, **changes):
+        hospital = make_hospital(*resources, **changes)
+        hospital.run(as_of=None)
+        with hospital.site.store.writing() as session:
+            add_account(session, "ada", Role.ADMIN, password=None)
+        return hospital, make_clinic(site=hospital.site, filled=False)
+
+    return make
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    """Moves the clock on."""
+
+    def move(**span):
+        earlier = clock.now
+        monkeypatch.setattr(clock, "now", lambda: earlier() + timedelta(**span))
+
+    return move

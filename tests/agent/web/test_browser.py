@@ -1,0 +1,159 @@
+"""A coordinator's morning in Chromium, from an empty site to a status on a FHIR server that we did not write."""
+
+import shutil
+import threading
+from contextlib import contextmanager
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from agent.runs.site import Site
+from agent.settings import Settings
+from agent.store.accounts import add_account
+from agent.store.cohorts import save_cohort
+from agent.store.tables.staff import Role
+from agent.web.access import SESSION_COOKIE
+from agent.web.server import listen, make_server, url_of
+from fhir_adapters.server.cohort import Cohort
+from model.screening import Evidence
+from tests.agent.hospital import hypertensive, stroke
+from tests.agent.web.clinic import CONSENT, HAS, LAB, STROKE, STROKE_KEY, eventually
+from tests.mock_ehr.records import owner
+from tests.sandbox import FOLDER, Sandbox
+
+AXE = FOLDER / "node_modules/axe-core/axe.min.js"
+PASSWORD = "a long password"
+PATIENCE = 120_000  # milliseconds
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (shutil.which("chromium") and AXE.exists()):
+        pytest.skip("this needs chromium, and `make sandbox/node_modules`")
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@contextmanager
+def visiting(browser, site):
+    """A tab on the site's real server. It fails on a script's error, or on a breach of the content policy."""
+    with listen("127.0.0.1", 0) as listener:
+        server, errors = make_server(site), []
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            with browser.new_context(base_url=url_of(listener)) as context:
+                context.set_default_timeout(PATIENCE)
+                context.on("weberror", lambda error: errors.append(error.error))
+                context.on("console", lambda message: "Security Policy" in message.text and errors.append(message))
+                yield context.new_page()
+        finally:
+            server.should_exit = True
+            thread.join()
+    assert not errors
+
+
+def assert_accessible(page):
+    page.wait_for_load_state()
+    page.evaluate(AXE.read_text())
+    found = page.evaluate("axe.run({preload: false, resultTypes: ['violations']})")["violations"]
+    assert not [(each["id"], each["impact"], [node["html"] for node in each["nodes"]]) for each in found], page.url
+
+
+def press(page, button):
+    with page.expect_navigation():
+        page.get_by_role("button", name=button, exact=True).click()
+
+
+def test_a_study_is_added_and_run_and_a_decision_reaches_the_server_and_survives_a_rescreen(
+    browser, screener, monkeypatch
+):
+    def statuses():
+        return {owner(subject): subject["status"] for subject in fhir.all("ResearchSubject")}
+
+    def screen_now():
+        press(page, "Screen now")
+        expect(page.get_by_role("button", name="Screen now")).to_be_visible()  # the page reloads when the run ends
+
+    monkeypatch.setattr(Site, "screener", lambda _: screener)
+    ann = hypertensive("ann", name=[{"given": ["Ann"], "family": "Abara"}])
+    with (
+        Sandbox([*ann, *hypertensive("cal"), stroke("cal")]) as fhir,
+        Site(Settings(write={"url": fhir.url})) as site,
+        visiting(browser, site) as page,
+    ):
+        with site.store.writing() as session:
+            add_account(session, "max", Role.MANAGER, password=PASSWORD)
+            save_cohort(session, "everyone", fhir.url, Cohort())
+        page.goto("/")
+        assert_accessible(page)
+        page.get_by_label("Name").fill("max")
+        page.get_by_label("Password").fill(PASSWORD)
+        press(page, "Sign in")
+
+        page.get_by_role("link", name="Add a study").click()
+        page.get_by_label("I will paste them").check()
+        page.get_by_label("Study id").fill("BP")
+        page.get_by_role("textbox", name="Criteria").fill(
+            "Inclusion criteria:\n- Hypertension\n- eGFR above 45\n\nExclusion criteria:\n- History of stroke"
+        )
+        assert_accessible(page)
+        press(page, "Add study")
+        screen_now()
+        assert statuses() == {"ann": "candidate"}
+
+        page.get_by_role("link", name="Abara").click()
+        lab = page.get_by_role("article").filter(has_text="eGFR above 45")
+        lab.get_by_text("Answer").click()
+        lab.get_by_label("Met", exact=True).check()
+        lab.get_by_label("How you know").fill("An outside lab found 71.")
+        assert_accessible(page)
+        press(page, "Save verdict")
+        page.get_by_role("radio", name="Eligible", exact=True).check()
+        press(page, "Save and go on")
+        expect(page.get_by_text("All caught up")).to_be_visible()
+        eventually(lambda: statuses() == {"ann": "eligible"})
+
+        fhir.put(stroke("ann"))
+        screen_now()
+        page.get_by_role("link", name="Abara").last.click()
+        expect(page.get_by_role("heading", level=1)).to_contain_text("Ruled out Eligible")
+        expect(page.get_by_text("New evidence since the last decision")).to_be_visible()
+        expect(lab).to_contain_text("Corrected by max")
+        assert statuses() == {"ann": "eligible"}
+
+
+@pytest.fixture
+def page(browser, clinic):
+    with visiting(browser, clinic.site) as page:
+        cookie = {"name": SESSION_COOKIE, "value": clinic.desk("ada").secret, "domain": "127.0.0.1", "path": "/"}
+        page.context.add_cookies([cookie])
+        yield page
+
+
+def test_patients_are_decided_by_keyboard_alone(page, clinic):
+    def type_and_enter(keys):
+        page.keyboard.type(keys)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+
+    page.goto("/studies/BP")
+    type_and_enter("jjk")
+    type_and_enter("3Moved away")
+    type_and_enter("1")
+    assert page.url.partition("?")[0].endswith(clinic.path("eve"))
+    ann, bea = (clinic.line(id).decision for id in ("ann", "bea"))
+    assert (ann.status, ann.reason, bea.status) == ("ineligible", "Moved away", "screening")
+
+
+def test_axe_finds_nothing_on_any_page(page, clinic):
+    clinic.desk("kim").send_form(f"{clinic.path('cal')}/correction", version=0, criterion=STROKE_KEY, verdict="not_met")
+    clinic.screen("cal", HAS, LAB, CONSENT, replace(STROKE, evidence=(Evidence("Condition/new"),)))
+    of_study = [f"/studies/BP{rest}" for rest in ("?view=all", "?view=snoozed", "/criteria", "/criteria/1")]
+    of_patients = [*map(clinic.path, ("ann", "bea", "cal")), f"{clinic.path('ann')}/notes/0?start=5&length=9"]
+    for path in ("/", *of_study, *of_patients, "/audit", "/account", "/nowhere"):
+        page.goto(path)
+        page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = !each.matches('.menu')))")
+        assert_accessible(page)

@@ -1,0 +1,140 @@
+"""Walks every route as each kind of visitor. A new route that changes anything fails here until it has a form."""
+
+import pytest
+from fastapi.routing import iter_route_contexts
+
+from agent.store.studies import find_study
+from tests.agent.web.clinic import MARKUP, NAMES, STROKE_KEY, parsed
+
+OPEN = {"/sign-in", "/sign-in/oidc", "/sign-in/oidc/callback", "/openapi.json"}
+STUDY, PATIENT = "/studies/{study_id}", "/studies/{study_id}/patients/{key}"
+FORMS = {
+    "/add-study": {"source": "text", "id": "NEW", "text": "Inclusion criteria:\n- Asthma", "cohort": "all"},
+    f"{STUDY}/release": {},
+    f"{STUDY}/run": {},
+    f"{STUDY}/schedule": {"schedule": "0 2 * * *"},
+    f"{STUDY}/team": {"name": "lee"},
+    f"{STUDY}/search": {"words": "zab"},
+    f"{STUDY}/assign": {"assignee": "kim"},
+    f"{STUDY}/export": {"format": "csv", "identified": "true"},
+    f"{STUDY}/criteria/{{number}}": {"version": 1, "then": "save"},
+    f"{PATIENT}/status": {"status": "ineligible", "reason": MARKUP},
+    f"{PATIENT}/correction": {"criterion": STROKE_KEY, "verdict": "unknown", "reason": MARKUP},
+    f"{PATIENT}/assignee": {"assignee": "kim"},
+    f"{PATIENT}/comment": {"text": MARKUP},
+    f"{PATIENT}/flag": {},
+    "/audit": {"patient": "ann"},
+    "/account/digest": {},
+    "/account/password": {},
+    f"/api/v1{STUDY}/lookup": {"id": "ann"},
+    f"/api/v1{PATIENT}/status": {"status": "screening"},
+    "/sign-out": {},
+}
+FOR_ANYONE = {f"{STUDY}/search", f"/api/v1{STUDY}/lookup", "/account/digest", "/account/password", "/sign-out"}
+FOR_MANAGERS = {"/add-study", f"{STUDY}/release", f"{STUDY}/schedule", f"{STUDY}/criteria/{{number}}"}
+FOR_ADMINS = {"/audit", f"{STUDY}/team"}
+ABOUT_ANN = ("Zabriskie", "00771000", "wisteria")
+
+
+def walk(clinic, name, *, study="BP", patient="ann", **changes):
+    """(method, route, response) of each route that needs a sign-in."""
+    key, routes = clinic.key(patient), iter_route_contexts(clinic.app.routes)
+    guarded = [(method, route.path) for route in routes if route.path not in OPEN for method in route.methods or ()]
+    assert {route for method, route in guarded if method != "GET"} == set(FORMS)
+    desk = clinic.desk(name)
+    *forms, sign_out = sorted((each for each in guarded if each[0] != "GET"), key=lambda each: [*FORMS].index(each[1]))
+    for method, route in (*forms, *(each for each in guarded if each[0] == "GET"), sign_out):
+        path = route.format(study_id=study, key=key, number=1, index=0)
+        version = next((row.version for row in clinic.decisions()), 0)
+        if method == "GET":
+            yield method, route, desk.get(path)
+        elif route.startswith("/api/"):
+            body = FORMS[route] | ({"version": version} if method == "PUT" else {})
+            yield method, route, desk.request(method, path, json=body)
+        else:
+            fields = {"version": version, "patients": f"{key}:{version}"} if "{study_id}" in route else {}
+            yield method, route, desk.send_form(path, **fields | FORMS[route] | changes)
+
+
+def shows_ann(response):
+    return any(words in response.text + str(response.headers) for words in ABOUT_ANN)
+
+
+def test_an_admin_gets_through_every_route_and_what_they_see_of_a_patient_is_audited(any_clinic):
+    with any_clinic.site.store.writing() as session:
+        find_study(session, "BP").held = "Many vanished."
+    about_ann, audited, showing = [any_clinic.key("ann")], 0, set()
+    for method, route, response in walk(any_clinic, "ada"):
+        assert response.status_code < 400 or route == "/account/password", route  # it has no password
+        assert "/sign-in" not in response.headers.get("location", "") or route == "/sign-out", route
+        audited, earlier = len(any_clinic.audit(patients=about_ann)), audited
+        if shows_ann(response) or PATIENT in route:
+            showing.add(route)
+            assert audited > earlier, (method, route)
+    assert showing > {STUDY, PATIENT, f"{STUDY}/export", f"/api/v1{PATIENT}", "/audit"}
+
+
+def test_markup_stays_text_and_every_answer_has_the_strict_headers(clinic):
+    marked = 0
+    for _, route, response in walk(clinic, "ada"):
+        policy = response.headers["Content-Security-Policy"]
+        assert "default-src 'none'" in policy and "unsafe" not in policy, route
+        assert response.headers["Cache-Control"] == "no-store", route
+        if response.headers.get("Content-Type", "").startswith("text/html"):
+            page = parsed(response)
+            assert not page.xpath("//*[@id='injected']"), route
+            assert not page.xpath("//*[starts-with(@src, 'http') or starts-with(@href, 'http')]"), route
+            marked += MARKUP in page.text_content()
+    assert marked >= 7
+
+
+def test_without_a_session_every_page_leads_to_sign_in_and_the_api_refuses(clinic):
+    for _, route, response in walk(clinic, None):
+        assert not shows_ann(response), route
+        if route.startswith("/api/"):
+            assert response.status_code == 401, route
+        else:
+            assert (response.status_code, response.headers["location"].partition("?")[0]) == (303, "/sign-in"), route
+    assert not clinic.decisions()
+
+
+def test_the_open_routes_and_unknown_addresses_show_no_patient(clinic):
+    desk = clinic.desk()
+    assert not any(shows_ann(desk.get(path)) for path in OPEN)
+    assert desk.get("/no/such/page").headers["location"].startswith("/sign-in")
+
+
+def test_the_manager_of_another_study_reaches_nothing_of_this_one(clinic):
+    for _, route, response in walk(clinic, "oli"):
+        assert not shows_ann(response), route
+        assert "{study_id}" not in route or response.status_code in (403, 404), route
+    assert not clinic.decisions()
+    assert {row.study_id for row in clinic.audit(actor="oli", action="was refused")} >= {"BP"}
+
+
+def test_a_patient_cannot_be_reached_through_a_study_that_they_are_not_in(clinic):
+    for _, route, response in walk(clinic, "oli", study="OTHER", assignee="oli"):
+        assert not shows_ann(response), route
+        assert "{key}" not in route or response.status_code == 404, route
+    assert not clinic.decisions()
+
+
+def test_one_who_opted_out_is_on_no_page(clinic):
+    for _, route, response in walk(clinic, "ada", patient="gus"):
+        assert NAMES["gus"] not in response.text, route
+        assert "{key}" not in route or response.status_code == 404, route
+
+
+@pytest.mark.parametrize(
+    ("name", "closed"), [("vic", FOR_MANAGERS | FOR_ADMINS), ("kim", FOR_MANAGERS | FOR_ADMINS), ("max", FOR_ADMINS)]
+)
+def test_a_role_gets_only_its_own_routes(clinic, name, closed):
+    for method, route, response in walk(clinic, name):
+        edits = name == "vic" and method != "GET" and route not in FOR_ANYONE
+        assert (response.status_code == 403) == (route in closed or edits), (method, route)
+
+
+def test_no_form_is_taken_without_its_own_sessions_token(clinic):
+    other = parsed(clinic.desk("ada").get("/")).xpath("//input[@name='csrf']/@value")[0]
+    for method, route, response in walk(clinic, "ada", csrf=other):
+        assert response.status_code == 403 or method == "GET" or route.startswith("/api/"), route
