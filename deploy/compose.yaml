@@ -34,7 +34,8 @@ services:
       POSTGRES_USER: trialsieve
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
     # By default, a failed statement's log entry quotes the row, and with it the patient.
-    command: [postgres, -c, log_error_verbosity=terse]
+    # With no keepalives, a worker's machine that loses power would hold its locks for two hours.
+    command: [postgres, -c, log_error_verbosity=terse, -c, tcp_keepalives_idle=60, -c, tcp_keepalives_interval=10]
     volumes: ["store:/var/lib/postgresql/data"]
     restart: unless-stopped
     healthcheck:
@@ -42,7 +43,7 @@ services:
       interval: 10s
 
   rabbitmq:
-    image: rabbitmq:4
+    image: rabbitmq:4.2
     hostname: rabbitmq  # its data is filed under this name
     environment:
       RABBITMQ_DEFAULT_USER: trialsieve

@@ -32,11 +32,9 @@ def scheduler(
             except OSError as error:
                 raise InputError(f"Cannot serve metrics: {error.strerror}. Choose another --metrics-port.") from None
         schedule = make_scheduler(site)
-
-        def stop(*_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            schedule.start()
+        except KeyboardInterrupt:
             site.stopping.set()
-            schedule.shutdown(wait=False)
-
-        signal.signal(signal.SIGTERM, stop)
-        signal.signal(signal.SIGINT, stop)
-        schedule.start()  # when it stops, the job in hand is finished, and the rest wait in the store
+            schedule.shutdown()  # the job in hand is finished, and the rest wait in the store

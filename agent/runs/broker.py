@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from celery import Celery
 from kombu import Exchange, Queue
@@ -13,7 +14,9 @@ from model.errors import InputError, TrialsieveError
 
 QUEUES = ("fetch", "screen", "publish")
 TIME_LIMIT = 20 * 60  # under the broker's consumer_timeout of 30 minutes
+REPLY_SECONDS = 15  # a broker that is short of disk or memory takes a message and never answers
 _HOPS = (1, 10, 100)  # seconds
+_CLASSIC = {"x-queue-type": "classic"}  # Celery cannot read a queue that the vhost's default has made a quorum one
 
 
 class BrokerUnavailableError(TrialsieveError):
@@ -33,15 +36,18 @@ def task_name(queue: str) -> str:
 def make_celery(settings: Settings) -> Celery:
     if settings.broker.url is None:
         raise InputError("Workers need a broker. Set broker.url, such as amqp://user:password@host/vhost.")
-    app = Celery("trialsieve", broker=settings.broker.url.get_secret_value(), set_as_current=False)
+    url = urlsplit(address := settings.broker.url.get_secret_value())
+    app = Celery("trialsieve", broker=address, set_as_current=False)
     app.conf.update(
-        task_queues=[Queue(name, Exchange(name), routing_key=name) for name in QUEUES],
+        task_queues=[Queue(name, Exchange(name), routing_key=name, queue_arguments=_CLASSIC) for name in QUEUES],
         task_default_queue=QUEUES[0],
-        broker_transport_options={"confirm_publish": True, **settings.broker.options},
+        broker_transport_options={"confirm_publish": True, "read_timeout": REPLY_SECONDS, **settings.broker.options},
+        broker_use_ssl=url.scheme == "amqps" and {"server_hostname": url.hostname},  # or any certificate's name passes
         broker_connection_max_retries=None,
         broker_channel_error_retry=True,
         task_acks_late=True,
         task_reject_on_worker_lost=True,  # it cannot loop: the store counts each job's attempts
+        task_acks_on_timeout=False,
         task_ignore_result=True,
         task_time_limit=TIME_LIMIT,
         worker_prefetch_multiplier=1,
@@ -60,7 +66,7 @@ def _waiting_room(queue: str, delay: float) -> Queue:
     """
     seconds = max(hop for hop in _HOPS if hop <= max(delay, 1))
     name, onward = f"{queue}.wait.{seconds}", {"x-dead-letter-exchange": queue, "x-dead-letter-routing-key": queue}
-    return Queue(name, Exchange(name), routing_key=name, message_ttl=seconds, queue_arguments=onward)
+    return Queue(name, Exchange(name), routing_key=name, message_ttl=seconds, queue_arguments=_CLASSIC | onward)
 
 
 class Broker:
@@ -89,5 +95,6 @@ class Broker:
             yield
         except (KombuError, OSError, *transport.connection_errors, *transport.channel_errors) as error:
             raise BrokerUnavailableError(
-                f"Cannot use the broker at {transport.as_uri()}: {error}. Check that it is up, and broker.url."
+                f"Cannot use the broker at {transport.as_uri()}: {str(error) or 'no answer'}. "
+                "Check broker.url, and that the broker is up and not short of disk or memory."
             ) from None

@@ -40,12 +40,16 @@ def send_jobs(site: Site) -> None:
 def _find_lost_messages(site: Site) -> None:
     """A job that is overdue while its queue is empty has no message left, as after a broker lost its data."""
     assert site.broker
-    idle = [queue.name for queue in site.broker.queues() if not queue.waiting]
     long_ago = clock.now() - timedelta(seconds=site.settings.runs.lease_seconds)
-    lost = select(JobRow.id).where(_LIVE, JobRow.due_at < long_ago, JobRow.sent_at < long_ago)
-    lost = lost.where(JobRow.step.in_([step for step in Step if step.queue in idle])).with_for_update(skip_locked=True)
+    overdue = select(JobRow.id).where(_LIVE, JobRow.due_at < long_ago, JobRow.sent_at < long_ago)
+    with site.store.reading() as session:
+        if not session.scalar(overdue.limit(1)):
+            return
+    idle = [queue.name for queue in site.broker.queues() if not queue.waiting]
+    lost = overdue.where(JobRow.step.in_([step for step in Step if step.queue in idle]))
     with site.store.writing() as session:
-        session.execute(update(JobRow).where(JobRow.id.in_(lost)).values(sent_at=None))
+        unlocked = lost.with_for_update(skip_locked=True)
+        session.execute(update(JobRow).where(JobRow.id.in_(unlocked)).values(sent_at=None))
 
 
 def _work_once(site: Site) -> bool:

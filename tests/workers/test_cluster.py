@@ -3,11 +3,13 @@
 from dataclasses import replace
 from datetime import timedelta
 
+import pytest
 from sqlalchemy import select
 
 from agent import clock
 from agent.demo import SEED, STUDIES
 from agent.demo.charts import generate_patient
+from agent.runs.broker import Broker, BrokerUnavailableError
 from agent.runs.jobs import add_job
 from agent.runs.site import Site
 from agent.settings import Settings
@@ -31,6 +33,7 @@ from tests.agent.hospital import (
 from tests.fhir_adapters.server.invented import binary, note
 from tests.mock_ehr import MockEhr
 from tests.mock_ehr.web import Response, outcome
+from tests.workers.wiretap import Wiretap
 
 
 def study(id):
@@ -128,6 +131,14 @@ def test_a_run_outlives_the_loss_of_every_connection_to_the_broker(cluster, join
     hospital.ehr.intercept = lambda request: cluster.wire.cut() if request.path == "Patient/ann" else None
     assert ended(hospital, hospital.start("CUT")).state == RunState.DONE
     assert listed_on_server(cluster, "CUT") == ["ann", "bea"]
+
+
+def test_a_broker_that_stops_answering_publishers_is_reported_and_not_waited_for(cluster, monkeypatch):
+    monkeypatch.setattr("agent.runs.broker.REPLY_SECONDS", 0.5)
+    with Wiretap(cluster.wire.url) as wire:
+        wire.alarmed = True
+        with pytest.raises(BrokerUnavailableError, match="short of disk or memory"):
+            Broker(Settings(broker={"url": wire.url})).send("fetch", "no such job")
 
 
 def test_no_patient_data_reaches_a_log_a_message_or_a_metric_even_in_failures(cluster, join, monkeypatch):

@@ -7,9 +7,12 @@ import threading
 from contextlib import suppress
 from urllib.parse import urlsplit
 
+_PUBLISH = b"\x00\x3c\x00\x28"  # the class and method of basic.publish
+
 
 class Wiretap(socketserver.ThreadingTCPServer):
     daemon_threads = True
+    alarmed = False  # as a broker that is short of disk, which stops reading from whoever publishes
 
     def __init__(self, broker_url):
         super().__init__(("127.0.0.1", 0), _Relay)
@@ -38,4 +41,6 @@ class _Relay(socketserver.BaseRequestHandler):
             while data := (side := select.select([client, broker], [], [])[0][0]).recv(65536):
                 if side is client:
                     sent += data
+                    if self.server.alarmed and _PUBLISH in sent:
+                        continue
                 (broker if side is client else client).sendall(data)
