@@ -87,7 +87,7 @@ def close(name: Name) -> None:
 
 
 def _set_state(name: str, state: str) -> None:
-    from agent.store.studies import find_cohort
+    from agent.store.cohorts import find_cohort
     from agent.store.tables.studies import State
 
     with transaction() as session:

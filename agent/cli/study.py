@@ -88,6 +88,7 @@ def update(
     """Change a study's wording, cohort or schedule. Staff's corrections stay on criteria that are unchanged."""
     from agent.settings import load_settings
     from agent.store import studies
+    from agent.store.cohorts import find_cohort
     from agent.studies.read import read_studies
 
     if location is None and cohort is None and schedule is None:
@@ -101,7 +102,7 @@ def update(
         for study in amended:
             studies.amend_study(session, replace(study, id=study_id))
         if cohort is not None:
-            row.cohort = studies.find_cohort(session, cohort).name
+            row.cohort = find_cohort(session, cohort).name
         if schedule is not None:
             studies.set_schedule(row, schedule)
     typer.echo(f"{row.id} is at version {row.version}.")

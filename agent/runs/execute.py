@@ -26,6 +26,7 @@ STEPS: dict[Step, Callable[[Site, Job], None]] = {
     Step.EXPORT: export.follow,
     Step.DOWNLOAD: export.download,
     Step.FETCH: fetch.fetch,
+    Step.DISCARD: export.discard,
     Step.SCREEN: screen.screen,
     Step.REVIEW: review.review,
     Step.PUBLISH: publish.publish,

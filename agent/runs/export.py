@@ -103,7 +103,14 @@ def exported(session: Session, run: Run, patient_key: int) -> tuple[list[Json], 
     return resources, [gap for row in rows if not row.patient_key for gap in unpack(row.content, list[Gap])]
 
 
-def clean_up(site: Site, run: Run, job: Job) -> None:
+def discard(site: Site, job: Job) -> None:
+    """It comes after the fetch step, since the notes' links may lead into the export's own files."""
+    _clean_up(site, site.run(job), job)
+    with finishing(site.store, job):
+        pass
+
+
+def _clean_up(site: Site, run: Run, job: Job) -> None:
     try:
         bulk.finish_export(site.server(run).client, Export.model_validate_json(job.work.export))
     except TrialsieveError:
@@ -116,7 +123,7 @@ def _cleaned_up_on_failure(site: Site, run: Run, job: Job) -> Iterator[None]:
         yield
     except TrialsieveError as error:
         if job.attempt >= site.settings.runs.attempts and not isinstance(error, RetryLater):
-            clean_up(site, run, job)
+            _clean_up(site, run, job)
         raise
 
 

@@ -66,8 +66,6 @@ def list_members(site: Site, job: Job) -> None:
 
 def divide(site: Site, job: Job) -> None:
     run = site.run(job)
-    if job.work.export:
-        export.clean_up(site, run, job)
     with finishing(site.store, job) as session:
         keys = settle_members(session, run)
         whole = select(PatientRow.key).filter_by(stale_since=None).where(PatientRow.watermark.is_not(None))
@@ -76,6 +74,8 @@ def divide(site: Site, job: Job) -> None:
             add_job(session, Step.FETCH, run.id, replace(job.work, patients=batch))
         for batch in batches([key for key in keys if key in at_hand], site.settings.runs.batch):
             add_job(session, Step.SCREEN, run.id, Work(batch))
+        if job.work.export:
+            add_job(session, Step.DISCARD, run.id, job.work, blocked=True)
         count(session, run.id, patients=len(keys))
 
 

@@ -1,19 +1,12 @@
-"""The publish step: empties a study's outbox onto the FHIR server, and reads statuses back.
+"""The publish step: empties a study's outbox onto the FHIR server, and reads statuses back."""
 
-Two writers could each find no subject and each create one, and conditional create does not prevent that on every
-server. So one job at a time has a study's turn. If it dies or gets no answer, the turn is kept for as long as its
-last request could still land; the next job then finds that subject instead of making another.
-"""
-
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from datetime import timedelta
+from contextlib import AbstractContextManager
 from http import HTTPStatus
 
 from sqlalchemy import select, update
 
-from agent import clock
-from agent.runs.jobs import Job, PostponedError, add_job, finishing, holding, time_slice
+from agent.runs import turn
+from agent.runs.jobs import Job, add_job, finishing, holding, time_slice
 from agent.runs.site import LONGEST_WAIT, Site
 from agent.runs.statuses import status_to_write, take_statuses
 from agent.store.cohorts import load_cohort, source_name
@@ -22,7 +15,6 @@ from agent.store.studies import find_study, study_version
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.results import DecisionRow, Delivery, OutboxRow, ResultRow
 from agent.store.tables.runs import Step
-from agent.store.tables.studies import StudyRow
 from fhir_adapters.server.errors import RequestRefused, RetryLater, ServerFailed, ServerUnavailable
 from fhir_adapters.writeback.publisher import Publisher, open_publisher
 from fhir_adapters.writeback.statuses import StudyStatus
@@ -37,7 +29,7 @@ def publish(site: Site, job: Job) -> None:
     more = False
     if site.settings.write.url:
         site.privacy(site.today())  # raises if the opt-out list cannot be read
-        with _turn(site, job):
+        with turn.held(site, job):
             more = _publish_slice(site, job)
     with finishing(site.store, job) as session:
         if more:
@@ -64,7 +56,7 @@ def _publish_slice(site: Site, job: Job) -> bool:
             outcomes += (tried := _send_each(site, job, publisher, study, keys))
             if len(tried) < len(keys):
                 break
-            _take_turn(site, job)
+            turn.take(site, job)
             publisher.publish_list(study)
     failures = [error for error in outcomes if error]
     worth_more = len(outcomes) < len(subjects) or any(isinstance(error, ServerFailed) for error in failures)
@@ -79,7 +71,7 @@ def _send_each(
     """For each that was tried, its failure or None."""
     outcomes: list[TrialsieveError | None] = []
     for key in time_slice(keys):
-        _take_turn(site, job)
+        turn.take(site, job)
         try:
             _send(site, publisher, study, key)
             outcomes.append(None)
@@ -87,7 +79,7 @@ def _send_each(
             raise
         except (RequestRefused, ServerUnavailable) as error:
             if not isinstance(error, RequestRefused | ServerFailed) or error.reply.status == HTTPStatus.GATEWAY_TIMEOUT:
-                _end_turn(site, job, at_once=False)  # unanswered, so it may yet land
+                turn.let_lapse(site, job)  # unanswered, so it may yet land
                 raise
             outcomes.append(error)
             if sum(isinstance(each, ServerFailed) for each in outcomes[-_FAILURES_IN_A_ROW:]) == _FAILURES_IN_A_ROW:
@@ -119,28 +111,3 @@ def _publisher(site: Site, source: str) -> AbstractContextManager[Publisher]:
     write, ehr = site.settings.write, site.settings.ehr
     limiter = site.limiter(write.url, (ehr if source_name(write.url) == source else write).requests_per_second)
     return open_publisher(write.url, write, ehr, source=source, limiter=limiter, longest_wait=LONGEST_WAIT)
-
-
-@contextmanager
-def _turn(site: Site, job: Job) -> Iterator[None]:
-    _take_turn(site, job)
-    try:
-        yield
-    finally:
-        _end_turn(site, job, at_once=True)
-
-
-def _end_turn(site: Site, job: Job, *, at_once: bool) -> None:
-    with site.store.writing() as session:
-        ours = update(StudyRow).filter_by(id=job.study_id, publisher=job.claim).values(publisher=None)
-        session.execute(ours.values(publishing_until=None) if at_once else ours)
-
-
-def _take_turn(site: Site, job: Job) -> None:
-    """Or renews it, before each write."""
-    with holding(site.store, job) as (session, _):
-        study = session.get_one(StudyRow, job.study_id, with_for_update={"key_share": True})
-        if study.publisher != job.claim and study.publishing_until and study.publishing_until > clock.now():
-            raise PostponedError(site.settings.runs.retry_seconds)
-        study.publisher = job.claim
-        study.publishing_until = clock.now() + timedelta(seconds=site.settings.runs.write_seconds)

@@ -11,8 +11,9 @@ from agent.runs import jobs
 from agent.runs.jobs import Work, add_job
 from agent.store import outbox
 from agent.store.blobs import unpack
+from agent.store.cohorts import find_cohort
 from agent.store.history import studies_of
-from agent.store.studies import find_cohort, find_study
+from agent.store.studies import find_study
 from agent.store.tables.runs import JobRow, JobState, RunRow, RunState, RunStudyRow, Step
 from agent.store.tables.studies import State
 from model.errors import InputError

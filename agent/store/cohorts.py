@@ -6,10 +6,10 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent.store.blobs import pack, unpack
-from agent.store.studies import find_cohort
 from agent.store.tables.studies import CohortRow, CohortVersionRow
 from fhir_adapters.server.cohort import Cohort
 from fhir_adapters.settings import is_url
+from model.errors import InputError
 
 
 def source_name(location: str) -> str:
@@ -35,6 +35,13 @@ def load_cohort(session: Session, name: str, version: int | None = None) -> tupl
     """The source and the definition, of the latest version unless one is named."""
     row = session.get_one(CohortVersionRow, (name, version or find_cohort(session, name).version))
     return row.source, unpack(row.content, Cohort)
+
+
+def find_cohort(session: Session, name: str) -> CohortRow:
+    row = session.get(CohortRow, name)
+    if row is None:
+        raise InputError(f"There is no cohort {name}. Add it with `trialsieve cohort add`.")
+    return row
 
 
 def list_cohorts(session: Session) -> list[CohortRow]:

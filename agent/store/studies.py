@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from agent import clock
 from agent.cron import parse_cron
 from agent.store.blobs import pack, unpack
+from agent.store.cohorts import find_cohort
 from agent.store.tables.studies import CohortRow, State, StudyRow, StudyVersionRow
 from model.errors import InputError
 from model.study import Study
@@ -68,13 +69,6 @@ def find_study(session: Session, study_id: str, *, lock: bool = False) -> StudyR
     row = session.get(StudyRow, study_id, with_for_update={"key_share": True} if lock else None)
     if row is None:
         raise InputError(f"There is no study {study_id}. `trialsieve study list` shows them.")
-    return row
-
-
-def find_cohort(session: Session, name: str) -> CohortRow:
-    row = session.get(CohortRow, name)
-    if row is None:
-        raise InputError(f"There is no cohort {name}. Add it with `trialsieve cohort add`.")
     return row
 
 

@@ -1,5 +1,6 @@
 """Stores on both databases, and a small hospital to run studies in."""
 
+import shutil
 from contextlib import ExitStack, closing
 
 import pytest
@@ -15,6 +16,13 @@ def postgres_url():
     with postgres_database() as url:
         open_store(Settings(store={"url": url}), migrate=True).close()
         yield url
+
+
+@pytest.fixture(scope="session")
+def empty_home(tmp_path_factory):
+    """Copying it is quicker than migrating."""
+    open_store(settings := Settings(home=tmp_path_factory.mktemp("empty"))).close()
+    return settings.home
 
 
 @pytest.fixture
@@ -37,7 +45,7 @@ def any_store(request, monkeypatch):
 
 
 @pytest.fixture
-def make_hospital(screener, monkeypatch):
+def make_hospital(screener, monkeypatch, home, empty_home):
     """Takes the EHR's resources, and changes to the settings by section. The settings hold for commands too."""
     from agent.runs.site import Site
     from agent.store.cohorts import save_cohort
@@ -47,6 +55,8 @@ def make_hospital(screener, monkeypatch):
     from tests.mock_ehr import MockEhr
 
     monkeypatch.setattr("model.screener.load_screener", lambda *_: screener)
+    if not home.exists():
+        shutil.copytree(empty_home, home)
 
     def make(resources=WARD, *, mode="open", cohort=None, study=STUDY, **changes):
         ehr = stack.enter_context(MockEhr(resources, mode=mode))

@@ -7,7 +7,8 @@ import pytest
 from agent import clock
 from agent.runs.dispatch import advance
 from agent.scheduler import exchange_statuses, make_scheduler, start_due_runs
-from agent.store.studies import find_cohort, find_study, set_schedule, set_state
+from agent.store.cohorts import find_cohort
+from agent.store.studies import find_study, set_schedule, set_state
 from agent.store.tables.results import DecisionRow, StaffStatus
 from agent.store.tables.studies import State
 from deploy.local.processes import wait_until

@@ -32,7 +32,18 @@ def test_an_export_gives_the_groups_candidates_and_is_cleaned_up(exporting, mode
     assert (hospital.ehr.exports.jobs, searches(hospital, "Condition")) == ({}, [])
 
 
-@pytest.mark.parametrize("step", [Step.EXPORT, Step.DOWNLOAD, Step.FETCH])
+def test_an_export_stays_on_the_server_while_charts_may_link_to_its_files(exporting):
+    hospital = exporting()
+    hospital.start()
+    hospital.work_until(Step.SCREEN)
+    assert hospital.ehr.exports.jobs
+
+
+@pytest.mark.parametrize(
+    ("any_store", "step"),
+    [("sqlite", Step.EXPORT), ("postgresql", Step.DOWNLOAD), ("sqlite", Step.FETCH)],
+    indirect=["any_store"],
+)
 def test_another_machine_takes_an_export_up_where_it_was(any_store, exporting, step):
     hospital = exporting()
     hospital.start()

@@ -1,5 +1,6 @@
 """A rescreen redoes what changed, and nothing else."""
 
+import json
 from datetime import date, timedelta
 
 import pytest
@@ -54,12 +55,15 @@ def test_the_next_night_evaluates_and_writes_nothing(hospital, evaluated):
 
 
 def test_after_one_chart_in_a_hundred_changes_only_it_is_evaluated_and_all_equals_a_screen_from_scratch(
-    make_hospital, evaluated
+    make_hospital, evaluated, tmp_path
 ):
-    charts = [(asthmatic if n % 10 else hypertensive)(f"p{n}") for n in range(100)]
-    hospital = make_hospital([resource for chart in charts for resource in chart], write={"url": ""})
+    resources = [each for n in range(100) for each in (asthmatic if n % 10 else hypertensive)(f"p{n}")]
+    (charts := tmp_path / "charts.ndjson").write_text("\n".join(map(json.dumps, resources)))
+    hospital = make_hospital(write={"url": ""})
+    with hospital.site.store.writing() as session:
+        save_cohort(session, "all", str(charts), Cohort())
     hospital.run()
-    hospital.ehr.put(condition("new", "p7"))
+    charts.write_text("\n".join(map(json.dumps, [condition("new", "p7"), *resources])))
     evaluated.clear()
     hospital.run()
     assert evaluated == [("p7", "BP")]
