@@ -18,7 +18,7 @@ def read_rows(name: str) -> list[dict[str, str]]:
 
 
 def values(cell: str) -> tuple[str, ...]:
-    return tuple(value for part in cell.split("|") if (value := part.strip()))
+    return tuple(filter(None, map(str.strip, cell.split("|")))) if cell else ()
 
 
 @cache

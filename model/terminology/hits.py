@@ -7,7 +7,7 @@ from typing import NamedTuple
 from model.chart import Kind
 from model.terminology.datafiles import word_list
 from model.terminology.lexicon import Concepts, Lexicon
-from model.terminology.words import Word, word_key
+from model.terminology.words import Word, adjectives, word_key
 
 _CANCER = "diagnosis:cancer"
 _LONGEST_ASIDE = 4  # words in brackets, as in "(SARS-CoV-2)"
@@ -81,11 +81,17 @@ def _phrase(words: Sequence[Word], first: int, lexicon: Lexicon) -> Hit | None:
     hit, key, past = None, "", first
     while past < len(words) and lexicon.phrases.match(key := key + words[past].key):
         past += 1
-        if (concepts := lexicon.phrases.get(key, None)) is not None and can_end(words, past):
+        concepts = lexicon.phrases.get(key, None)
+        if concepts is not None and can_end(words, past) and not _describes_next(words, past):
             hit = Hit(first, past, concepts, key)
         if past < len(words) and words[past].key == "(" and not lexicon.phrases.match(key + "("):
             past = _past_aside(words, past)
     return hit
+
+
+def _describes_next(words: Sequence[Word], past: int) -> bool:
+    """As "abdominal" does in "acute abdominal pain". A small word's key ends in a space, and is no noun."""
+    return words[past - 1].text.lower() in adjectives() and past < len(words) and words[past].key.isalpha()
 
 
 def _past_aside(words: Sequence[Word], index: int) -> int:

@@ -59,7 +59,7 @@ def medical_words() -> frozenset[str]:
 @cache
 def _tabular() -> tuple[dict[str, str], dict[str, tuple[str, str, str]]]:
     tree = etree.parse(max(package_folder("simple_icd_10_cm").glob("data/*tabular*.xml")))
-    descriptions = {bare(diag.findtext("name")): diag.findtext("desc") for diag in tree.iter("diag")}
+    descriptions = {bare(name.text): name.getnext().text for name in tree.xpath("//diag/name")}
     categories = {
         diag.findtext("name"): (_title(chapter), _title(block), _title(diag))
         for chapter in tree.iter("chapter")

@@ -1,8 +1,8 @@
-"""Every phrase and abbreviation that names a concept, with the regular ways to reword a condition's name."""
+"""Every phrase and abbreviation that names a concept, with the regular ways to reword a name."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from ahocorasick import Automaton
 
@@ -14,6 +14,12 @@ from model.terminology.words import abbreviation_key, phrase_key
 
 Concepts = tuple[Concept, ...]
 _LIKELIEST_FIRST = (Kind.DIAGNOSIS, Kind.OBSERVATION, Kind.DRUG, Kind.PROCEDURE)
+_LONGEST_HEAD = 3  # words
+
+
+class _Head(NamedTuple):
+    key: str
+    frames: list[tuple[str, str]]  # the keys that stand before and after the rest of the name
 
 
 class Lexicon:
@@ -23,13 +29,12 @@ class Lexicon:
         named = sorted(filter(_is_matched, entries), key=lambda entry: _LIKELIEST_FIRST.index(entry.concept.kind))
         names = [(name, entry.concept) for entry in named for name in (entry.concept.name, *entry.synonyms)]
         # A name such as "AIDS" is an abbreviation too, and must not match "hearing aids".
-        self._listed = _grouped((phrase_key(name), concept) for name, concept in names if not _is_acronym(name))
-        reworded = _grouped(
-            (phrase_key(wording), concept)
-            for name, concept in names
-            if concept.kind is Kind.DIAGNOSIS
-            for wording in _rewordings(name)
-        )
+        keyed = [(name, phrase_key(name), concept) for name, concept in names if not _is_acronym(name)]
+        self._listed = _grouped((key, concept) for _, key, concept in keyed)
+        others = [(*other, concept) for name, key, concept in keyed for other in _reworded(name, key, concept.kind)]
+        # "Tumor of the brain" is a brain tumor before it is a brain cancer.
+        reworded = _grouped((key, concept) for key, keeps_head, concept in others if not keeps_head)
+        reworded |= _grouped((key, concept) for key, keeps_head, concept in others if keeps_head)
         blockers: dict[str, Concepts] = dict.fromkeys(map(phrase_key, word_list("blocker")), ())
         self.phrases = _trie(reworded | blockers | self._listed)
         short = [(name, entry.concept) for entry in named for name in entry.abbreviations]
@@ -50,18 +55,25 @@ def _is_acronym(name: str) -> bool:
     return name.isalpha() and name.isupper()
 
 
-def _rewordings(name: str) -> Iterator[str]:
-    """ "Lung cancer" is also "cancer of the lung" and "malignant tumor of the lung"."""
-    heads, wordings = _heads()
-    if found := heads.fullmatch(name):
-        yield from (wording.replace("*", found["site"]) for wording in wordings[found["head"]])
+def _reworded(name: str, key: str, kind: Kind) -> Sequence[tuple[str, bool]]:
+    """Keys, and whether each keeps the head: "lung cancer" is also "cancer of the lung" and "lung tumor"."""
+    words = name.split()
+    for start in range(max(len(words) - _LONGEST_HEAD, 1), len(words)):
+        if head := _heads().get((kind, " ".join(words[start:]))):
+            site = key.removesuffix(head.key)
+            return [(before + site + after, head.key in before + after) for before, after in head.frames]
+    return ()
 
 
 @cache
-def _heads() -> tuple[re.Pattern[str], dict[str, tuple[str, ...]]]:
-    wordings = {head: values(row["wordings"]) for row in read_rows("rewordings") for head in values(row["heads"])}
-    wordings = {head: tuple(wording.replace("~", head) for wording in each) for head, each in wordings.items()}
-    return re.compile(rf"(?P<site>.+?) (?P<head>{'|'.join(wordings)})"), wordings
+def _heads() -> dict[tuple[str, str], _Head]:
+    heads = {}
+    for row in read_rows("rewordings"):
+        for head in values(row["heads"]):
+            sides = (wording.replace("~", head).split("*") for wording in values(row["wordings"]))
+            frames = [(phrase_key(before), phrase_key(after)) for before, after in sides]
+            heads[row["kind"], head] = _Head(phrase_key(head), frames)
+    return heads
 
 
 def _grouped(pairs: Iterable[tuple[str, Concept]]) -> dict[str, Concepts]:

@@ -65,16 +65,17 @@ def _entries(kind: Kind, rows: Mapping[str, Mapping[str, str]]) -> Iterator[Entr
             return ()
         return (*lineage(parents[name][0]), name) if parents[name] else (name,)
 
+    ids = {name: f"{kind}:{name}" for name in rows}
     for name, row in rows.items():
         above = ancestors(name)
         concept = Concept(
-            id=f"{kind}:{name}",
+            id=ids[name],
             kind=kind,
             name=name,
-            ancestors=frozenset(f"{kind}:{ancestor}" for ancestor in above),
+            ancestors=frozenset([ids[ancestor] for ancestor in above]),
             lasts_days=int(row["lasts_days"]) if row["lasts_days"] else None,
-            sex=cast(Sex | None, max(rows[ancestor]["sex"] for ancestor in above) or None),
-            rivals=frozenset(f"{kind}:{rival}" for ancestor in above for rival in rivals[ancestor]),
+            sex=cast("Sex | None", max(rows[ancestor]["sex"] for ancestor in above) or None),
+            rivals=frozenset([ids[rival] for ancestor in above for rival in rivals[ancestor]]),
             tags=frozenset(values(row["tags"])),
         )
         yield Entry(concept, lineage(name), values(row["synonyms"]), values(row["abbreviations"]), values(row["codes"]))

@@ -5,6 +5,7 @@ A phrase's key is its words' keys run together, so "breast feeding", "breast-fee
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -54,12 +55,19 @@ def abbreviation_key(abbreviation: str) -> str:
 def word_key(word: str) -> str:
     if not word.isalnum():
         return word.strip() if len(word) == 1 else ";"
+    return _key(word.lower(), _equivalents())
+
+
+def _key(word: str, equivalents: Mapping[str, str]) -> str:
+    if word in equivalents:
+        return equivalents[word]
+    if word.endswith(adjectives()) and (parts := _compound().fullmatch(word)):
+        return _stem(parts[1]) + equivalents.get(parts[2], parts[2])  # as "intra-uterine" has, in two words
     stem = _stem(word)
-    return _equivalents().get(word.lower(), _equivalents().get(stem, stem))
+    return equivalents.get(stem, stem)
 
 
 def _stem(word: str) -> str:
-    word = word.lower()
     if not word.isascii():
         word = "".join(c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c))
     word = _GREEK_PLURAL.sub("osis", word)
@@ -70,7 +78,24 @@ def _stem(word: str) -> str:
 
 
 @cache
+def adjectives() -> tuple[str, ...]:
+    """Those that have the key of their noun, as "renal" has that of "kidney"."""
+    return tuple(word for row in read_rows("same_words") for word in values(row["adjectives"]))
+
+
+@cache
+def _compound() -> re.Pattern[str]:
+    return re.compile(rf"(.{{3,}}?)({'|'.join(adjectives())})")
+
+
+@cache
 def _equivalents() -> dict[str, str]:
-    same = {other: _stem(row["word"]) for row in read_rows("same_words") for other in values(row["same"])}
+    rows = read_rows("same_words")
+    nouns = {adjective: _stem(row["word"]) for row in rows for adjective in values(row["adjectives"])}
+    same = nouns | {
+        other: "".join(_key(word, nouns) for word in row["word"].split())
+        for row in rows
+        for other in values(row["same"])
+    }
     # A space keeps a small word apart from the next one: "a typical" is not "atypical".
-    return same | {word: f"{word} " for word in word_list("small")} | {"the": ""}
+    return same | {word: f"{word} " for word in word_list("small")} | dict.fromkeys(word_list("ignored"), "")

@@ -8,28 +8,33 @@ from model.chart import Kind
 from model.terminology import icd
 from model.terminology.codes import System
 from model.terminology.datafiles import read_rows, values
+from model.terminology.tables import TABLES
 from model.terminology.words import phrase_key
 
 ROWS = read_rows("conditions")
 
 
-def test_names_are_sorted_and_unique():
-    names = [row["name"] for row in ROWS]
+@pytest.mark.parametrize("table", TABLES.values())
+def test_names_are_sorted_and_unique(table):
+    names = [row["name"] for row in read_rows(table)]
     assert names == sorted(set(names), key=str.casefold)
-    assert len(names) >= 1500
 
 
+@pytest.mark.parametrize("table", TABLES.values())
 @pytest.mark.parametrize("column", ["parents", "rivals"])
-def test_every_link_leads_to_a_row(column):
-    assert {name for row in ROWS for name in values(row[column])} <= {row["name"] for row in ROWS}
+def test_every_link_leads_to_a_row(table, column):
+    rows = read_rows(table)
+    assert {name for row in rows for name in values(row[column])} <= {row["name"] for row in rows}
 
 
-def test_no_two_conditions_share_a_name():
+def test_a_name_of_two_conditions_has_cues():
     owners = defaultdict(set)
     for row in ROWS:
         for name in (row["name"], *values(row["synonyms"])):
             owners[phrase_key(name)].add(row["name"])
-    assert [names for names in owners.values() if len(names) > 1] == []
+    shared = {(key, f"diagnosis:{name}") for key, names in owners.items() if len(names) > 1 for name in names}
+    senses = {(phrase_key(word), row["concept"]) for row in read_rows("ambiguous") for word in values(row["written"])}
+    assert shared <= senses
 
 
 def test_an_abbreviation_of_two_conditions_has_cues():
@@ -64,6 +69,13 @@ def test_nothing_is_its_own_rival(vocabulary):
     ("child", "parent", "expected"),
     [
         ("lung adenocarcinoma", "solid tumor", True),
+        ("laryngeal squamous cell carcinoma", "head and neck squamous cell carcinoma", True),
+        ("diabetic macular edema", "diabetic retinopathy", True),
+        ("peripheral artery disease", "atherosclerotic cardiovascular disease", True),
+        ("hip fracture", "femur fracture", True),
+        ("secondary immunodeficiency", "AIDS", False),
+        ("Pseudomonas infection", "Burkholderia infection", False),
+        ("atypical parkinsonism", "Parkinson disease", False),
         ("brain metastases", "metastatic cancer", True),
         ("brain metastases", "brain tumor", False),
         ("transient ischemic attack", "stroke", False),

@@ -29,7 +29,7 @@ def names(meaning):
         (ICD10, "I11.9", {"hypertensive heart disease"}),  # "... without heart failure"
         (ICD10, "I12.9", {"hypertension", "chronic kidney disease"}),  # "... stage 1 through stage 4"
         (ICD10, "J44.1", {"COPD exacerbation", "chronic obstructive pulmonary disease"}),
-        (ICD10, "S72.001A", {"hip fracture", "femur fracture"}),
+        (ICD10, "S72.001A", {"hip fracture"}),
         (ICD10, "Z86.73", {"cerebrovascular disease"}),  # a TIA or a stroke
         (ICD10, "Z80.3", set()),  # family history
         (ICD10, "Z12.11", {"health care need"}),  # screening for colon cancer
@@ -80,7 +80,7 @@ def test_a_history_code_is_past(resolve, system, code, display, name, past):
         (Kind.DIAGNOSIS, "Family history of stroke", set()),
         (Kind.DIAGNOSIS, "Cirrhosis without ascites", {"cirrhosis"}),
         (Kind.DIAGNOSIS, "Hypothyriodism", {"hypothyroidism"}),
-        (Kind.DIAGNOSIS, "Dysphasia", set()),  # a real word, one letter from dysphagia
+        (Kind.DIAGNOSIS, "Ureteritis", set()),  # a real word, one letter from urethritis
         (Kind.DRUG, "Simvistatin 10 MG", {"simvastatin"}),
         (Kind.DRUG, "Losartan Potassium 50 MG Oral Tablet", {"losartan"}),
         (Kind.DRUG, "Percocet", {"oxycodone", "acetaminophen"}),
