@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from model.errors import InputError
 MAX_BYTES = 200_000_000  # unpacked
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 500
+MAX_LINE_CHARACTERS = 100_000
 _TITLE_ROWS = 30
 _TITLE = re.compile(r"(?![A-Za-z]{1,3} [\d -]+$).{0,200}?[^\W\d]{2}\S{0,50} ")  # has words, and is not like "MR 001234"
 _NAME = re.compile(r"[^\d\s]+\s\D+")
@@ -164,7 +166,9 @@ def _grids(path: Path) -> Iterator[_Grid]:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or .xlsx.") from None
-    _refuse_many_rows(path, text.count("\n"))
+    _refuse_many_rows(path, max(text.count("\n"), text.count("\r")))
+    if max(map(len, text.splitlines()), default=0) > MAX_LINE_CHARACTERS:
+        raise InputError(f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters. Give each row its own line.")
     for delimiter in ",\t;|":
         yield _tidy(path, _split(text, delimiter))
 
@@ -194,13 +198,16 @@ def _tidy(path: Path, rows: Iterable[Sequence[str]]) -> _Grid:
 def _sheets(path: Path, content: bytes) -> Iterator[list[list[str]]]:
     import openpyxl
 
+    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and validations, which are not read
     try:
         _refuse_past_limit(path, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
         for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True):
             if sheet.sheet_state == "visible":
                 sheet.reset_dimensions()  # some exporters state a range that leaves rows out
                 yield [[_shown(cell) for cell in row[:MAX_COLUMNS]] for row in islice(sheet.rows, MAX_ROWS + 1)]
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError):
+    except InputError:
+        raise
+    except Exception:  # a damaged workbook fails in many ways
         raise InputError(f"{path} is not a readable workbook. Save it again as .xlsx, with no password.") from None
 
 

@@ -7,15 +7,20 @@ from model.policy import Policy
 from model.study import Study
 
 MAX_FILE_BYTES = 200_000_000  # unpacked; whole registry records are about 20 kB each
+MAX_FILE_LINES = 10_000_000
 MAX_YAML_BYTES = 2_000_000
+MAX_YAML_VALUES = 50_000
+MAX_XML_TAGS = 1_000_000
+MAX_TEXT_LINES = 20_000
 MAX_TEXT_CHARACTERS = 200_000
 MAX_CRITERIA = 1_000
 
 
 def refuse_long_text(text: str) -> None:
-    if len(text) > MAX_TEXT_CHARACTERS:
+    if len(text) > MAX_TEXT_CHARACTERS or text.count("\n") > MAX_TEXT_LINES:
         raise InputError(
-            f"The criteria are longer than {MAX_TEXT_CHARACTERS:,} characters. Give only the eligibility section."
+            f"The criteria are longer than {MAX_TEXT_CHARACTERS:,} characters or {MAX_TEXT_LINES:,} lines. "
+            "Give only the eligibility section."
         )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from agent.studies.blocks import GLYPHS
-from agent.studies.bounds import MAX_YAML_BYTES, checked
+from agent.studies.bounds import MAX_YAML_BYTES, MAX_YAML_VALUES, checked
 from agent.studies.limits import limit_criteria
 from agent.studies.outline import MAX_DEPTH, Item
 from agent.studies.text import split_criteria
@@ -30,7 +30,12 @@ _LITERAL_TEXT = re.compile(r"[:-] +[|>][-+]? *$", re.MULTILINE)
 class _TextLoader(yaml.BaseLoader):
     """Keeps every value as it was typed: `no`, `007` and `1.10` are text. Aliases could expand without bound."""
 
+    _values = 0
+
     def compose_node(self, parent: Any, index: Any) -> Any:
+        self._values += 1
+        if self._values > MAX_YAML_VALUES:
+            raise InputError(f"The YAML has more than {MAX_YAML_VALUES:,} values. Use JSON Lines for many studies.")
         if self.check_event(yaml.AliasEvent):
             raise InputError(f"Line {self.line + 1} has a YAML alias. Write the text out, or quote a leading '*'.")
         return super().compose_node(parent, index)
@@ -128,6 +133,6 @@ def _items(value: Any, depth: int = 0) -> list[Item]:
 
 
 def _policy(changes: Any) -> tuple[tuple[str, int], ...]:
-    if not isinstance(changes, dict) or not all(str(days).isdecimal() for days in changes.values()):
-        raise InputError("'policy' must give each name a whole number of days, as in 'washout_days: 30'.")
+    if not isinstance(changes, dict) or not all(re.fullmatch("[0-9]{1,5}", str(days)) for days in changes.values()):
+        raise InputError("'policy' must give each name a whole number of days under 100,000: 'washout_days: 30'.")
     return tuple(sorted((name, int(days)) for name, days in changes.items()))

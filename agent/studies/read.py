@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from agent.studies.bounds import MAX_FILE_BYTES
+from agent.studies.bounds import MAX_FILE_BYTES, MAX_FILE_LINES
 from agent.studies.listed import from_listed, load_yaml
 from agent.studies.registry import NCT_ID, fetch_study, from_v2, from_xml
 from agent.studies.text import read_text
@@ -99,7 +99,10 @@ def _parse(path: Path, content: bytes) -> Iterator[Study]:
     if suffix == ".xml":
         yield from_xml(content)
         return
-    text = _FENCE.sub("", content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n"))
+    text = content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > MAX_FILE_LINES:
+        raise InputError(f"It has more than {MAX_FILE_LINES:,} lines. Split it into smaller files.")
+    text = _FENCE.sub("", text)
     if suffix in (".json", ".jsonl", ".ndjson") or (suffix not in _DATA and text.lstrip().startswith("{")):
         documents = _load_json(text)
     elif suffix in _DATA or re.match(r"(?s)(.*\n)?id: ", text[:500]):
@@ -115,12 +118,12 @@ def _load_json(text: str) -> Iterator[Any]:
     try:
         yield orjson.loads(text)
     except orjson.JSONDecodeError as whole:
-        for number, line in enumerate(text.split("\n"), 1):
+        for line in re.finditer(r"\S.*", text):
             try:
-                if line.strip():
-                    yield orjson.loads(line)
+                yield orjson.loads(line[0])
             except orjson.JSONDecodeError as error:
-                at, problem = (whole.lineno, whole.msg) if number == 1 else (number, error.msg)
+                above = text[: line.start()]
+                at, problem = (above.count("\n") + 1, error.msg) if above.strip() else (whole.lineno, whole.msg)
                 raise InputError(f"The JSON cannot be read at line {at} ({problem}). Correct it.") from None
 
 

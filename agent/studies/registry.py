@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from defusedxml import ElementTree
 
-from agent.studies.bounds import checked
+from agent.studies.bounds import MAX_XML_TAGS, checked
 from agent.studies.limits import limit_criteria
 from agent.studies.text import split_criteria
 from model.errors import InputError, TrialsieveError
@@ -47,6 +47,8 @@ def from_v2(record: dict[str, Any]) -> Study:
 
 
 def from_xml(content: bytes) -> Study:
+    if content.count(b"<") > MAX_XML_TAGS:
+        raise InputError(f"The XML has more than {MAX_XML_TAGS:,} tags. Give one registry record a file.")
     try:
         root = ElementTree.fromstring(content)
     except (ElementTree.ParseError, ValueError, LookupError) as error:

@@ -57,7 +57,7 @@ def merged_ids(survivors: Mapping[str, str]) -> dict[str, list[str]]:
 
 
 def _surviving(id: str, survivors: Mapping[str, str]) -> str:
-    chain = [id]
-    while (id := survivors.get(id, id)) not in chain:
-        chain.append(id)
-    return min(chain[chain.index(id) :])  # the end of the chain, or one fixed id of a loop
+    places = {id: 0}
+    while (id := survivors.get(id, id)) not in places:
+        places[id] = len(places)
+    return min(list(places)[places[id] :])  # the end of the chain, or one fixed id of a loop

@@ -1,5 +1,9 @@
+from contextlib import suppress
+
 import openpyxl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from agent import tables
 from model.errors import InputError
@@ -95,6 +99,7 @@ def test_an_optional_column_may_be_absent(saved):
         (tables.read_mrns, "a.csv", "MRN\n1.23E+11\n", "rounded the number on line 2"),
         (tables.read_mrns, "a.csv", 'MRN,Name\n1,"A\n2,B\n3,C\n', "cannot be read as a table"),
         (tables.read_mrns, "a.xlsx", "MRN\n1\n", "not a readable workbook"),
+        pytest.param(tables.read_ids, "a.csv", "p," * 60_000, "a line of over", id="wide"),
         (tables.read_mrns, "a.xls", "", "Save it as .xlsx"),
     ],
 )
@@ -108,3 +113,20 @@ def test_a_table_past_a_limit_is_refused(saved, monkeypatch, limit):
     monkeypatch.setattr(tables, limit, 2)
     with pytest.raises(InputError, match="Split it"):
         tables.read_ids(saved("p1\np2\np3\n"))
+
+
+@pytest.fixture(scope="module")
+def workbook(tmp_path_factory):
+    book = openpyxl.Workbook()
+    for value in ("MRN", "007", "008"):
+        book.active.append([value])
+    book.save(path := tmp_path_factory.mktemp("tables") / "mrns.xlsx")
+    return path
+
+
+@given(st.integers(0, 5000), st.binary(min_size=1, max_size=4))
+def test_a_damaged_workbook_is_read_whole_or_refused(workbook, at, junk):
+    content, damaged = workbook.read_bytes(), workbook.with_stem("damaged")
+    damaged.write_bytes(content[:at] + junk + content[at + len(junk) :])
+    with suppress(InputError):
+        assert tables.read_mrns(damaged) == ["007", "008"]

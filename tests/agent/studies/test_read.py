@@ -159,6 +159,27 @@ def test_a_text_files_name_is_the_id(name):
     assert read_study_file(name, b"Inclusion:\n- Gout")[0].id == "gout"
 
 
+@pytest.mark.parametrize(
+    ("limit", "name", "content"),
+    [
+        ("read.MAX_FILE_LINES", "a.jsonl", b"\n" * 4),
+        ("listed.MAX_YAML_VALUES", "a.yaml", b"id: a\ninclusion: [a, b]"),
+        ("registry.MAX_XML_TAGS", "a.xml", b"<clinical_study><a/><a/></clinical_study>"),
+        ("bounds.MAX_TEXT_LINES", "a.txt", b"Inclusion:\n- a\n- b\n- c\n"),
+    ],
+)
+def test_a_file_past_a_limit_is_refused(monkeypatch, limit, name, content):
+    monkeypatch.setattr(f"agent.studies.{limit}", 3)
+    with pytest.raises(InputError, match=r" 3 (lines|values|tags)\."):
+        read_study_file(name, content)
+
+
+@pytest.mark.parametrize("days", ["soon", "-1", "9" * 30])
+def test_a_policy_needs_a_sensible_number_of_days(days):
+    with pytest.raises(InputError, match="whole number of days"):
+        read_study_file("a.yaml", f"id: a\ntitle: A\npolicy: {{washout_days: {days}}}".encode())
+
+
 def test_two_studies_may_not_share_an_id(tmp_path):
     (tmp_path / "s.yaml").write_text("id: a\ninclusion: [Gout]\n---\nid: a\ninclusion: [COPD]")
     with pytest.raises(InputError, match="same id: a"):
