@@ -29,7 +29,7 @@ def concluded(screening: Screening) -> Screening:
     unknown = sum(
         judgment.verdict == Verdict.UNKNOWN or judgment.basis == Basis.MODEL for judgment in screening.criteria
     )
-    summary = f"Nothing rules the patient out; {unknown} of {len(screening.criteria)} criteria are still to check."
+    summary = f"Nothing rules the patient out. Still to check: {unknown} of {len(screening.criteria)} criteria."
     return replace(screening, outcome=Outcome.CANDIDATE, eligible_on=None, summary=summary)
 
 
