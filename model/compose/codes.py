@@ -55,8 +55,8 @@ class CodeRead(nn.Module):
             batch.phrase_owners,
             batch.terms,
             batch.term_owners,
-            self.trait_weights(embeddings),
-            self.verdict_weights(embeddings).unflatten(1, (3, _READOUT)),
+            self.trait_weights(embeddings).float(),
+            self.verdict_weights(embeddings).float().unflatten(1, (3, _READOUT)),
         )
 
     def forward(self, probes: Probes, charts: ChartBatch, keys: Tensor) -> tuple[Tensor, Tensor]:
@@ -79,8 +79,7 @@ class CodeRead(nn.Module):
 
         query = probes.queries @ keys.T
         phrase = best(probes.phrases @ keys.T, probes.phrase_owners)
-        with torch.autocast(query.device.type, enabled=False):  # the next line needs all their digits
-            term = best(probes.terms @ charts.sentences.T, probes.term_owners)
+        term = best(probes.terms @ charts.sentences.T, probes.term_owners)
         same_term = (term - SAME_TERM).relu() / (1 - SAME_TERM)
         learned = self.likeness(torch.stack([query, phrase, term, same_term], dim=-1)).squeeze(-1)
         return GAIN * (query + phrase - LEAST_LIKENESS + same_term / 2 + learned)

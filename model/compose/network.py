@@ -85,7 +85,9 @@ class Compose(nn.Module):
         joined = (criteria.halves[:, None] + patients.halves).relu()
         logits, name_attention = self.verdict(torch.cat([retrieved, joined], dim=-1)), None
         if self.codes:
-            found, name_attention = self.codes(criteria.probes, patients.batch, patients.keys)
+            # The test for the same term needs every digit, and products this narrow are slower in bfloat16.
+            with torch.autocast(logits.device.type, enabled=False):
+                found, name_attention = self.codes(criteria.probes, patients.batch, patients.keys)
             logits = logits + found
         return Match(logits, criteria.queries[:, None], retrieved, slot_attention, name_attention)
 
