@@ -50,3 +50,4 @@ class Meaning:
     placed: bool  # whether the path has real parents
     past: bool = False  # the code itself says that it is over: "Old myocardial infarction", "History of ..."
     route: Route = Route.UNSTATED
+    allergens: tuple[Concept, ...] = ()  # of an allergy that is recorded as a diagnosis: "Allergy status to penicillin"

@@ -54,6 +54,12 @@ def drugs(display: str, lexicon: Lexicon) -> Concepts:
     return tuple(concept for concept in found if "class" not in concept.tags) or found
 
 
+def allergens(display: str, lexicon: Lexicon) -> Concepts:
+    """What a diagnosis says that the patient is allergic to."""
+    text = _any_of("absent").split(display, maxsplit=1)[0]
+    return drugs(text, lexicon) if _any_of("allergy").search(text) else ()
+
+
 def procedures(display: str, lexicon: Lexicon) -> Concepts:
     """A "Referral for colonoscopy" is a referral, and no colonoscopy."""
     text = _any_of("absent").split(display, maxsplit=1)[0]

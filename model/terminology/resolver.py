@@ -50,6 +50,7 @@ class Resolver:
             placed=parents is not None,
             past=kind is Kind.DIAGNOSIS and bool(concepts) and any(map(displays.is_past, (name, *described))),
             route=displays.route(route, " ; ".join(names), concepts) if record_kind is Kind.DRUG else Route.UNSTATED,
+            allergens=self._allergens(names) if kind is Kind.DIAGNOSIS else (),
         )
 
     def _description(self, kind: Kind, coding: Coding) -> str:
@@ -98,6 +99,11 @@ class Resolver:
         if names and not any(described):
             return _READERS[kind](self._speller.respelled(names[0], kind), self._lexicon)
         return ()
+
+    def _allergens(self, names: Sequence[str]) -> Concepts:
+        if any(map(displays.is_about_something_else, names)):
+            return ()
+        return next(filter(None, (displays.allergens(name, self._lexicon) for name in names)), ())
 
     def _parents(self, kind: Kind, concepts: Concepts, codings: Sequence[Coding]) -> tuple[str, str, str] | None:
         """Our own tree where it can, so that a disease has one path in every code system; else ICD's."""

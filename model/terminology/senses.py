@@ -9,6 +9,7 @@ from model.terminology.hits import Hit
 from model.terminology.words import Word, abbreviation_key, phrase_key, word_key
 
 _REACH = 7  # words on each side in which a cue counts
+_ALONE = "diagnosis"  # the cue of a word that is all of its text, as a study's condition "MS" is
 
 
 class _Cues(NamedTuple):
@@ -36,7 +37,7 @@ def settled(hits: Sequence[Hit], words: Sequence[Word]) -> Iterator[Hit]:
             concepts = defined[hit.key].concepts
         elif cues:
             around = (*words[max(hit.first - _REACH, 0) : hit.first], *words[hit.past : hit.past + _REACH])
-            near = {word.key for word in around}
+            near = {word.key for word in around} or {word_key(_ALONE)}
             concepts = tuple(c for c in concepts if c in spelled_out or c.id not in cues or cues[c.id].allow(near))
         if concepts:
             yield hit if concepts is hit.concepts else hit._replace(concepts=concepts)

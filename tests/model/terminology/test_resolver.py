@@ -32,6 +32,8 @@ def names(meaning):
         (ICD10, "S72.001A", {"hip fracture"}),
         (ICD10, "Z86.73", {"cerebrovascular disease"}),  # a TIA or a stroke
         (ICD10, "Z80.3", set()),  # family history
+        (ICD10, "J30.0", {"nonallergic rhinitis"}),
+        (ICD10, "O24.112", {"type 2 diabetes mellitus"}),
         (ICD10, "Z12.11", {"health care need"}),  # screening for colon cancer
         (ICD10, "Z79.4", {"insulin"}),
         (ICD10, "Z95.1", {"coronary artery bypass graft"}),
@@ -161,3 +163,21 @@ def test_a_code_outside_our_tables_takes_icds_parents(resolve):
 def test_an_unknown_record_keeps_its_name_and_is_not_placed(resolve):
     meaning = resolve(Kind.DRUG, "Study kit 12")
     assert (meaning.concepts, meaning.placed, meaning.path[3]) == ((), False, "Study kit 12")
+
+
+@pytest.mark.parametrize(
+    ("system", "code", "display", "expected"),
+    [
+        (ICD10, "Z88.0", "", {"penicillin"}),
+        (ICD10, "Z91.010", "", {"peanut"}),
+        (ICD9, "V14.2", "", {"sulfonamide"}),
+        (LOCAL, "17", "Latex allergy", {"latex"}),
+        (LOCAL, "17", "No allergy to penicillin", set()),
+        (LOCAL, "17", "Family history of allergy to aspirin", set()),
+        (ICD10, "Z79.82", "", set()),  # takes aspirin
+    ],
+)
+def test_a_diagnosis_may_record_an_allergy(resolve, system, code, display, expected):
+    meaning = resolve(Kind.DIAGNOSIS, display, system=system, code=code)
+    assert {concept.name for concept in meaning.allergens} == expected
+    assert expected.isdisjoint(names(meaning))
