@@ -49,7 +49,8 @@ def main() -> None:
         trialsieve("run")
         print(
             f"\nWorklist     http://127.0.0.1:{web}\nFHIR server  {ehr}\nMetrics      http://127.0.0.1:{metrics}\n"
-            f"Commands     export TRIALSIEVE_SETTINGS={settings}\nCtrl-C stops it all, and deletes its data.",
+            f"Commands     export TRIALSIEVE_SETTINGS={settings}\n"
+            f"An account   {BIN / 'trialsieve'} user add NAME --role admin\nCtrl-C stops it all, and deletes its data.",
             flush=True,
         )
         wait_until(lambda: not all(process.is_running() for process in processes), "a stop", seconds=float("inf"))

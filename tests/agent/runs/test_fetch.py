@@ -44,7 +44,7 @@ def test_each_kind_of_cohort_chooses_its_patients(make_hospital, cohort):
         appointment("soon", "ann", "2025-08-04T09:00:00Z"),
         encounter("stay", "ann", "2025-07-30", status="in-progress", setting="IMP"),
     ]
-    hospital = make_hospital([*WARD, *only_ann], cohort=cohort)
+    hospital = make_hospital([*WARD, *only_ann], cohort=cohort, write={"url": ""})
     assert hospital.run().state == RunState.DONE
     assert hospital.listed() == {"ann"}
 

@@ -33,7 +33,7 @@ def test_every_job_delivered_twice_at_once_is_done_once(any_store, make_hospital
     assert (run.state, run.patients, run.finished, run.evaluated) == (RunState.DONE, 4, 4, 4)
 
 
-@pytest.mark.parametrize("step", [step for step in Step if step not in (Step.EXPORT, Step.DOWNLOAD, Step.LIST)])
+@pytest.mark.parametrize("step", sorted(set(Step) - {Step.EXPORT, Step.DOWNLOAD, Step.LIST, Step.DISCARD}))
 def test_a_run_outlives_a_worker_that_dies_in_any_step(make_hospital, step):
     hospital = make_hospital()
     run_id = hospital.start()

@@ -165,7 +165,7 @@ def test_other_models_screen_everyone_again(hospital, screener, monkeypatch):
     ids=["a birthday", "a washout", "an expired lab"],
 )
 def test_time_alone_brings_a_patient_onto_the_list(make_hospital, exclusion, records, day):
-    hospital = make_hospital(records, study=make_study(exclusion))
+    hospital = make_hospital(records, study=make_study(exclusion), write={"url": ""})
     hospital.run()
     assert hospital.listed() == set()
     assert hospital.changes(hospital.run(as_of=day)) == {"ann": (True, Cause.TIME)}
