@@ -41,7 +41,7 @@ def open_source(
     limiter: RateLimiter | None = None,
     longest_wait: float = LONGEST_WAIT_SECONDS,
     state_folder: Path | None = None,
-) -> FileSource | ServerSource | ExportSource:
+) -> ChartSource:
     """The source at a URL, file or folder. Nothing is read until it is asked for."""
     if not is_url(location):
         return FileSource(location, privacy)
@@ -49,13 +49,9 @@ def open_source(
     return ExportSource(server, state_folder=state_folder) if settings.export else server
 
 
-def patients_in(source: FileSource | ServerSource | ExportSource, cohort: Cohort, today: date) -> Members:
-    if isinstance(source, ServerSource):
-        return source.resolve(cohort, today)
-    if isinstance(source, ExportSource):
-        if cohort.mrns or cohort.appointment_days is not None or cohort.group not in ("", source.server.settings.group):
-            return source.server.resolve(cohort, today)
-    elif cohort.group:
+def patients_in(source: FileSource, cohort: Cohort, today: date) -> Members:
+    """What `ServerSource.resolve` is for a server."""
+    if cohort.group:
         raise InputError("A Group can be read only from a server. For files, give a list of ids or MRNs.")
 
     def of_type(kind: str, patient_id: str) -> list[Json]:

@@ -22,7 +22,7 @@ _LONGEST_STRIP = 16
 def write_table(report: Report, file: TextIO, *, best: int | None = None) -> None:
     console = Console(file=file, width=None if file.isatty() else _WIDTH_IN_A_FILE, highlight=False)
     for study in report.studies:
-        console.print(Text.assemble((printable(study.id), "bold"), "  ", printable(study.title)))
+        console.print(Text.assemble((_one_line(study.id), "bold"), "  ", _one_line(study.title)))
         console.print(Text(report.tally(study), "dim"))
         table = _table(report, study, best)
         if table.row_count:
@@ -33,8 +33,8 @@ def write_table(report: Report, file: TextIO, *, best: int | None = None) -> Non
     )
 
 
-def printable(text: str) -> str:
-    """On one line, and without the escape codes that a chart's text could hold."""
+def _one_line(text: str) -> str:
+    """Without the escape codes that a chart's text could hold."""
     return " ".join("".join(character if character.isprintable() else " " for character in text).split())
 
 
@@ -52,7 +52,7 @@ def _table(report: Report, study: Study, best: int | None) -> Table:
         screening = result.screening
         outcome = Text(OUTCOME_WORDS[screening.outcome], _COLOURS.get(screening.outcome, "dim"))
         table.add_row(
-            Text(printable(screening.patient)), outcome, f"{screening.score:.2f}", _strip(screening), _why(screening)
+            Text(_one_line(screening.patient)), outcome, f"{screening.score:.2f}", _strip(screening), _why(screening)
         )
     return table
 
@@ -68,7 +68,7 @@ def _why(screening: Screening) -> Text:
     lines = []
     checks = [judgment.text for judgment in still_open(screening) if not judgment.for_person]
     if screening.outcome != Outcome.CANDIDATE or not checks:
-        lines.append(Text(printable(screening.summary)))
+        lines.append(Text(_one_line(screening.summary)))
     if screening.outcome.listed and checks:
         more = f" (and {len(checks) - 2} more)" if len(checks) > 2 else ""
         lines.append(Text(f"Check: {'; '.join(map(_short, checks[:2]))}{more}"))
@@ -78,5 +78,5 @@ def _why(screening: Screening) -> Text:
 
 
 def _short(text: str) -> str:
-    text = printable(text)
+    text = _one_line(text)
     return text if len(text) <= 60 else f"{text[:59].rstrip()}…"

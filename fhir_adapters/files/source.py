@@ -115,7 +115,7 @@ class FileSource:
     @cached_property
     def _merged(self) -> dict[str, list[str]]:
         _ = self._spool  # filling it finds the merges
-        return merged_ids(dict(sorted(self._merges)))
+        return merged_ids(self._merges)
 
     @cached_property
     def _spool(self) -> Spool:
@@ -176,7 +176,7 @@ class FileSource:
         """Records that name their patient by an identifier go to the one person who has it."""
         if not self._named_by_alias:
             return
-        merged = merged_ids(dict(sorted(self._merges)))
+        merged = merged_ids(self._merges)
         holders: dict[str, set[str]] = defaultdict(set)
         for patient in map(orjson.loads, spool.of_kind("Patient")):
             id = resource_id(patient)

@@ -21,7 +21,7 @@ from fhir_adapters.resources.patient import read_patient
 from fhir_adapters.resources.problems import Skipped, Unreadable
 from fhir_adapters.resources.procedures import read_procedure
 from fhir_adapters.resources.references import Json, aliases_of, is_alias, subject_of
-from fhir_adapters.resources.selection import latest_versions, merges, same_person
+from fhir_adapters.resources.selection import latest_versions, same_person
 from fhir_adapters.resources.types import PARTS, SHARED_TYPES
 from model.chart import Chart, Fact, Gap, Note, Part, Patient, Visit
 from model.dates import When
@@ -86,7 +86,7 @@ def audit_chart(
     """As `build_chart`, and enters in the ledger the reason for each resource that the chart leaves out."""
     latest = latest_versions(resources)
     patients = [resource for key, resource in latest.items() if key.startswith("Patient/")]
-    ids = same_person(patient_id, dict(sorted(merges(patients))))
+    ids = same_person(patient_id, patients)
     subjects = {f"Patient/{id}" for id in ids}
     subjects.update(*(aliases_of(latest[key]) for key in subjects & latest.keys()))
     own = _own(latest, subjects, ledger)

@@ -40,13 +40,14 @@ def merges(patients: Iterable[Json]) -> set[tuple[str, str]]:
     return pairs
 
 
-def same_person(id: str, survivors: Mapping[str, str]) -> list[str]:
-    """Every id of one person, the surviving one first, given each retired id's survivor."""
-    return merged_ids(survivors).get(id, [id])
+def same_person(id: str, patients: Iterable[Json]) -> list[str]:
+    """Every id of one person, the surviving one first, as these Patients tell it."""
+    return merged_ids(merges(patients)).get(id, [id])
 
 
-def merged_ids(survivors: Mapping[str, str]) -> dict[str, list[str]]:
-    """`same_person` for every id that took part in a merge."""
+def merged_ids(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """`same_person` for every id that took part in one of these merges."""
+    survivors = dict(sorted(pairs))
     people: dict[str, list[str]] = {}
     for id in survivors:
         survivor = _surviving(id, survivors)

@@ -68,12 +68,12 @@ class ExportSource:
 
     def charts(self, ids: Iterable[str]) -> Iterator[Chart]:
         """Someone who is not in the export is read by search."""
-        records = ((each, *self.records(each)) for each in ids)
+        records = ((each, *self._records(each)) for each in ids)
         types = self._download.export.types
         jobs = (partial(self.server.complete, each, found, types=types, gaps=gaps) for each, found, gaps in records)
         return charts_of(self.server.side_by_side(jobs))
 
-    def records(self, patient_id: str) -> tuple[list[Json], list[Gap]]:
+    def _records(self, patient_id: str) -> tuple[list[Json], list[Gap]]:
         resources, gaps = self._download.files.records(patient_id) if self._download.files else ([], [])
         return resources, [*gaps, *self._download.gaps]
 

@@ -142,7 +142,7 @@ class ServerSource:
     ) -> Gathering:
         patients = [each for each in resources if each.get("resourceType") == "Patient"]
         read = {resource_id(each) for each in patients}
-        merged = same_person(patient_id, dict(sorted(merges(patients))))
+        merged = same_person(patient_id, patients)
         return Gathering(
             client=self.client,
             settings=self.settings,

@@ -1,11 +1,13 @@
 import gzip
 import json
 import os
+from datetime import date
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agent.demo.charts import generate_patient
 from fhir_adapters import limits
 from fhir_adapters.files import FileSource, reader
 from fhir_adapters.privacy import OptOutsUnreadable, PrivacySettings
@@ -207,3 +209,18 @@ def test_synthea_bundles_are_read_with_no_gap(shared):
         charts = list(source.charts(source.patient_ids()))
     assert [chart.gaps for chart in charts] == [()] * 6
     assert all(visit.resource for chart in charts for visit in chart.visits if visit.facts and chart.notes)
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 10_000), st.randoms(use_true_random=True))
+def test_order_duplicates_and_the_split_into_files_change_nothing(tmp_path_factory, number, random):
+    resources = [each for step in range(3) for each in generate_patient(1, number + step, date(2024, 1, 15))]
+    mixed = [*resources, *random.sample(resources, 10)]
+    random.shuffle(mixed)
+    files = {
+        "a.ndjson": lines(*mixed[::3]),
+        "b.ndjson.gz": gzip.compress(lines(*mixed[1::3])),
+        "c.json": lines(bundle(*mixed[2::3])),
+    }
+    expected = read(tmp_path_factory.mktemp("plain"), {"all.ndjson": lines(*resources)})
+    assert read(tmp_path_factory.mktemp("mixed"), files) == expected and len(expected) == 3

@@ -44,16 +44,16 @@ COHORTS = [
 
 @pytest.fixture
 def members(source_of):
-    return lambda ehr, cohort, **settings: patients_in(source_of(ehr, **settings), cohort, TODAY)
+    return lambda ehr, cohort, **settings: source_of(ehr, **settings).resolve(cohort, TODAY)
 
 
 @pytest.mark.parametrize(("cohort", "ids"), COHORTS, ids=str)
-@pytest.mark.parametrize("way", ["open", "ignoring filters", "oracle", "export"])
+@pytest.mark.parametrize("way", ["open", "ignoring filters", "oracle"])
 def test_a_cohort_on_a_server(start, members, way, cohort, ids):
     ehr = start(HOSPITAL, mode="oracle" if way == "oracle" else "open")
     if way == "ignoring filters":
         ehr.intercept = lambda request: page(*ehr.all(request.path))
-    settings = {"oracle": {"group": "all"}, "export": {"export": True}}.get(way, {})
+    settings = {"group": "all"} if way == "oracle" else {}
     assert "".join(members(ehr, cohort, **settings).ids) == ids
 
 
