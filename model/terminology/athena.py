@@ -67,7 +67,7 @@ def _anchor(term: _Term, vocabulary: Vocabulary) -> list[Concept]:
 def _inherited(
     folder: Path, terms: Mapping[str, _Term], anchors: Mapping[str, list[Concept]]
 ) -> dict[str, list[Concept]]:
-    inherited = defaultdict(list)
+    inherited: dict[str, list[Concept]] = defaultdict(list)
     for ancestor, descendant in _rows(folder, "CONCEPT_ANCESTOR"):
         if ancestor in anchors and descendant in terms:
             inherited[descendant] += anchors[ancestor]
@@ -77,7 +77,7 @@ def _inherited(
 def _mapped(
     folder: Path, terms: Mapping[str, _Term], meanings: Mapping[str, list[Concept]]
 ) -> dict[str, list[Concept]]:
-    mapped = defaultdict(list)
+    mapped: dict[str, list[Concept]] = defaultdict(list)
     for source, target, relationship, invalid in _rows(folder, "CONCEPT_RELATIONSHIP"):
         if relationship == "Maps to" and not invalid and source in terms and source not in meanings:
             mapped[source] += meanings.get(target, [])

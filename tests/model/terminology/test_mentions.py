@@ -86,6 +86,8 @@ def test_a_name_is_found_whole_however_it_is_written(vocabulary, text, name):
         ("stenosis of the renal artery", "diagnosis:kidney disease"),
         ("celiac plexus block", "diagnosis:celiac disease"),
         ("rescue medication", "drug:antidote"),
+        ("had a tetanus shot", "diagnosis:tetanus"),
+        ("any menopausal status", "diagnosis:postmenopausal state"),
         ("congenital or acquired immunodeficiency", "diagnosis:HIV infection"),
     ],
 )
