@@ -10,7 +10,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from agent.demo import STUDIES
-from agent.runs.broker import QUEUES
+from agent.runs.broker import QUEUES, Broker
+from agent.settings import Settings
 from deploy.local.processes import BIN, Process, free_port, service, wait_until, worker
 from deploy.local.servers import Postgres, RabbitMQ
 
@@ -46,6 +47,8 @@ def main() -> None:
         ]
         for process in processes:
             stack.enter_context(process)
+        queues = Broker(Settings(broker={"url": broker.url})).queues
+        wait_until(lambda: all(queue.workers for queue in queues()), "the workers to start")
         trialsieve("run")
         print(
             f"\nWorklist     http://127.0.0.1:{web}\nFHIR server  {ehr}\nMetrics      http://127.0.0.1:{metrics}\n"
