@@ -1,8 +1,11 @@
 """`trialsieve demo`: invented charts against three studies, through the real pipeline."""
 
 import shlex
+import signal
 import sys
+import tempfile
 from contextlib import closing
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -22,12 +25,31 @@ def demo(
 ) -> None:
     """Screen 200 invented charts for three studies. Nothing needs setting up."""
     if serve:
-        from agent.settings import load_settings
-        from agent.web.demo import serve_demo
-
-        serve_demo(load_settings(), port, typer.echo)
+        _serve(port)
     else:
         _print_best()
+
+
+def _serve(port: int) -> None:
+    from rich.console import Console
+
+    from agent.demo.site import ACCOUNT, apart_from, fill
+    from agent.runs.site import Site
+    from agent.settings import load_settings
+    from agent.web.server import listen, make_server, url_of
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # or the folder would be left behind
+    with (
+        listen("127.0.0.1", port) as listener,
+        tempfile.TemporaryDirectory(prefix="trialsieve-demo-") as home,
+        Site(apart_from(load_settings(), Path(home))) as site,
+    ):
+        typer.echo("Screening the invented charts. They are kept apart from your own data, and removed when you stop.")
+        with Console(stderr=True).status("Writing the charts") as status:
+            password = fill(site, lambda run: status.update(f"{run.finished} of {run.patients} screened"))
+        typer.echo(f"\nOpen {url_of(listener)} and sign in.\n  Name:     {ACCOUNT}\n  Password: {password}")
+        typer.echo("Ctrl+C stops it.")
+        make_server(site).run([listener])
 
 
 def _print_best() -> None:
@@ -54,4 +76,5 @@ def _print_best() -> None:
     options = shlex.join(["--source", str(charts), "--study", str(STUDIES)])
     typer.echo(
         f"\nFor every verdict with its evidence:\n  trialsieve screen {options} --format html --output demo.html"
+        "\nFor the worklist that staff use:\n  trialsieve demo --serve"
     )

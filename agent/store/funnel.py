@@ -12,6 +12,8 @@ from agent.store.studies import StudyVersion
 from agent.store.tables.results import ResultRow
 from model.screening import Outcome
 
+_SETTLED = (Mark.SATISFIED, Mark.SILENT)
+
 
 @dataclass(frozen=True, slots=True)
 class Stage:
@@ -25,6 +27,7 @@ class Stage:
 class Funnel:
     relevant: int  # have what the study is about
     stages: tuple[Stage, ...]  # one a criterion
+    clear: int  # left at the end, with nothing open but what a person must check
 
 
 def load_funnel(session: Session, version: StudyVersion) -> Funnel:
@@ -42,10 +45,11 @@ def make_funnel(strips: Mapping[str, int], criteria: int) -> Funnel:
         if blocked:
             removed[len(passed)] += count
             alone[len(passed)] += count * (Mark.BLOCKING not in rest)
-        unsettled.update({i: count for i, mark in enumerate(passed) if mark not in (Mark.SATISFIED, Mark.SILENT)})
+        unsettled.update({i: count for i, mark in enumerate(passed) if mark not in _SETTLED})
     left = relevant = sum(strips.values())
     stages = []
     for i in range(criteria):
         left -= removed[i]
         stages.append(Stage(removed[i], left, alone[i], unsettled[i]))
-    return Funnel(relevant, tuple(stages))
+    clear = sum(count for strip, count in strips.items() if strip and set(strip) <= {*_SETTLED, Mark.FOR_PERSON})
+    return Funnel(relevant, tuple(stages), clear)

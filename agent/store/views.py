@@ -20,6 +20,8 @@ PAGE_SIZE = 50
 MOST_FOUND = 100
 NOBODY = "-"  # as an assignee; no account can have this name
 
+_ACCENTS_AND_APOSTROPHES = re.compile("[\u0300-\u036f'’]")
+
 Key = Annotated[int, Field(ge=0, lt=2**31)]
 
 
@@ -81,19 +83,15 @@ def find_line(session: Session, study_id: str, patient_key: int) -> Line | None:
 
 def search_patients(session: Session, study_id: str, text: str) -> list[int]:
     """By MRN, or by the starts of names in any order. It is done here because SQLite folds only ASCII letters."""
-    wanted = _words(text)[:10]
-    named = visible(study_id).with_only_columns(PatientRow.key, PatientRow.name, PatientRow.mrn)
-
-    def fits(name: str, mrn: str) -> bool:
-        words = [*_words(name), *(spelling for part in _words(mrn) for spelling in (part, part.lstrip("0")))]
-        return all(any(word.startswith(start) for word in words) for start in wanted)
-
-    return [key for key, name, mrn in session.execute(named) if wanted and fits(name, mrn)]
+    if not (starts := re.findall(r"\w+", _folded(text))[:10]):
+        return []
+    wanted = re.compile("".join(rf"(?=.*\b0*{start})" for start in starts))  # people leave out an MRN's first zeros
+    named = visible(study_id).with_only_columns(PatientRow.key, PatientRow.name + " " + PatientRow.mrn)
+    return [key for key, known_as in session.execute(named) if wanted.match(_folded(known_as))]
 
 
-def _words(text: str) -> list[str]:
-    letters = (c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
-    return re.findall(r"\w+", re.sub("['’]", "", "".join(letters)))
+def _folded(text: str) -> str:
+    return _ACCENTS_AND_APOSTROPHES.sub("", unicodedata.normalize("NFKD", text.casefold()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,8 +102,10 @@ class Worklist:
     last_visit: datetime
 
     def lines(self, session: Session) -> list[Line]:
+        """The page's keys are found first, since sorting whole rows is slow far down a long list."""
         page = self._query().limit(PAGE_SIZE).offset((self.selection.page - 1) * PAGE_SIZE)
-        return [Line(*row) for row in session.execute(page)]
+        keys = session.scalars(page.with_only_columns(PatientRow.key)).all()
+        return [Line(*row) for row in session.execute(self._query().where(ResultRow.patient_key.in_(keys)))]
 
     def keys(self, session: Session) -> list[int]:
         """Of all its pages, in order."""

@@ -50,6 +50,7 @@ class Stage(BaseModel):
 
 class Funnel(BaseModel):
     relevant: int = Field(description="Patients who have what the study is about.")
+    clear: int = Field(description="Those who pass every criterion that a chart can answer.")
     criteria: list[Stage]
 
 
@@ -126,9 +127,8 @@ def funnel(site: ThisSite, study: OwnStudy) -> Funnel:
         version = study_version(session, study.id)
         counted = load_funnel(session, version)
     stages = zip(version.study.criteria, counted.stages, strict=True)
-    return Funnel(
-        relevant=counted.relevant, criteria=[Stage(section=c.section, text=c.text, **asdict(s)) for c, s in stages]
-    )
+    criteria = [Stage(section=criterion.section, text=criterion.text, **asdict(stage)) for criterion, stage in stages]
+    return Funnel(relevant=counted.relevant, clear=counted.clear, criteria=criteria)
 
 
 @router.post("/studies/{study_id}/lookup")

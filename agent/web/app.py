@@ -20,7 +20,7 @@ from agent.web import api
 from agent.web.access import SignInNeededError, by_session, by_token, over_tls, own_form
 from agent.web.background import Background
 from agent.web.rendering import page, redirect
-from agent.web.routes import account, add_study, audit, criteria, decisions, patient, sign_in, studies, worklist
+from agent.web.routes import account, add_study, audit, chart, criteria, decisions, patient, sign_in, studies, worklist
 from model.errors import InputError, TrialsieveError
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ def create_app(site: Site) -> FastAPI:
     app.mount("/static", StaticFiles(packages=[("agent.web", "static")]))
     app.include_router(api.router, dependencies=[Depends(by_token)])
     app.include_router(sign_in.router, dependencies=[Depends(own_form)], include_in_schema=False)
-    for routes in (studies, add_study, worklist, patient, decisions, criteria, audit, account):
+    for routes in (studies, add_study, worklist, patient, chart, decisions, criteria, audit, account):
         guards = [Depends(by_session), Depends(own_form)]
         app.include_router(routes.router, dependencies=guards, include_in_schema=False)
     for error in (SignInNeededError, HTTPException, RequestValidationError, TrialsieveError):

@@ -1,7 +1,9 @@
 """Templates, and the few functions that they may call. Whatever they print is escaped."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, datetime
 
 from fastapi import Request
@@ -41,6 +43,17 @@ def _day(day: date | When | None) -> str:
     return f"{day.day} {day:%b %Y}" if day else "Undated"
 
 
+def _dated(text: str) -> str:
+    """With its ISO dates written as the rest of the page writes them."""
+
+    def rewrite(found: re.Match[str]) -> str:
+        with suppress(ValueError):
+            return _day(date.fromisoformat(found[0]))
+        return found[0]
+
+    return re.sub(r"\b\d{4}-\d\d-\d\d\b", rewrite, text)
+
+
 @pass_context
 def _moment(context: Context, moment: datetime) -> str:
     local = moment.astimezone(context["zone"])
@@ -72,6 +85,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters.update(
     day=_day,
+    dated=_dated,
     moment=_moment,
     counted=_counted,
     age=years_between,

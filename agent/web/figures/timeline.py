@@ -3,19 +3,15 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 
-from model.chart import Chart, Fact, Kind, Status
-from model.criteria.words import number_in_words
+from agent.web.figures.records import day_of, in_words
+from model.chart import Chart, Kind
 from model.dates import When
 from model.screening import Judgment
-from model.terminology.unit_words import unit_in_words
 from model.terminology.vocabulary import Vocabulary
 
 RECENT = 8  # an older entry is shown only if COMPOSE attended to it
 MOST_RECORDS = 40  # of one visit, which in intensive care can hold thousands
-
-_PLAIN = (Status.ACTIVE, Status.UNSTATED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,23 +48,12 @@ def make_timeline(chart: Chart, criteria: Sequence[Judgment], vocabulary: Vocabu
     for visit in chart.visits:
         titles[visit.when][visit.title] = None
         facts = sorted(visit.facts, key=lambda fact: fact.kind == Kind.OBSERVATION)
-        items[visit.when] += (Item(_named(f, vocabulary), tuple(attention.get(f.resource, ()))) for f in facts)
+        items[visit.when] += (Item(in_words(f, vocabulary), tuple(attention.get(f.resource, ()))) for f in facts)
 
     entries = []
-    for place, when in enumerate(sorted(items, key=lambda when: when.earliest if when else date.min, reverse=True)):
+    for place, when in enumerate(sorted(items, key=day_of, reverse=True)):
         held = sorted(dict.fromkeys(items[when]), key=lambda item: not item.attention)
         if place < RECENT or any(item.attention for item in held):
             title = ", ".join(filter(None, titles[when]))
             entries.append(Entry(when, title, tuple(held[:MOST_RECORDS]), len(held[MOST_RECORDS:])))
     return Timeline(tuple(entries), len(items) - len(entries))
-
-
-def _named(fact: Fact, vocabulary: Vocabulary) -> str:
-    """A record's status is said, or a refuted diagnosis would read as one that the patient has."""
-    name, value = fact.text or vocabulary.resolve(fact).name, fact.answer
-    if quantity := fact.quantity:
-        up_to = f"–{number_in_words(quantity.up_to)}" if quantity.up_to else ""
-        unit = unit_in_words(quantity.unit)
-        value = f"{quantity.comparator or ''}{number_in_words(quantity.number)}{up_to} {unit}".strip()
-    remarks = ("allergy" if fact.kind == Kind.ALLERGY else "", "" if fact.status in _PLAIN else fact.status)
-    return " ".join(filter(None, (f"{name}: {value}" if value else name, *(f"({r})" for r in remarks if r))))

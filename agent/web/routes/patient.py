@@ -1,10 +1,9 @@
-"""One patient in one study, and their notes."""
+"""One patient in one study."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -17,9 +16,10 @@ from agent.store.tables.results import CorrectionRow, ResultRow
 from agent.store.tables.staff import Action, ActivityRow
 from agent.store.tables.studies import State, StudyRow
 from agent.store.views import Line, Worklist, find_line
-from agent.web.access import OwnPatient, OwnStudy, Staff, ThisSite, Viewer, site_of
+from agent.web.access import OwnPatient, Staff, Viewer, site_of
 from agent.web.actions import full_screening
 from agent.web.figures.excerpt import Excerpt, find_excerpt
+from agent.web.figures.records import list_records
 from agent.web.figures.timeline import make_timeline
 from agent.web.figures.trend import Trend, find_trends
 from agent.web.rendering import page
@@ -81,7 +81,9 @@ def patient_page(
     vocabulary = site.vocabulary()
     values |= {
         "cards": _cards(screening, chart, corrections, vocabulary),
+        "records": list_records(chart, vocabulary),
         "timeline": make_timeline(chart, screening.criteria, vocabulary),
+        "born": chart.patient.born,
         "notices": chart.notices,
         "selection": worklist.selection,
         "keys": keys,
@@ -117,25 +119,3 @@ def _other_studies(session: Session, staff: Staff, line: Line) -> list[tuple[Stu
     listed = listed.where(ResultRow.patient_key == line.patient.key, StudyRow.state != State.CLOSED)
     others = staff.studies - {line.result.study_id}
     return [row for row in session.execute(listed.order_by(ResultRow.score.desc())) if row[0].id in others]
-
-
-@router.get("/notes/{index}")
-def show_note(
-    request: Request,
-    site: ThisSite,
-    staff: Viewer,
-    study: OwnStudy,
-    line: OwnPatient,
-    worklist: Chosen,
-    index: Annotated[int, Path(ge=0)],
-    start: Annotated[int, Query(ge=0)] = 0,
-    length: Annotated[int, Query(ge=0)] = 0,
-) -> Response:
-    with site.store.reading() as session:
-        chart = load_chart(session, line.patient.key)
-    if chart is None or index >= len(chart.notes):
-        raise HTTPException(404, "That note is no longer in the chart. Open the patient again.")
-    with site.store.writing() as session:
-        staff.actor.record(session, Action.NOTE, study.id, [line.patient.key])
-    quote = {"note": chart.notes[index], "start": start, "end": start + length}
-    return page(request, "note.html", study=study, line=line, selection=worklist.selection, **quote)

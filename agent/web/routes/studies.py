@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from agent.runs.start import release, start_runs
 from agent.store import accounts
 from agent.store.history import recent_runs
-from agent.store.studies import find_study, list_studies, set_schedule
+from agent.store.studies import find_study, list_studies, set_schedule, study_version
 from agent.store.tables.runs import RunState, Step
 from agent.store.tables.staff import Action
 from agent.store.tables.studies import State
@@ -38,13 +38,15 @@ def show_studies(request: Request, site: ThisSite, staff: Viewer) -> Response:
             rows.append((study, worklist.counts(session), worklist.totals(session), freshness))
             if study.state == State.ACTIVE:
                 expected += replace(worklist, selection=_THIS_WEEK).expected(session, limit=MOST_EXPECTED + 1)
-    expected.sort(key=lambda line: (line.patient.next_appointment, -line.result.score))
-    shown = expected[:MOST_EXPECTED]
+        expected.sort(key=lambda line: (line.patient.next_appointment, -line.result.score))
+        shown = expected[:MOST_EXPECTED]
+        versions = {(line.result.study_id, line.result.study_version) for line in shown}
+        criteria = {version: study_version(session, *version).study.criteria for version in versions}
     with site.store.writing() as session:
         for study_id in sorted({line.result.study_id for line in shown}):
             keys = [line.patient.key for line in shown if line.result.study_id == study_id]
             staff.actor.record(session, Action.LIST, study_id, keys, detail="this week")
-    return page(request, "studies.html", rows=rows, expected=shown, more=len(expected) > len(shown))
+    return page(request, "studies.html", rows=rows, expected=shown, criteria=criteria, more=len(expected) > len(shown))
 
 
 @router.post("/studies/{study_id}/run")

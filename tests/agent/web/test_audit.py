@@ -13,7 +13,8 @@ def test_an_admin_finds_who_saw_exported_or_decided_on_a_patient(any_clinic):
 
     def found(**fields):
         address = ada.send_form("/audit", **fields).headers["location"]
-        assert "771" not in address and "Tulsa" not in text(page := ada.page(address))
+        page = ada.page(address)
+        assert "771" not in address and "Tulsa" not in text(page)
         return [(text(row[1]), text(row[2])) for row in page.xpath("//tbody/tr")]
 
     assert found(patient=" 00771000 ") == [

@@ -8,8 +8,6 @@ import pytest
 
 from agent.store.results import criterion_key
 from agent.web.actions import MOST_CHARACTERS
-from agent.web.figures.excerpt import find_excerpt
-from model.chart import Chart, Note, Patient
 from model.screening import Evidence
 from tests.agent.hospital import hypertensive, make_study, stroke
 from tests.agent.web.clinic import (
@@ -38,7 +36,7 @@ def test_the_page_shows_what_is_open_first_then_evidence_trend_attention_and_rea
     assert [text(item).split()[0] for item in page.find_class("attended")] == ["Hypertension"]
     assert len(page.xpath("//table[@class='slots']/tbody//td")) == 12
     assert f"Has the study's disease {MARKUP}." in text(page.find_class("reasons")[0])
-    assert not page.xpath("//main//form")  # for a viewer
+    assert not page.xpath("//main//form[not(@role='search')]")  # for a viewer
 
     note = desk.page(page.xpath("//article//a[contains(@href, '/notes/')]/@href")[0])
     assert (note.get_element_by_id("quote").text, note.get_element_by_id("quote").getparent().text_content()) == (
@@ -60,12 +58,11 @@ def test_other_studies_are_named_only_to_those_who_have_them(clinic):
     assert "OTHER" not in clinic.desk("kim").get(clinic.path("eve")).text
 
 
-def test_a_quote_is_not_marked_in_a_note_that_has_changed():
-    chart = Chart(Patient("p"), notes=(Note("DocumentReference/n", None, "Meds\naspirin\nNo stroke."),))
-    assert (
-        find_excerpt(chart, Evidence("DocumentReference/n", quote="No stroke.", start=13)).before == "Meds · aspirin · "
-    )
-    assert find_excerpt(chart, Evidence("DocumentReference/n", quote="Had stroke", start=13)) is None
+def test_a_search_of_the_chart_shows_records_and_passages(clinic):
+    desk = clinic.desk("vic")
+    found = parsed(desk.fill_in(desk.page(clinic.path("ann")), "/search", words="high blood pressure"))
+    assert found.xpath("//blockquote/mark/text()") == ["Hypertension"] and "2 mentions" in text(found)
+    assert "Nothing found" in text(desk.fill_in(found, "/search", words="gout"))
 
 
 def test_saving_and_going_on_walks_down_the_list_and_ends_on_it(clinic):

@@ -18,11 +18,12 @@ FORMS = {
     f"{STUDY}/assign": {"assignee": "kim"},
     f"{STUDY}/export": {"format": "csv", "identified": "true"},
     f"{STUDY}/criteria/{{number}}": {"version": 1, "then": "save"},
-    f"{PATIENT}/status": {"status": "ineligible", "reason": MARKUP},
+    f"{PATIENT}/status": {"status": "eligible", "reason": MARKUP},
     f"{PATIENT}/correction": {"criterion": STROKE_KEY, "verdict": "unknown", "reason": MARKUP},
     f"{PATIENT}/assignee": {"assignee": "kim"},
     f"{PATIENT}/comment": {"text": MARKUP},
     f"{PATIENT}/flag": {},
+    f"{PATIENT}/search": {"words": MARKUP},
     "/audit": {"patient": "ann"},
     "/account/digest": {},
     "/account/password": {},
@@ -30,7 +31,8 @@ FORMS = {
     f"/api/v1{PATIENT}/status": {"status": "screening"},
     "/sign-out": {},
 }
-FOR_ANYONE = {f"{STUDY}/search", f"/api/v1{STUDY}/lookup", "/account/digest", "/account/password", "/sign-out"}
+SEARCHES = {f"{STUDY}/search", f"{PATIENT}/search", f"/api/v1{STUDY}/lookup"}
+FOR_ANYONE = {*SEARCHES, "/account/digest", "/account/password", "/sign-out"}
 FOR_MANAGERS = {"/add-study", f"{STUDY}/release", f"{STUDY}/schedule", f"{STUDY}/criteria/{{number}}"}
 FOR_ADMINS = {"/audit", f"{STUDY}/team"}
 ABOUT_ANN = ("Zabriskie", "00771000", "wisteria")
@@ -47,7 +49,7 @@ def walk(clinic, name, *, study="BP", patient="ann", **changes):
         path = route.format(study_id=study, key=key, number=1, index=0)
         version = next((row.version for row in clinic.decisions()), 0)
         if method == "GET":
-            yield method, route, desk.get(path)
+            yield method, route, desk.get(path, params={"view": "all"})
         elif route.startswith("/api/"):
             body = FORMS[route] | ({"version": version} if method == "PUT" else {})
             yield method, route, desk.request(method, path, json=body)

@@ -115,8 +115,8 @@ def test_a_new_password_needs_the_old_one_and_ends_other_sessions(clinic):
     here, elsewhere, new = clinic.desk(), clinic.desk("kim"), "a longer password"
     sign_in(here)
 
-    def change(**fields):
-        return here.fill_in(here.page("/account"), "/password", **dict(current=PASSWORD, new=new, again=new) | fields)
+    def change(current=PASSWORD, new=new, again=new):
+        return here.fill_in(here.page("/account"), "/password", current=current, new=new, again=again)
 
     assert "current password is wrong" in text(change(current="wrong"))
     assert "differ" in text(change(again="another password"))

@@ -103,7 +103,8 @@ def test_the_funnel_counts_each_patient_against_the_first_criterion_that_removes
     funnel = clinic.desk("vic").get("/api/v1/studies/BP/funnel").json()
     stages = [(each["removed"], each["alone"], each["open"], each["left"]) for each in funnel["criteria"]]
     assert (funnel["relevant"], stages) == (5, [(0, 0, 0, 5), (1, 0, 1, 4), (0, 0, 4, 4), (2, 2, 0, 2)])
-    assert "Left after every criterion2" in text(clinic.desk("vic").page("/studies/BP/criteria"))
+    assert funnel["clear"] == 1  # ann, since a suggestion leaves bea's lab open
+    assert "Not ruled out by any criterion2" in text(clinic.desk("vic").page("/studies/BP/criteria"))
 
 
 def test_a_study_with_any_id_can_be_opened_from_the_first_page(clinic):

@@ -1,8 +1,6 @@
-"""The demo's worklists, in a home of their own that lasts as long as the server."""
+"""A site of the demo's own, with its charts screened and one account."""
 
 import secrets
-import signal
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -18,24 +16,10 @@ from agent.store.studies import add_study
 from agent.store.tables.runs import RunRow
 from agent.store.tables.staff import Role
 from agent.studies.read import read_studies
-from agent.web.server import listen, make_server, url_of
 from fhir_adapters.server.cohort import Cohort
 from model.errors import TrialsieveError
 
 ACCOUNT = "demo"
-
-
-def serve_demo(settings: Settings, port: int, say: Callable[[str], None]) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # or the folder would be left behind
-    with (
-        listen("127.0.0.1", port) as listener,
-        tempfile.TemporaryDirectory(prefix="trialsieve-demo-") as home,
-        Site(apart_from(settings, Path(home))) as site,
-    ):
-        say("Screening the invented charts. They are kept apart from your own data, and removed when you stop.")
-        password = fill(site)
-        say(f"\nOpen {url_of(listener)} and sign in.\n  Name:     {ACCOUNT}\n  Password: {password}\nCtrl+C stops it.")
-        make_server(site).run([listener])
 
 
 def apart_from(settings: Settings, home: Path) -> Settings:
@@ -43,7 +27,7 @@ def apart_from(settings: Settings, home: Path) -> Settings:
     return Settings.model_construct(home=home, timezone=settings.timezone, models=settings.models)
 
 
-def fill(site: Site) -> str:
+def fill(site: Site, on_progress: Callable[[RunRow], None]) -> str:
     """Returns the account's password."""
     charts, studies = write_export(site.settings.home, site.today()), read_studies(str(STUDIES))
     password = secrets.token_urlsafe(12)
@@ -51,9 +35,13 @@ def fill(site: Site) -> str:
         add_account(session, ACCOUNT, Role.ADMIN, password=password)
         cohort = save_cohort(session, "invented patients", source_name(str(charts)), Cohort())
         ids = [add_study(session, study, cohort=cohort.name, author=ACCOUNT).id for study in studies]
-        [run] = start_runs(session, ids, trigger=ACCOUNT)
-    advance(site)
-    with site.store.reading() as session:
-        if error := session.get_one(RunRow, run.id).error:
-            raise TrialsieveError(error)
+        [started] = start_runs(session, ids, trigger=ACCOUNT)
+
+    def run() -> RunRow:
+        with site.store.reading() as session:
+            return session.get_one(RunRow, started.id)
+
+    advance(site, lambda: on_progress(run()))
+    if error := run().error:
+        raise TrialsieveError(error)
     return password
