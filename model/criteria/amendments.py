@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from model.chart import Kind
 from model.criteria.tree import (
+    AnyOf,
     ForPerson,
     Has,
     Leaf,
     Measured,
+    Qualifier,
     Rule,
     Tested,
     Unless,
@@ -21,6 +23,8 @@ from model.criteria.tree import (
     with_leaves,
 )
 from model.terminology.concept import Concept
+
+_INVESTIGATIONAL = "drug:investigational drug"
 
 
 def is_definition(rule: Rule) -> bool:
@@ -41,42 +45,63 @@ def explained(head: Rule, body: Rule, *, wanted: bool) -> Rule:
         return head if isinstance(head, Unread) else _narrowed(head, body, wanted=wanted)
     both = exemplified(head, body)
     kinds = [leaf for leaf in named(body) if any(leaf.concept.is_a(other.concept) for other in named(head))]
-    if wanted or not named(head) or len(kinds) > 1:
+    is_list = isinstance(body, AnyOf) and len(named(body)) > 1
+    if wanted or not named(head) or len(kinds) > 1 or is_list:
         return both
     return ambiguous(both, all_of([head, body]))  # "thyroid disease (hypothyroidism)" may mean that kind alone
 
 
-def exemplified(head: Rule, examples: Rule) -> Rule:
+def exemplified(head: Rule, examples: Rule, *, are_taken: bool = False) -> Rule:
     """With what follows "such as" or "including": each example meets it."""
     heads = named(head)
-    unknown = [qualifier for leaf in heads for qualifier in leaf.qualifiers if not qualifier.understood]
+    inherited = [qualifier for leaf in heads for qualifier in leaf.qualifiers if not qualifier.understood]
+    inherited += [q for leaf in heads for q in leaf.qualifiers if q.understood and q.text.startswith("for ")]
+    if any(leaf.concept.id == _INVESTIGATIONAL for leaf in heads):
+        inherited.append(Qualifier("investigational", ("investigational", "experimental"), understood=True))
 
     def as_example(leaf: Leaf) -> Rule:
         if not isinstance(leaf, Has):
             return leaf
-        if leaf.concept.kind != Kind.DIAGNOSIS and not heads and not leaf.allergy:
+        if leaf.concept.kind != Kind.DIAGNOSIS and not (
+            heads or leaf.allergy or (are_taken and leaf.concept.kind == Kind.DRUG)
+        ):
             return Unread(leaf.concept.name)  # "contraindication to drugs such as aspirin" is not met by aspirin
-        return replace(leaf, qualifiers=(*leaf.qualifiers, *unknown), other=any(head.other for head in [leaf, *heads]))
+        return replace(
+            leaf, qualifiers=(*leaf.qualifiers, *inherited), other=any(head.other for head in [leaf, *heads])
+        )
 
     known = [leaf for leaf in leaves(examples) if not isinstance(leaf, Unread | ForPerson)]
     return any_of([head, with_leaves(examples, as_example)]) if known else head
 
 
-def excepted(rule: Rule, exception: Rule, mentioned: Sequence[Concept] = (), window: Window | None = None) -> Rule:
+def excepted(
+    rule: Rule,
+    exception: Rule,
+    mentioned: Sequence[Concept] = (),
+    window: Window | None = None,
+    *,
+    are_kinds: bool = False,
+) -> Rule:
     """Kinds of the rule's own concept are taken out of it. Any other exception excuses the patient.
 
     `window` ended the sentence: in "no cancer except skin cancer within 5 years" it is the rule's.
+    `are_kinds`: the words list kinds, so after a whole family they are taken as such, whatever the vocabulary says.
     """
     heads = [leaf.concept for leaf in named(rule)]
     concepts = dict.fromkeys([*(leaf.concept for leaf in named(exception)), *mentioned])
     kinds = [concept for concept in concepts if concept not in heads and any(map(concept.is_a, heads))]
+    families = {head.kind for head in heads if "broad" in head.tags or "class" in head.tags} if are_kinds else set()
+    strays = [c for c in concepts if c.kind in families and c not in kinds and not any(head.is_a(c) for head in heads)]
+    kinds += strays
     if not kinds:
         return Unless(rule, exception)
 
     def without_kinds(leaf: Leaf) -> Rule:
         if not isinstance(leaf, Has):
             return leaf
-        excepting = (*leaf.excepting, *(kind for kind in kinds if kind.is_a(leaf.concept)))
+        excepting = tuple(
+            dict.fromkeys([*leaf.excepting, *(kind for kind in kinds if kind.is_a(leaf.concept) or kind in strays)])
+        )
         return replace(leaf, excepting=excepting, window=leaf.window or window)
 
     def is_left(leaf: Leaf) -> bool:

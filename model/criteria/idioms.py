@@ -1,12 +1,18 @@
-"""Words whose concept depends on their neighbours: a bare "stage", "BP 140/90", "confirmed by MRI"."""
+"""Words whose concept depends on their neighbours: a bare "stage", "BP 140/90", "relapsed disease", "fever > 38"."""
 
 from dataclasses import replace
 
 from model.chart import Kind
-from model.criteria.chunks import as_window, time_unit
-from model.criteria.measures import BLOOD_PRESSURE, is_age, observed
-from model.criteria.roles import Role
-from model.criteria.tokens import Token, Tokens, has, merged, without
+from model.criteria.amounts import PERCENTILE, time_unit
+from model.criteria.asides import TEST
+from model.criteria.cues import table, word_list
+from model.criteria.measures import BLOOD_PRESSURE, NO_AGE, is_age, observed
+from model.criteria.qualifiers import grade
+from model.criteria.roles import SEPARATORS, Role
+from model.criteria.tokens import Token, Tokens, concepts_of, has, merged, without
+from model.criteria.treatments import CANCER, OWN, resolve_treatments
+from model.criteria.tree import Qualifier
+from model.criteria.windows import as_window
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
 
@@ -16,77 +22,124 @@ _SCALES = {
     "class": {"diagnosis:heart failure": "observation:NYHA class"},
 }
 _PRESSURES = ("observation:systolic blood pressure", "observation:diastolic blood pressure")
-_CANCER = "diagnosis:cancer"
 _ECOG = "observation:ECOG performance status"
-_METHOD = "procedure:diagnostic procedure"
-_IN_METHOD = (Role.FILLER, Role.OR, Role.AND, Role.COMMA, Role.SLASH, Role.ANCHOR, Role.BRACKET)
+_FINDINGS = {
+    "normal": Qualifier("normal", ("normal", "unremarkable"), ("abnormal",), understood=True),
+    "abnormal": Qualifier("abnormal", ("abnormal", "abnormality"), ("normal", "unremarkable"), understood=True),
+}
+_SMALL = (Role.FILLER, Role.PREPOSITION)
 
 
 def resolve_idioms(tokens: Tokens, vocabulary: Vocabulary, around: Tokens = ()) -> list[Token]:
     """`around` holds the tokens outside, the nearest first, if these are in a bracket."""
-    everything = [*tokens, *around]
-    named = [concept for token in everything for concept in token.concepts[:1]]
-    states_age = any(is_age(tokens, i) for i in range(len(tokens))) or any(has(t.inner, Role.AMOUNT) for t in tokens)
+    named = concepts_of([*tokens, *around])
+    states_age = has(tokens, Role.AGE_GROUP) and (
+        any(is_age(tokens, i) for i in range(len(tokens))) or any(has(t.inner, Role.AMOUNT) for t in tokens)
+    )
     kept: list[Token] = []
-    for i, token in enumerate(_without_methods(tokens)):
-        if token.inner:
-            token = replace(
-                token, inner=tuple(resolve_idioms(token.inner, vocabulary, [*kept[:-7:-1], *tokens[i:], *around]))
-            )
-        elif token.text == "WHO" and has(tokens[i + 1 : i + 2], Role.AMOUNT):
+    for i, token in enumerate(tokens):
+        after = tokens[i + 1 :]
+        if token.role == Role.BRACKET:
+            inner = resolve_idioms(token.inner, vocabulary, [*kept[:-7:-1], *after, *around])
+            token = replace(token, inner=tuple(inner))
+        elif has(after[:1], Role.AMOUNT) and token.text == "WHO":
             token = replace(token, role=Role.CONCEPT, concepts=(vocabulary[_ECOG],))
-        elif token.role == Role.REQUIRING and not _names_treatment(tokens[i + 1 :]):
-            token = replace(token, role=Role.RELATIVE if tokens[i + 1 :] else Role.FILLER)
-        elif token.role == Role.REQUIRING:  # "diabetes requiring insulin" is diabetes on insulin
-            token = replace(token, role=Role.WITH)
         elif token.role == Role.AGE_GROUP and states_age:
             token = replace(token, role=Role.PEOPLE)
-        elif token.role == Role.GRADE and not any(map(observed, [*kept[-3:], *tokens[i + 1 : i + 5]])):
-            token = _scale(token, named, vocabulary)
+        elif token.role == Role.GRADE and not any(map(observed, [*kept[-3:], *after[:4]])):
+            token = _scale(token, kept, named, vocabulary)
         elif token.role == Role.AMOUNT:
-            token = _timed(token, kept or around[:1], tokens[i + 1 : i + 2])
+            kept += _amount(token, kept, around, after, vocabulary)
+            continue
+        elif token.role == Role.NOUN and _tells_course(token, kept, after):
+            token = replace(token, role=Role.CONCEPT, value=OWN, concepts=(vocabulary[CANCER],))
+        elif token.role == Role.DEGREE and token.value in word_list("courses") and _stands_alone(kept, after):
+            kept.append(token)  # "stage IV or recurrent"
+            token = Token(Role.CONCEPT, token.source, token.end, token.end, OWN, concepts=(vocabulary[CANCER],))
+        elif token.role == Role.WORD and token.text.lower() == "symptoms" and has(kept[-1:], Role.CONCEPT):
+            token = replace(token, role=Role.SUSPECTED)
+        elif token.role in (Role.NOT, Role.TENSE) and _starts_next_line(token, kept):
+            kept.append(replace(token, role=Role.STOP, end=token.start))
+        elif token.role == Role.ANSWER and token.value in _FINDINGS and _is_test(without(after, *_SMALL)[:1]):
+            token = replace(token, role=Role.DEGREE, qualifier=_FINDINGS[token.value])  # "a normal chest X-ray"
         elif concept := observed(token):
-            amount = next((t for t in tokens[i:] if t.role == Role.AMOUNT), None)
+            if _starts_next_result(kept, after):
+                kept.append(replace(merged([token], Role.SEMICOLON), end=token.start))
+            amount = next((t for t in after if t.role == Role.AMOUNT), None)
             token = replace(token, concepts=_variant(concept, amount, vocabulary) or token.concepts)
         kept.append(token)
-    return _with_therapy(kept, vocabulary)
+    return resolve_treatments(kept, vocabulary, around)
 
 
-def _with_therapy(tokens: list[Token], vocabulary: Vocabulary) -> list[Token]:
-    """ "Prior therapy for lymphoma" and "prior systemic treatment for it" are about anticancer therapy."""
-    for i, token in enumerate(tokens):
-        named = without(tokens[i + 1 :], Role.FILLER, Role.OTHER, Role.DEGREE, Role.TENSE)[:2]
-        is_for_cancer = has(named[:1], Role.FOR) and any(_CANCER in c.ancestors for t in named for c in t.concepts)
-        if token.role == Role.THERAPY and is_for_cancer and not has(tokens[max(i - 1, 0) : i], Role.CONCEPT, Role.WORD):
-            tokens[i] = replace(token, role=Role.CONCEPT, concepts=(vocabulary["drug:anticancer therapy"],))
-    return tokens
+def _tells_course(noun: Token, before: Tokens, after: Tokens) -> bool:
+    """ "Relapsed or refractory disease", "a measurable lesion", "disease progression", "stage III disease"."""
+    lead = without(before[-4:], Role.FILLER)
+    if noun.text.lower() not in ("disease", "lesion", "lesions") or has(lead[-1:], Role.CONCEPT, Role.WORD, Role.OTHER):
+        return bool(lead) and lead[-1].text.lower() == "metastatic"
+    degrees = [
+        name
+        for token in [*lead[-1:], *after[:1]]
+        if token.qualifier or token.inner
+        for name in token.value.split(" or ")
+    ]
+    is_staged = has(lead[-1:], Role.AMOUNT) and any(c.id == _SCALES["stage"][CANCER] for c in concepts_of(lead))
+    return is_staged or not word_list("courses").isdisjoint(degrees)
 
 
-def _without_methods(tokens: Tokens) -> list[Token]:
-    """How a finding was made is left to staff: "LVEF > 50% by echocardiogram or MUGA"."""
-    kept = list(tokens)
-    for i, token in enumerate(tokens):
-        if has(tokens[:i], Role.CONCEPT) and (token.role == Role.DEFINED or token.text.lower() in ("by", "on")):
-            end = i
-            for j in range(i + 1, len(tokens)):
-                if any(_METHOD in concept.ancestors for concept in tokens[j].concepts):
-                    end = j
-                elif tokens[j].role not in _IN_METHOD:
-                    break
-            if end > i and not has(tokens[end + 1 : end + 2], Role.WORD, Role.RELATIVE):
-                kept[i : end + 1] = [merged([t], Role.FILLER) for t in tokens[i : end + 1]]
-    return kept
+def _stands_alone(before: Tokens, after: Tokens) -> bool:
+    is_last = not after or has(after[:1], Role.STOP, Role.SEMICOLON)
+    return is_last and has(before[-1:], Role.OR) and any(CANCER in c.ancestors for c in concepts_of(before))
 
 
-def _names_treatment(tokens: Tokens) -> bool:
-    first = without(
-        tokens, Role.FILLER, Role.PREPOSITION, Role.WITH, Role.THERAPY, Role.ROUTE, Role.DEGREE, Role.TENSE
-    )[:1]
-    return any(token.concepts[0].kind in (Kind.DRUG, Kind.PROCEDURE) for token in first if token.concepts)
+def _is_test(tokens: Tokens) -> bool:
+    return any(TEST in concept.ancestors for concept in concepts_of(tokens))
 
 
-def _scale(token: Token, named: list[Concept], vocabulary: Vocabulary) -> Token:
+def _starts_next_line(word: Token, before: Tokens) -> bool:
+    """ "No prior chemotherapy Prior surgery allowed" has lost its line break."""
+    ends = (Role.CONCEPT, Role.AMOUNT, Role.WINDOW, Role.THERAPY, Role.ALLOWED, Role.PERSON, Role.NOUN, Role.WORD)
+    is_opening = word.text[:1].isupper() and word.text[1:2].islower()
+    return is_opening and has(before[-1:], *ends) and not before[-1].text.istitle()
+
+
+def _starts_next_result(before: Tokens, after: Tokens) -> bool:
+    """ "Bilirubin < 1.5 mg/dL AST < 3 x ULN" is two results that have lost their line break."""
+    earlier = without(before, *_SMALL, Role.BRACKET, Role.ANSWER if has(before[-1:], Role.FILLER) else Role.FILLER)
+    if not (has(earlier[-1:], Role.AMOUNT, Role.ANSWER) and any(map(observed, earlier[-2:-1]))):
+        return False
+    rest = [token for token in after[:8] if not observed(token) and token.role not in (*_SMALL, *SEPARATORS)]
+    return has(rest[:1], Role.AMOUNT)
+
+
+def _amount(amount: Token, before: list[Token], around: Tokens, after: Tokens, vocabulary: Vocabulary) -> Tokens:
+    """A grade, a length of time or a result, by what it follows. It may take tokens off the end of `before`."""
+    earlier = without(before or around[:1], *_SMALL)
+    last = earlier[-1] if earlier else None
+    if (
+        last
+        and last.role == Role.GRADE
+        and last.value == "grade"
+        and not any(map(observed, [*earlier[-3:], *after[:2]]))
+    ):
+        if before[-1:] == [last]:
+            whole = replace(merged([before.pop(), amount], Role.DEGREE), start=min(last.start, amount.start))
+            return [replace(whole, value="grade", qualifier=grade(whole.text, last, amount))]
+    elif time_unit(amount):
+        return [_timed(amount, earlier, after)]
+    elif last and last.concepts and (name := table("idioms.toml")["measured_by"].get(last.concepts[0].name)):
+        concept = vocabulary[f"observation:{name}"]
+        measured = replace(last, concepts=_variant(concept, amount, vocabulary) or (concept,))
+        if not any(map(observed, after[:2])) and amount.value != "age" and not has(after[:1], Role.GRADE):
+            if last in before:
+                before.remove(last)
+            return [measured, amount]
+    return [amount]
+
+
+def _scale(token: Token, before: Tokens, named: list[Concept], vocabulary: Vocabulary) -> Token:
     diagnoses = [concept for concept in named if concept.kind == Kind.DIAGNOSIS]
+    if token.value == "stage" and not diagnoses and not has(before, Role.WORD, Role.DETAIL):
+        diagnoses = [vocabulary[CANCER]]
     for diagnosis, scale in _SCALES.get(token.value, {}).items():
         if any(diagnosis in concept.ancestors for concept in diagnoses):
             return replace(token, role=Role.CONCEPT, concepts=(vocabulary[scale],))
@@ -95,16 +148,24 @@ def _scale(token: Token, named: list[Concept], vocabulary: Vocabulary) -> Token:
 
 def _timed(amount: Token, before: Tokens, after: Tokens) -> Token:
     """After a diagnosis, a length of time is how long or how recent: "diabetes > 5 years", "stroke < 3 months"."""
-    last = next((token for token in before[::-1] if token.role not in (Role.FILLER, Role.PREPOSITION)), None)
-    follows_concept = last and last.concepts and not observed(last)
-    is_time = time_unit(amount) and amount.value != "age" and not has(after, Role.AGE) and len(amount.limits[0]) == 1
-    return as_window([amount], amount.limits[0][0]) if follows_concept and is_time else amount
+    if amount.value == "age" or has(after[:1], Role.AGE):
+        return amount
+    words = without(before, Role.DEGREE, Role.DETAIL, Role.THERAPY, Role.NOUN, Role.TENSE)
+    if words and words[-1].concepts and not observed(words[-1]) and len(amount.limits[0]) == 1:
+        return as_window([amount], amount.limits[0][0])
+    is_of_people = has(before, Role.AGE, Role.AGE_GROUP) or (
+        has(before, Role.PEOPLE, Role.SEX) and time_unit(amount) == "year"
+    )
+    is_of_other = has(before, Role.CONCEPT, Role.FOR, Role.NOUN) and not is_of_people and len(amount.limits[0]) == 1
+    return replace(amount, value=NO_AGE) if is_of_other else amount
 
 
 def _variant(concept: Concept, amount: Token | None, vocabulary: Vocabulary) -> tuple[Concept, ...]:
     bound = amount.limits[-1][-1] if amount else None
     if concept.id == BLOOD_PRESSURE:
         return (concept, *(vocabulary[id] for id in _PRESSURES))
+    if bound and bound.unit == PERCENTILE:
+        return (vocabulary.get(f"{concept.id} percentile") or concept,)
     if bound and bound.unit == "%" and (predicted := vocabulary.get(f"{concept.id} percent predicted")):
         return (predicted,)
     if bound and concept.name.startswith("Child-Pugh"):

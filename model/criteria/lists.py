@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from model.chart import Kind
-from model.criteria.phrases import SILENT, is_foreign, opening, tail
-from model.criteria.roles import SEPARATORS, Role
+from model.criteria.narrowed import tail
+from model.criteria.phrases import is_foreign, opening
+from model.criteria.roles import SEPARATORS, SILENT, Role
 from model.criteria.sharing import kind_of, shared, starts_afresh
 from model.criteria.tokens import Token, Tokens, find, has, without
+from model.criteria.treatments import REQUIRING
 from model.criteria.tree import (
     Age,
     Fertile,
@@ -40,14 +42,24 @@ def items_of(tokens: Tokens) -> list[Item]:
     items: list[Item] = []
     link: Role | None = None
     separators: Tokens = []
+    last = next((token for token in tokens[::-1] if token.role not in SEPARATORS), None)
     for is_separator, group in groupby(tokens, lambda token: token.role in SEPARATORS):
         run = list(group)
         if is_separator:
             link, separators = run[-1].role, run
-        elif items and (has(run[:1], Role.RELATIVE, Role.BRACKET) or _is_empty(run) or _is_empty(items[-1].tokens)):
+        elif items and link == Role.OR and _is_empty(items[-1].tokens) and has(items[-1].tokens[-1:], Role.DEGREE):
+            # In "severe or treatment-requiring asthma" the two are not both asked for.
+            items[-1] = replace(items[-1], tokens=[*items[-1].tokens, replace(separators[-1], role=Role.WORD), *run])
+        elif items and _is_empty(run) and has(run, Role.DEGREE) and (link == Role.OR or run[-1] is not last):
+            items.append(Item(link, run))  # "stage IV or severe" does not ask for both
+        elif (items and link == Role.COMMA and run[0].value == REQUIRING) or (
+            items and (has(run[:1], Role.RELATIVE, Role.BRACKET) or _is_empty(run) or _is_empty(items[-1].tokens))
+        ):
             items[-1] = replace(items[-1], tokens=[*items[-1].tokens, *run])
         elif items and _is_in_tail(run, items[-1].tokens):
             items[-1] = replace(items[-1], tokens=[*items[-1].tokens, *separators, *run])
+        elif items and link == Role.AND and _are_two_groups(items[-1].tokens, run):
+            items.append(Item(Role.OR, run))
         else:
             items.append(Item(link if items else None, run))
     return items
@@ -87,6 +99,13 @@ def _is_empty(tokens: Tokens) -> bool:
     )
 
 
+def _are_two_groups(first: Tokens, second: Tokens) -> bool:
+    """ "Men and non-pregnant adults"."""
+    return [token.role for token in without(first, Role.FILLER)] == [Role.SEX] and has(
+        second, Role.PEOPLE, Role.AGE_GROUP
+    )
+
+
 def _is_in_tail(tokens: Tokens, item: Tokens) -> bool:
     """The "or" of "itch due to eczema or psoriasis", and every one after "that", is inside the item."""
     narrowing = tail(item)
@@ -120,12 +139,18 @@ def _under_denial(tokens: Tokens) -> list[Token]:
 def _joined(parts: Sequence[Rule], links: Sequence[Role | None], *, wanted: bool, link: Role | None) -> Rule:
     if len(parts) == 1:
         return parts[0]
-    if _are_other_people(parts) or (
-        not wanted
-        and all(_is_about_sex(leaf) for part in parts for leaf in leaves(part))
-        and not any(isinstance(p, SexIs) for p in parts)
+    if (
+        _are_other_people(parts)
+        or are_other_scales(parts)
+        or (
+            not wanted
+            and all(_is_about_sex(leaf) for part in parts for leaf in leaves(part))
+            and not any(isinstance(p, SexIs) for p in parts)
+        )
     ):
         return any_of(parts)
+    if links[-1] == Role.BUT or (links[-1] == Role.AND and isinstance(parts[-1], Not) and not wanted):
+        return all_of([_joined(parts[:-1], links[:-1], wanted=wanted, link=link), parts[-1]])
     if wanted and _is_about_people(parts[0]) and links[0] != Role.OR:
         return all_of([parts[0], _joined(parts[1:], links[1:], wanted=wanted, link=link)])
     says_and = any(role in _CONJUNCTIONS for role in links)
@@ -188,3 +213,9 @@ def _are_other_people(parts: Sequence[Rule]) -> bool:
     sexes = {leaf.sex for part in parts for leaf in leaves(part) if isinstance(leaf, SexIs)}
     ages = [leaf.limits[0] for part in parts for leaf in leaves(part) if isinstance(leaf, Age)]
     return len(sexes) > 1 or (len(ages) > 1 and any(len(bounds) > 1 for bounds in ages))
+
+
+def are_other_scales(parts: Sequence[Rule]) -> bool:
+    """ "Karnofsky/Lansky ≥ 60": a patient is scored on one of them."""
+    scales = {part.concept.name if isinstance(part, Measured) else "" for part in parts}
+    return len(scales) > 1 and all(name.endswith("performance status") for name in scales)

@@ -1,12 +1,14 @@
 """The parts of a phrase that set a number: an age, a measurement, a grade."""
 
+import re
 from dataclasses import replace
 from typing import cast
 
 from model.chart import Kind, Sex
-from model.criteria.chunks import time_unit
+from model.criteria.amounts import PERCENTILE, is_exact, time_unit
+from model.criteria.cues import is_among, word_list
 from model.criteria.roles import Role
-from model.criteria.tokens import Token, Tokens, has
+from model.criteria.tokens import Token, Tokens, has, without
 from model.criteria.tree import (
     LLN,
     ULN,
@@ -29,6 +31,7 @@ from model.terminology.measurements import measurement
 from model.terminology.units import convert, implied_unit
 
 BLOOD_PRESSURE = "observation:blood pressure"
+NO_AGE = "length"  # the value of an amount of time that its sentence shows to be no age
 _BETWEEN = {Role.FILLER, Role.PREPOSITION, Role.GRADE, Role.EQUALS, Role.COLON, Role.MUST, Role.WINDOW, Role.ANCHOR}
 _BETWEEN |= {
     Role.ANSWER,
@@ -41,12 +44,17 @@ _BETWEEN |= {
     Role.TENSE,
     Role.HEADING,
 }
+_NEAR = 8  # words
 _OLDEST = 130
+_GESTATIONS = range(20, 44)  # weeks
 _HIGHEST_GRADE = 6
 
 
 def observed(token: Token) -> Concept | None:
-    return next((concept for concept in token.concepts if concept.kind == Kind.OBSERVATION), None)
+    for concept in token.concepts:
+        if concept.kind == Kind.OBSERVATION:
+            return concept
+    return None
 
 
 def is_age(tokens: Tokens, at: int) -> bool:
@@ -56,12 +64,31 @@ def is_age(tokens: Tokens, at: int) -> bool:
         b.unit in ("", *TIME_UNITS) and b.number <= _OLDEST * 365 for r in amount.limits for b in r
     ):
         return False
-    if len(amount.limits[0]) == 2 and amount.limits[0][0].number == amount.limits[0][1].number:
+    if is_exact(amount.limits[0]) or amount.value == NO_AGE:
         return False  # "age 18 years" has lost its sign
     before = next((t.role for t in tokens[:at][::-1] if t.role not in _BETWEEN - {Role.SEX}), None)
     if amount.value == "age" or before == Role.AGE or has(tokens[at + 1 : at + 2], Role.AGE):
         return before != Role.CONCEPT or not any(map(observed, tokens[:at]))
     if before in (Role.PEOPLE, Role.SEX, Role.AGE_GROUP):
+        if not time_unit(amount):  # "patients with two or more seizures"
+            counts = (
+                Role.CONCEPT,
+                Role.WORD,
+                Role.NOUN,
+                Role.THERAPY,
+                Role.DEGREE,
+                Role.DETAIL,
+                Role.TENSE,
+                Role.GRADE,
+            )
+            if has(without(tokens[at + 1 :], Role.FILLER, Role.PREPOSITION)[:1], *counts) or has(
+                tokens[:at], Role.TENSE
+            ):
+                return False
+        if has(tokens[at + 1 : at + 2], Role.CONCEPT) and len(amount.limits[0]) == 1:
+            return False  # "women at least 2 years postmenopausal"
+        if time_unit(amount) == "week" and amount.limits[0][0].number in _GESTATIONS:
+            return False  # "newborns of at least 37 weeks"
         return not any(map(observed, tokens)) or time_unit(amount) == "year"
     alone = before is None and not has(tokens, Role.CONCEPT, Role.WORD, Role.NOUN, Role.GRADE)
     return alone and (time_unit(amount) == "year" or " and " in amount.text)
@@ -87,7 +114,7 @@ def take_people(tokens: Tokens) -> tuple[list[Rule], list[Token]]:
     return rules, rest
 
 
-def take_measures(tokens: Tokens, *, wanted: bool) -> tuple[list[Rule], list[Token]]:
+def take_measures(tokens: Tokens) -> tuple[list[Rule], list[Token]]:
     """Each measurement that has its amount or its answer, and the tokens that are left."""
     rules: list[Rule] = []
     taken: set[int] = set()
@@ -97,18 +124,38 @@ def take_measures(tokens: Tokens, *, wanted: bool) -> tuple[list[Rule], list[Tok
         if not (concept := observed(token)) or has(tokens, Role.ALLERGY):
             continue
         if (at := _beside(tokens, i, Role.AMOUNT, taken)) is not None:
-            if rule := _measured(token, tokens[at], window, ever=ever, wanted=wanted):
+            if not _has_unknown_unit(tokens, at) and (rule := _measured(token, tokens[at], window, ever=ever)):
                 rules.append(rule)
                 taken |= {i, at}
         elif (at := _beside(tokens, i, Role.ANSWER, taken)) is not None:
             rules.append(Tested(concept, tokens[at].value, window))
             taken |= {i, at}
-        elif "qualitative" in concept.tags and token.concepts[0] == concept and not has(tokens, Role.WORD):
+        elif "qualitative" in concept.tags and token.concepts[0] == concept and not _asks_only_test(token, tokens):
             rules.append(Tested(concept, "positive", window))
             taken.add(i)
         elif any(isinstance(rule, Measured | Tested) and rule.concept == concept for rule in rules):
             taken.add(i)
-    return rules, [token for i, token in enumerate(tokens) if i not in taken]
+    is_pressure = any(isinstance(rule, Measured) and "blood pressure" in rule.concept.name for rule in rules)
+    rest = [token for i, token in enumerate(tokens) if i not in taken]
+    return rules, [
+        token for token in rest if not (is_pressure and token.concepts and token.concepts[0].id == BLOOD_PRESSURE)
+    ]
+
+
+def is_beside_measure(token: Token) -> bool:
+    return token.role == Role.METHOD or is_among(token, "beside measurements")
+
+
+def _has_unknown_unit(tokens: Tokens, at: int) -> bool:
+    """ "Height below 2 SD" is not 2 meters."""
+    word = tokens[at + 1 : at + 2]
+    return not tokens[at].limits[-1][-1].unit and has(word, Role.WORD) and not is_beside_measure(word[0])
+
+
+def _asks_only_test(name: Token, tokens: Tokens) -> bool:
+    """ "EGFR mutation" asks for one, and "ER and PR status known" for no result in particular."""
+    rest = re.findall(r"[a-z]+", name.source[name.start :].lower())
+    return has(tokens, Role.WORD, Role.METHOD) or not word_list("test done").isdisjoint(rest[:_NEAR])
 
 
 def _beside(tokens: Tokens, at: int, role: Role, taken: set[int]) -> int | None:
@@ -117,12 +164,13 @@ def _beside(tokens: Tokens, at: int, role: Role, taken: set[int]) -> int | None:
         for i in indices:
             if tokens[i].role == role and i not in taken:
                 return i
-            if tokens[i].role not in _BETWEEN and observed(tokens[i]) != observed(tokens[at]):
+            is_small = tokens[i].role in _BETWEEN or is_beside_measure(tokens[i])
+            if not is_small and observed(tokens[i]) != observed(tokens[at]):
                 break
     return None
 
 
-def _measured(name: Token, amount: Token, window: Window | None, *, ever: bool, wanted: bool) -> Rule | None:
+def _measured(name: Token, amount: Token, window: Window | None, *, ever: bool) -> Rule | None:
     concept = cast(Concept, observed(name))
     if concept.id == BLOOD_PRESSURE:
         pressures = zip(name.concepts[-2:], amount.limits, strict=False)
@@ -143,6 +191,8 @@ def _measured(name: Token, amount: Token, window: Window | None, *, ever: bool, 
 def _in_units(concept: Concept, limits: Limits) -> Limits:
     """With the unit that a bare number must have; empty if a unit does not fit the measurement."""
     known = measurement(concept)
+    if known:
+        limits = tuple(tuple(replace(b, unit=_meant(b.unit, concept, known.unit)) for b in bounds) for bounds in limits)
     numbers = [bound.number for bounds in limits for bound in bounds]
     usual = implied_unit(concept, max(numbers)) if known and known.unit else ""
     for bound in (bound for bounds in limits for bound in bounds):
@@ -151,3 +201,10 @@ def _in_units(concept: Concept, limits: Limits) -> Limits:
         if bound.unit not in ("", ULN, LLN) and convert(concept, bound.number, bound.unit, known.unit) is None:
             return ()
     return tuple(tuple(replace(bound, unit=bound.unit or usual or "") for bound in bounds) for bounds in limits)
+
+
+def _meant(unit: str, concept: Concept, usual: str) -> str:
+    """ "1,500 mm3" of a cell count has lost its slash."""
+    if unit == PERCENTILE:
+        return usual if concept.name.endswith(PERCENTILE) else unit
+    return "/uL" if unit in ("mm3", "uL") and convert(concept, 1, "/uL", usual) else unit

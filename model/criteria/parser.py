@@ -4,28 +4,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from model.criteria.asides import without_asides
 from model.criteria.chunks import chunk
+from model.criteria.cues import table
+from model.criteria.guards import guarded, untreated
 from model.criteria.idioms import resolve_idioms
-from model.criteria.roles import Role
+from model.criteria.names import mend_names
+from model.criteria.permissions import sets_condition
+from model.criteria.roles import SEPARATORS, Role
 from model.criteria.sentences import joining_word, read_lead, read_statement
-from model.criteria.tokens import Tokens, split, table, tokenize, without
+from model.criteria.tokenizer import tokenize
+from model.criteria.tokens import Tokens, has, split, without
 from model.criteria.tree import (
-    Fertile,
     ForPerson,
     Has,
-    If,
     Leaf,
-    Not,
     Remark,
     Rule,
-    SexIs,
-    Unless,
     Unread,
     all_of,
     any_of,
     is_understood,
     leaves,
-    walk,
     with_leaves,
 )
 from model.criteria.words import in_words
@@ -34,8 +34,22 @@ from model.study import Criterion, Section
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
 
+MOST_CHARACTERS = 20_000
 # A longer line is a paragraph, which the grammar would only misread. It is shown to staff as not understood.
 MOST_TOKENS_A_LINE = 400
+# So is a sentence with more of the words that put one clause inside another.
+_NESTING = {
+    Role.COLON,
+    Role.EXCEPT,
+    Role.UNLESS,
+    Role.IF,
+    Role.EXAMPLE,
+    Role.DEFINED,
+    Role.WITH,
+    Role.WITHOUT,
+    Role.MUST,
+}
+_DEEPEST_NESTING = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +79,8 @@ class _Line:
 
 @lru_cache(maxsize=50_000)
 def parse_criterion(criterion: Criterion, vocabulary: Vocabulary) -> Parsed:
+    if len(criterion.wording) > MOST_CHARACTERS:
+        return Parsed((ForPerson if criterion.for_person else Unread)(criterion.wording), ())
     meanings = {words: _concept(id, vocabulary) for words, id in criterion.concepts}
     lines = []
     for depth, text in _outline(criterion.wording):
@@ -75,17 +91,40 @@ def parse_criterion(criterion: Criterion, vocabulary: Vocabulary) -> Parsed:
         return Parsed(ForPerson(criterion.wording), concepts)
     if any(len(line.tokens) > MOST_TOKENS_A_LINE for line in lines):
         return Parsed(Unread(criterion.wording), concepts)
-    lines = [replace(line, tokens=resolve_idioms(chunk(line.tokens), vocabulary)) for line in lines]
     wanted = criterion.section == Section.INCLUSION
+    lines = [replace(line, tokens=_prepared(line.tokens, vocabulary, wanted=wanted)) for line in lines]
+    if any(_nesting(sentence) > _DEEPEST_NESTING for line in lines for sentence in split(line.tokens, Role.STOP)):
+        return Parsed(Unread(criterion.wording), concepts)
     parts = _read_lines(lines, (), wanted, None)
     rule = (all_of if wanted else any_of)(parts) if parts else Unread(criterion.wording)
-    words = (
-        without(lines[0].tokens, Role.COLON, Role.STOP, Role.AGE, Role.ELIGIBLE, Role.FILLER) if len(lines) == 1 else []
-    )
-    if wanted and words and all(token.role == Role.PEOPLE for token in words) and any(" " in t.text for t in words):
-        rule = Remark(criterion.wording)  # "Men and women", "Any age"
+    if wanted and _requires_nothing(lines):
+        rule = Remark(criterion.wording)
     rule = with_leaves(rule, lambda leaf: _defined(leaf, vocabulary))
-    return Parsed(_guarded(rule, criterion.wording, wanted=wanted), concepts)
+    rule = untreated(rule, vocabulary) if wanted else rule
+    return Parsed(guarded(rule, criterion.wording, wanted=wanted), concepts)
+
+
+def _requires_nothing(lines: Sequence[_Line]) -> bool:
+    """ "Men and women", "Any age", or a list under "Allowed:" that sets no condition."""
+    if len(lines) > 1:
+        tokens = [inner for line in lines for token in line.tokens for inner in (token, *token.inner)]
+        return has(without(lines[0].tokens, Role.COLON)[-1:], Role.ALLOWED) and not sets_condition(tokens)
+    words = [
+        t for line in lines for t in without(line.tokens, Role.COLON, Role.STOP, Role.AGE, Role.ELIGIBLE, Role.FILLER)
+    ]
+    return all(token.role == Role.PEOPLE for token in words) and any(" " in token.text for token in words)
+
+
+def _nesting(tokens: Tokens) -> int:
+    """Brackets nest where several follow one item."""
+    brackets = ([token for token in item if token.role == Role.BRACKET] for item in split(tokens, *SEPARATORS))
+    deepest = max((sum(1 + _nesting(bracket.inner) for bracket in each) for each in brackets), default=0)
+    return deepest + sum(token.role in _NESTING for token in tokens)
+
+
+def _prepared(tokens: Tokens, vocabulary: Vocabulary, *, wanted: bool) -> Tokens:
+    tokens = without_asides(mend_names(tokens, vocabulary), wanted=wanted)
+    return resolve_idioms(chunk(tokens), vocabulary)
 
 
 def _concept(id: str, vocabulary: Vocabulary) -> Concept:
@@ -95,7 +134,7 @@ def _concept(id: str, vocabulary: Vocabulary) -> Concept:
 
 
 def _defined(leaf: Leaf, vocabulary: Vocabulary) -> Rule:
-    if isinstance(leaf, Has) and (text := table("definitions.toml").get(leaf.concept.name)):
+    if isinstance(leaf, Has) and (text := table("idioms.toml")["definitions"].get(leaf.concept.name)):
         return replace(leaf, definition=parse_criterion(Criterion(Section.INCLUSION, text), vocabulary).rule)
     return leaf
 
@@ -133,23 +172,3 @@ def _read_line(line: _Line, below: Sequence[_Line], lead: Tokens, *, wanted: boo
     words = [*lead, *(token for token in last if token.role != Role.COLON)]
     rules.append(read_lead(words, lambda *shared: _read_lines(below, *shared), wanted=wanted, link=link))
     return (all_of if wanted else any_of)(filter(None, rules)) if any(rules) else None
-
-
-def _guarded(rule: Rule, text: str, *, wanted: bool) -> Rule:
-    """Against two slips that real protocols make, either of which would rule out the wrong patients."""
-    found = leaves(rule)
-    if all(isinstance(leaf, ForPerson | SexIs | Fertile) for leaf in found) and any(
-        isinstance(x, ForPerson) for x in found
-    ):
-        return ForPerson(text)
-    if not wanted and isinstance(rule, Not) and text.lower().startswith("no "):
-        # "No prior chemotherapy" under "Exclusion criteria" is as often meant the other way round.
-        return Unless(rule, Unread("an exclusion that begins with “no”"))
-    is_about_women = any(isinstance(leaf, Fertile | ForPerson | Unread | Remark) for leaf in found)
-    if wanted and is_about_women and not any(isinstance(node, If) for node in walk(rule)):
-        # "Women who use contraception" seldom means that men may not take part.
-        def lenient(leaf: Leaf) -> Rule:
-            return Unless(leaf, Unread("it may not apply to everyone")) if isinstance(leaf, SexIs | Fertile) else leaf
-
-        return with_leaves(rule, lenient)
-    return rule

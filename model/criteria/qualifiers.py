@@ -1,31 +1,36 @@
 """What narrows a concept: a grade, a count, a cause, an indication, or words that are not understood."""
 
 from model.chart import Kind
+from model.criteria.cues import is_among
 from model.criteria.roles import Role
-from model.criteria.tokens import Token, Tokens, has, text_of, without
+from model.criteria.tokens import Token, Tokens, concepts_of, has, text_of, without
 from model.criteria.tree import Bound, Qualifier, Range
 
 _NUMERALS = ("0", "i", "ii", "iii", "iv", "v")
 _SMALL_WORDS = (Role.FILLER, Role.PREPOSITION, Role.ANCHOR, Role.TENSE, Role.OTHER, Role.NOUN, Role.OR, Role.COMMA)
 
 
-def qualifier(tokens: Tokens) -> Qualifier:
+def qualifiers_of(tokens: Tokens) -> list[Qualifier]:
     text, words = text_of(tokens), without(tokens, *_SMALL_WORDS)
     roles = [token.role for token in words]
     if roles == [Role.GRADE, Role.AMOUNT] or roles == [Role.AMOUNT, Role.GRADE]:
-        return _grade(text, *sorted(words, key=lambda token: token.role != Role.GRADE))
-    if roles == [Role.AMOUNT] and is_count(words[0]):
-        return Qualifier(f"{text} times", understood=True)  # which no chart is trusted to count
+        return [grade(text, *sorted(words, key=lambda token: token.role != Role.GRADE))]
+    if len(words) == 2 and is_count(words[0]) and is_among(words[1], "counted"):
+        return [Qualifier(text, understood=True)]  # no chart is trusted to count
+    if words and all(token.qualifier and not token.concepts for token in words):  # "to the left knee"
+        return [token.qualifier for token in words if token.qualifier]
     # "Due to cirrhosis", "for metastatic disease", "requiring systemic treatment", "treated"
     is_relation = has(words[:1], Role.FOR, Role.THERAPY) or (
         has(words[:1], Role.RELATIVE) and words[0].value != "clause"
     )
-    is_plain = is_relation and not without(words[1:], Role.CONCEPT, Role.DEGREE, Role.ROUTE, Role.THERAPY)
-    named = [token.concepts[0] for token in words[1:] if token.concepts]
+    known = (Role.CONCEPT, Role.DEGREE, Role.DETAIL, Role.ROUTE, Role.THERAPY, Role.SUSPECTED, Role.AND, Role.SLASH)
+    is_plain = is_relation and all(token.role in known or token.qualifier for token in words[1:])
+    is_plain &= len(words) > 1 or not has(words, Role.RELATIVE, Role.FOR)
+    named = concepts_of(words[1:])
     is_indication = (
         roles == [Role.FOR, Role.CONCEPT] and named[0].kind == Kind.DIAGNOSIS and not has(tokens, Role.OTHER)
     )
-    return Qualifier(text, (text.lower(),), understood=is_plain, indication=named[0] if is_indication else None)
+    return [Qualifier(text, (text.lower(),), understood=is_plain, indication=named[0] if is_indication else None)]
 
 
 def is_count(token: Token) -> bool:
@@ -33,7 +38,7 @@ def is_count(token: Token) -> bool:
     return bool(bounds) and not token.value and all(not bound.unit and bound.number in range(21) for bound in bounds)
 
 
-def _grade(text: str, scale: Token, amount: Token) -> Qualifier:
+def grade(text: str, scale: Token, amount: Token) -> Qualifier:
     def said(inside: bool) -> tuple[str, ...]:
         grades = (n for n in range(len(_NUMERALS)) if any(_holds(n, bounds) for bounds in amount.limits) == inside)
         return tuple(f"{scale.value} {numeral}" for n in grades for numeral in (n, _NUMERALS[n]))

@@ -9,7 +9,9 @@ class Role(StrEnum):
     NUMBER = auto()
     UNIT = auto()
     DASH = auto()
-    DEGREE = auto()
+    DEGREE = auto()  # "severe"
+    DETAIL = auto()  # "adjuvant", "lumbar": as a degree, but it seldom reaches along a list
+    SPREAD = auto()  # "metastatic" among degrees
 
     # Made of several tokens
     AMOUNT = auto()
@@ -17,6 +19,7 @@ class Role(StrEnum):
     WINDOW = auto()
 
     # Cues, which data/cues.toml explains
+    ACCORDING = auto()
     AGE = auto()
     AGE_GROUP = auto()
     ALLERGY = auto()
@@ -24,10 +27,12 @@ class Role(StrEnum):
     ANCHOR = auto()
     AND = auto()
     ANSWER = auto()
+    ASIDE = auto()
     BARRED = auto()
     BEFORE = auto()
     BETWEEN = auto()
     BUT = auto()
+    CAUSE = auto()
     CLOSE = auto()
     COHORT = auto()
     COLON = auto()
@@ -35,11 +40,14 @@ class Role(StrEnum):
     COMPARE = auto()
     COUNT = auto()
     DEFINED = auto()
+    DOSE = auto()
     ELIGIBLE = auto()
+    ENDED = auto()
     EQUALS = auto()
     EXAMPLE = auto()
     EXCEPT = auto()
     EXCIPIENTS = auto()
+    FAILED = auto()
     FERTILE = auto()
     FILLER = auto()
     FOR = auto()
@@ -47,11 +55,13 @@ class Role(StrEnum):
     HEADING = auto()
     IF = auto()
     LIMIT = auto()
+    METHOD = auto()
     MUST = auto()
     MUST_NOT = auto()
     NAIVE = auto()
     NON = auto()
     NOT = auto()
+    NOTE = auto()
     NOUN = auto()
     OLD = auto()
     ONWARD = auto()
@@ -59,6 +69,7 @@ class Role(StrEnum):
     OPTIONAL = auto()
     OR = auto()
     OTHER = auto()
+    OUTSIDE = auto()
     PEOPLE = auto()
     PERSON = auto()
     PREPOSITION = auto()
@@ -71,6 +82,7 @@ class Role(StrEnum):
     SINCE = auto()
     SLASH = auto()
     SOMEONE_ELSE = auto()
+    SOURCE = auto()
     STOP = auto()
     SUSPECTED = auto()
     TENSE = auto()
@@ -88,3 +100,9 @@ class Role(StrEnum):
 EXCEPTIONS = (Role.EXCEPT, Role.UNLESS)
 PEOPLE = (Role.SEX, Role.FERTILE, Role.AGE, Role.AGE_GROUP)
 SEPARATORS = (Role.COMMA, Role.AND, Role.OR, Role.SLASH, Role.BUT)
+LINKS = (Role.PREPOSITION, Role.FOR, Role.WITH, Role.BEFORE, Role.SINCE)
+# These never change what a phrase means.
+SILENT = {Role.FILLER, Role.PEOPLE, Role.ANCHOR, Role.MUST, Role.ELIGIBLE, Role.EQUALS, Role.THEN, Role.EXCIPIENTS}
+SILENT |= {Role.PREPOSITION, Role.FOR, Role.WITH, Role.COLON, Role.COMMA, Role.COUNT, Role.BARRED, Role.TIMES}
+MODIFIERS = {Role.TENSE, Role.WINDOW, Role.SUSPECTED, Role.OTHER, Role.ROUTE, Role.DEGREE, Role.ALLERGY, Role.NOUN}
+MODIFIERS |= {Role.THERAPY, Role.NAIVE}

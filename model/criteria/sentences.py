@@ -8,7 +8,9 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from model.criteria.amendments import excepted, exemplified, explained, named
-from model.criteria.clauses import amended, read_clause, waived
+from model.criteria.clauses import amended, read_clause
+from model.criteria.lists import are_other_scales
+from model.criteria.permissions import sets_condition, waived
 from model.criteria.phrases import is_foreign, opening
 from model.criteria.roles import EXCEPTIONS, PEOPLE, Role
 from model.criteria.sharing import is_elliptical, shared_opening
@@ -35,7 +37,7 @@ from model.criteria.tree import (
     negated,
 )
 
-_CONDITIONS = (Role.IF, *EXCEPTIONS, Role.WINDOW, Role.NOT, Role.MUST, Role.BUT, Role.AMOUNT)
+_DYSFUNCTION = "diagnosis:organ dysfunction"
 _PASSED_DOWN = (Role.TENSE, Role.WINDOW, Role.ALLERGY, Role.DEGREE, Role.ROUTE, Role.PERSON)
 
 # Reads the items under a lead line, given the words that they borrow from it, `wanted`, and what joins them.
@@ -45,11 +47,16 @@ ReadItems = Callable[[Tokens, bool, Role | None], list[Rule]]
 def read_statement(tokens: Tokens, *, wanted: bool, lead: Tokens = (), link: Role | None = None) -> Rule | None:
     rule: Rule | None = None
     for sentence in _sentences(tokens):
+        if has(sentence, Role.ASIDE):
+            rule = rule or Remark(text_of(sentence))
+            continue
+        if has(sentence[:1], Role.NOT) and has(sentence[-1:], Role.ALLOWED) and not _is_run_in(sentence):
+            sentence = without(sentence, Role.ALLOWED)  # "No other cancer is allowed"
         permits = has(sentence, Role.ALLOWED) or (has(sentence, Role.ELIGIBLE) and not (wanted and rule is None))
         if rule and not isinstance(rule, Remark) and (permits or has(sentence[:1], *EXCEPTIONS)):
-            rule = waived(rule, sentence)
+            rule = waived(rule, sentence, wanted=wanted)
         elif permits:
-            rule = (Unread if has(sentence, *_CONDITIONS) else Remark)(text_of(sentence))
+            rule = (Unread if sets_condition(sentence) else Remark)(text_of(sentence))
         elif more := _sentence([*shared_opening(lead, sentence), *sentence], wanted=wanted, link=link):
             if not rule or isinstance(rule, Remark):
                 rule = more
@@ -68,7 +75,10 @@ def read_lead(lead: Tokens, read_items: ReadItems, *, wanted: bool, link: Role |
     if has(lead, Role.ALLOWED):
         return Unread(text_of(lead))
     denials = (Role.NOT, Role.WITHOUT, *((Role.MUST_NOT, Role.BARRED) if wanted else ()))
-    if has(opening(lead), *denials):
+    says_who = has(lead[:1], Role.IF, Role.FOR) and has(
+        lead, Role.CONCEPT, Role.WORD
+    )  # "For patients not on warfarin:"
+    if has(opening(lead), *denials) and not says_who:
         rule = read_lead(without(lead, *denials), read_items, wanted=not wanted, link=Role.OR)
         return rule and negated(rule)
     count = next((token.value for token in lead if token.role == Role.COUNT), "")
@@ -89,7 +99,7 @@ def joining_word(parts: Sequence[Tokens]) -> Role | None:
 
 
 def _under_lead(lead: Tokens, words: Tokens, body: Rule, *, wanted: bool) -> Rule:
-    says_more = has(words, Role.CONCEPT, Role.WORD, Role.COHORT, Role.SOMEONE_ELSE, Role.AMOUNT, *PEOPLE)
+    says_more = has(words, Role.CONCEPT, Role.WORD, Role.DETAIL, Role.COHORT, Role.SOMEONE_ELSE, Role.AMOUNT, *PEOPLE)
     head = read_clause(words, wanted=wanted) if says_more else None
     if not head or (
         len(words) < 3
@@ -110,12 +120,27 @@ def _under_lead(lead: Tokens, words: Tokens, body: Rule, *, wanted: bool) -> Rul
         return explained(head, body, wanted=wanted)
     if has(lead, Role.WITH, Role.AND, Role.COUNT):
         return all_of([head, body])
+    if not wanted and _is_label(head, body):
+        return explained(head, body, wanted=wanted)
     return ambiguous(explained(head, body, wanted=wanted), If(head, body))  # "Diabetes: HbA1c > 8%"
+
+
+def _is_label(head: Rule, body: Rule) -> bool:
+    """ "Renal failure: eGFR < 30" and "Heart disease: angina, heart failure" say what their lead means."""
+    labels = [leaf.concept for leaf in named(head)]
+    is_general = all("broad" in label.tags or _DYSFUNCTION in label.ancestors for label in labels)
+    return bool(labels) and (is_general or any(x.concept.is_a(label) for x in named(body) for label in labels))
 
 
 def _repeats(head: Rule, body: Rule) -> bool:
     """Whether a short lead is only a label, as in "Chemotherapy: no prior cisplatin"."""
     return isinstance(body, Not) or any(x.concept.is_a(label.concept) for x in named(body) for label in named(head))
+
+
+def _is_run_in(sentence: Tokens) -> bool:
+    return has(sentence, Role.BUT, Role.SEMICOLON) or any(
+        t.text[:1].isupper() and t.text[1:2].islower() for t in sentence[1:]
+    )
 
 
 def _sentences(tokens: Tokens) -> list[Tokens]:
@@ -151,14 +176,14 @@ def _sentence(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None
 
 def _is_value(tokens: Tokens) -> bool:
     """The colon of "Age: 18 and over" introduces no list."""
-    rest = without(tokens, Role.FILLER, Role.GRADE)
+    rest = without(tokens, Role.FILLER, Role.GRADE, Role.PEOPLE, Role.SEX)
     return has(rest[:1], Role.AMOUNT) or (has(rest[:1], Role.ANSWER) and not has(rest[1:2], Role.CONCEPT))
 
 
 def _listed(parts: Sequence[Rule], link: Role | None, *, wanted: bool) -> Rule:
     """Items with nothing between them but line breaks or semicolons."""
     parts = [part for part in parts if not isinstance(part, Remark)] or parts[:1]
-    if link == Role.OR or (link is None and not wanted):
+    if link == Role.OR or (link is None and not wanted) or are_other_scales(parts):
         return any_of(parts)
     choices = [p for p in parts if not isinstance(p, Not) and any(isinstance(x, Has | Age | SexIs) for x in leaves(p))]
     return ambiguous(all_of(parts), any_of(parts)) if link is None and len(choices) > 1 else all_of(parts)

@@ -8,54 +8,99 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from model.chart import Kind
+from model.criteria.cues import table, word_list
 from model.criteria.measures import observed
-from model.criteria.phrases import is_foreign, opening, subject, tail
+from model.criteria.narrowed import subject, tail
+from model.criteria.phrases import is_foreign, opening
 from model.criteria.roles import Role
-from model.criteria.tokens import Tokens, find, has, without
+from model.criteria.tokens import Token, Tokens, concepts_of, find, has, without
+from model.criteria.treatments import REQUIRING
+from model.criteria.tree import LLN, ULN
+from model.terminology.concept import Concept
+from model.terminology.measurements import measurement
 
-_TIMING = {Role.TENSE, Role.WINDOW}
+_TIMING = {Role.TENSE, Role.WINDOW, Role.ENDED}
 _SHARED = {*_TIMING, Role.SUSPECTED, Role.OTHER, Role.ALLERGY, Role.ROUTE, Role.DEGREE, Role.THERAPY, Role.ANSWER}
+_NARROWING = (Role.DEGREE, Role.DETAIL, Role.HEADING)
+_TRAILING = (Role.WORD, Role.AMOUNT, Role.GRADE, Role.DETAIL)
+_FAR_APART = 10  # times: two limits of one measurement are closer
 _FRESH_STARTS = (Role.TENSE, Role.ALLERGY, Role.PEOPLE, Role.WITH, Role.PERSON, Role.MUST, Role.NOT, Role.WITHOUT)
 
 
 def shared(items: Sequence[Tokens]) -> list[Tokens]:
     whole = [list(item) for item in items]
+    is_pair = len(items) == 2
     giver = 0
     for i in range(1, len(items)):
         if starts_afresh(items[i]):
             giver = i
         else:
             own = completed(items[i], whole[i - 1])
-            whole[i] = [*shared_opening(whole[giver], own), *own]
+            whole[i] = [*shared_opening(whole[giver], own, is_pair=is_pair), *own]
             giver = i if has(own, Role.CONCEPT) else giver
     for i in range(len(items) - 2, -1, -1):
         if not starts_afresh(items[i + 1]):
-            whole[i] = [*whole[i], *_shared_closing(whole[i + 1], whole[i])]
+            whole[i] = [*_with_multiple(whole[i], whole[i + 1]), *_shared_closing(whole[i + 1], whole[i])]
             is_bare = not has(opening(items[i + 1]), Role.OTHER, Role.DEGREE, Role.FILLER)
-            whole[i] += _shared_tail(whole[i + 1], whole[i], is_pair=len(items) == 2) if is_bare else []
+            if is_bare or _is_purpose(whole[i + 1], whole[i]):
+                whole[i] += _shared_tail(whole[i + 1], whole[i], is_pair=is_pair)
+        elif not has(opening(items[i + 1]), *_FRESH_STARTS) and not has(whole[i], Role.WINDOW):
+            whole[i] += [token for token in whole[i + 1][-2:] if token.role == Role.WINDOW]  # "... or change in dose"
     return whole
 
 
 def starts_afresh(item: Tokens) -> bool:
-    """ "..., or use of warfarin" borrows nothing."""
+    """ "..., or use of warfarin" borrows nothing, but "... or any component of the vaccine" does."""
     lead = opening(item)
-    return has(lead, *_FRESH_STARTS) or (has(lead[1:], Role.PREPOSITION) and not has(lead, Role.OTHER))
+    if has(lead, *_FRESH_STARTS):
+        return True
+    is_part = any(token.value == "thing" or token.role == Role.EXCIPIENTS for token in lead)
+    return has(lead[1:], Role.PREPOSITION) and not has(lead, Role.OTHER) and not is_part
 
 
-def shared_opening(giver: Tokens, taker: Tokens) -> Tokens:
+def shared_opening(giver: Tokens, taker: Tokens, *, is_pair: bool = True) -> Tokens:
     """The words that `taker` borrows from the item or lead line before it."""
     lead = opening(giver)
     if is_foreign(lead) or has(lead, Role.PERSON):
         return without(lead, Role.NOT)
-    if kind_of(taker) == Kind.OBSERVATION:
+    given, taken = kind_of(giver), kind_of(taker)
+    if taken == Kind.OBSERVATION:
         roles = {Role.WINDOW} if has(taker, Role.AMOUNT, Role.ANSWER) else {Role.ANSWER, Role.WINDOW}
-    elif not has(taker, Role.CONCEPT, Role.WORD, Role.NOUN, Role.THERAPY):
+    elif not has(taker, Role.CONCEPT, Role.WORD, Role.NOUN, Role.THERAPY, Role.DETAIL):
         roles = set()
-    elif kind_of(giver) not in (kind_of(taker), None) and kind_of(taker):
-        roles = _TIMING | ({Role.ANSWER} if kind_of(taker) == Kind.DIAGNOSIS else set())
+    elif given not in (taken, None) and taken:
+        roles = _TIMING | {Role.ANSWER if taken == Kind.DIAGNOSIS else Role.ALLERGY}
+        roles |= {Role.DETAIL} if Kind.DIAGNOSIS not in (given, taken) else set()  # "adjuvant"
     else:
-        roles = _SHARED - ({Role.DEGREE} if has(opening(taker), Role.DEGREE, Role.OTHER, Role.WORD) else set())
-    return [token for token in lead if token.role in roles and not has(taker, token.role)]
+        roles = _SHARED | {Role.DETAIL, Role.HEADING}
+    own = opening(taker)
+    if has(own, *_NARROWING, Role.OTHER, Role.WORD, Role.ROUTE):
+        roles -= {*_NARROWING, Role.ROUTE}
+    if any(token.end == other.end for token in giver if token.concepts for other in taker):
+        roles -= set(_NARROWING)  # "chronic or opportunistic infection" are two kinds of one head
+    if not has(giver, Role.CONCEPT):
+        roles -= {Role.DETAIL, Role.HEADING}
+    return [
+        token
+        for token in lead
+        if token.role in roles
+        and not has(own if token.role in _NARROWING else taker, token.role)
+        and (token.role not in _NARROWING or _reaches(token, taker, is_pair=is_pair))
+    ]
+
+
+def _reaches(word: Token, taker: Tokens, *, is_pair: bool) -> bool:
+    """ "Chronic pancreatitis, gout or lupus" is about any gout. "Lumbar fracture, cyst or tumor" is all lumbar."""
+    if not (word.qualifier or word.inner):
+        return False
+    named = concepts_of(taker)
+    is_wide = word.value in word_list("wide degrees") or (word.role == Role.DEGREE and " or " in word.value)
+    is_of_treatments = word.value not in table("sites.toml") and kind_of(taker) in (Kind.DRUG, Kind.PROCEDURE)
+    return is_pair or is_wide or is_of_treatments or any(map(_is_general, named[:1]))
+
+
+def _is_general(concept: Concept) -> bool:
+    return "broad" in concept.tags or len(concept.ancestors) <= 2
 
 
 def is_elliptical(tokens: Tokens) -> bool:
@@ -74,6 +119,8 @@ def completed(tokens: Tokens, previous: Tokens) -> Tokens:
         return tokens
     amount, before = next(token for token in tokens if token.role == Role.AMOUNT), amounts[-1].limits[0]
     own = amount.limits[0]
+    if before[0].unit and not own[0].unit and own[0].number * _FAR_APART < before[0].number:
+        return tokens  # "... on at least 2 days"
     if len(before) == 1 and len(own) == 2 and own[0].number == own[1].number:
         signed = replace(amount, limits=((replace(own[0], comparator=before[0].comparator),),))
         tokens = [signed if token is amount else token for token in tokens]
@@ -87,31 +134,53 @@ def kind_of(tokens: Tokens) -> Kind | None:
     return concept.kind if first and (concept := subject(first, tokens)) else None
 
 
+def _with_multiple(taker: Tokens, giver: Tokens) -> Tokens:
+    """In "ALT > 3 or bilirubin > 1.5 x ULN" both numbers are multiples."""
+    unit = next((t.limits[0][0].unit for t in giver if t.limits and t.limits[0][0].unit in (ULN, LLN)), "")
+
+    def multiple(token: Token) -> Token:
+        bounds = token.limits[0] if len(token.limits) == 1 else ()
+        is_bare = len(bounds) == 1 and not bounds[0].unit and bounds[0].number <= _FAR_APART
+        return replace(token, limits=((replace(bounds[0], unit=unit),),)) if is_bare else token
+
+    is_enzyme = any(known.unit == "[iU]/L" for c in concepts_of(taker) if (known := measurement(c)))  # none is so low
+    return list(map(multiple, taker)) if unit and is_enzyme else taker
+
+
 def _shared_closing(giver: Tokens, taker: Tokens) -> Tokens:
     closing = giver[len(opening(giver)) :] or giver
     if any(map(observed, taker)) and any(map(observed, giver)) and not has(taker, Role.AMOUNT, Role.ANSWER):
         return [token for token in closing if token.role in (Role.AMOUNT, Role.ANSWER, Role.WINDOW)]
     if not has(taker, Role.CONCEPT) or has(taker[len(opening(taker)) :], Role.TENSE):  # "... at any time"
         return []
-    roles = {Role.WINDOW, *((Role.ALLERGY, Role.ANSWER) if kind_of(giver) == kind_of(taker) else ())}
+    roles = {Role.WINDOW, Role.ENDED, *((Role.ALLERGY, Role.ANSWER) if kind_of(giver) == kind_of(taker) else ())}
     return [
         token for token in closing if token.role in roles and token not in tail(giver) and not has(taker, token.role)
     ]
 
 
+def _is_purpose(giver: Tokens, taker: Tokens) -> bool:
+    """ "Surgery, radiation or systemic therapy for lung cancer"."""
+    return has(tail(giver)[:1], Role.FOR) and {kind_of(giver), kind_of(taker)} <= {Kind.DRUG, Kind.PROCEDURE}
+
+
 def _shared_tail(giver: Tokens, taker: Tokens, *, is_pair: bool) -> Tokens:
-    """ "Surgery or trauma of the spine" is not about any surgery; "asthma, gout or cancer of the eye" is about any gout."""
+    """ "Surgery or trauma of the spine" is not any surgery; "asthma, gout or cancer of the eye" is any gout."""
     concept = next((concept for token in taker if (concept := subject(token, taker))), None)
     if not concept or tail(taker):
         return []
     head = find(giver, Role.CONCEPT, Role.WORD) or 0
-    start = find(giver[head + 1 :], Role.WORD, Role.AMOUNT, Role.GRADE) if has(giver, Role.CONCEPT) else None
+    after = giver[head + 1 :] if has(giver, Role.CONCEPT) else []
+    start = next((i for i, t in enumerate(after) if t.role in _TRAILING or t.value == "grade"), None)
     late = giver[head + 1 :][find(giver[head + 1 :], Role.RELATIVE, Role.PREPOSITION) or len(giver) :]
     narrowing = tail(giver) or (
-        giver[head + 1 + start :] if start is not None else late if has(late, Role.WORD) else []
+        giver[head + 1 + start :] if start is not None else late if has(late, Role.WORD, Role.DETAIL) else []
     )
-    is_general = "broad" in concept.tags or len(concept.ancestors) <= 2
-    is_alike = kind_of(giver) == kind_of(taker) and (is_pair or not has(narrowing[:1], Role.PREPOSITION, Role.WORD))
+    is_general = _is_general(concept) or any(token.value == "grade" for token in narrowing)
+    is_near = (
+        has(narrowing[:1], Role.PREPOSITION, Role.WORD, Role.DETAIL, Role.WITH) and narrowing[0].value != REQUIRING
+    )
+    is_alike = (kind_of(giver) == kind_of(taker) and (is_pair or not is_near)) or _is_purpose(giver, taker)
     return (
         without(narrowing, Role.WINDOW, Role.BRACKET)
         if (is_general or is_alike) and kind_of(giver) != Kind.OBSERVATION

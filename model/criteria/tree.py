@@ -10,6 +10,7 @@ from model.dates import Duration
 from model.terminology.concept import Concept, Route
 
 ULN, LLN = "ULN", "LLN"  # units: multiples of the upper and lower limits of normal
+_MOST_NODES_IN_READINGS = 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +61,7 @@ class Has:
     window: Window | None = None
     suspected: bool = False  # a doubted record is enough
     other: bool = False  # "other malignancy": not the study's own disease
+    own: bool = False  # "relapsed disease": the study's own disease, which is taken to be a cancer if it names none
     route: Route = Route.UNSTATED
     qualifiers: tuple[Qualifier, ...] = ()
     excepting: tuple[Concept, ...] = ()
@@ -176,6 +178,9 @@ def any_of(parts: Iterable[Rule]) -> Rule:
 
 
 def ambiguous(*readings: Rule) -> Rule:
+    """Readings inside readings multiply, so past a size they are given up."""
+    if sum(1 for reading in readings for _ in walk(reading)) > _MOST_NODES_IN_READINGS:
+        return Unread("words with too many readings")
     return _joined(Ambiguous, readings)
 
 

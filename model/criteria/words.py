@@ -4,6 +4,7 @@ from model.chart import Kind
 from model.criteria import tree
 from model.criteria.tree import LLN, ULN, Bound, Limits, Range, Rule, Tense, Window
 from model.terminology.concept import Route
+from model.terminology.unit_words import unit_in_words
 
 _COMPARISONS = {"<": "below", "<=": "at most", ">=": "at least", ">": "above"}
 _UNITS = {ULN: "× the upper limit of normal", LLN: "× the lower limit of normal"}
@@ -72,7 +73,7 @@ def _has(rule: tree.Has) -> str:
         "known or suspected" if rule.suspected else "",
         "other" if rule.other else "",
         "" if rule.route == Route.UNSTATED else rule.route,
-        rule.concept.name,
+        "the study's disease" if rule.own else rule.concept.name,
         *(f"({q.text})" if q.understood else f"[not understood: {q.text}]" for q in rule.qualifiers),
         window_in_words(rule.window),
         f"(except {', '.join(concept.name for concept in rule.excepting)})" if rule.excepting else "",
@@ -91,7 +92,12 @@ def _range(bounds: Range) -> str:
 def _amount(bound: Bound, *, unit: bool = True) -> str:
     plural = "s" if bound.unit in TIME_UNITS and bound.number != 1 else ""
     number = number_in_words(bound.number) + (" (in part)" if bound.partial else "")
-    return _spaced(number, _UNITS.get(bound.unit, bound.unit + plural) if unit else "")
+    return _spaced(
+        number,
+        _UNITS.get(bound.unit) or (bound.unit + plural if bound.unit in TIME_UNITS else unit_in_words(bound.unit))
+        if unit
+        else "",
+    )
 
 
 def _spaced(*words: str) -> str:

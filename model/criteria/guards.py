@@ -1,0 +1,75 @@
+"""The last look at a whole rule, for what protocols write and do not mean."""
+
+from dataclasses import replace
+
+from model.criteria.treatments import ANTICANCER, CANCER
+from model.criteria.tree import (
+    AllOf,
+    Fertile,
+    ForPerson,
+    Has,
+    If,
+    Leaf,
+    Not,
+    Qualifier,
+    Remark,
+    Rule,
+    SexIs,
+    Tense,
+    Tested,
+    Unless,
+    Unread,
+    all_of,
+    leaves,
+    walk,
+    with_leaves,
+)
+from model.terminology.vocabulary import Vocabulary
+
+_SPREAD = "diagnosis:metastatic cancer"
+
+
+def guarded(rule: Rule, text: str, *, wanted: bool) -> Rule:
+    found = leaves(rule)
+    if all(isinstance(leaf, ForPerson | SexIs | Fertile) for leaf in found) and any(
+        isinstance(x, ForPerson) for x in found
+    ):
+        return ForPerson(text)
+    if not wanted and isinstance(rule, Not) and text.lower().startswith("no "):
+        # "No prior chemotherapy" under "Exclusion criteria" is as often meant the other way round.
+        return Unless(rule, Unread("an exclusion that begins with “no”"))
+    if wanted and isinstance(rule, AllOf) and any(_is_pregnancy_test(part) for part in rule.parts):
+        who = [part for part in rule.parts if part in (Fertile(), SexIs("female"))]
+        if who and (Fertile() in who or len(rule.parts) == 2):  # "A negative pregnancy test for women"
+            return If(all_of(who), all_of(part for part in rule.parts if part not in who))
+    is_about_women = any(isinstance(leaf, Fertile | ForPerson | Unread | Remark) for leaf in found)
+    if wanted and is_about_women and not any(isinstance(node, If) for node in walk(rule)):
+        # "Women who use contraception" seldom means that men may not take part.
+        def lenient(leaf: Leaf) -> Rule:
+            return Unless(leaf, Unread("it may not apply to everyone")) if isinstance(leaf, SexIs | Fertile) else leaf
+
+        return with_leaves(rule, lenient)
+    return rule
+
+
+def _is_pregnancy_test(rule: Rule) -> bool:
+    return isinstance(rule, Tested) and rule.concept.id == "observation:pregnancy test"
+
+
+def untreated(rule: Rule, vocabulary: Vocabulary) -> Rule:
+    """ "Untreated lymphoma" has had no anticancer therapy. An advanced cancer may have had some before it spread."""
+    named = [leaf for leaf in leaves(rule) if isinstance(leaf, Has)]
+    if any(_SPREAD in leaf.concept.ancestors for leaf in named):
+        return rule
+
+    def spelled_out(leaf: Leaf) -> Rule:
+        if not isinstance(leaf, Has) or leaf.own or CANCER not in leaf.concept.ancestors:
+            return leaf
+        if {qualifier.text for qualifier in leaf.qualifiers} - {"new"} != {"untreated"}:
+            return leaf
+        purpose = Qualifier(f"for {leaf.concept.name}", (leaf.concept.name.lower(),), (), True, leaf.concept)
+        therapy = Has(vocabulary[ANTICANCER], tense=Tense.EVER, qualifiers=(purpose,))
+        rest = tuple(qualifier for qualifier in leaf.qualifiers if qualifier.text != "untreated")
+        return all_of([replace(leaf, qualifiers=rest), Not(therapy)])
+
+    return with_leaves(rule, spelled_out)

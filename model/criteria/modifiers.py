@@ -1,0 +1,102 @@
+"""Lists of modifiers as one: "current or prior", "moderate to severe", "head or neck", "oral or inhaled"."""
+
+from dataclasses import replace
+
+from model.chart import Kind
+from model.criteria.cues import is_among, longest_cue
+from model.criteria.roles import Role
+from model.criteria.tokens import Token, Tokens, has, merged, without
+from model.criteria.tree import Qualifier, Tense
+
+_MOST_ALTERNATIVES = 8
+
+
+def tenses(tokens: Tokens) -> Tokens:
+    """ "Current or prior" is "ever"; "active or planned" is what a chart can show of it."""
+    said = {token.value for token in tokens if token.role == Role.TENSE}
+    if not said:
+        return tokens[:1]
+    tense = next(tense for tense in Tense if tense in said)
+    return [replace(merged(tokens, Role.TENSE), value=tense), *(t for t in tokens if t.role == Role.SUSPECTED)]
+
+
+def alternatives(tokens: Tokens) -> Tokens | None:
+    """Any one will do, unless only commas part them: "severe, uncontrolled asthma" is both."""
+    words = without(tokens, Role.COMMA, Role.OR, Role.AND, Role.SLASH, Role.PREPOSITION, Role.FILLER)
+    if any(token.role == Role.HEADING and not token.qualifier for token in words):
+        return None
+    if all(token.role in (Role.DETAIL, Role.HEADING) for token in words):
+        return [_either(tokens, Role.DETAIL if has(words, Role.DETAIL) else Role.HEADING)]
+    if not has(tokens, Role.OR, Role.SLASH, Role.PREPOSITION):
+        return words if has(words[:1], Role.DEGREE, Role.SPREAD) else None
+    if all(token.qualifier for token in words):
+        return [_either(tokens, Role.DEGREE)]
+    if len(words) > _MOST_ALTERNATIVES:
+        return [merged(tokens, Role.WORD)]
+    choices = tuple(replace(token, role=Role.CONCEPT) if token.role == Role.SPREAD else token for token in words)
+    return [replace(merged(tokens, Role.DEGREE), value=" or ".join(t.value for t in words), inner=choices)]
+
+
+def every_kind(tokens: Tokens) -> Tokens | None:
+    """ "Congenital or acquired" narrows nothing."""
+    return [merged(tokens, Role.FILLER)] if any(is_among(token, "all other kinds") for token in tokens) else None
+
+
+def same_head(tokens: Tokens) -> Tokens | None:
+    """The last word of "investigational drug or therapy" and of "condition or disease" adds nothing."""
+    first, last = tokens[0], tokens[-1]
+    cue, _ = longest_cue(first.text.lower().split()[-1:], 0) or (None, 0)
+    return [first] if cue and (cue.role, cue.value) == (last.role, last.value) else None
+
+
+def contraries(tokens: Tokens) -> Tokens | None:
+    """Nothing is both "acute and chronic", or "moderate and severe"."""
+    names = {tokens[0].value, tokens[-1].value}
+    is_scale = names <= {"acute", "chronic"} or names <= {"mild", "moderate", "severe"}
+    return [_either(tokens, Role.DEGREE)] if is_scale else None
+
+
+def any_result(tokens: Tokens) -> Tokens | None:
+    """ "HER2 positive or negative" asks for neither."""
+    return [merged(tokens, Role.WORD)] if tokens[0].value != tokens[-1].value else None
+
+
+def in_the_past(tokens: Tokens) -> Tokens | None:
+    """With no length of time after it."""
+    return [replace(tokens[0], role=Role.TENSE, value=Tense.EVER)] if tokens[0].text.lower() == "in the past" else None
+
+
+def _either(tokens: Tokens, role: Role) -> Token:
+    qualifiers = list(dict.fromkeys(token.qualifier for token in tokens if token.qualifier))
+    wordings = tuple(wording for qualifier in qualifiers for wording in qualifier.wordings)
+    either = Qualifier(" or ".join(qualifier.text for qualifier in qualifiers), wordings, understood=True)
+    return replace(merged(tokens, role), value=either.text, qualifier=either)
+
+
+def non(tokens: Tokens) -> Tokens:
+    """ "Non-smoker" denies one word, and so does "non-metastatic cancer". "Non-diabetic neuropathy" is a kind."""
+    word, rest = tokens[1], tokens[2:]
+    if word.role == Role.FERTILE:
+        return [replace(tokens[0], role=Role.WITHOUT), *tokens[1:]]
+    if word.role == Role.CONCEPT and not rest:
+        return [word, replace(tokens[0], role=Role.NAIVE)]
+    if word.role in (Role.CONCEPT, Role.SPREAD) and word.text.lower() == "metastatic":
+        return [*rest, replace(tokens[0], role=Role.WITHOUT), replace(word, role=Role.CONCEPT)]
+    if word.qualifier or word.role == Role.CONCEPT:
+        return [detail(tokens[:2]), *rest]
+    return [merged(tokens[:2], Role.WORD), *rest]
+
+
+def cause(tokens: Tokens) -> Tokens | None:
+    """ "Drug-induced pneumonitis" and "platinum-resistant ovarian cancer" are kinds of the last word."""
+    first, link, head = tokens[0], tokens[1], tokens[-1]
+    is_treatment = any(concept.kind != Kind.DIAGNOSIS for concept in first.concepts[:1])
+    is_link = link.role == Role.CAUSE or (is_treatment and is_among(link, "responses"))
+    return [detail(tokens[:2]), *tokens[2:]] if is_link and head.concepts[0].kind == Kind.DIAGNOSIS else None
+
+
+def detail(tokens: Tokens) -> Token:
+    """Words whose meaning is known, and that only the same words in a record can confirm."""
+    token = merged(tokens, Role.DETAIL)
+    words = " ".join(token.text.lower().replace("-", " ").split())
+    return replace(token, value=words, qualifier=Qualifier(token.text, (words,), understood=True))

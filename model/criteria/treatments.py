@@ -1,0 +1,144 @@
+"""What is said around a treatment: that it is needed, that it failed, its dose, or an allergy to one not named."""
+
+from dataclasses import replace
+from itertools import groupby
+
+from model.chart import Kind
+from model.criteria.cues import is_among
+from model.criteria.measures import observed
+from model.criteria.roles import SEPARATORS, Role
+from model.criteria.tokens import Token, Tokens, concepts_of, has, merged, without
+from model.criteria.tree import Qualifier, Tense
+from model.terminology.vocabulary import Vocabulary
+
+CANCER = "diagnosis:cancer"
+ANTICANCER = "drug:anticancer therapy"
+OWN = "own"  # the value of a token that stands for the study's own disease
+REQUIRING = "requiring"  # and of a "with" that was "requiring"
+
+_STEROID = "drug:corticosteroid"
+_MASSES = ("mg", "g", "ug", "[iU]")
+_LEADING = (Role.FILLER, Role.PREPOSITION, Role.WITH, Role.THERAPY, Role.ROUTE, Role.DEGREE, Role.TENSE, Role.DETAIL)
+_IN_DOSE = (Role.FILLER, Role.PREPOSITION, Role.DOSE, Role.EQUALS, Role.WITH)
+_IN_UNNAMED = {*_LEADING, Role.NOUN, Role.ANCHOR, Role.EXCIPIENTS, Role.OTHER, Role.CAUSE, Role.GRADE, Role.COUNT}
+_FAILED = Qualifier("failed", ("failed", "failure", "refractory", "resistant", "progressed", "progression"), (), True)
+
+
+def resolve_treatments(tokens: Tokens, vocabulary: Vocabulary, around: Tokens) -> list[Token]:
+    kept: list[Token] = []
+    for i, token in enumerate(tokens):
+        after = tokens[i + 1 :]
+        if token.role == Role.REQUIRING:  # "diabetes requiring insulin" is diabetes on insulin
+            role = Role.WITH if _names_treatment(after) else Role.RELATIVE if kept else Role.WORD
+            is_last = not after or has(after[:1], Role.STOP, Role.BRACKET, Role.SEMICOLON, Role.WINDOW)
+            token = replace(token, role=Role.FILLER if is_last else role, value=REQUIRING)
+        elif token.role == Role.ENDED and _names_treatment(after) and any(map(_is_long, after)):
+            token = replace(token, role=Role.NOT)  # "stopped aspirin or warfarin at least a week ago"
+        elif token.role == Role.ENDED and token.value == "done" and not any(map(_is_long, tokens)):
+            token = replace(token, role=Role.TENSE, value=Tense.EVER)
+        elif token.role == Role.FAILED and _names_treatment(after):
+            kept += [replace(token, role=Role.WITH), replace(token, role=Role.TENSE, value=Tense.EVER)]
+            token = replace(token, role=Role.DEGREE, value=_FAILED.text, qualifier=_FAILED)
+        elif token.role == Role.FAILED:
+            kept.append(replace(token, role=Role.WORD))
+            token = replace(token, role=Role.PREPOSITION, start=token.end)
+        elif token.role == Role.NAIVE and has(without(after, *_LEADING)[:1], Role.CONCEPT):
+            kept.append(token)  # "chemotherapy-naive lung cancer" denies only the first
+            token = replace(token, role=Role.WITH, start=token.end)
+        elif token.role == Role.THERAPY and _is_anticancer(kept, after, [*tokens, *around]):
+            token = replace(token, role=Role.CONCEPT, concepts=(vocabulary[ANTICANCER],))
+        kept.append(token)
+    if has(kept, Role.ALLERGY) or has(around, Role.ALLERGY):
+        kept = _with_unnamed_drugs(kept, vocabulary, is_after=has(around[:6], Role.ALLERGY))
+    if has(kept, Role.AMOUNT):
+        kept = _with_doses(kept, vocabulary, around)
+    return [replace(token, role=Role.WORD) if token.role == Role.CAUSE else token for token in kept]
+
+
+def _names_treatment(tokens: Tokens) -> bool:
+    first = without(tokens, *_LEADING, Role.OTHER, Role.AMOUNT)[:1]
+    return any(concept.kind in (Kind.DRUG, Kind.PROCEDURE) for concept in concepts_of(first))
+
+
+def _is_long(token: Token) -> bool:
+    return token.window is not None and token.window.relation == "for"
+
+
+def _is_anticancer(before: Tokens, after: Tokens, sentence: Tokens) -> bool:
+    """ "Prior therapy for lymphoma", "adjuvant treatment", and "two lines of therapy" beside any cancer."""
+    if has(before[-1:], Role.CONCEPT, Role.WORD, Role.NOUN) or _names_treatment(after):
+        return False
+    named = without(after, Role.FILLER, Role.OTHER, Role.DEGREE, Role.TENSE, Role.DETAIL)[:2]
+    if has(named[:1], Role.FOR) and any(CANCER in c.ancestors for token in named for c in token.concepts):
+        return True
+    lead = without(before[-4:], Role.FILLER, Role.TENSE, Role.PREPOSITION)[-2:]
+    if any(
+        token.value in ("adjuvant", "neoadjuvant", "adjuvant or neoadjuvant", "neoadjuvant or adjuvant")
+        for token in lead
+    ):
+        return True
+    is_oncology = any(not {CANCER, ANTICANCER}.isdisjoint(concept.ancestors) for concept in concepts_of(sentence))
+    is_systemic = any(token.value in ("systemic", "first-line", "second-line") for token in lead)
+    return is_oncology and (is_systemic or any(token.text.lower() in ("line", "lines") for token in lead))
+
+
+def _with_unnamed_drugs(tokens: Tokens, vocabulary: Vocabulary, *, is_after: bool) -> list[Token]:
+    """Allergy to "the study drug" or "related compounds": any drug allergy may be it, and only a person can say."""
+    kept: list[Token] = []
+    ends = (*SEPARATORS, Role.ALLERGY, Role.BRACKET, Role.STOP, Role.SEMICOLON, Role.EXAMPLE, Role.WINDOW)
+    for is_end, group in groupby(tokens, lambda token: token.role in ends):
+        run = list(group)
+        if is_end:
+            is_after = has(run, Role.ALLERGY) or (is_after and not has(run, Role.STOP, Role.SEMICOLON))
+        elif is_after and (size := _unnamed(run)):
+            whole = merged(run[:size], Role.CONCEPT)
+            text = merged(without(run[:size], Role.PREPOSITION) or run, Role.WORD).text
+            drug = replace(whole, concepts=(vocabulary["drug:drug"],), qualifier=Qualifier(text, understood=True))
+            run = [drug, *([replace(whole, role=Role.OR, start=whole.end), *run[size:]] if run[size:] else [])]
+        kept += run
+    return kept
+
+
+def _unnamed(item: Tokens) -> int:
+    """How many of an item's first tokens stand for a drug without naming it."""
+    size = next(
+        (i for i, t in enumerate(item) if t.role not in _IN_UNNAMED and not is_among(t, "unnamed drugs")), len(item)
+    )
+    words = item[:size]
+    if has(words[:2], Role.TENSE, Role.PEOPLE) or any(t.value == "disease" or t.role == Role.DEGREE for t in words):
+        return 0
+    is_like = any(token.text.lower() in ("similar", "related", "same") for token in words)
+    if size < len(item):  # "compounds similar to tamoxifen"
+        return size if is_like and has(item[size : size + 1], Role.CONCEPT) and has(words[-2:], Role.PREPOSITION) else 0
+    is_drug = has(words, Role.THERAPY, Role.NOUN) or any(is_among(token, "unnamed drugs") for token in words)
+    return size if is_drug else 0
+
+
+def _with_doses(tokens: list[Token], vocabulary: Vocabulary, around: Tokens) -> list[Token]:
+    """No chart is trusted to show a dose, so one only narrows its drug."""
+    for i in range(len(tokens) - 1, -1, -1):
+        if i >= len(tokens) or not _is_dose(tokens[i]):
+            continue
+        named = concepts_of([*tokens[: i + 6], *around[:6]])
+        if not any(c.kind == Kind.DRUG for c in named) or any(map(observed, [*tokens[max(i - 5, 0) : i], *around[:2]])):
+            continue
+        is_class = any(concept.id == _STEROID or "class" in concept.tags for concept in named)
+
+        def is_part(token: Token, *, is_class: bool = is_class) -> bool:
+            is_yardstick = is_class and any(_STEROID in c.ancestors and c.id != _STEROID for c in token.concepts)
+            return token.role in _IN_DOSE or token.value == "regular" or is_yardstick
+
+        start = next((j + 1 for j in range(i - 1, -1, -1) if not is_part(tokens[j])), 0)
+        end = next((j for j in range(i + 1, len(tokens)) if not is_part(tokens[j])), len(tokens))
+        dose = merged(without(tokens[start:end], Role.FILLER, Role.PREPOSITION, Role.WITH), Role.DETAIL)
+        tokens[start:end] = [replace(dose, value="dose", qualifier=Qualifier(dose.text, understood=True))]
+        if "equivalent" in dose.text.lower():  # "prednisone 10 mg or equivalent" is any steroid
+            for j in range(max(start - 1, 0), min(start + 2, len(tokens))):
+                if any(_STEROID in concept.ancestors for concept in tokens[j].concepts):
+                    tokens[j] = replace(tokens[j], concepts=(vocabulary[_STEROID],))
+    return tokens
+
+
+def _is_dose(token: Token) -> bool:
+    units = [bound.unit.split("/") for bounds in token.limits for bound in bounds]
+    return bool(units) and all(unit[0] in _MASSES and not any(per.endswith("L") for per in unit) for unit in units)

@@ -1,0 +1,62 @@
+"""A length of time as a window: "within 6 months before screening", "for at least a year", "4 weeks since"."""
+
+from dataclasses import replace
+from typing import cast
+
+from model.chart import Kind
+from model.criteria.amounts import is_exact, length, time_unit
+from model.criteria.cues import is_among
+from model.criteria.roles import Role
+from model.criteria.tokens import Token, Tokens, concepts_of, find, has, merged
+from model.criteria.tree import Bound, Tense, Window
+
+SPAN = "span"  # the value of "for 3 months before screening", which may mean all of them or any
+
+_FINDINGS = (Kind.DIAGNOSIS, Kind.OBSERVATION)
+_LAST = ("past", "previous", "preceding", "prior")
+
+
+def window(tokens: Tokens) -> Tokens | None:
+    at = cast(int, find(tokens, Role.AMOUNT))
+    amount, lead, after = tokens[at], tokens[:at], tokens[at + 1 :]
+    if not time_unit(amount) or amount.value == "age":
+        return None
+    bounds = amount.limits[0]
+    is_recent = any(token.role == Role.TENSE and token.text.lower() in _LAST for token in lead[-1:])  # "in preceding"
+    counted_back = has(after[:1], Role.BEFORE) or (has(after[:1], Role.TENSE) and after[0].value == Tense.EVER)
+    if not (has(lead, Role.WITHIN, Role.FOR) or is_recent or counted_back or has(after[:1], Role.SINCE)):
+        return None
+    is_long = len(bounds) == 1 and bounds[0].comparator[0] == ">"
+    if has(after[:1], Role.SINCE):  # "at least 4 weeks since surgery" is "no surgery within 4 weeks"
+        window = replace(merged(tokens[: at + 2], Role.WINDOW), window=Window("within", length(bounds[-1])))
+        negation = [merged(lead or [amount], Role.NOT)] if is_long or is_exact(bounds) else []
+        return [*negation, window, *after[1:]]
+    lasts = is_long or (has(lead, Role.FOR) and not has(lead, Role.WITHIN) and not is_recent)
+    if (len(bounds) == 2 and not is_exact(bounds)) or (lasts and bounds[0].comparator[0] == "<"):
+        return [merged(tokens, Role.WORD)]
+    said_from = counted_back or (has(after[:1], Role.PREPOSITION) and after[0].text.lower() in ("of", "from"))
+    named = (i for i, token in enumerate(after) if token.concepts and token.concepts[0].kind in _FINDINGS)
+    start = after[: next((i for i in named if has(after[:i], Role.ANCHOR)), len(after))]  # "... of entry ALT < 40"
+    if not said_from:
+        taken = 0
+    elif _is_study_day(start):
+        taken = len(start)
+    else:  # "within 6 months of surgery" counts from another day than ours
+        return [merged(tokens, Role.WORD)]
+    whole = as_window(tokens[: at + 1 + taken], replace(bounds[0], comparator=">=" if lasts else "<="))
+    return [replace(whole, value=SPAN if lasts and counted_back and not is_long else ""), *after[taken:]]
+
+
+def as_window(tokens: Tokens, bound: Bound) -> Token:
+    window = Window("for" if bound.comparator[0] == ">" else "within", length(bound))
+    return replace(merged(tokens, Role.WINDOW), window=window)
+
+
+def _is_study_day(words: Tokens) -> bool:
+    """Whether a window that ends at these words ends about now. What it is "before" is the study's own treatment."""
+    if any(is_among(token, "past events") for token in words):
+        return False
+    if has(words, Role.ANCHOR) or not has(words, Role.WORD, Role.CONCEPT, Role.NOUN, Role.DETAIL):
+        return True
+    named = concepts_of(words)
+    return has(words[:1], Role.BEFORE) and len(named) < 2 and all(c.kind in (Kind.DRUG, Kind.PROCEDURE) for c in named)

@@ -1,0 +1,23 @@
+"""Reading one criterion. "+" marks an inclusion and "-" an exclusion."""
+
+import pytest
+
+from model.criteria.parser import parse_criterion
+from model.study import Criterion, Section
+
+
+def parsed(criterion, vocabulary, **corrections):
+    section = Section.INCLUSION if criterion[0] == "+" else Section.EXCLUSION
+    return parse_criterion(Criterion(section, criterion[2:], **corrections), vocabulary)
+
+
+def readings(*cases):
+    """A test that each criterion is understood in full, and means the words beside it."""
+
+    @pytest.mark.parametrize(("criterion", "meaning"), [pytest.param(*case, id=case[0]) for case in cases])
+    def test(criterion, meaning, vocabulary):
+        found = parsed(criterion, vocabulary)
+        assert found.in_words == meaning
+        assert found.understood
+
+    return test

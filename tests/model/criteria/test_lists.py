@@ -1,0 +1,44 @@
+"""What the items of a list share, and what joins them."""
+
+from tests.model.criteria.reading import readings
+
+test_joining = readings(
+    ("- Gout, asthma and epilepsy", "gout OR asthma OR epilepsy"),
+    ("+ No gout, asthma or epilepsy", "NOT (gout OR asthma OR epilepsy)"),
+    ("+ No prior chemotherapy and ECOG 0-1", "NOT any use of chemotherapy AND ECOG performance status 0 to 1"),
+    ("- Gout or asthma but no epilepsy", "(gout OR asthma) AND NOT epilepsy"),
+    ("+ BMI 30-35 with hypertension or BMI > 35", "(BMI 30 to 35 kg/m² AND hypertension) OR BMI above 35 kg/m²"),
+    ("+ No gout No asthma", "NOT gout AND NOT asthma"),
+)
+
+test_shared_words = readings(
+    (
+        "- Uncontrolled hypertension, asthma or epilepsy",
+        "hypertension (uncontrolled) OR asthma (uncontrolled) OR epilepsy (uncontrolled)",
+    ),
+    ("- Refractory nausea, gout or asthma", "nausea (refractory) OR gout OR asthma"),
+    ("- Acute or chronic pancreatitis, or gout", "acute pancreatitis OR chronic pancreatitis OR gout"),
+    (
+        "- Pulmonary, hepatic, neurologic or renal disease",
+        "lung disease OR liver disease OR neurological disorder OR kidney disease",
+    ),
+    ("- Chronic or opportunistic infection", "infection (chronic) OR opportunistic infection"),
+    ("- Gout, epilepsy or depression with suicidal ideation", "gout OR epilepsy OR (depression AND suicidal ideation)"),
+    (
+        "- Surgery, radiotherapy or chemotherapy for melanoma",
+        "surgery (for melanoma) OR radiation therapy (for melanoma) OR use of chemotherapy (for melanoma)",
+    ),
+    ("- Allergy to eggs or any component of influenza vaccine", "allergy to egg OR allergy to influenza vaccine"),
+)
+
+test_lead_lines = readings(
+    (
+        "- Any of these in the last 4 months:\n- stroke\n- pneumonia",
+        "stroke within the last 4 months OR pneumonia within the last 4 months",
+    ),
+    ("+ At least two of the following:\n- fever\n- cough\n- dyspnea", "AT LEAST 2 OF (fever; cough; dyspnea)"),
+    ("+ Adequate organ function:\n- albumin > 3 g/dL\n- INR < 1.4", "albumin above 3 g/dL AND INR below 1.4"),
+    ("+ For patients not taking warfarin: INR < 1.4", "IF NOT current use of warfarin THEN INR below 1.4"),
+    ("+ If diabetic, HbA1c must be below 9%", "IF diabetes mellitus THEN HbA1c below 9 %"),
+    ("+ Allowed:\n- ibuprofen\n- antacids", "[requires nothing]"),
+)

@@ -1,0 +1,43 @@
+"""Degrees, sites, causes, routes, doses and the course of a disease."""
+
+from tests.model.criteria.reading import readings
+
+test_degrees_and_sites = readings(
+    ("- Moderate to severe psoriasis", "psoriasis (moderate or severe)"),
+    ("- Severe, uncontrolled asthma", "asthma (severe) (uncontrolled)"),
+    ("- Congenital or acquired anemia", "anemia"),
+    ("- Amputation of the hand or foot", "amputation (hand or foot)"),
+    ("- Steroid-induced gout", "gout (Steroid-induced)"),
+    ("- Anemia due to hemolysis", "anemia (due to hemolysis)"),
+)
+
+test_cancer = readings(
+    ("+ Locally advanced or metastatic melanoma", "melanoma (advanced) OR (metastatic cancer AND melanoma)"),
+    ("+ Non-metastatic melanoma", "melanoma AND NOT metastatic cancer"),
+    ("+ Relapsed or refractory disease", "the study's disease (recurrent or refractory)"),
+    ("+ Stage IV melanoma or recurrent", "(melanoma AND cancer stage 4) OR the study's disease (recurrent)"),
+    (
+        "+ Previously untreated Hodgkin lymphoma",
+        "Hodgkin lymphoma AND NOT any use of anticancer therapy (for Hodgkin lymphoma)",
+    ),
+    ("+ Untreated advanced melanoma", "melanoma (untreated) (advanced)"),
+    ("+ Chemotherapy-naive melanoma", "NOT any use of chemotherapy AND melanoma"),
+    (
+        "+ No chemotherapy for recurrent or metastatic disease",
+        "NOT (use of chemotherapy (for recurrent disease) OR use of chemotherapy (for metastatic disease))",
+    ),
+    ("+ At most 2 prior lines of chemotherapy", "NOT any use of chemotherapy (over 2 lines)"),
+    ("+ Progressed on docetaxel", "any use of docetaxel (failed)"),
+)
+
+test_drugs = readings(
+    ("- Oral or intravenous antibiotics", "use of systemic antibiotic"),
+    ("- Topical or systemic tacrolimus", "use of topical tacrolimus OR use of systemic tacrolimus"),
+    (
+        "- Corticosteroids (more than 15 mg prednisone or equivalent)",
+        "use of corticosteroid (more than 15 mg prednisone or equivalent)",
+    ),
+    ("- Diabetes requiring insulin", "diabetes mellitus AND use of insulin"),
+    ("- Allergic to the study drug", "allergy to drug (the study drug)"),
+    ("- Allergy to compounds similar to aspirin", "allergy to drug (compounds similar) OR allergy to aspirin"),
+)

@@ -1,0 +1,39 @@
+"""Examples, exceptions, permissions, and words that ask nothing."""
+
+from tests.model.criteria.reading import readings
+
+test_examples = readings(
+    (
+        "- Autoimmune disease, such as lupus and psoriasis",
+        "autoimmune disease OR systemic lupus erythematosus OR psoriasis",
+    ),
+    ("- Investigational drugs, including vaccines", "use of investigational drug OR use of vaccine (investigational)"),
+    ("- Seizures, including febrile seizures, will be excluded", "seizure OR febrile seizure"),
+)
+
+test_exceptions = readings(
+    (
+        "- Cancer other than basal cell carcinoma within 3 years",
+        "cancer within the last 3 years (except basal cell carcinoma)",
+    ),
+    ("- Autoimmune disease (except hypothyroidism)", "autoimmune disease (except hypothyroidism)"),
+    ("- Tacrolimus (except topical)", "use of systemic tacrolimus"),
+    ("- Corticosteroids. Inhaled or topical steroids are permitted.", "use of systemic corticosteroid"),
+    ("+ No prior chemotherapy. Prior surgery is allowed.", "NOT any use of chemotherapy"),
+    ("+ No other cancer is allowed", "NOT other cancer"),
+    ("+ Patients with gout are not eligible", "NOT gout"),
+    ("+ Prior radiotherapy is allowed", "[requires nothing]"),
+)
+
+test_asides = readings(
+    ("+ Gout according to the 2015 ACR/EULAR criteria", "gout"),
+    ("+ Meets DSM-5 criteria for schizophrenia", "schizophrenia"),
+    ("- Diarrhea of grade 2 or more per CTCAE v5.0", "diarrhea (grade 2 or more)"),
+    ("+ LVEF > 45% by echocardiogram or MUGA scan", "LVEF above 45 %"),
+    ("+ MRI-confirmed stroke", "stroke"),
+    ("+ Evidence (e.g., CT or ultrasound) of cirrhosis", "cirrhosis"),
+    ("- Alanine transferase (ALT) > 90 U/L", "ALT above 90 U/L"),
+    ("- Patients on warfarin are excluded because aspirin is given", "use of warfarin"),
+    ("- Epilepsy. Note: other exclusion criteria may apply.", "epilepsy"),
+    ("- Does the patient have gout?", "gout"),
+)

@@ -1,0 +1,45 @@
+"""Tenses and windows."""
+
+from tests.model.criteria.reading import readings
+
+test_tenses = readings(
+    ("- Stroke at any time", "history of stroke"),
+    ("- Current or past alcohol dependence", "history of alcohol use disorder"),
+    ("- Currently taking lithium", "current use of lithium"),
+    ("+ Scheduled for colonoscopy", "planned colonoscopy"),
+    ("- Suspected endocarditis", "known or suspected endocarditis"),
+)
+
+test_windows = readings(
+    ("- Pancreatitis in the past year", "pancreatitis within the last 1 year"),
+    (
+        "- Stroke or seizure in preceding 9 months",
+        "stroke within the last 9 months OR seizure within the last 9 months",
+    ),
+    ("- Antibiotics during the 5 weeks before enrolment", "antibiotic within the last 5 weeks"),
+    ("- Aspirin within 10 days before colonoscopy", "aspirin within the last 10 days"),
+    ("- Bleeding for 2 months before screening", "bleeding within the last 2 months"),
+    ("+ Metformin for 2 months before screening", "metformin for at least 2 months"),
+    ("+ Asthma diagnosed within the last 2 years", "asthma begun within the last 2 years"),
+    (
+        "- Anticoagulants, including apixaban, within 8 days",
+        "anticoagulant within the last 8 days OR apixaban within the last 8 days",
+    ),
+)
+
+test_washouts = readings(
+    ("+ At least 5 weeks since radiotherapy", "NOT radiation therapy within the last 5 weeks"),
+    (
+        "+ Chemotherapy must have been completed at least 5 weeks before screening",
+        "NOT chemotherapy within the last 5 weeks",
+    ),
+    (
+        "+ Must have stopped aspirin or warfarin at least 9 days before screening",
+        "NOT (aspirin within the last 9 days OR warfarin within the last 9 days)",
+    ),
+    ("+ Antipsychotic-free for at least 3 weeks", "NOT antipsychotic within the last 3 weeks"),
+    (
+        "- Chemotherapy within 3 weeks (7 weeks for mitomycin)",
+        "chemotherapy within the last 3 weeks (except mitomycin) OR mitomycin within the last 7 weeks",
+    ),
+)
