@@ -15,6 +15,7 @@ _LINE = re.compile(r"[^\r\n]+")
 _RULED = re.compile(r"[\s|:+=-]*")
 _WALL = re.compile(r"\||\t")
 _SPACES = re.compile(r" {2,}")
+_ANY_WALL = re.compile(r"[|\t]|  ")
 _UNIT = re.compile(r"\s?[(\[,]\s?([^()\[\]]+)[)\]]?$")
 
 
@@ -70,7 +71,7 @@ def _if_table(rows: Sequence[list[Span]]) -> Iterator[list[list[Span]]]:
 
 
 def _cells(text: str, line: Span) -> list[Span]:
-    if line.end - line.start > _LONGEST_ROW:
+    if line.end - line.start > _LONGEST_ROW or not _ANY_WALL.search(text, line.start, line.end):
         return []
     line = trim(text, line.start, line.end)
     start, end = line.start + (text[line.start] == "|"), line.end - (text[line.end - 1] == "|")

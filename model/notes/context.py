@@ -11,7 +11,7 @@ from model.notes.dating import Dating
 from model.notes.finding import Assertion, Context, Span
 from model.notes.scopes import Scopes
 from model.notes.sections import split_passages
-from model.notes.times import TODAY, Time, TimeExpression, find_times, resolve
+from model.notes.times import TODAY, AtAge, Time, TimeExpression, find_times, resolve
 
 _ANY = frozenset({*Kind, None})  # None: words of no known kind
 _TREATMENTS = frozenset({Kind.DRUG, Kind.PROCEDURE})
@@ -47,6 +47,8 @@ class Sense:
         return self.context.assertion is Assertion.AFFIRMED
 
     def on(self, written: When | None) -> Context:
+        if isinstance(self.time, AtAge):
+            return replace(self.context, age=(self.time.least, self.time.most))
         when = resolve(self.time, written)
         if when is None:
             return self.context
@@ -70,7 +72,7 @@ def sense_of(effects: Mapping[Effect, str], dated: TimeExpression | None, kind: 
     )
     ended = Effect.ENDED in effects
     time = dated.time if dated else None
-    historical = ended or Effect.HISTORICAL in effects or bool(dated and time is None)
+    historical = ended or Effect.HISTORICAL in effects or bool(dated and time is None) or isinstance(time, AtAge)
     if dated and dated.onset and (ended or assertion is not Assertion.AFFIRMED) and not isinstance(time, When):
         time = None  # "smoked for 10 years, then quit" gives a length, and no date
     if time == TODAY and historical and dated and (dated.leads and kind is not Kind.OBSERVATION):

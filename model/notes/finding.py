@@ -18,7 +18,7 @@ class Assertion(StrEnum):
 
 
 class Course(StrEnum):
-    """What the words around a drug say of its use."""
+    """What the words around a drug or procedure say of its course."""
 
     ONGOING = "ongoing"  # "takes", "is on", a medication list
     STARTED = "started"  # "was started on"
@@ -51,6 +51,7 @@ class Context:
     ended: bool = False  # "resolved", "stopped", "former"
     onset: bool = False  # `when` is when it began, and it goes on: "since 2015", "for 10 years"
     when: When | None = None  # only if the text dates it: "in 2011", "three years ago", "today"
+    age: tuple[int, int] | None = None  # the patient's then, least and most: "at age 40", "as a child"
 
 
 @dataclass(frozen=True, slots=True)

@@ -72,7 +72,9 @@ def read_sentence(sentence: str, frame: Cue | None, topic: str, vocabulary: Voca
     ]
     diagnoses = [(each.span, each.concept) for each in statements if each.kind is Kind.DIAGNOSIS]
     others = (*unnamed_results(sentence, vocabulary), *stages(sentence, diagnoses, topic, vocabulary))
-    measured += [(new.span, new) for new in others if not any(_overlap(new.span, old.span) for _, old in measured)]
+    measured += [
+        (new.span, new) for new in dict.fromkeys(others) if not any(_overlap(new.span, old.span) for _, old in measured)
+    ]
     statements += [_measured(sentence, name, result, scopes.over(name), dating) for name, result in measured]
     return ReadSentence(
         tuple(sorted(statements, key=lambda statement: statement.span.start)),
@@ -163,10 +165,10 @@ def _named(
     elif Effect.ALLERGY in effects and kind is Kind.DIAGNOSIS:  # "penicillin (rash)" is no rash today
         effects = {Effect.HISTORICAL: effects[Effect.ALLERGY], **effects}
     sense = sense_of(effects, dating.of(name), kind)
-    denial = denial_of(sentence, name, names, sense.context) if sense.context.assertion is Assertion.NEGATED else None
-    if kind is not Kind.DRUG:
-        return Statement(concept, kind, name, sense, denial=denial)
-    route, course = route_beside(sentence, name, names), course_beside(sentence, name, effects)
+    is_denied = sense.context.assertion is Assertion.NEGATED
+    denial = denial_of(sentence, name, concept, names, sense.context) if is_denied else None
+    route = route_beside(sentence, name, names) if kind is Kind.DRUG else Route.UNSTATED
+    course = course_beside(sentence, name, effects) if kind in (Kind.DRUG, Kind.PROCEDURE) else Course.UNSTATED
     return Statement(concept, kind, name, sense, route=route, course=course, denial=denial)
 
 

@@ -9,6 +9,7 @@ from model.notes.columns import find_cells
 from model.notes.context import Sense
 from model.notes.finding import Context, Finding, Phrase, ReadNote, Span
 from model.notes.findings import Statement, read_sentence
+from model.notes.references import with_allusions, with_pronouns
 from model.notes.sections import split_passages
 from model.notes.unnamed import staging_of
 from model.terminology.vocabulary import Vocabulary
@@ -21,7 +22,7 @@ def read_note(note: Note, vocabulary: Vocabulary) -> ReadNote:
     phrases: list[Phrase] = []
     findings: list[Finding] = []
     topic = ""
-    for passage in split_passages(note.text):
+    for passage in with_pronouns(split_passages(note.text), note.text):
         sentence = passage.span
         read = _read_sentence(sentence.of(note.text), passage.frame, topic, vocabulary)
         phrases += (Phrase(_placed(span, sentence), sentence, sense.on(note.when)) for span, sense in read.phrases)
@@ -29,7 +30,7 @@ def read_note(note: Note, vocabulary: Vocabulary) -> ReadNote:
             findings.append(_finding(statement, sentence, note.when))
             if statement.kind is Kind.DIAGNOSIS:
                 topic = staging_of(statement.concept) if statement.sense.is_affirmed else ""
-    return ReadNote(note, tuple(phrases), _with_cells(findings, note, vocabulary))
+    return ReadNote(note, tuple(phrases), _with_cells(list(with_allusions(findings, note.text)), note, vocabulary))
 
 
 def _with_cells(findings: list[Finding], note: Note, vocabulary: Vocabulary) -> tuple[Finding, ...]:

@@ -59,7 +59,13 @@ _RESPECTIVELY = re.compile(r",?\s\(?resp(?:ectively|\.)", _FLAGS)
 _FIRST_VALUE = re.compile(r"(?:\b(?:were|are|of|at|was|is)|:)\s(?=[<>]?\d)", _FLAGS)
 _BETWEEN_VALUES = re.compile(r",?\sand\s|,\s", _FLAGS)
 _NUMBER_AND_UNIT = re.compile(r"[<>]?[\d.,/]+(.*)", re.DOTALL)
-_COUNTED = frozenset({"observation:pack-years", "observation:cigarettes per day"})  # "a 30 pack-year history"
+_SCORE_BEFORE = re.compile(
+    r"\bscor(?:ed?|es|ing)\s(?:of\s|was\s)?(?P<value>\d{1,3}(?:/\d{1,3})?)\son\s(?:the\s)?$", _FLAGS
+)
+# "A 30 pack-year history", "3 swollen joints"
+_COUNTED = frozenset(
+    f"observation:{name}" for name in ("cigarettes per day", "pack-years", "swollen joint count", "tender joint count")
+)
 
 
 def results_of(
@@ -156,6 +162,8 @@ def _next_dated(sentence: str, end: int, times: Sequence[TimeExpression]) -> int
 
 def _number_before(sentence: str, name: Span, concept: Concept, vocabulary: Vocabulary) -> list[Result]:
     """ "Class III NYHA", "35% ejection fraction". A bare number is more often the result of the name before."""
+    if scored := _SCORE_BEFORE.search(sentence, max(0, name.start - 30), name.start):
+        return read_quantity(sentence[: scored.end("value")], scored.start("value"), concept, vocabulary)
     match = _NUMBER_BEFORE.search(sentence, max(0, name.start - 20), name.start)
     if not match or not (match["ranked"] or match["percent"] or concept.id in _COUNTED):
         return []

@@ -202,6 +202,8 @@ class Scopes:
             return word == ";" or Effect.PATIENT in effects or (may_be_patient and previous in (",", "and", "but"))
         if Effect.STOP in effects or (word == "to" and hit.cue.words.endswith(" from")):
             return True
+        if hit.cue.effect is Effect.HISTORICAL and Effect.PATIENT in effects:
+            return True  # "with a history of gout comes in with fever"
         if word == ":":  # "no distress, Heart: murmur"
             return index > hit.after + 2 and hit.cue.reach is not Reach.LIST
         if word == ",":

@@ -55,14 +55,25 @@ class ShortYear:
         return When.day(Duration(100 * centuries, "year").before(self.day))
 
 
-Time = When | Ago | CalendarAgo | ShortYear
+@dataclass(frozen=True, slots=True)
+class AtAge:
+    """In whole years. A note does not know the birth date, so the rules make a date of it."""
+
+    least: int
+    most: int
+
+    def resolve(self, written: When) -> None:
+        return None
+
+
+Time = When | Ago | CalendarAgo | ShortYear | AtAge
 TODAY = Ago()
 
 
 @dataclass(frozen=True, slots=True)
 class TimeExpression:
     span: Span
-    time: Time | None  # None where the words place it in the past, but on no date: "at age 16"
+    time: Time | None  # None where the words place it in the past, but on no date: "at diagnosis"
     onset: bool = False  # "since 2015", "for 10 years"
     leads: bool = False  # it can only belong to what follows: "a 10-year history of"
     results_only: bool = False  # "now 6.8%" dates a result, but "now has cancer" dates no diagnosis
@@ -139,9 +150,17 @@ _PAST_TENSE = _compile(r"received|took|was|were|underwent|completed|(?<!has\s)(?
 _HISTORY = _compile(rf"{_ABOUT}{_AMOUNT}['’]? (?:history|hx|h/o)(?: of)?")
 _NAMED_MONTH = _compile(rf"(?P<which>in|since|last|this past) (?P<month>(?-i:(?=[A-Z])){_MONTH})(?! ?\d)")
 _AT_AGE = _compile(
-    r"at (?:the )?age (?:of )?\d+|when s?he was \d+|in childhood|as a (?:child|teenager)|in the past"
-    r"|(?:years|months) (?:ago|earlier)|at diagnosis|at that time|at baseline"
+    r"(?:(?:at|(?P<since>since|from)) (?:the )?age (?:of )?|when s?he was (?:aged? )?)(?P<age>\d{1,3})"
+    r"(?: ?(?:years?|yrs?|y/?o)(?: old)?)?(?! ?(?:hours?|days?|weeks?|wks?|months?|mos?|kg|lbs?|pounds)\b|[.,]\d|%)"
 )
+_TIMES_OF_LIFE = {
+    **dict.fromkeys(["birth", "infancy", "a baby", "an infant"], AtAge(0, 1)),
+    **dict.fromkeys(["childhood", "a child", "a kid"], AtAge(0, 17)),
+    **dict.fromkeys(["adolescence", "a teenager", "a teen", "an adolescent"], AtAge(10, 19)),
+}
+_TIME_OF_LIFE = _compile(rf"(?:in|as|during|when s?he was|(?P<since>since)) (?P<stage>{'|'.join(_TIMES_OF_LIFE)})")
+_VAGUELY_AGO = _compile(r"(?P<unit>decades|years|months) ago")
+_UNDATED = _compile(r"in the past|(?:years|months) earlier|at diagnosis|at that time|at baseline")
 _EARLIER = _compile("previously|initially")
 _NAMED: dict[str, Time] = {
     **dict.fromkeys(["today", "today's", "today’s", "this morning", "this afternoon", "this visit", "tonight"], TODAY),
@@ -166,7 +185,7 @@ _SINCE = re.compile(r"\bsince\s+(?:about\s+|early\s+|late\s+)?$", re.IGNORECASE)
 # A quick look, which spares most sentences the patterns above.
 _ANY_TIME = re.compile(
     r"\d|day|week|month|year|hour|night|morning|noon|visit|last|past|\bnow|current|present|admitted|p/w|child|since"
-    rf"|previously|initially|\bat\s|\bin\s{_MONTH}",
+    rf"|previously|initially|decade|infan|teen|adolesc|baby|kid\b|\bat\s|\bin\s{_MONTH}",
     re.IGNORECASE,
 )
 
@@ -211,7 +230,13 @@ def _candidates(sentence: str) -> Iterator[TimeExpression]:
         yield TimeExpression(span, time, onset=which == "since")
     for match, span in matches(_NAMED_TIME):
         yield TimeExpression(span, _NAMED[" ".join(match[0].lower().split())], leads=match[0].endswith(("'s", "’s")))
-    yield from (TimeExpression(span, None) for _, span in matches(_AT_AGE))
+    for match, span in matches(_AT_AGE):
+        yield TimeExpression(span, AtAge(int(match["age"]), int(match["age"])), onset=bool(match["since"]))
+    for match, span in matches(_TIME_OF_LIFE):
+        yield TimeExpression(span, _TIMES_OF_LIFE[" ".join(match["stage"].lower().split())], onset=bool(match["since"]))
+    for match, span in matches(_VAGUELY_AGO):
+        yield TimeExpression(span, Ago(_duration(1.5, "m" if match["unit"][0] in "mM" else "y"), _A_LIFETIME))
+    yield from (TimeExpression(span, None) for _, span in matches(_UNDATED))
     yield from (TimeExpression(span, None, leads=True) for _, span in matches(_EARLIER))
     yield from (TimeExpression(span, TODAY, leads=True) for _, span in matches(_PRESENTS))
     yield from (TimeExpression(span, TODAY, results_only=True) for _, span in matches(_NOW))

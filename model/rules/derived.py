@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from model.chart import Quantity
+from model.notes.finding import Denial
 from model.rules.case import Case
 from model.rules.records import Record, Stance
 from model.terminology.concept import Concept
@@ -14,6 +15,16 @@ _STAGES = {
     "observation:CKD stage": {f"chronic kidney disease stage {stage}": stage for stage in range(1, 6)},
     "observation:cancer stage": {f"{organ} metastases": 4 for organ in ("bone", "brain", "liver", "lung")},
 }
+_ECOG, _KARNOFSKY = "observation:ECOG performance status", "observation:Karnofsky performance status"
+# Published tables differ by a step, so each value is the range that they span.
+_EQUIVALENTS = {
+    _KARNOFSKY: (_ECOG, {0: (90, 100), 1: (70, 90), 2: (50, 70), 3: (30, 50), 4: (10, 30)}),
+    _ECOG: (
+        _KARNOFSKY,
+        {score: (max(0, (100 - score) // 20), min(4, (110 - score) // 20)) for score in range(20, 101, 10)},
+    ),
+}
+_PACK_YEARS, _SMOKING, _NEVER_SMOKER = "observation:pack-years", "diagnosis:smoking", "diagnosis:never smoker"
 _ADULT = 18  # the formulas, and an old height, hold only for adults
 
 
@@ -46,7 +57,55 @@ _FORMULAS = {
 
 
 def derived(concept: Concept, case: Case) -> list[Record]:
-    return [*_calculated(concept, case), *_staged(concept, case)]
+    return [
+        *_calculated(concept, case),
+        *_staged(concept, case),
+        *_equivalent(concept, case),
+        *_unsmoked(concept, case),
+    ]
+
+
+def inputs_of(concept: Concept) -> list[str]:
+    """The ids of every concept whose records `derived` reads."""
+    formula, equivalent = _FORMULAS.get(concept.id), _EQUIVALENTS.get(concept.id)
+    return [
+        *(f"observation:{name}" for name in (formula.inputs if formula else ())),
+        *(f"diagnosis:{name}" for name in _STAGES.get(concept.id, ())),
+        *(equivalent[:1] if equivalent else ()),
+        *((_SMOKING, _NEVER_SMOKER) if concept.id == _PACK_YEARS else ()),
+    ]
+
+
+def _equivalent(scale: Concept, case: Case) -> list[Record]:
+    """Performance status, from the other scale."""
+    if scale.id not in _EQUIVALENTS:
+        return []
+    other, ranges = _EQUIVALENTS[scale.id]
+    return [
+        replace(
+            record, concept=scale, quantity=Quantity(low, up_to=high if high > low else None), inputs=record.citations
+        )
+        for record in case.records.under(other)
+        if record.stance == Stance.AFFIRMED and (given := record.quantity) and not (given.comparator or given.up_to)
+        for low, high in filter(None, [ranges.get(round(given.number))])
+    ]
+
+
+def _unsmoked(scale: Concept, case: Case) -> list[Record]:
+    """Who never smoked has no pack-years."""
+    if scale.id != _PACK_YEARS:
+        return []
+    smoking = case.records.under(_SMOKING)
+    if any(record.stance != Stance.DENIED for record in smoking):
+        return []
+    never = [r for r in case.records.under(_NEVER_SMOKER) if r.stance == Stance.AFFIRMED]
+    never += [r for r in smoking if r.denial == Denial.EVER and r.concept.id == _SMOKING]
+    return [
+        Record(
+            scale, Stance.AFFIRMED, r.evidence, "", r.written, last=r.written, quantity=Quantity(0), inputs=r.citations
+        )
+        for r in never[:1]
+    ]
 
 
 def _staged(scale: Concept, case: Case) -> list[Record]:

@@ -5,35 +5,56 @@ from dataclasses import replace
 from datetime import date
 
 from model.criteria.parser import Parsed
-from model.criteria.tree import LLN, ULN, Has, Measured, Unread, leaves
 from model.dates import Duration
-from model.rules.answer import Answer
 from model.rules.calendar import Calendar
 from model.rules.case import Case
+from model.rules.cohorts import is_for_others
 from model.rules.evaluate import evaluate
-from model.screening import Judgment, Threshold, Verdict
-from model.study import Criterion, Section
+from model.rules.leaning import with_named
+from model.rules.prepared import Prepared, prepared
+from model.screening import Basis, Judgment, Verdict
+from model.study import Criterion
 
 _VERDICTS = {True: Verdict.MET, False: Verdict.NOT_MET, None: Verdict.UNKNOWN}
-_FEW_WORDS = 2
-_SHORT_SENTENCE = 14  # words
 
 
 def judge_criteria(criteria: Sequence[tuple[Criterion, Parsed]], case: Case) -> list[Judgment]:
-    judgments = [judge_criterion(criterion, parsed, case) for criterion, parsed in criteria]
-    days = {i: _clears_on(*criteria[i], case) for i, judgment in enumerate(judgments) if judgment.rules_out}
+    study = [prepared(criterion, parsed, case.vocabulary) for criterion, parsed in criteria]
+    judgments = _judgments(study, case)
+    days = {i: _clears_on(study[i], case) for i, judgment in enumerate(judgments) if judgment.rules_out}
     if days and all(days.values()):
         then = replace(case, calendar=Calendar(case.calendar.as_of, max(filter(None, days.values()))))
-        if any(judge_criterion(criterion, parsed, then).rules_out for criterion, parsed in criteria):
+        if any(judgment.rules_out for judgment in _judgments(study, then)):
             return judgments  # by then something else rules the patient out, such as an upper age limit
     return [replace(judgment, clears_on=days[i]) if days.get(i) else judgment for i, judgment in enumerate(judgments)]
 
 
-def judge_criterion(criterion: Criterion, parsed: Parsed, case: Case) -> Judgment:
-    wanted = criterion.section == Section.INCLUSION
-    answer = evaluate(parsed.rule, case, wanted=wanted)
-    if answer.holds == (not wanted) and not _is_read_enough(criterion, parsed, answer):
-        answer = answer.doubted("words of the criterion that are not understood may change that")
+def _judgments(study: Sequence[Prepared], case: Case) -> list[Judgment]:
+    alike = (case.chart.patient.sex, frozenset(gap.part for gap in case.chart.gaps))
+    judgments = []
+    for each in study:
+        is_silent = not each.asks_age and case.records.is_silent(under=each.under, of=each.of)
+        if is_silent and alike in each.if_silent:
+            judgments.append(each.if_silent[alike])
+            continue
+        judgment = judge_one(each, case)
+        if is_silent and not judgment.evidence:
+            each.if_silent[alike] = judgment
+        if judgment.rules_out and not each.criterion.is_limit:
+            others = [demand for other in study if other is not each for demand in other.demands]
+            judgment = _for_another_cohort(judgment) if is_for_others(each.demands, others, case) else judgment
+        judgments.append(judgment)
+    return judgments
+
+
+def judge_one(each: Prepared, case: Case) -> Judgment:
+    criterion, answer = each.criterion, evaluate(each.rule, case, wanted=each.wanted)
+    if answer.holds == (not each.wanted):
+        if not (each.trusts_age_and_sex if answer.is_demographic else each.trusts_records):
+            answer = answer.doubted("words of the criterion that are not understood may change that")
+            answer = replace(answer, leaning=None) if answer.is_demographic else answer
+    elif answer.holds is None and not answer.evidence:
+        answer = with_named(answer, criterion.wording, each.named, case, wanted=each.wanted)
     first_word = answer.reason.split(" ", 1)[0]
     reason = answer.reason[0].upper() + answer.reason[1:] if first_word.islower() else answer.reason  # not "EGFR"
     return Judgment(
@@ -43,29 +64,24 @@ def judge_criterion(criterion: Criterion, parsed: Parsed, case: Case) -> Judgmen
         answer.basis,
         f"{reason}.",
         answer.evidence,
-        for_person=parsed.for_person,
+        for_person=each.for_person,
         leaning=None if answer.holds is not None or answer.leaning is None else _VERDICTS[answer.leaning],
-        thresholds=_thresholds(parsed),
+        thresholds=each.thresholds,
     )
 
 
-def _is_read_enough(criterion: Criterion, parsed: Parsed, answer: Answer) -> bool:
-    """One part decides "A or B" only if "or" was read rightly, and in a long sentence half read it often was not."""
-    found = leaves(parsed.rule)
-    unread = [leaf.text for leaf in found if isinstance(leaf, Unread)]
-    unread += [q.text for leaf in found if isinstance(leaf, Has) for q in leaf.qualifiers if not q.understood]
-    words = sum(len(text.split()) for text in unread)
-    if answer.is_demographic:  # "In women over 50, ..." says to whom the rest applies
-        return not words or len(criterion.wording.split()) <= _SHORT_SENTENCE
-    longest_line = max(len(line.split()) for line in criterion.wording.splitlines())
-    return words <= _FEW_WORDS or longest_line <= _SHORT_SENTENCE
+def _for_another_cohort(judgment: Judgment) -> Judgment:
+    why = "but another criterion asks for the opposite, so this one may be for another cohort."
+    return replace(
+        judgment, verdict=Verdict.UNKNOWN, basis=Basis.NONE, explanation=f"{judgment.explanation[:-1]}, {why}"
+    )
 
 
-def _clears_on(criterion: Criterion, parsed: Parsed, case: Case) -> date | None:
+def _clears_on(each: Prepared, case: Case) -> date | None:
     """Steps from one turn of a window or an age to the next, with the chart standing still."""
     washout = Duration(case.policy.washout_days, "day")
     calendar = Calendar(case.calendar.as_of, case.calendar.as_of)
-    while judge_criterion(criterion, parsed, replace(case, calendar=calendar)).rules_out:
+    while judge_one(each, replace(case, calendar=calendar)).rules_out:
         if not calendar.turns:
             return None
         turn = min(calendar.turns)
@@ -73,9 +89,3 @@ def _clears_on(criterion: Criterion, parsed: Parsed, case: Case) -> date | None:
             return None
         calendar = Calendar(case.calendar.as_of, turn)
     return calendar.today
-
-
-def _thresholds(parsed: Parsed) -> tuple[Threshold, ...]:
-    measured = (leaf for leaf in leaves(parsed.rule) if isinstance(leaf, Measured))
-    bounds = ((leaf.concept.id, bound) for leaf in measured for bounds in leaf.limits for bound in bounds)
-    return tuple(dict.fromkeys(Threshold(id, b.number, b.unit) for id, b in bounds if b.unit not in (ULN, LLN)))

@@ -12,6 +12,7 @@ from model.rules.timing import Timing
 from model.terminology.concept import Route
 
 _LOCAL = (Route.TOPICAL, Route.INHALED)
+_SYSTEMIC_WORDS = frozenset({"oral", "intravenous"})
 _ANTICANCER = frozenset({"drug:anticancer therapy", "procedure:radiation therapy"})
 _DENIED = r"(?<!not )(?<!non )(?<!no )(?<!without )"
 _LONGEST_RECENT = 365  # days
@@ -23,6 +24,8 @@ def by_route(rule: Has, record: Record, *, wanted: bool) -> Timing:
     route = record.route
     if route != Route.SYSTEMIC:
         route = next((each for each in _LOCAL if each in record.concept.tags), route)
+    if route in _LOCAL and any(not _SYSTEMIC_WORDS.isdisjoint(each.wordings) for each in rule.qualifiers):
+        return (False, f"is {route}") if rule.route in (Route.SYSTEMIC, Route.UNSTATED) else (None, f"is {route}")
     if rule.route == Route.UNSTATED:
         is_meant = route in rule.concept.tags or (route == Route.INHALED and (wanted or rule.concept == record.concept))
         return (

@@ -19,15 +19,17 @@ def judge_age(rule: Age, case: Case, *, wanted: bool) -> Answer:
     born = case.chart.patient.born
     if not born:
         return Answer(None, "no birth date is recorded")
+    days = {born.earliest, born.latest}
     holds = agreed(
         any_holds(all_hold(_is_aged(day, bound, case, wanted=wanted) for bound in bounds) for bounds in rule.limits)
-        for day in (born.earliest, born.latest)
+        for day in days
     )
-    ages = sorted({years_between(day, case.calendar.as_of) for day in (born.earliest, born.latest)})
+    years = {day: years_between(day, case.calendar.as_of) for day in days}
+    ages = sorted(set(years.values()))
     age = f"age {' or '.join(map(str, ages))}" if ages[-1] >= 2 else f"born {born}, the age"
     verb = {True: "is", False: "is not", None: "may or may not be"}[holds]
-    for day in (born.earliest, born.latest):  # the explanation names the age
-        case.calendar.watch(Duration(years_between(day, case.calendar.as_of) + 1, "year").after(day))
+    for day, count in years.items():  # the explanation names the age
+        case.calendar.watch(Duration(count + 1, "year").after(day))
     evidence = (*case.patient_evidence(f"born {born}"), *filter(None, [case.records.introduction]))
     answer = Answer(holds, f"{age} {verb} {limits_in_words(rule.limits)}", evidence)
     floors = (b.number for bounds in rule.limits for b in bounds if b.comparator[0] == ">" and b.unit == "year")

@@ -9,13 +9,15 @@ from model.criteria.words import window_in_words
 from model.rules.answer import Answer
 from model.rules.case import Case
 from model.rules.denials import contradiction, denials_of, denies_all, may_be_to_come, rivals_of
+from model.rules.leaning import of_doubts, other_kinds
 from model.rules.narrowing import by_route, qualified
-from model.rules.own_disease import MAY_BE_OWN, METASTASIS, apart_from_own
+from model.rules.own_disease import METASTASIS, apart_from_own
 from model.rules.records import Record, Stance
 from model.rules.timing import BEHAVIOR, Timing, timing
 from model.rules.wording import cite, name_of, record_in_words
 
 _Weighed = tuple[Record, bool | None, str]
+_NODES = "diagnosis:lymph node metastases"
 _WEIGHT = {False: 0, None: 1, True: 2}
 
 
@@ -32,7 +34,7 @@ def judge_presence(rule: Has, case: Case, *, wanted: bool) -> Answer:
     is_settled = whole and all(record.stance == Stance.DOUBTED and record.day < whole[0].day for record, _ in doubts)
     if doubts and not is_settled:
         record, why = doubts[0]
-        reason, leaning = f"{record_in_words(record, rule)}, but it {why}", None if why == MAY_BE_OWN else True
+        reason, leaning = f"{record_in_words(record, rule)}, but it {why}", of_doubts(rule, doubts, case, wanted=wanted)
         return Answer(None, reason, cite([record for record, _ in doubts]), leaning=leaning)
     if against := _against(rule, records, whole, case, wanted=wanted):
         is_plain = all(qualifier.understood for qualifier in rule.qualifiers)
@@ -76,6 +78,8 @@ def _weighed(rule: Has, record: Record, case: Case, *, wanted: bool) -> Timing:
         objections.append((None, "may be among the exceptions"))
     if "symptom" in concept.tags and "broad" in rule.concept.tags and "symptom" not in rule.concept.name:
         objections.append((None, "is a symptom, and no diagnosis"))
+    if concept.id == _NODES and rule.concept.id == METASTASIS:
+        objections.append((None, "may be regional"))
     if concept.sex and case.chart.patient.sex not in (None, concept.sex):
         objections.append((None, f"does not fit a patient recorded as {case.chart.patient.sex}"))
     return min(objections, key=lambda objection: _WEIGHT[objection[0]])
@@ -85,11 +89,11 @@ def _against(
     rule: Has, records: Sequence[Record], denials: Sequence[Record], case: Case, *, wanted: bool
 ) -> Answer | None:
     """A record that the patient does not have it. Only the patient's sex is true for ever."""
+    sex = case.chart.patient.sex
+    if rule.concept.sex and sex and rule.concept.sex != sex and all(r.stance == Stance.DENIED for r in records):
+        return Answer(False, f"the patient is {sex}", case.patient_evidence(sex))
     if denials and _is_recent(denials[0], case):
         return Answer(False, record_in_words(denials[0], rule), cite([d for d in denials if _is_recent(d, case)]))
-    sex = case.chart.patient.sex
-    if rule.concept.sex and sex and rule.concept.sex != sex and not records:
-        return Answer(False, f"the patient is {sex}", case.patient_evidence(sex))
     if wanted and BEHAVIOR in rule.concept.ancestors and not records and not rule.window:
         rivals = [rival for rival in rivals_of(rule, rule, case) if _is_recent(rival, case)]
         if rivals and not case.records.ended_after(rivals[0]):
@@ -111,6 +115,9 @@ def _broader(rule: Has, case: Case, *, wanted: bool) -> list[Record]:
         and "broad" not in record.concept.tags
         and timing(rule, record, case)[0] is not False
         and (wanted or record.concept not in case.own_diseases or not is_metastasis)
+        and (
+            wanted or "event" in record.concept.tags or "event" not in rule.concept.tags or _is_new(rule, record, case)
+        )
     ]
     unspecified = {
         concept
@@ -123,6 +130,13 @@ def _broader(rule: Has, case: Case, *, wanted: bool) -> list[Record]:
     return [record for record in candidates if record.concept in unspecified]
 
 
+def _is_new(rule: Has, record: Record, case: Case) -> bool:
+    """Coronary disease is no sign of an infarction, unless it is first seen when one would count."""
+    is_episode = record.concept.lasts_days is not None
+    first = case.records.under(record.concept.id)[-1]
+    return is_episode or bool(rule.window and timing(rule, first, case)[0])
+
+
 def _silence(rule: Has, weighed: Sequence[_Weighed], denials: Sequence[Record], case: Case, *, wanted: bool) -> Answer:
     """Silence clears a "must not have", and leaves a "must have" unknown. What came near is shown."""
     near = [record for record, _, _ in weighed] or list(denials)
@@ -131,6 +145,8 @@ def _silence(rule: Has, weighed: Sequence[_Weighed], denials: Sequence[Record], 
         reason = f"{record_in_words(near[0], rule)}, but it {weighed[0][2]}"
     elif denials:
         reason += f", and {record_in_words(near[0], rule)}{'' if denies_all(near[0], rule) else ' in part'}"
+    elif wanted and (near := other_kinds(rule, case)):
+        reason += f", and {record_in_words(near[0], rule)}"
     answer = Answer(None, reason, cite(near), leaning=False if near else None)
     if case.unread(Kind.ALLERGY if rule.allergy else rule.concept.kind):
         return replace(answer, reason=f"{reason}, and part of the chart could not be read", leaning=None)

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Set
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
 from model.chart import Kind, Note, Quantity, Setting, Status
-from model.dates import When, years_between
+from model.dates import Duration, When, years_between
 from model.notes.finding import Assertion, Course, Denial, Finding
 from model.reading import CodedFact, Reading
 from model.rules.introduction import introduction_of
@@ -59,7 +60,7 @@ class Record:
     historical: bool = False  # a note tells of it as history, which may or may not be over
     until: When | None = None  # an end that has not come yet
     brief: bool = False  # a drug given once, or during a stay
-    narrated: bool = False  # a drug that a note says was given, and not that it goes on
+    narrated: bool = False  # a treatment that a note says was given, and not that it goes on
     denial: Denial = Denial.EVER  # how much it denies, if it does
     nearest_words: str = ""  # of `words`, those that can only describe this concept
     route: Route = Route.UNSTATED
@@ -91,7 +92,9 @@ class Records:
         for coded in (coded for visit in reading.visits for coded in visit):
             for concept in coded.meaning.concepts:
                 self._sources[concept, coded.fact.kind == Kind.ALLERGY].append(coded)
-        born = reading.chart.patient.born
+            for concept in coded.meaning.allergens:
+                self._sources[concept, True].append(coded)
+        self._born = born = reading.chart.patient.born
         for read in reading.notes:
             written = read.note.when
             is_child = born and written and years_between(born.earliest, written.latest) < _YOUNGEST_MOTHER
@@ -113,6 +116,8 @@ class Records:
         for concept, allergy in dict.fromkeys([*self._sources, *(key for key, made in self._made.items() if made)]):
             for ancestor in concept.ancestors:
                 self._below[ancestor, allergy].append(concept)
+        self._named = {concept.id for concepts in self._below.values() for concept in concepts}
+        self._covered = {id for id, _ in self._below}
         self._vocabulary = vocabulary
         self._under: dict[tuple[str, bool], list[Record]] = {}
         self.introduction = introduction_of(reading)
@@ -121,7 +126,9 @@ class Records:
         """Of exactly this concept."""
         if (concept, allergy) not in self._made:
             self._made[concept, allergy] = [
-                _of_fact(concept, source, self._as_of) if isinstance(source, CodedFact) else _of_finding(*source)
+                _of_fact(concept, source, self._as_of)
+                if isinstance(source, CodedFact)
+                else _of_finding(*source, self._born)
                 for source in self._sources.get((concept, allergy), ())
             ]
         return self._made[concept, allergy]
@@ -137,9 +144,7 @@ class Records:
 
     def above(self, concept: Concept, *, allergy: bool = False) -> list[Record]:
         """Of the concepts that this one is a kind of."""
-        broader = (
-            self._vocabulary[id] for id in sorted(concept.ancestors - {concept.id}) if (id, allergy) in self._below
-        )
+        broader = (self._vocabulary[id] for id in sorted(concept.ancestors & self._named) if id != concept.id)
         return [record for ancestor in broader for record in self.of(ancestor, allergy=allergy)]
 
     def ended_after(self, record: Record) -> bool:
@@ -147,8 +152,9 @@ class Records:
         others = self.under(record.concept.id)
         return any(other.day >= record.day and (other.over or other.stance == Stance.DENIED) for other in others)
 
-    def mentions(self, id: str) -> bool:
-        return (id, False) in self._below
+    def is_silent(self, *, under: Set[str], of: Set[str]) -> bool:
+        """Whether there is no record under any of the first concepts, and none of exactly one of the second."""
+        return self._covered.isdisjoint(under) and self._named.isdisjoint(of)
 
 
 def _of_fact(concept: Concept, coded: CodedFact, as_of: date) -> Record:
@@ -178,14 +184,19 @@ def _of_fact(concept: Concept, coded: CodedFact, as_of: date) -> Record:
     )
 
 
-def _of_finding(note: Note, finding: Finding) -> Record:
+def _of_finding(note: Note, finding: Finding, born: When | None) -> Record:
     context, concept = finding.context, finding.concept
-    when = _by_then(context.when, note.when) if context.assertion == Assertion.AFFIRMED else context.when
+    when = context.when or (_at_age(*context.age, born, note.when) if context.age and born else None)
+    when = _by_then(when, note.when) if context.assertion == Assertion.AFFIRMED else when
     is_taken = not context.ended and (finding.course == Course.ONGOING or context.onset)
     is_told = finding.course == Course.UNSTATED and (when or not _IN_COURSES.isdisjoint(concept.ancestors))
     narrated = finding.kind == Kind.DRUG and not is_taken and bool(finding.course == Course.GIVEN or is_told)
+    narrated |= finding.kind == Kind.PROCEDURE and finding.course == Course.GIVEN and not is_taken
     historical = context.historical and not is_taken
     is_now = not (historical or narrated or context.ended or "event" in concept.tags or concept.kind == Kind.PROCEDURE)
+    is_recurring = (
+        context.onset and context.age and (concept.lasts_days or "event" in concept.tags)
+    )  # "since childhood"
     is_asked = "event" in concept.tags and context.cue.startswith("den")  # "denies MI" is not said of this moment
     before = _CLAUSE_END.split(note.text[max(finding.sentence.start, finding.span.start - 60) : finding.span.start])[-1]
     after = _CLAUSE_END.split(note.text[finding.span.end : min(finding.sentence.end, finding.span.end + 60)])[0]
@@ -203,7 +214,7 @@ def _of_finding(note: Note, finding: Finding) -> Record:
         before + finding.span.of(note.text) + after,
         note.when,
         began=None if context.ended else when,
-        last=note.when if context.onset else when or (note.when if is_now else None),
+        last=None if is_recurring else note.when if context.onset else when or (note.when if is_now else None),
         active=finding.course == Course.STARTED and bool(when) and not context.ended,
         over=context.ended or "past" in concept.tags,
         historical=historical,
@@ -214,6 +225,13 @@ def _of_finding(note: Note, finding: Finding) -> Record:
         quantity=finding.quantity,
         answer=finding.answer,
     )
+
+
+def _at_age(least: int, most: int, born: When, written: When | None) -> When | None:
+    """None for an age that the patient had not reached."""
+    first = Duration(least, "year").after(born.earliest)
+    last = Duration(1, "day").before(Duration(most + 1, "year").after(born.latest))
+    return When(first, max(first, last)) if written and first <= written.latest else None
 
 
 def _by_then(when: When | None, written: When | None) -> When | None:

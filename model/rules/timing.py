@@ -25,6 +25,14 @@ _SHOWN_BY_AN_ATTACK = tuple(
 )
 _LONG_EPISODE = 90  # days: one that may last longer, such as a pregnancy, is not dated by its onset alone
 
+_NEVER_MEANT_OF_THE_PAST = frozenset({"diagnosis:pregnancy", "diagnosis:breastfeeding"})
+
+IS_PLANNED = "is planned"
+IS_HISTORY = "is told as history"
+IS_UNDATED = "has no date of its own"
+MAY_BE_OLDER = "is not known to have lasted that long"
+SEEMS_NEWER = "seems to have begun too lately"
+
 # Whether it does, and if not surely so, why: a clause that follows the record's name.
 Timing = tuple[bool | None, str]
 
@@ -37,7 +45,7 @@ def timing(rule: Has, record: Record, case: Case) -> Timing:
     if record.stance == Stance.PLANNED:
         if record.written and case.calendar.expired(record.written.latest, case.policy.note_days):
             return False, "was planned long ago"
-        return {Tense.PLANNED: True, Tense.PLAIN: None}.get(rule.tense, False), "is planned"
+        return {Tense.PLANNED: True, Tense.PLAIN: None}.get(rule.tense, False), IS_PLANNED
     if rule.window:
         return (_within if rule.window.relation == "within" else _begun)(rule.window, record, case)
     if rule.tense == Tense.EVER:
@@ -53,7 +61,9 @@ def timing(rule: Has, record: Record, case: Case) -> Timing:
     may_mean_past = "event" in record.concept.tags or not OFTEN_PAST.isdisjoint(record.concept.ancestors)
     if rule.tense == Tense.PLAIN and record.historical and not record.over and record.concept.lasts_days is None:
         return (True, "") if record.concept.kind == Kind.DIAGNOSIS else (holds or None, why)
-    if rule.tense == Tense.PLAIN and holds is False and (may_mean_past or (record.historical and not record.last)):
+    may_mean_past = may_mean_past or (record.historical and not record.last)
+    is_of_now = rule.concept.id in _NEVER_MEANT_OF_THE_PAST or (rule.concept.name.startswith("acute ") and record.last)
+    if rule.tense == Tense.PLAIN and holds is False and may_mean_past and not is_of_now:
         return None, f"{why}, and the criterion does not say whether the past counts"
     return holds, why
 
@@ -78,13 +88,15 @@ def is_current(record: Record, case: Case) -> Timing:
         return _in_use(record, case)
     lasts = case.policy.procedure_days if concept.kind == Kind.PROCEDURE else case.policy.lasts(concept)
     if lasts is None:
-        return (None, "is told as history") if record.historical and CANCER in concept.ancestors else (True, "")
+        return (None, IS_HISTORY) if record.historical and CANCER in concept.ancestors else (True, "")
     if record.historical and not record.last:
-        return False, "is told as history"
+        return False, IS_HISTORY
     when = record.last or record.written
     if not when:
         return None, "has no date"
-    return (False, "is too long ago to be current") if case.calendar.expired(when.latest, lasts) else (True, "")
+    if case.calendar.expired(when.latest, lasts):
+        return False, "is too long ago to be current"
+    return (None, "is not said to be going on") if record.narrated and not record.last else (True, "")
 
 
 def _in_use(record: Record, case: Case) -> Timing:
@@ -101,7 +113,7 @@ def _in_use(record: Record, case: Case) -> Timing:
             return False, "is too long ago to be current"
         return None, "is not said to be going on"
     if not record.last:
-        return (False, "is told as history") if record.historical else (None, "has no date")
+        return (False, IS_HISTORY) if record.historical else (None, "has no date")
     days = case.policy.order_days if record.active else case.policy.note_days
     if not case.calendar.expired(record.last.latest, case.policy.lasts(record.concept) or days):
         return True, ""
@@ -121,9 +133,8 @@ def _within(window: Window, record: Record, case: Case) -> Timing:
     if goes_on and is_drug:
         return True, ""
     outside = f"is not within the last {window.length}"
-    if (
-        is_lasting or is_long
-    ) and goes_on is not False:  # no washout passes while the disease lasts, so this clock does not move
+    if (is_lasting or is_long) and goes_on is not False:
+        # No washout passes while the disease lasts, so this clock does not move.
         is_seen = record.last and not case.calendar.expired(record.last.earliest, window.length.days)
         return (True, "") if is_seen else (None, "may have gone on since")
     if record.last:
@@ -133,7 +144,7 @@ def _within(window: Window, record: Record, case: Case) -> Timing:
         return inside, outside if inside is False else "is dated too vaguely"
     if record.written and case.calendar.within(record.written, window.length) is False:
         return False, outside
-    return None, "has no date of its own"
+    return None, IS_UNDATED
 
 
 def _begun(window: Window, record: Record, case: Case) -> Timing:
@@ -147,4 +158,6 @@ def _begun(window: Window, record: Record, case: Case) -> Timing:
     holds, why = is_current(record, case) if record.concept.kind == Kind.DRUG else (True, "")
     if not holds:
         return holds, why
-    return (True, "") if is_recent is False else (None, f"is not known to be {window.length} old")
+    if is_recent is False:
+        return True, ""
+    return None, SEEMS_NEWER if is_recent and record.began and record.from_note else MAY_BE_OLDER

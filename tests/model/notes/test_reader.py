@@ -1,5 +1,6 @@
 from datetime import date
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -7,9 +8,12 @@ from benchmarks.assertions import measure
 from model.dates import When
 from model.notes import reader
 from model.notes.finding import Assertion
+from model.notes.findings import ReadSentence
+from model.notes.sentences import LONGEST_SENTENCE
 
 WORDS = (
     "no if mother stopped stroke warfarin HbA1c BP ER stage IV yes ago years since in March from to now PMH "
+    "at age child His wife She the surgery planned ppd for 32+ weeks scored on MoCA "
     "8.1 150/90 2011 3/4/19 0/0/0000 999 % [x] [ ] ( ) : , . ? - + | # İ ſ ٣ ²"
 )
 PIECES = [*WORDS.split(), "\n", "\n\n", "\r\n", "\t", "\u00a0", "  "]
@@ -32,6 +36,19 @@ def test_a_note_reads_the_same_whatever_was_read_before(read, text):
     remembered = read(text)
     reader.clear()
     assert read(text) == remembered
+
+
+@pytest.mark.parametrize(
+    "unit", ["no ", "stroke, ", "(", "1", "1/", " ", "a: ", "[x] ", "HbA1c 7 in 2011, ", "| a ", "| HbA1c | 7 |\n", "-"]
+)
+def test_the_work_on_a_note_grows_with_its_length(read, monkeypatch, unit):
+    """The costly steps see one sentence at a time, and no sentence is long."""
+    lengths = []
+    monkeypatch.setattr(reader, "_read_sentence", lambda text, *_: lengths.append(len(text)) or ReadSentence((), ()))
+    text = unit * (20_000 // len(unit))
+    read(text)
+    assert max(lengths, default=0) <= LONGEST_SENTENCE
+    assert sum(lengths) <= 2 * len(text)
 
 
 def test_a_finding_quotes_its_own_sentence(read):

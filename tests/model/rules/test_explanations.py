@@ -46,6 +46,10 @@ def test_explanation(criterion, patient, explanation, vocabulary):
         ("+ No concurrent chemotherapy", chart(note("She received carboplatin.")), NOT_MET),
         ("+ HbA1c > 7%", chart(lab("HbA1c", 6.1, "%", 1200)), NOT_MET),
         ("+ HbA1c > 7%", chart(), None),
+        ("+ Type 2 diabetes for at least 5 years", chart(note("Type 2 diabetes since 2023.")), NOT_MET),
+        ("+ Crohn's disease", chart(dx("Ulcerative colitis")), NOT_MET),
+        ("- Stroke within 3 months", chart(note("History of stroke.")), None),
+        ("- Whoever blames the weather for their gout", chart(dx("Gout")), MET),
         ("- Asthma", chart(dx("Asthma")), None),
     ],
 )

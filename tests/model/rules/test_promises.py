@@ -12,8 +12,9 @@ from model.chart import Gap, Part, Setting
 from model.criteria import tree
 from model.criteria.parser import parse_criterion
 from model.rules.evaluate import evaluate
-from model.rules.judge import judge_criteria
+from model.rules.judge import judge_criteria, judge_one
 from model.rules.logic import at_least
+from model.rules.prepared import Prepared
 from model.screening import Basis
 from tests.model.invented import TODAY, ago, case_of, chart, done, dx, judged, lab, note, rx, study
 
@@ -34,6 +35,9 @@ WORDINGS = (
     "Age ≥ 18",
     "Asthma or hypertension",
     "Owns a bicycle",
+    "Blames the weather for their asthma",
+    "Karnofsky ≥ 70",
+    "Prostate cancer",
 )
 STUDY = study(WORDINGS, WORDINGS)
 SENTENCES = (
@@ -48,6 +52,7 @@ SENTENCES = (
     "Severe asthma — naïve to biologics.",
     "Test | 2023-12-01\nHbA1c | 6.5",
     "A 58-year-old woman.",
+    "ECOG 3. No history of cancer.",
 )
 days = st.integers(0, 600)
 statuses = st.sampled_from(["active", "ended", "unstated", "doubted", "refuted"])
@@ -134,6 +139,15 @@ def test_nothing_changes_before_the_calendar_says(vocabulary, criteria, patient)
     eve = min(case.calendar.turns | case.calendar.expiries) - timedelta(days=1)
     assert eve >= TODAY
     assert judge_criteria(criteria, case_of(patient, vocabulary, eve)) == today
+
+
+@given(charts, st.sampled_from(["female", "male"]), st.lists(st.builds(Gap, st.sampled_from(Part), st.just("failed"))))
+def test_a_judgment_does_not_depend_on_who_was_screened_before(vocabulary, criteria, patient, sex, gaps):
+    case = case_of(replace(patient, patient=replace(patient.patient, sex=sex), gaps=tuple(gaps)), vocabulary)
+    for criterion in criteria:
+        judge_criteria([criterion], case_of(chart(), vocabulary))
+        (judgment,) = judge_criteria([criterion], case)
+        assert replace(judgment, clears_on=None) == judge_one(Prepared(*criterion, vocabulary), case)
 
 
 @given(charts)
