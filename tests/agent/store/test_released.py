@@ -1,0 +1,42 @@
+"""Each release's store must open with this one, whole."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+from sqlalchemy import func, select
+
+from agent.runs.dispatch import advance
+from agent.runs.site import Site
+from agent.settings import Settings
+from agent.store.accounts import find_account, password_fits
+from agent.store.tables.runs import RunRow, RunState
+from tests.agent.hospital import trialsieve
+from tests.agent.store.released.contents import PASSWORD, contents
+
+RELEASED = Path(__file__).with_name("released")
+
+
+@pytest.fixture(params=["0.1.0"])
+def expected(request, home):
+    home.mkdir()
+    (home / "store.sqlite").write_bytes(gzip.decompress((RELEASED / f"{request.param}.sqlite.gz").read_bytes()))
+    return json.loads((RELEASED / f"{request.param}.json").read_text())
+
+
+def test_all_that_it_held_is_still_there(expected, store):
+    found = contents(store)
+    found["rows"] = {table: found["rows"][table] for table in expected["rows"]}  # later releases add tables
+    assert found == expected
+    with store.reading() as session:
+        assert password_fits(find_account(session, "kim"), PASSWORD)
+    assert "screening" in trialsieve("candidates", "BP")
+
+
+def test_its_unfinished_run_is_finished(expected, screener, monkeypatch):
+    monkeypatch.setattr("model.screener.load_screener", lambda *_: screener)
+    with Site(Settings()) as site:
+        advance(site)
+        with site.store.reading() as session:
+            assert session.scalar(select(func.count()).where(RunRow.state == RunState.DONE)) == expected["rows"]["runs"]
