@@ -6,6 +6,7 @@ import random
 import ssl
 import threading
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 import requests
 from fhirclient.server import FHIRServer
@@ -45,8 +46,11 @@ class Transport:
         self._reached: set[str] = set()
         self._pauses = 0
         self._closed = threading.Event()
-        self._tls = _tls_options(settings)
         self.server = FHIRServer(None, base_uri=f"{settings.url}/")
+        # Looking for a proxy in the environment is a third of a request's work, so it is done once a host.
+        merge = self.server.session.merge_environment_settings
+        tls = _tls_options(settings)
+        self._options_for = lru_cache(lambda host: merge(host, proxies={}, stream=True, **tls))
         self.server.session.auth = lambda request: request  # or a .netrc entry would replace the token
         for scheme in ("http://", "https://"):
             self.server.session.mount(scheme, HTTPAdapter(pool_maxsize=_CONNECTIONS))
@@ -113,17 +117,14 @@ class Transport:
             raise TrialsieveError("The connection to the FHIR server was closed.")
 
     def _send_once(self, request: Request) -> Reply:
-        host, timeout = origin(request.url), self._settings.timeout_seconds
+        host, timeout, session = origin(request.url), self._settings.timeout_seconds, self.server.session
+        unsent = requests.Request(request.method, request.url, request.headers, data=request.body)
         try:
-            response = self.server.session.request(
-                request.method,
-                request.url,
-                headers=request.headers,
-                data=request.body,
-                stream=True,
+            response = session.send(
+                session.prepare_request(unsent),
                 timeout=(min(_CONNECT_SECONDS, timeout), timeout),
                 allow_redirects=False,  # they are left to the client, which knows who may be sent the token
-                **self._tls,
+                **self._options_for(host),
             )
         except requests.exceptions.SSLError as error:
             if host in self._reached:
@@ -187,7 +188,7 @@ def _describe(error: requests.RequestException) -> str:
 
 def _tls_options(settings: ServerSettings) -> dict:
     """Arguments for requests. The files are tried here, where a bad one can still be named."""
-    options: dict = {}
+    options: dict = {"verify": None, "cert": None}
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if settings.ca_bundle:
         try:

@@ -191,3 +191,10 @@ def test_a_bad_certificate_file_is_named(start, client_of, tmp_path, setting):
     (tmp_path / "bad.pem").write_text("no certificate")
     with pytest.raises(InputError, match=f"{setting} .*bad.pem"):
         client_of(start(), **{setting: tmp_path / "bad.pem"})
+
+
+def test_the_environments_proxy_is_used(start, client_of, monkeypatch):
+    ehr, proxy = start(), start([patient("p1")])
+    monkeypatch.setenv("http_proxy", proxy.origin)
+    monkeypatch.setenv("no_proxy", "example.org")
+    assert client_of(ehr).get("Patient/p1").ok and not ehr.requests
