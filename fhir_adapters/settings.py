@@ -42,12 +42,12 @@ class ServerSettings(BaseModel):
     client_certificate: Path | None = None
     client_key: Path | None = None
     trusted_hosts: tuple[str, ...] = ()  # other origins that may be sent the token, such as a document server
-    timeout_seconds: float = Field(60, gt=0)
-    attempts: int = Field(6, ge=1, le=20)
-    backoff_seconds: float = Field(0.25, ge=0)
-    requests_per_second: float = Field(0, ge=0)  # 0: no limit
-    page_size: int = Field(200, ge=1)
-    page_limit: int = Field(2000, ge=1)
+    timeout_seconds: float = Field(default=60, gt=0)
+    attempts: int = Field(default=6, ge=1, le=20)
+    backoff_seconds: float = Field(default=0.25, ge=0)
+    requests_per_second: float = Field(default=0, ge=0)  # 0: no limit
+    page_size: int = Field(default=200, ge=1)
+    page_limit: int = Field(default=2000, ge=1)
 
     @field_validator("private_key", "ca_bundle", "client_certificate", "client_key", mode="before")
     @classmethod
@@ -79,7 +79,7 @@ class ServerSettings(BaseModel):
 
 class EhrSettings(ServerSettings):
     vendor: str = "generic"
-    concurrency: int = Field(8, ge=1, le=64)
+    concurrency: int = Field(default=8, ge=1, le=64)
     export: bool = False  # read by Bulk Data export, not by search
     group: str = ""  # the Group that stands for "everyone", on a server that cannot list its patients
     mrn_system: str = ""

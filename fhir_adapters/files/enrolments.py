@@ -23,7 +23,8 @@ class Enrolment(NamedTuple):
 
 def read_enrolments(path: Path) -> list[Enrolment]:
     """A study's identifiers, such as its NCT number, are known if the file holds its ResearchStudy too."""
-    subjects, names = [], defaultdict(list)
+    subjects = []
+    names: dict[str, list[str]] = defaultdict(list)
     for resource in _resources(path):
         if resource["resourceType"] == "ResearchStudy":
             names[f"ResearchStudy/{resource.get('id')}"] += texts(resource, "identifier.value")
