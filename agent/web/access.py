@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Path, Request, Response
+from fastapi import Depends, Form, HTTPException, Path, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy import update
 from sqlalchemy.orm import Session
@@ -145,6 +145,7 @@ def _line(request: Request, study: OwnStudy, key: Annotated[int, Path(ge=0, lt=2
     raise HTTPException(404, "This patient is not, or no longer, among the study's results. Open its worklist again.")
 
 
+Typed = Annotated[str, Form()]
 OwnPatient = Annotated[Line, Depends(_line)]
 ThisSite = Annotated[Site, Depends(site_of)]
 Viewer = Annotated[Staff, Depends(_staff)]

@@ -11,6 +11,7 @@ from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.datastructures import URL
 from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
@@ -116,10 +117,10 @@ def _signed_in(request: Request) -> bool:
 
 
 def _to_sign_in(request: Request) -> Response:
-    wanted = f"{request.scope['raw_path'].decode('latin-1')}?{request.url.query}".rstrip("?")
-    return redirect(
-        f"/sign-in?{urlencode({'next': wanted})}" if request.method == "GET" and wanted != "/" else "/sign-in"
-    )
+    """From there to the page that was wanted, or back to the one whose form was sent."""
+    url = request.url if request.method == "GET" else URL(request.headers.get("referer", "/"))
+    wanted = f"{url.path}?{url.query}".rstrip("?")
+    return redirect("/sign-in" if wanted == "/" else f"/sign-in?{urlencode({'next': wanted})}")
 
 
 def _problem(request: Request, status: int, message: str) -> Response:

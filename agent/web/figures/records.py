@@ -43,7 +43,8 @@ def in_words(fact: Fact, vocabulary: Vocabulary) -> str:
         up_to = f"–{number_in_words(quantity.up_to)}" if quantity.up_to else ""
         unit = unit_in_words(quantity.unit)
         value = f"{quantity.comparator or ''}{number_in_words(quantity.number)}{up_to} {unit}".strip()
-    remarks = ("allergy" if fact.kind == Kind.ALLERGY else "", "" if fact.status in _PLAIN else fact.status)
+    is_plain = fact.status in _PLAIN or (fact.kind, fact.status) == (Kind.PROCEDURE, Status.ENDED)
+    remarks = ("allergy" if fact.kind == Kind.ALLERGY else "", "" if is_plain else fact.status)
     return " ".join(filter(None, (f"{name}: {value}" if value else name, *(f"({r})" for r in remarks if r))))
 
 

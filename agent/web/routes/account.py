@@ -8,13 +8,11 @@ from agent.store.accounts import find_account, hash_password, password_fits
 from agent.store.credentials import close_session, close_sessions_of, open_session
 from agent.store.tables.staff import Action
 from agent.store.throttle import clear_attempts, count_attempt
-from agent.web.access import ThisSite, Viewer, read_cookie, write_cookie
+from agent.web.access import ThisSite, Typed, Viewer, read_cookie, write_cookie
 from agent.web.rendering import page, redirect
 from model.errors import InputError
 
 router = APIRouter()
-
-Typed = Annotated[str, Form()]
 
 
 @router.get("/account")

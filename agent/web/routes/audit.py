@@ -32,7 +32,7 @@ class Filters(BaseModel):
     before: Key = 0
 
 
-class Typed(Filters):
+class Question(Filters):
     patient: str = Field("", exclude=True)  # an MRN or a FHIR id, which may not go into an address
 
 
@@ -59,7 +59,7 @@ def show_log(request: Request, site: ThisSite, staff: Admin, filters: Annotated[
 
 
 @router.post("")
-def search(site: ThisSite, _: Admin, typed: Annotated[Typed, Form()]) -> Response:
+def search(site: ThisSite, _: Admin, typed: Annotated[Question, Form()]) -> Response:
     keys = typed.patients
     if typed.patient.strip():
         with site.store.reading() as session:

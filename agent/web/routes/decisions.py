@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 from agent.store.decisions import EditConflictError
 from agent.store.tables.results import DecisionRow, StaffStatus
 from agent.store.views import Key, find_line
-from agent.web.access import Coordinator, OwnPatient, ThisSite
+from agent.web.access import Coordinator, OwnPatient, ThisSite, Typed
 from agent.web.actions import Editor, editing
 from agent.web.paths import query, study_path
 from agent.web.rendering import redirect
@@ -20,8 +20,6 @@ from model.errors import InputError
 from model.screening import Verdict
 
 router = APIRouter(prefix="/studies/{study_id}/patients/{key}")
-
-Typed = Annotated[str, Form()]
 
 
 @dataclass

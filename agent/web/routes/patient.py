@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from sqlalchemy import select
@@ -61,7 +62,7 @@ def show_patient(request: Request, staff: Viewer, line: OwnPatient, worklist: Ch
 
 
 def patient_page(
-    request: Request, staff: Staff, line: Line, worklist: Worklist, *, saved: int | None = None, **refusal: object
+    request: Request, staff: Staff, line: Line, worklist: Worklist, *, saved: int | None = None, **refusal: Any
 ) -> Response:
     site, study_id, key = site_of(request), worklist.study_id, line.patient.key
     screening, _ = full_screening(site, line.result)
@@ -70,7 +71,7 @@ def patient_page(
         corrections, keys = corrections_of(session, study_id, key), worklist.keys(session)
         activity = select(ActivityRow).filter_by(study_id=study_id, patient_key=key).order_by(ActivityRow.key.desc())
         decided = find_line(session, study_id, saved) if saved else None
-        values = {
+        values: dict[str, Any] = {
             "study": find_study(session, study_id),
             "team": team_of(session, study_id),
             "activity": session.scalars(activity).all(),
@@ -89,7 +90,7 @@ def patient_page(
         "keys": keys,
     }
     shown = {"line": line, "screening": screening, "decided": decided}
-    return page(request, "patient.html", **shown, **values, **refusal)  # type: ignore[arg-type]
+    return page(request, "patient.html", **shown, **values, **refusal)
 
 
 def _cards(

@@ -4,7 +4,7 @@ import re
 from typing import Annotated
 from urllib.parse import quote, unquote
 
-from fastapi import APIRouter, Form, HTTPException, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -14,7 +14,7 @@ from agent.store.credentials import close_session, new_secret, open_session
 from agent.store.tables.staff import AccountRow, Action
 from agent.store.throttle import MINUTES, ThrottledError, clear_attempts, count_attempt
 from agent.web import oidc
-from agent.web.access import ThisSite, address_of, form_token, read_cookie, site_of, write_cookie
+from agent.web.access import ThisSite, Typed, address_of, form_token, read_cookie, site_of, write_cookie
 from agent.web.rendering import page, redirect
 from model.errors import InputError
 
@@ -23,7 +23,6 @@ router = APIRouter(prefix="/sign-in")
 _OIDC_COOKIE = "trialsieve-oidc"
 _OWN_PATH = re.compile(r"/(?!/)[\w\-./%?&=+~@]{0,2000}", re.ASCII)  # a browser reads //host and /\host as elsewhere
 
-Typed = Annotated[str, Form()]
 Next = Annotated[str, Query(alias="next")]
 
 

@@ -15,7 +15,7 @@ from agent.store.tables.staff import Action
 from agent.store.tables.studies import State
 from agent.store.views import Line, Selection, Worklist
 from agent.store.visits import last_visit
-from agent.web.access import Admin, Coordinator, Manager, OwnStudy, Staff, ThisSite, Viewer
+from agent.web.access import Admin, Coordinator, Manager, OwnStudy, Staff, ThisSite, Typed, Viewer
 from agent.web.freshness import freshness_of
 from agent.web.paths import study_path
 from agent.web.rendering import page, redirect
@@ -73,7 +73,7 @@ def show_progress(site: ThisSite, study: OwnStudy) -> dict[str, int] | None:
 
 
 @router.post("/studies/{study_id}/schedule")
-def choose_schedule(site: ThisSite, staff: Manager, study: OwnStudy, schedule: Annotated[str, Form()] = "") -> Response:
+def choose_schedule(site: ThisSite, staff: Manager, study: OwnStudy, schedule: Typed = "") -> Response:
     with site.store.writing() as session:
         set_schedule(find_study(session, study.id, lock=True), schedule)
         staff.actor.record(session, Action.STUDY, study.id, detail=f"schedule {schedule or 'none'}")
@@ -85,7 +85,7 @@ def change_team(
     site: ThisSite,
     staff: Admin,
     study: OwnStudy,
-    name: Annotated[str, Form()],
+    name: Typed,
     remove: Annotated[bool, Form()] = False,
 ) -> Response:
     with site.store.writing() as session:

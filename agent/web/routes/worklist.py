@@ -23,7 +23,7 @@ from agent.store.views import (
 )
 from agent.store.visits import last_visit, note_visit
 from agent.web import screening_log
-from agent.web.access import Coordinator, OwnStudy, ThisSite, Viewer
+from agent.web.access import Coordinator, OwnStudy, ThisSite, Typed, Viewer
 from agent.web.actions import Editor
 from agent.web.freshness import freshness_of
 from agent.web.paths import query, study_path
@@ -70,7 +70,7 @@ def show_worklist(
 
 
 @router.post("/search")
-def search(site: ThisSite, study: OwnStudy, words: Annotated[str, Form()] = "") -> Response:
+def search(site: ThisSite, study: OwnStudy, words: Typed = "") -> Response:
     """By POST, since the words are a name, and an address ends up in logs and in the browser's history."""
     if not words.strip():
         return redirect(study_path(study.id))
@@ -85,7 +85,7 @@ def assign(
     staff: Coordinator,
     worklist: Chosen,
     patients: Annotated[list[str], Form(default_factory=list, max_length=PAGE_SIZE)],
-    assignee: Annotated[str, Form()] = "",
+    assignee: Typed = "",
 ) -> Response:
     """Each of `patients` is a key, a colon, and the version of its decision that the page showed."""
     ticked = [re.fullmatch(r"(\d{1,9}):(\d{1,9})", each) for each in patients]

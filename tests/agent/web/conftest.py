@@ -1,5 +1,7 @@
+import shutil
 from contextlib import ExitStack
 from datetime import timedelta
+from functools import cache
 
 import pytest
 from fastapi.testclient import TestClient
@@ -13,16 +15,29 @@ from agent.web.app import create_app
 from tests.agent.web.clinic import Clinic
 
 
+@pytest.fixture(scope="session")
+def filled_home(tmp_path_factory, vocabulary):
+    """Copying it is far quicker than filling another. Its appointments are set from the day that it is given."""
+
+    @cache
+    def fill(day):
+        with Site(Settings(home=tmp_path_factory.mktemp(str(day)))) as site:
+            Clinic(site, None).fill(vocabulary)
+        return site.settings.home
+
+    return fill
+
+
 @pytest.fixture
-def make_clinic(vocabulary):
+def make_clinic(filled_home, home):
     """Takes changes to the settings. The application runs, with its background thread."""
 
     def make(*, site=None, filled=True, **changes):
-        site = site or stack.enter_context(Site(Settings(**changes)))
-        app = create_app(site)
-        clinic = Clinic(site, app)
-        stack.enter_context(TestClient(app))
-        return clinic.fill(vocabulary) if filled else clinic
+        settings = Settings(**changes)
+        if filled:
+            shutil.copytree(filled_home(clock.today(settings.timezone)), home)
+        site = site or stack.enter_context(Site(settings))
+        return Clinic(site, stack.enter_context(TestClient(create_app(site))).app)
 
     with ExitStack() as stack:
         yield make
@@ -34,9 +49,9 @@ def clinic(make_clinic):
 
 
 @pytest.fixture
-def any_clinic(any_store, make_clinic):
+def any_clinic(any_store, make_clinic, vocabulary):
     """On each database in turn."""
-    return make_clinic()
+    return make_clinic(filled=False).fill(vocabulary)
 
 
 @pytest.fixture

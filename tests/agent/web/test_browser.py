@@ -157,3 +157,7 @@ def test_axe_finds_nothing_on_any_page(page, clinic):
         page.goto(path)
         page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = !each.matches('.menu')))")
         assert_accessible(page)
+    page.goto(clinic.path("ann"))
+    page.get_by_label("Search the chart").fill("hypertension")
+    press(page, "Search")
+    assert_accessible(page)

@@ -48,6 +48,12 @@ def test_signing_in_leads_to_the_page_that_was_wanted_with_a_new_secret(clinic):
     assert [row.actor for row in clinic.audit(action="signed in")] == ["kim"]
 
 
+def test_a_form_sent_after_the_session_has_ended_leads_back_to_its_page(clinic):
+    desk, path = clinic.desk(), clinic.path("ann")
+    onward = desk.post(f"{path}/comment", headers={"Referer": f"http://testserver{path}?view=all"}).headers["location"]
+    assert sign_in(desk, wanted=onward).headers["location"] == f"{path}?view=all"
+
+
 def test_signing_in_never_leads_to_another_site(clinic):
     for elsewhere in ("//site.invalid", "/\\site.invalid", "https://site.invalid/"):
         desk = clinic.desk()
