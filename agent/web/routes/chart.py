@@ -1,6 +1,7 @@
 """A patient's notes, and searching their chart."""
 
-from typing import Annotated
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Path, Query, Request, Response
 
@@ -18,51 +19,43 @@ router = APIRouter(prefix="/studies/{study_id}/patients/{key}")
 MOST_HITS = 100
 
 
-def _chart(site: ThisSite, line: OwnPatient) -> Chart:
-    with site.store.reading() as session:
-        return load_chart(session, line.patient.key) or Chart(Patient(line.patient.fhir_id))
+@dataclass
+class _Reader:
+    request: Request
+    site: ThisSite
+    staff: Viewer
+    study: OwnStudy
+    line: OwnPatient
+    worklist: Chosen
+
+    def open_chart(self, action: Action, detail: str = "") -> Chart:
+        patient = self.line.patient
+        with self.site.store.writing() as session:
+            self.staff.actor.record(session, action, self.study.id, [patient.key], detail=detail)
+        with self.site.store.reading() as session:
+            return load_chart(session, patient.key) or Chart(Patient(patient.fhir_id))
+
+    def show(self, template: str, **values: Any) -> Response:
+        about = {"study": self.study, "line": self.line, "selection": self.worklist.selection}
+        return page(self.request, template, **values | about)
 
 
-OwnChart = Annotated[Chart, Depends(_chart)]
+Reader = Annotated[_Reader, Depends()]
 Place = Annotated[int, Query(ge=0)]
 
 
 @router.get("/notes/{index}")
-def show_note(
-    request: Request,
-    site: ThisSite,
-    staff: Viewer,
-    study: OwnStudy,
-    line: OwnPatient,
-    chart: OwnChart,
-    worklist: Chosen,
-    index: Annotated[int, Path(ge=0)],
-    start: Place = 0,
-    length: Place = 0,
-) -> Response:
-    if index >= len(chart.notes):
+def show_note(reader: Reader, index: Annotated[int, Path(ge=0)], start: Place = 0, length: Place = 0) -> Response:
+    notes = reader.open_chart(Action.NOTE).notes
+    if index >= len(notes):
         raise HTTPException(404, "That note is no longer in the chart. Open the patient again.")
-    with site.store.writing() as session:
-        staff.actor.record(session, Action.NOTE, study.id, [line.patient.key])
-    quote = {"note": chart.notes[index], "start": start, "end": start + length}
-    return page(request, "note.html", study=study, line=line, selection=worklist.selection, **quote)
+    return reader.show("note.html", note=notes[index], start=start, end=start + length)
 
 
 @router.post("/search")
-def search(
-    request: Request,
-    site: ThisSite,
-    staff: Viewer,
-    study: OwnStudy,
-    line: OwnPatient,
-    chart: OwnChart,
-    worklist: Chosen,
-    words: Annotated[str, Form(max_length=200)] = "",
-) -> Response:
+def search(reader: Reader, words: Annotated[str, Form(max_length=200)] = "") -> Response:
     """By POST, since the words tell what the patient may have."""
-    found = search_chart(chart, words.strip(), site.vocabulary())
-    with site.store.writing() as session:
-        staff.actor.record(session, Action.VIEW, study.id, [line.patient.key], detail="chart search")
+    chart = reader.open_chart(Action.VIEW, "chart search")
+    found = search_chart(chart, words.strip(), reader.site.vocabulary())
     hits = [(evidence, find_excerpt(chart, evidence)) for evidence in found[:MOST_HITS]]
-    about = {"study": study, "line": line, "selection": worklist.selection}
-    return page(request, "search.html", searched=words, hits=hits, total=len(found), **about)
+    return reader.show("search.html", searched=words, hits=hits, total=len(found))

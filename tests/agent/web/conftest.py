@@ -21,7 +21,7 @@ def filled_home(tmp_path_factory, vocabulary):
 
     @cache
     def fill(day):
-        with Site(Settings(home=tmp_path_factory.mktemp(str(day)))) as site:
+        with Site(Settings.model_construct(home=tmp_path_factory.mktemp(str(day)))) as site:
             Clinic(site, None).fill(vocabulary)
         return site.settings.home
 
