@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from model.chart import Kind
+from model.criteria.cues import table
 from model.criteria.tree import (
+    LLN,
+    ULN,
     AnyOf,
     ForPerson,
     Has,
     Leaf,
     Measured,
+    Not,
     Qualifier,
     Rule,
     Tested,
@@ -20,9 +24,13 @@ from model.criteria.tree import (
     ambiguous,
     any_of,
     leaves,
+    walk,
     with_leaves,
 )
+from model.criteria.words import in_words
 from model.terminology.concept import Concept
+from model.terminology.measurements import measurement
+from model.terminology.units import convert
 
 _INVESTIGATIONAL = "drug:investigational drug"
 
@@ -36,13 +44,21 @@ def is_definition(rule: Rule) -> bool:
 def explained(head: Rule, body: Rule, *, wanted: bool) -> Rule:
     """With what follows "defined as", a colon or a bracket."""
     if is_definition(body):
-        is_replaced = all(isinstance(leaf, Has | Unread) for leaf in leaves(head)) or not wanted
+        if not wanted and any(map(_takes_in_normal, leaves(body))):  # "no fever (temperature below 38)"
+            return Unless(head, Unread(in_words(body)))
+        measured = {leaf.concept for leaf in leaves(body) if isinstance(leaf, Measured)}
+        is_replaced = not wanted or all(
+            isinstance(leaf, Has | Unread) or (isinstance(leaf, Tested) and leaf.concept in measured)
+            for leaf in leaves(head)
+        )
         return body if is_replaced else all_of([head, body])
     if any(isinstance(leaf, Measured) for leaf in leaves(body)):  # the grade says what "severe" means
-        graded = with_leaves(head, lambda leaf: replace(leaf, qualifiers=()) if isinstance(leaf, Has) else leaf)
+        graded = with_leaves(head, _without_degrees)
         return body if isinstance(head, Unread) else all_of([graded, body])
     if not named(body):
         return head if isinstance(head, Unread) else _narrowed(head, body, wanted=wanted)
+    if {leaf.concept for leaf in named(body)} == {leaf.concept for leaf in named(head)} and not wanted:
+        return body  # "active infection (one that needs treatment)"
     both = exemplified(head, body)
     kinds = [leaf for leaf in named(body) if any(leaf.concept.is_a(other.concept) for other in named(head))]
     is_list = isinstance(body, AnyOf) and len(named(body)) > 1
@@ -88,7 +104,8 @@ def excepted(
     `are_kinds`: the words list kinds, so after a whole family they are taken as such, whatever the vocabulary says.
     """
     heads = [leaf.concept for leaf in named(rule)]
-    concepts = dict.fromkeys([*(leaf.concept for leaf in named(exception)), *mentioned])
+    denied = [leaf for node in walk(exception) if isinstance(node, Not) for leaf in leaves(node)]
+    concepts = dict.fromkeys([*(leaf.concept for leaf in named(exception) if leaf not in denied), *mentioned])
     kinds = [concept for concept in concepts if concept not in heads and any(map(concept.is_a, heads))]
     families = {head.kind for head in heads if "broad" in head.tags or "class" in head.tags} if are_kinds else set()
     strays = [c for c in concepts if c.kind in families and c not in kinds and not any(head.is_a(c) for head in heads)]
@@ -108,7 +125,11 @@ def excepted(
         """How an excepted kind was treated is left to staff."""
         return not isinstance(leaf, Has) or (leaf.concept not in kinds and leaf.concept.kind == kinds[0].kind)
 
-    rest = [Unread(f"some {x.concept.name}") if isinstance(x, Has) else x for x in leaves(exception) if is_left(x)]
+    rest = [
+        Unread(f"some {x.concept.name}") if isinstance(x, Has) else x
+        for x in leaves(exception)
+        if is_left(x) and x not in denied
+    ]
     return Unless(with_leaves(rule, without_kinds), any_of(rest)) if rest else with_leaves(rule, without_kinds)
 
 
@@ -119,3 +140,26 @@ def named(rule: Rule) -> list[Has]:
 def _narrowed(head: Rule, words: Rule, *, wanted: bool) -> Rule:
     """Words that are not understood may narrow a concept, and may waive a number."""
     return Unless(head, words) if wanted and not named(head) else all_of([head, words])
+
+
+def _without_degrees(leaf: Leaf) -> Rule:
+    if not isinstance(leaf, Has):
+        return leaf
+    degrees = table("degrees.toml")
+    return replace(leaf, qualifiers=tuple(q for q in leaf.qualifiers if q.text.split(" or ")[0] not in degrees))
+
+
+def _takes_in_normal(leaf: Leaf) -> bool:
+    """Whether every normal result meets a limit, which then defines no disease."""
+    known = measurement(leaf.concept) if isinstance(leaf, Measured) else None
+    if not (known and isinstance(leaf, Measured) and len(leaf.limits) == len(leaf.limits[0]) == 1):
+        return False
+    bound = leaf.limits[0][0]
+    is_ceiling = bound.comparator[0] == "<"
+    if bound.unit in (ULN, LLN):
+        return is_ceiling == (bound.unit == ULN)
+    number = convert(leaf.concept, bound.number, bound.unit, known.unit)
+    limit = known.upper_limit if is_ceiling else known.lower_limit
+    return (
+        number is not None and bool(limit) and limit is not None and (number > limit if is_ceiling else number < limit)
+    )

@@ -33,12 +33,14 @@ def quantity(tokens: Tokens) -> Tokens:
     count, unit = (number.number / 24, "day") if unit == "hour" else (number.number, unit)
     low = Bound(">=", count, unit, partial=number.value[:1] not in ("", "A"))
     high = Bound("<=", count, unit, partial=number.value[:1] in ("A", "B"))
-    return _amount(tokens, ((low, high),), "age" if has(tokens, Role.OLD) else "")
+    sign = [replace(token, start=tokens[0].start) for token in tokens if token.role == Role.COMPARE]  # "2 times above"
+    return [*sign, *_amount(tokens, ((low, high),), "age" if has(tokens, Role.OLD) else "")]
 
 
 def multiple(tokens: Tokens) -> Tokens | None:
     """ "3 times normal"."""
-    return quantity(tokens) if tokens[-1].value == "normal" else None
+    is_multiple = has(tokens, Role.TIMES) or tokens[0].text.lower() == "twice"
+    return quantity(tokens) if is_multiple and tokens[-1].value == "normal" else None
 
 
 def share_of_limit(tokens: Tokens) -> Tokens | None:

@@ -57,7 +57,7 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
     (_compiled(pattern), rewrite)
     for pattern, rewrite in [
         (f"NUMBER UNIT {_OF_THE} LIMIT", amounts.share_of_limit),
-        (f"NUMBER TIMES {_OF_THE} ANSWER", amounts.multiple),
+        (f"NUMBER TIMES? {_OF_THE} ANSWER", amounts.multiple),
         (f"(?<![NUMBER TIMES]) (COMPARE {_OF_THE} ANSWER | WITHIN {_OF_THE} LIMIT)", amounts.beyond_normal),
         (
             f"TIMES? NUMBER TIMES? (COMPARE (?={_OF_THE} LIMIT))? {_OF_THE} LIMIT | NUMBER (UNIT | TIME)? OLD? | LIMIT",
@@ -72,7 +72,7 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
         ("AGE_GROUP ([COMMA OR AND SLASH]{1,2} AGE_GROUP)+", amounts.age_groups),
         ("[AGE_GROUP PEOPLE] [SLASH OR AND] FILLER? SOMEONE_ELSE", _as(Role.SOMEONE_ELSE)),
         ("AMOUNT SLASH AMOUNT", amounts.pair),
-        (f"COMPARE {_OF_THE} (AGE {_OF_THE})? AMOUNT", amounts.compared),
+        (f"COMPARE{{1,2}} {_OF_THE} (AGE {_OF_THE})? AMOUNT", amounts.compared),
         ("AMOUNT COMPARE [CONCEPT AGE] AMOUNT", amounts.around),
         (f"COMPARE CONCEPT {_OF_THE} AMOUNT", amounts.compared_across),
         (f"COMPARE {_OF_THE} GRADE AMOUNT", amounts.graded),
@@ -103,7 +103,7 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
             "[TENSE SUSPECTED] (PREPOSITION? [COMMA OR AND SLASH]{1,2} [FILLER PREPOSITION]{0,3} [TENSE SUSPECTED])+",
             modifiers.tenses,
         ),
-        (f"{_SITE} (([COMMA OR AND SLASH] | COMMA [OR AND]) FILLER? {_SITE})+", modifiers.alternatives),
+        (f"{_SITE} (([COMMA OR AND SLASH] | COMMA [OR AND]) PREPOSITION? FILLER? {_SITE})+", modifiers.alternatives),
         (f"{_MODIFIER} ({_OR} {_MODIFIER})+ | DEGREE (PREPOSITION DEGREE)+", modifiers.alternatives),
         ("SPREAD", lambda tokens: [replace(tokens[0], role=Role.CONCEPT)]),
         (

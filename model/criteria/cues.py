@@ -51,7 +51,9 @@ def longest_cue(words: Sequence[str], start: int) -> tuple[Token, int] | None:
         node = node[words[i]]
         if cue := node.get(_END):
             following = "".join(words[i + 1 : i + 2])
-            if not (cue.role == Role.ONWARD and (following == "than" or following[:1].isdigit())):  # "or less than 9"
+            if not (
+                cue.role == Role.ONWARD and (following in ("than", "the") or following[:1].isdigit())
+            ):  # "or less than 9"
                 found = cue, i
     return found
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from model.criteria.asides import TEST
 from model.criteria.treatments import ANTICANCER, CANCER
 from model.criteria.tree import (
     AllOf,
@@ -35,7 +36,9 @@ def guarded(rule: Rule, text: str, *, wanted: bool) -> Rule:
         isinstance(x, ForPerson) for x in found
     ):
         return ForPerson(text)
-    if not wanted and isinstance(rule, Not) and text.lower().startswith("no "):
+    if any(isinstance(leaf, Unread | ForPerson) for leaf in found):
+        rule = with_leaves(rule, _unless_method)
+    if not wanted and any(isinstance(node, Not) for node in walk(rule)) and text.lower().startswith("no "):
         # "No prior chemotherapy" under "Exclusion criteria" is as often meant the other way round.
         return Unless(rule, Unread("an exclusion that begins with “no”"))
     if wanted and isinstance(rule, AllOf) and any(_is_pregnancy_test(part) for part in rule.parts):
@@ -50,6 +53,12 @@ def guarded(rule: Rule, text: str, *, wanted: bool) -> Rule:
 
         return with_leaves(rule, lenient)
     return rule
+
+
+def _unless_method(leaf: Leaf) -> Rule:
+    """Beside words that are not read, a bare "ECG" or "biopsy" is most often how they were found."""
+    is_test = isinstance(leaf, Has) and TEST in leaf.concept.ancestors and leaf == Has(leaf.concept)
+    return Unread(leaf.concept.name) if isinstance(leaf, Has) and is_test else leaf
 
 
 def _is_pregnancy_test(rule: Rule) -> bool:

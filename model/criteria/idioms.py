@@ -9,7 +9,7 @@ from model.criteria.cues import table, word_list
 from model.criteria.measures import BLOOD_PRESSURE, NO_AGE, is_age, observed
 from model.criteria.qualifiers import grade
 from model.criteria.roles import SEPARATORS, Role
-from model.criteria.tokens import Token, Tokens, concepts_of, has, merged, without
+from model.criteria.tokens import Token, Tokens, concepts_of, has, merged, text_of, without
 from model.criteria.treatments import CANCER, OWN, resolve_treatments
 from model.criteria.tree import Qualifier
 from model.criteria.windows import as_window
@@ -23,6 +23,8 @@ _SCALES = {
 }
 _PRESSURES = ("observation:systolic blood pressure", "observation:diastolic blood pressure")
 _ECOG = "observation:ECOG performance status"
+_KARNOFSKY = "observation:Karnofsky performance status"
+_HIGHEST_ECOG = 4
 _FINDINGS = {
     "normal": Qualifier("normal", ("normal", "unremarkable"), ("abnormal",), understood=True),
     "abnormal": Qualifier("abnormal", ("abnormal", "abnormality"), ("normal", "unremarkable"), understood=True),
@@ -46,6 +48,10 @@ def resolve_idioms(tokens: Tokens, vocabulary: Vocabulary, around: Tokens = ()) 
             token = replace(token, role=Role.CONCEPT, concepts=(vocabulary[_ECOG],))
         elif token.role == Role.AGE_GROUP and states_age:
             token = replace(token, role=Role.PEOPLE)
+        elif token.role in (Role.BARRED, Role.ELIGIBLE) and _is_for_treatment(after):
+            token = replace(token, role=Role.PERSON)  # "ineligible for cisplatin" is a doctor's judgment
+        elif token.role == Role.FILLER and token.text.lower() == "eligibility" and has(kept[-1:], Role.CONCEPT):
+            token = replace(token, role=Role.WORD)
         elif token.role == Role.GRADE and not any(map(observed, [*kept[-3:], *after[:4]])):
             token = _scale(token, kept, named, vocabulary)
         elif token.role == Role.AMOUNT:
@@ -91,6 +97,13 @@ def _stands_alone(before: Tokens, after: Tokens) -> bool:
     return is_last and has(before[-1:], Role.OR) and any(CANCER in c.ancestors for c in concepts_of(before))
 
 
+def _is_for_treatment(after: Tokens) -> bool:
+    rest = without(after[1:], Role.FILLER, Role.ANCHOR, Role.PREPOSITION)
+    is_link = has(after[:1], Role.FOR) or text_of(after[:1]).lower() == "to"
+    named = (Role.CONCEPT, Role.THERAPY, Role.DETAIL, Role.DEGREE, Role.ROUTE, Role.TENSE)
+    return is_link and has(rest[:1], *named) and not has(after[:3], Role.ANCHOR)
+
+
 def _is_test(tokens: Tokens) -> bool:
     return any(TEST in concept.ancestors for concept in concepts_of(tokens))
 
@@ -124,6 +137,11 @@ def _amount(amount: Token, before: list[Token], around: Tokens, after: Tokens, v
         if before[-1:] == [last]:
             whole = replace(merged([before.pop(), amount], Role.DEGREE), start=min(last.start, amount.start))
             return [replace(whole, value="grade", qualifier=grade(whole.text, last, amount))]
+    elif last and last.role == Role.GRADE and "performance" in last.text.lower() and last in before:
+        is_named = any(map(observed, [*earlier, *after[:4], *around[:2]]))
+        scale = _ECOG if amount.limits[-1][-1].number <= _HIGHEST_ECOG else _KARNOFSKY
+        if not (is_named or has(earlier, Role.WORD) or has(after[:1], Role.BRACKET, Role.WORD)):
+            before[before.index(last)] = replace(last, role=Role.CONCEPT, concepts=(vocabulary[scale],))
     elif time_unit(amount):
         return [_timed(amount, earlier, after)]
     elif last and last.concepts and (name := table("idioms.toml")["measured_by"].get(last.concepts[0].name)):
@@ -153,10 +171,16 @@ def _timed(amount: Token, before: Tokens, after: Tokens) -> Token:
     words = without(before, Role.DEGREE, Role.DETAIL, Role.THERAPY, Role.NOUN, Role.TENSE)
     if words and words[-1].concepts and not observed(words[-1]) and len(amount.limits[0]) == 1:
         return as_window([amount], amount.limits[0][0])
+    if has(after[:1], Role.RELATIVE) and text_of(after[:1]).lower() == "after":
+        return replace(amount, value=NO_AGE)
     is_of_people = has(before, Role.AGE, Role.AGE_GROUP) or (
         has(before, Role.PEOPLE, Role.SEX) and time_unit(amount) == "year"
     )
-    is_of_other = has(before, Role.CONCEPT, Role.FOR, Role.NOUN) and not is_of_people and len(amount.limits[0]) == 1
+    is_of_other = (
+        has(before, Role.CONCEPT, Role.FOR, Role.NOUN, Role.RELATIVE)
+        and not is_of_people
+        and len(amount.limits[0]) == 1
+    )
     return replace(amount, value=NO_AGE) if is_of_other else amount
 
 

@@ -50,7 +50,7 @@ def items_of(tokens: Tokens) -> list[Item]:
         elif items and link == Role.OR and _is_empty(items[-1].tokens) and has(items[-1].tokens[-1:], Role.DEGREE):
             # In "severe or treatment-requiring asthma" the two are not both asked for.
             items[-1] = replace(items[-1], tokens=[*items[-1].tokens, replace(separators[-1], role=Role.WORD), *run])
-        elif items and _is_empty(run) and has(run, Role.DEGREE) and (link == Role.OR or run[-1] is not last):
+        elif items and _is_empty(run) and _opens_item(run, link, is_last=run[-1] is last):
             items.append(Item(link, run))  # "stage IV or severe" does not ask for both
         elif (items and link == Role.COMMA and run[0].value == REQUIRING) or (
             items and (has(run[:1], Role.RELATIVE, Role.BRACKET) or _is_empty(run) or _is_empty(items[-1].tokens))
@@ -58,6 +58,8 @@ def items_of(tokens: Tokens) -> list[Item]:
             items[-1] = replace(items[-1], tokens=[*items[-1].tokens, *run])
         elif items and _is_in_tail(run, items[-1].tokens):
             items[-1] = replace(items[-1], tokens=[*items[-1].tokens, *separators, *run])
+        elif items and link == Role.COMMA and _adds_to_all(run, items):
+            items.append(Item(Role.BUT, run))
         elif items and link == Role.AND and _are_two_groups(items[-1].tokens, run):
             items.append(Item(Role.OR, run))
         else:
@@ -97,6 +99,18 @@ def _is_empty(tokens: Tokens) -> bool:
     return all(
         t.role in SILENT or t.role in (Role.TENSE, Role.WINDOW, Role.NOT, Role.DEGREE, Role.SUSPECTED) for t in tokens
     )
+
+
+def _opens_item(modifiers: Tokens, link: Role | None, *, is_last: bool) -> bool:
+    """The "active" of "gout or active, severe asthma" is the asthma's."""
+    if is_last:
+        return link == Role.OR and has(modifiers, Role.DEGREE)
+    return has(modifiers, Role.DEGREE) or (link == Role.OR and has(modifiers[-1:], Role.TENSE))
+
+
+def _adds_to_all(run: Tokens, items: Sequence[Item]) -> bool:
+    """ "Current or former smoker, with at least 10 pack-years"."""
+    return run[0].text.lower() == "with" and not any(has(item.tokens, Role.WITH) for item in items)
 
 
 def _are_two_groups(first: Tokens, second: Tokens) -> bool:

@@ -11,12 +11,13 @@ from model.criteria.tree import Has, Leaf, Rule, Unless, Unread, all_of, any_of,
 from model.terminology.concept import Concept, Route
 
 _SAYS_NOTHING = (*SILENT, *SEPARATORS, Role.ALLOWED, Role.TENSE, Role.THERAPY, Role.NOUN, Role.EXAMPLE)
+_LOCAL = frozenset({Route.TOPICAL, Route.INHALED, "nose", "eye"})
 _DEMANDS = (Role.MUST, Role.MUST_NOT, Role.BARRED)
 _CONDITIONS = (*_DEMANDS, *EXCEPTIONS, Role.IF, Role.WINDOW, Role.NOT, Role.BUT, Role.AMOUNT)
 
 
 def sets_condition(permission: Tokens) -> bool:
-    return has(permission, *_CONDITIONS) or any(token.value == "dose" for token in permission)
+    return has(permission, *_CONDITIONS) or any(token.value in ("dose", "clause") for token in permission)
 
 
 def waived(rule: Rule, permission: Tokens, *, wanted: bool) -> Rule:
@@ -43,7 +44,7 @@ def waived(rule: Rule, permission: Tokens, *, wanted: bool) -> Rule:
 def by_route(rule: Rule, permission: Tokens) -> Rule | None:
     """Drugs "except topical or inhaled ones" are systemic drugs."""
     words = [choice for token in permission for choice in (token.inner if token.role == Role.DEGREE else ()) or [token]]
-    routes = [token for token in words if token.value in (Route.TOPICAL, Route.INHALED, "nose", "eye")]
+    routes = [token for token in words if _LOCAL.issuperset(token.value.split(" or "))]
     rest = [token for token in without(words, *_SAYS_NOTHING) if token not in routes]
     permitted = subjects(rest)
     is_local = bool(routes) or (permitted and all({Route.TOPICAL, Route.INHALED} & c.tags for c in permitted))
@@ -63,4 +64,9 @@ def by_route(rule: Rule, permission: Tokens) -> Rule | None:
 
 
 def subjects(tokens: Tokens) -> list[Concept]:
-    return [concept for token in tokens if (concept := subject(token, tokens))]
+    said = (
+        token
+        for before, token in zip([None, *tokens], tokens, strict=False)
+        if not before or before.role != Role.WITHOUT
+    )
+    return [concept for token in said if (concept := subject(token, tokens))]

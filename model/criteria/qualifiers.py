@@ -17,6 +17,8 @@ def qualifiers_of(tokens: Tokens) -> list[Qualifier]:
         return [grade(text, *sorted(words, key=lambda token: token.role != Role.GRADE))]
     if len(words) == 2 and is_count(words[0]) and is_among(words[1], "counted"):
         return [Qualifier(text, understood=True)]  # no chart is trusted to count
+    if roles == [Role.AMOUNT] and _is_size(words[0]):
+        return [Qualifier(text_of(words), understood=True)]
     if words and all(token.qualifier and not token.concepts for token in words):  # "to the left knee"
         return [token.qualifier for token in words if token.qualifier]
     # "Due to cirrhosis", "for metastatic disease", "requiring systemic treatment", "treated"
@@ -36,6 +38,11 @@ def qualifiers_of(tokens: Tokens) -> list[Qualifier]:
 def is_count(token: Token) -> bool:
     bounds = [bound for bounds in token.limits for bound in bounds]
     return bool(bounds) and not token.value and all(not bound.unit and bound.number in range(21) for bound in bounds)
+
+
+def _is_size(amount: Token) -> bool:
+    """ "A polyp over 2 cm", "weight loss of more than 10%"."""
+    return len(amount.limits[0]) == 1 and amount.limits[0][0].unit in ("mm", "cm", "mL", "kg", "%")
 
 
 def grade(text: str, scale: Token, amount: Token) -> Qualifier:

@@ -8,10 +8,11 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from model.criteria.amendments import excepted, exemplified, explained, named
-from model.criteria.clauses import amended, read_clause
+from model.criteria.clauses import read_clause
 from model.criteria.lists import are_other_scales
 from model.criteria.permissions import sets_condition, waived
 from model.criteria.phrases import is_foreign, opening
+from model.criteria.remarks import amended
 from model.criteria.roles import EXCEPTIONS, PEOPLE, Role
 from model.criteria.sharing import is_elliptical, shared_opening
 from model.criteria.tokens import Tokens, find, has, split, text_of, without
@@ -83,7 +84,10 @@ def read_lead(lead: Tokens, read_items: ReadItems, *, wanted: bool, link: Role |
         return rule and negated(rule)
     count = next((token.value for token in lead if token.role == Role.COUNT), "")
     link = {"1": Role.OR, "all": Role.AND}.get(count, Role.OR if has(lead, Role.EXAMPLE) and not wanted else link)
-    words = without(lead, Role.HEADING, Role.EXAMPLE, Role.DEFINED, Role.MUST, Role.MUST_NOT, Role.IF, Role.OTHER)
+    at = find(lead, Role.EXAMPLE, Role.DEFINED)
+    head = lead if at is None or has(lead[at:], Role.CONCEPT, Role.WORD, Role.AMOUNT) else lead[:at]
+    words = [*head, *(token for token in lead[len(head) :] if token.role in _PASSED_DOWN)]
+    words = without(words, Role.HEADING, Role.EXAMPLE, Role.DEFINED, Role.MUST, Role.MUST_NOT, Role.IF, Role.OTHER)
     is_unfinished = is_foreign(opening(words)) and has(words[-1:], Role.PREPOSITION)  # "Contraindication to:"
     parts = read_items(words if is_unfinished else [t for t in words if t.role in _PASSED_DOWN], wanted, link)
     if not parts:
@@ -168,7 +172,7 @@ def _sentence(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None
     rules: list[Rule] = []
     for previous, part in pairwise([[], *parts]):
         if rules and (has(part[:1], *EXCEPTIONS, Role.IF) or is_elliptical(part)):
-            rules[-1] = amended(rules[-1], previous, part, wanted=wanted)
+            rules[-1] = amended(rules[-1], previous, part, read_clause, wanted=wanted)
         elif rule := _sentence(part, wanted=wanted, link=None):
             rules.append(rule)
     return _listed(rules, joining_word(parts) or link, wanted=wanted) if rules else None

@@ -70,7 +70,8 @@ def shared_opening(giver: Tokens, taker: Tokens, *, is_pair: bool = True) -> Tok
         roles = set()
     elif given not in (taken, None) and taken:
         roles = _TIMING | {Role.ANSWER if taken == Kind.DIAGNOSIS else Role.ALLERGY}
-        roles |= {Role.DETAIL} if Kind.DIAGNOSIS not in (given, taken) else set()  # "adjuvant"
+        is_placed = any(token.value in table("sites.toml") for token in lead)  # "pelvic tumor or surgery"
+        roles |= {Role.DETAIL} if is_placed or Kind.DIAGNOSIS not in (given, taken) else set()
     else:
         roles = _SHARED | {Role.DETAIL, Role.HEADING}
     own = opening(taker)
@@ -94,6 +95,12 @@ def _reaches(word: Token, taker: Tokens, *, is_pair: bool) -> bool:
     if not (word.qualifier or word.inner):
         return False
     named = concepts_of(taker)
+    if (
+        word.value in ("uncontrolled", "unstable")
+        and any("event" in concept.tags for concept in named[:1])
+        and not is_pair
+    ):
+        return False  # "..., unstable asthma or stroke"
     is_wide = word.value in word_list("wide degrees") or (word.role == Role.DEGREE and " or " in word.value)
     is_of_treatments = word.value not in table("sites.toml") and kind_of(taker) in (Kind.DRUG, Kind.PROCEDURE)
     return is_pair or is_wide or is_of_treatments or any(map(_is_general, named[:1]))
@@ -151,7 +158,9 @@ def _shared_closing(giver: Tokens, taker: Tokens) -> Tokens:
     closing = giver[len(opening(giver)) :] or giver
     if any(map(observed, taker)) and any(map(observed, giver)) and not has(taker, Role.AMOUNT, Role.ANSWER):
         return [token for token in closing if token.role in (Role.AMOUNT, Role.ANSWER, Role.WINDOW)]
-    if not has(taker, Role.CONCEPT) or has(taker[len(opening(taker)) :], Role.TENSE):  # "... at any time"
+    if not has(taker, Role.CONCEPT, Role.WORD, Role.NOUN, Role.DETAIL) or has(
+        taker[len(opening(taker)) :], Role.TENSE
+    ):  # "... at any time"
         return []
     roles = {Role.WINDOW, Role.ENDED, *((Role.ALLERGY, Role.ANSWER) if kind_of(giver) == kind_of(taker) else ())}
     return [

@@ -107,7 +107,7 @@ def _unnamed(item: Tokens) -> int:
     words = item[:size]
     if has(words[:2], Role.TENSE, Role.PEOPLE) or any(t.value == "disease" or t.role == Role.DEGREE for t in words):
         return 0
-    is_like = any(token.text.lower() in ("similar", "related", "same") for token in words)
+    is_like = any(token.text.lower().startswith(("similar", "related", "same")) for token in words)
     if size < len(item):  # "compounds similar to tamoxifen"
         return size if is_like and has(item[size : size + 1], Role.CONCEPT) and has(words[-2:], Role.PREPOSITION) else 0
     is_drug = has(words, Role.THERAPY, Role.NOUN) or any(is_among(token, "unnamed drugs") for token in words)

@@ -20,6 +20,10 @@ from tests.model.criteria.reading import parsed
         "- Diabetes and gout",
         "+ Cohort B: asthma",
         "- No prior chemotherapy",
+        "- No gout, no asthma",
+        "+ No fever (temperature below 38 °C)",
+        "+ Asthma (for patients with gout)",
+        "- Gout that may be considered a risk",
         "+ No cancer but melanoma. Patients with melanoma are eligible, but must not have had surgery.",
     ],
 )
@@ -62,7 +66,8 @@ def test_these_ask_for_no_result(criterion, vocabulary):
 
 
 @pytest.mark.parametrize(
-    "criterion", ["+ Able to give informed consent", "- Unsuitable in the investigator's opinion", "+ Speaks English"]
+    "criterion",
+    ["+ Able to give informed consent", "- Unsuitable in the investigator's opinion", "+ Ineligible for surgery"],
 )
 def test_what_no_chart_can_answer_is_for_a_person(criterion, vocabulary):
     assert parsed(criterion, vocabulary).for_person
@@ -97,3 +102,12 @@ def test_staff_can_reword_or_leave_to_a_person(vocabulary):
 def test_a_correction_to_an_unknown_concept_is_refused(vocabulary):
     with pytest.raises(InputError, match="not in the vocabulary"):
         parsed("- Zorblax", vocabulary, concepts=(("zorblax", "diagnosis:zorblax"),))
+
+
+def test_a_window_reaches_over_an_unread_item(vocabulary):
+    first = parsed("- Nausea, zorblax or vomiting in the past 3 days", vocabulary).rule.parts[0]
+    assert first.window.length.days == 3
+
+
+def test_a_bare_test_beside_unread_words_is_no_finding(vocabulary):
+    assert all(isinstance(leaf, Unread) for leaf in leaves(parsed("- Zorblax, or biopsy", vocabulary).rule))

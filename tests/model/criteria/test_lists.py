@@ -3,6 +3,8 @@
 from tests.model.criteria.reading import readings
 
 test_joining = readings(
+    ("+ Gout or psoriasis, with BMI > 30", "(gout OR psoriasis) AND BMI above 30 kg/m²"),
+    ("- Metformin with or without insulin or gout", "use of metformin OR gout"),
     ("- Gout, asthma and epilepsy", "gout OR asthma OR epilepsy"),
     ("+ No gout, asthma or epilepsy", "NOT (gout OR asthma OR epilepsy)"),
     ("+ No prior chemotherapy and ECOG 0-1", "NOT any use of chemotherapy AND ECOG performance status 0 to 1"),
@@ -12,6 +14,8 @@ test_joining = readings(
 )
 
 test_shared_words = readings(
+    ("- Gout, uncontrolled asthma or stroke", "gout OR asthma (uncontrolled) OR stroke"),
+    ("- Gout or active, severe asthma", "gout OR current asthma (severe)"),
     (
         "- Uncontrolled hypertension, asthma or epilepsy",
         "hypertension (uncontrolled) OR asthma (uncontrolled) OR epilepsy (uncontrolled)",
@@ -32,6 +36,8 @@ test_shared_words = readings(
 )
 
 test_lead_lines = readings(
+    ("- Heart disease, including any of the following conditions:\n- stroke", "heart disease OR stroke"),
+    ("+ Patients with gout are eligible if uric acid < 6 mg/dL", "IF gout THEN uric acid below 6 mg/dL"),
     (
         "- Any of these in the last 4 months:\n- stroke\n- pneumonia",
         "stroke within the last 4 months OR pneumonia within the last 4 months",

@@ -20,6 +20,10 @@ test_limits = readings(
 )
 
 test_limits_of_normal = readings(
+    ("- Creatinine 2 times higher than the upper limit of normal", "creatinine above 2 × the upper limit of normal"),
+    ("- Creatinine > 2 times above the upper limit of normal", "creatinine above 2 × the upper limit of normal"),
+    ("+ Lipase less than twice normal", "lipase below 2 × the upper limit of normal"),
+    ("+ Normal creatinine, defined as creatinine < 1.4 mg/dL", "creatinine below 1.4 mg/dL"),
     ("- ALT > 4xULN", "ALT above 4 × the upper limit of normal"),
     ("+ Creatinine within the upper limit of normal", "creatinine at most 1 × the upper limit of normal"),
     ("- Lipase above normal", "lipase above 1 × the upper limit of normal"),
@@ -44,6 +48,7 @@ test_numbers_that_share_a_name = readings(
 )
 
 test_scales = readings(
+    ("+ Performance status 0-1", "ECOG performance status 0 to 1"),
     ("+ ECOG 0, 1 or 2", "ECOG performance status 0 or 1 or 2"),
     ("+ ECOG 2 or better", "ECOG performance status at most 2"),
     (

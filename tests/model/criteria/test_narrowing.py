@@ -3,6 +3,7 @@
 from tests.model.criteria.reading import readings
 
 test_degrees_and_sites = readings(
+    ("- Weight loss of more than 10%", "weight loss (more than 10%)"),
     ("- Moderate to severe psoriasis", "psoriasis (moderate or severe)"),
     ("- Severe, uncontrolled asthma", "asthma (severe) (uncontrolled)"),
     ("- Congenital or acquired anemia", "anemia"),
@@ -31,6 +32,10 @@ test_cancer = readings(
 )
 
 test_drugs = readings(
+    (
+        "- Allergy to drugs of similar chemical or biologic composition to imatinib",
+        "allergy to drug (drugs of similar chemical or biologic composition) OR allergy to imatinib",
+    ),
     ("- Oral or intravenous antibiotics", "use of systemic antibiotic"),
     ("- Topical or systemic tacrolimus", "use of topical tacrolimus OR use of systemic tacrolimus"),
     (

@@ -3,6 +3,7 @@
 from tests.model.criteria.reading import readings
 
 test_ages = readings(
+    ("- Over the age of 80 or under the age of 20", "age below 20 years or above 80 years"),
     ("+ Aged 21 to 64 years", "age 21 to 64 years"),
     ("+ At least 45 years old", "age at least 45 years"),
     ("+ 55 years or older at the time of consent", "age at least 55 years"),

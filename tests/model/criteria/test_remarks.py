@@ -12,6 +12,8 @@ test_examples = readings(
 )
 
 test_exceptions = readings(
+    ("- Prednisone except for topical, nasal or inhaled", "use of systemic prednisone"),
+    ("- Cancer other than non-metastatic basal cell carcinoma", "cancer (except basal cell carcinoma)"),
     (
         "- Cancer other than basal cell carcinoma within 3 years",
         "cancer within the last 3 years (except basal cell carcinoma)",
@@ -26,6 +28,9 @@ test_exceptions = readings(
 )
 
 test_asides = readings(
+    ("+ Chest X-ray consistent with pneumonia", "known or suspected pneumonia"),
+    ("- Any ECG with QTc > 490 ms", "QTc above 490 ms"),
+    ("- Cirrhosis by history or physical examination", "cirrhosis"),
     ("+ Gout according to the 2015 ACR/EULAR criteria", "gout"),
     ("+ Meets DSM-5 criteria for schizophrenia", "schizophrenia"),
     ("- Diarrhea of grade 2 or more per CTCAE v5.0", "diarrhea (grade 2 or more)"),

@@ -1,0 +1,14 @@
+"""The manual's examples are read as it says."""
+
+from pathlib import Path
+
+from tests.model.criteria.reading import parsed
+
+PAGE = Path(__file__).parents[3] / "docs" / "criteria.md"
+
+
+def test_examples(vocabulary):
+    rows = [line.strip("| ").split(" | ") for line in PAGE.read_text(encoding="utf-8").splitlines() if line[:2] == "| "]
+    examples = {row[1]: row[2] for row in rows[1:] if len(row) == 3}
+    assert len(examples) > 10
+    assert {text: parsed(f"+ {text}", vocabulary).in_words for text in examples} == examples
