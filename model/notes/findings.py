@@ -13,7 +13,7 @@ from model.notes.denials import denial_of
 from model.notes.finding import Assertion, Course, Denial, Span
 from model.notes.phrases import phrases_of
 from model.notes.quantities import Result
-from model.notes.results import respective_results, results_of, shares_answer
+from model.notes.results import respective_results, results_of, shares_answer, slashed_results
 from model.notes.routes import has_dose, route_beside
 from model.notes.scopes import Scopes
 from model.notes.times import TODAY, TimeExpression, find_times
@@ -31,6 +31,7 @@ _SIGNED = re.compile(r"[\s-](?:positive|negative)|\+", re.IGNORECASE)
 _ALTERATION = re.compile(r"muta[nt]|fusion|rearrange|translocation|deletion", re.IGNORECASE)
 # "No asthma attacks" and "COPD treatments: none" do not deny the disease.
 _ASPECT = re.compile(r"\s(?:attack|complication|exacerbation|flare|medic|progression|symptom|therap|treatment)", re.I)
+_MORE = re.compile(r"\b(?:new|additional)\s$", re.IGNORECASE)
 _SHORTEST_NAME = 4  # of a measurement without a result: "ER" alone is a place
 
 
@@ -92,7 +93,10 @@ def _without_salts(sentence: str, mentions: Sequence[Mention]) -> Iterator[Menti
 
 
 def _with_markers(sentence: str, mentions: Iterable[Mention], vocabulary: Vocabulary) -> Iterator[Mention]:
-    """The sentence's names, and the result that a name such as "HER2-positive breast cancer" begins with."""
+    """The sentence's names, and the result that a name such as "HER2-positive breast cancer" begins with.
+
+    "12 weeks pregnant" names the pregnancy: its number is read by its form.
+    """
     for mention in mentions:
         if mention.concepts[0].kind is Kind.DIAGNOSIS and (
             sign := _SIGNED.search(sentence, mention.start, mention.end)
@@ -100,7 +104,10 @@ def _with_markers(sentence: str, mentions: Iterable[Mention], vocabulary: Vocabu
             for marker in vocabulary.find(sentence[mention.start : sign.start()]):
                 if marker.concepts[0].kind is Kind.OBSERVATION:
                     yield replace(marker, start=mention.start + marker.start, end=mention.start + marker.end)
-        yield mention
+        if mention.concepts[0].id == "observation:gestational age" and sentence.endswith("pregnant", 0, mention.end):
+            yield Mention(mention.end - len("pregnant"), mention.end, (vocabulary["diagnosis:pregnancy"],))
+        else:
+            yield mention
 
 
 def _overlap(one: Span, other: Span) -> bool:
@@ -113,7 +120,7 @@ def _results(
     """For each mention. Read from the right, since names in a list share the answer that follows the last."""
     results: list[list[Result]] = []
     following: Span | None = None
-    respective = respective_results(sentence, mentions, vocabulary)
+    respective = slashed_results(sentence, mentions, vocabulary) | respective_results(sentence, mentions, vocabulary)
     for mention in reversed(mentions):
         name = Span(mention.start, mention.end)
         concepts = [concept for concept in mention.concepts if concept.kind is Kind.OBSERVATION]
@@ -160,6 +167,8 @@ def _named(
         return None
     if kind is Kind.DIAGNOSIS and Effect.NEGATED in effects and _ASPECT.match(sentence, name.end):
         return None
+    if Effect.NEGATED in effects and _may_be_there_already(sentence, name, concept):
+        effects = {**without(effects, Effect.NEGATED), Effect.DOUBTED: effects[Effect.NEGATED]}
     if Effect.ALLERGY in effects and kind is Kind.DRUG:
         kind = Kind.ALLERGY
     elif Effect.ALLERGY in effects and kind is Kind.DIAGNOSIS:  # "penicillin (rash)" is no rash today
@@ -170,6 +179,12 @@ def _named(
     route = route_beside(sentence, name, names) if kind is Kind.DRUG else Route.UNSTATED
     course = course_beside(sentence, name, effects) if kind in (Kind.DRUG, Kind.PROCEDURE) else Course.UNSTATED
     return Statement(concept, kind, name, sense, route=route, course=course, denial=denial)
+
+
+def _may_be_there_already(sentence: str, name: Span, concept: Concept) -> bool:
+    """ "No new metastases" is written of one who may have old ones."""
+    is_lasting = concept.kind is Kind.DIAGNOSIS and concept.lasts_days is None and "broad" not in concept.tags
+    return is_lasting and bool(_MORE.search(sentence, max(0, name.start - 12), name.start))
 
 
 def _spreads(sentence: str, name: Span) -> bool:

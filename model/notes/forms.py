@@ -12,7 +12,8 @@ _ANSWERS = {
     r"|not (?:asked|assessed|answered|applicable|recorded|reported)",
     Effect.DOUBTED: r"unknown|unsure|not sure|uncertain|unclear|maybe|possibl[ey]|pending|don['’]t know|\?",
     Effect.NEGATED: r"no(?: known)?(?: history)?|not currently|n|none(?: known| reported)?|never|nil"
-    r"|(?:patient |pt )?denie[sd](?: use)?|absent|false|not present|not done|unvaccinated|not vaccinated",
+    r"|(?:patient |pt )?denie[sd](?: use)?|absent|false|not present|not done|unvaccinated|not vaccinated"
+    r"|(?:(?<=[:=])|(?<=: ))0(?![.,]\d)",
     Effect.NEGATIVE_TEST: r"negative|neg",
     Effect.ENDED: r"former(?:ly)?|quit|past|resolved|stopped|discontinued",
     Effect.PSEUDO: r"yes|y|true|present|positive|current|active",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from model.chart import Kind
 from model.notes.finding import Span
@@ -24,7 +25,10 @@ _FILLER_WORDS = (
     "were which"
 )
 # "Down to 80" gives a result, and "down 10" a change.
-_CHANGES = "declined decreased down dropped drops falls fell improved increased reduced rises rose up worsened"
+_CHANGES = (
+    "declined decreased down dropped drops falls fell improved increased normalized recovered reduced rises rose up "
+    "worsened"
+)
 _FILLER = re.compile(
     r"\s+|[:=~|*()\[\]–—-]|,(?=\s(?:which|currently|now|measured))|by\s[a-z]+|(?!previous|initial)[a-z]+ly\b"
     rf"|(?:{_FILLER_WORDS.replace(' ', '|')})\b"
@@ -58,6 +62,7 @@ _NUMBER_BEFORE = re.compile(
 _RESPECTIVELY = re.compile(r",?\s\(?resp(?:ectively|\.)", _FLAGS)
 _FIRST_VALUE = re.compile(r"(?:\b(?:were|are|of|at|was|is)|:)\s(?=[<>]?\d)", _FLAGS)
 _BETWEEN_VALUES = re.compile(r",?\sand\s|,\s", _FLAGS)
+_SLASHED = re.compile(r":?\s(?:(?:of|are|were)\s)?(\d{1,5}(?:\.\d+)?)/(\d{1,5}(?:\.\d+)?)(?![\d/])", _FLAGS)
 _NUMBER_AND_UNIT = re.compile(r"[<>]?[\d.,/]+(.*)", re.DOTALL)
 _SCORE_BEFORE = re.compile(
     r"\bscor(?:ed?|es|ing)\s(?:of\s|was\s)?(?P<value>\d{1,3}(?:/\d{1,3})?)\son\s(?:the\s)?$", _FLAGS
@@ -107,6 +112,19 @@ def respective_results(
     for (mention, concept), value, unit in zip(named, values, units, strict=True):
         found = read_quantity(value.of(sentence) + ("" if unit else units[-1]), 0, concept, vocabulary)
         paired[mention] = [replace(result, span=value) for result in found]
+    return paired
+
+
+def slashed_results(sentence: str, mentions: Sequence[Mention], vocabulary: Vocabulary) -> dict[Mention, list[Result]]:
+    """ "AST/ALT 88/140": two names and two values."""
+    paired = {}
+    for pair in pairwise(mentions):
+        is_pair = sentence[pair[0].end : pair[1].start] == "/" and not sentence.endswith("/", 0, pair[0].start)
+        if is_pair and (values := _SLASHED.match(sentence, pair[1].end)):
+            for group, mention in enumerate(pair, 1):
+                tests = (concept for concept in mention.concepts if concept.kind is Kind.OBSERVATION)
+                found = (r for test in tests for r in read_quantity(values[group], 0, test, vocabulary))
+                paired[mention] = [replace(result, span=Span(*values.span(group))) for result in found][:1]
     return paired
 
 

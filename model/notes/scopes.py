@@ -18,6 +18,7 @@ _JOINERS = frozenset({",", "and", "-", ":"})
 _BE = word_set("is are was were be been being remains remain came back returned")
 _AUXILIARIES = _BE | word_set("has have had also now since then all both subsequently later")
 _POSSESSIVES = word_set("his her their my patient the maternal paternal older younger")
+_HOW_MANY = word_set("a an one two three four 1 2 3 4 both several multiple")
 _PREPOSITIONS = word_set("in on at by for with after due because since as per to")
 _NO_NOUN = _PREPOSITIONS | word_set("a an the and or but has had have of showed tested")
 _NO_OBJECT = _PREPOSITIONS | word_set("and or but last now here today yesterday recently given about over")
@@ -144,6 +145,8 @@ class Scopes:
         while self._word(index) in _POSSESSIVES:
             index -= 1
         previous, following = self._word(index), self._word(hit.after)
+        if previous in _HOW_MANY and self._word(index - 1) == "in":
+            previous = "in"
         if previous == "in" or (previous in ("(", "-", ":") and following in (")", ",", ".", "")):
             return Direction.BOTH if previous == "in" and following in ("with", "who") else Direction.BACKWARD
         if any(Effect.INFORMANT in effects for effects in self._effects_at[hit.after : hit.after + 3]):

@@ -49,10 +49,12 @@ class ShortYear:
     """A date such as 3/4/19, read as if in the 2000s: it is of the century that puts it nearest before the note."""
 
     day: date
+    is_whole_year: bool = False  # '19
 
     def resolve(self, written: When) -> When:
         centuries = (self.day.year - written.latest.year + 94) // 100  # a booking may be a few years ahead
-        return When.day(Duration(100 * centuries, "year").before(self.day))
+        day = Duration(100 * centuries, "year").before(self.day)
+        return When.year(day.year) if self.is_whole_year else When.day(day)
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,8 +110,8 @@ _YEAR = r"(?:19|2[0-2])\d\d"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _COUNT = rf"\d{{1,3}}(?:\.\d)?|{'|'.join(sorted(_COUNTS, key=len, reverse=True))}"
 _AMOUNT = (
-    rf"(?P<count>{_COUNT})(?: ?(?:-|–|to|or) ?(?P<up_to>{_COUNT}))?[ -]?"
-    r"(?P<unit>hours?|hrs?|days?|d|weeks?|wks?|months?|mos?|years?|yrs?|y)\b"
+    rf"(?P<count>{_COUNT})(?: ?(?:-|–|to|or) ?(?P<up_to>{_COUNT})|(?P<half> and a half))?[ -]?"
+    r"(?P<unit>hours?|hrs?|days?|d|weeks?|wks?|months?|mos?|years?|yrs?|y|decades?)\b"
 )
 _ABOUT = r"(?:(?:about|approximately|around|roughly|nearly|almost|(?P<over>over|more than|at least)) |~ ?)?"
 _NOT_AN_AMOUNT = r"(?![\w%/]|[.,]\d| ?(?:mg|mcg|g|ml|cc|units?|iu|u|kcal|cells|copies|ng|pg|hours|hrs)\b)"
@@ -159,6 +161,10 @@ _TIMES_OF_LIFE = {
     **dict.fromkeys(["adolescence", "a teenager", "a teen", "an adolescent"], AtAge(10, 19)),
 }
 _TIME_OF_LIFE = _compile(rf"(?:in|as|during|when s?he was|(?P<since>since)) (?P<stage>{'|'.join(_TIMES_OF_LIFE)})")
+_DECADE_OF_LIFE = _compile(r"in (?:her|his) (?:early |mid[ -]|late )?(?P<age>[2-8]0)['’]?s")
+_DECADE = _compile(r"in the (?:early |mid[ -]|late )?(?P<year>19[3-9]0|20[01]0)['’]?s")
+_TWO_DIGIT_YEAR = _compile(r"(?<![\d'’])['’](?P<year>\d\d)(?![\"”″'’])")
+_REMOTE = _compile(r"remote (?:history|hx|h/o)(?: of)?")
 _VAGUELY_AGO = _compile(r"(?P<unit>decades|years|months) ago")
 _UNDATED = _compile(r"in the past|(?:years|months) earlier|at diagnosis|at that time|at baseline")
 _EARLIER = _compile("previously|initially")
@@ -185,7 +191,7 @@ _SINCE = re.compile(r"\bsince\s+(?:about\s+|early\s+|late\s+)?$", re.IGNORECASE)
 # A quick look, which spares most sentences the patterns above.
 _ANY_TIME = re.compile(
     r"\d|day|week|month|year|hour|night|morning|noon|visit|last|past|\bnow|current|present|admitted|p/w|child|since"
-    rf"|previously|initially|decade|infan|teen|adolesc|baby|kid\b|\bat\s|\bin\s{_MONTH}",
+    rf"|previously|initially|decade|remote|infan|teen|adolesc|baby|kid\b|\bat\s|\bin\s{_MONTH}",
     re.IGNORECASE,
 )
 
@@ -234,6 +240,14 @@ def _candidates(sentence: str) -> Iterator[TimeExpression]:
         yield TimeExpression(span, AtAge(int(match["age"]), int(match["age"])), onset=bool(match["since"]))
     for match, span in matches(_TIME_OF_LIFE):
         yield TimeExpression(span, _TIMES_OF_LIFE[" ".join(match["stage"].lower().split())], onset=bool(match["since"]))
+    for match, span in matches(_DECADE_OF_LIFE):
+        yield TimeExpression(span, AtAge(int(match["age"]), int(match["age"]) + 9))
+    for match, span in matches(_DECADE):
+        yield TimeExpression(span, When(date(int(match["year"]), 1, 1), date(int(match["year"]) + 9, 12, 31)))
+    for match, span in matches(_TWO_DIGIT_YEAR):
+        yield TimeExpression(span, ShortYear(date(2000 + int(match["year"]), 1, 1), is_whole_year=True))
+    for _, span in matches(_REMOTE):
+        yield TimeExpression(span, Ago(Duration(1, "year"), _A_LIFETIME), leads=True)
     for match, span in matches(_VAGUELY_AGO):
         yield TimeExpression(span, Ago(_duration(1.5, "m" if match["unit"][0] in "mM" else "y"), _A_LIFETIME))
     yield from (TimeExpression(span, None) for _, span in matches(_UNDATED))
@@ -265,9 +279,11 @@ def _month(written: str) -> int:
 
 def _ago(match: re.Match[str]) -> Ago:
     """People round: "three years ago" is anything from two and a half to three and a half."""
-    low = _count(match["count"])[0]
+    low = _count(match["count"])[0] + 0.5 * bool(match["half"])
     high = max(low, _count(match["up_to"] or match["count"])[1])
     unit = match["unit"].lower()
+    if unit.startswith("dec"):
+        return Ago(_duration(10 * low - 3, "y"), _duration(10 * high + 10, "y"))
     if unit.startswith("h"):
         return Ago(Duration(low // 24, "day"), Duration(high // 24 + 1, "day"))
     if match.groupdict().get("over"):

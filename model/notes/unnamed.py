@@ -15,6 +15,7 @@ _FORMS = {
     HEIGHT: r"(?=[3-7]['’′]\s?\d\d?[\"”″]|[\d.]{1,5}\s?(?:cm|m|inches)\stall)",
     "observation:temperature": r"(?=\d{2,3}(?:\.\d)?\s?[°º]\s?[cf]\b)|(?-i:T)\s?[:=]?\s(?=\d{2,3}\b)",
     "observation:heart rate": r"(?=\d{2,3}\s?(?:bpm|beats))|(?-i:P)\s?[:=]\s?(?=\d)",
+    "observation:pain score": r"pain:?\s(?:(?:is|was|rated)\s){0,2}(?=\d\d?/10\b(?!/))|(?=\d\d?/10\spain)",
     "observation:gestational age": r"(?<!\+)(?<!\+\s)(?=\d\d?[\s-]weeks?['’]?\s(?:pregnant|(?:of\s)?gestation))",
 }
 _PATTERNS = {id: re.compile(rf"(?<![\w./-])(?:{form})", re.IGNORECASE | re.ASCII) for id, form in _FORMS.items()}

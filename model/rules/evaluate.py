@@ -13,6 +13,7 @@ from model.rules.case import Case
 from model.rules.logic import agreed, at_least, opposite
 from model.rules.people import judge_age, judge_fertility, judge_sex
 from model.rules.presence import judge_presence
+from model.rules.signs import sign_of
 from model.rules.values import judge_measured, judge_tested
 
 _MOST_REASONS = 4
@@ -53,8 +54,14 @@ def evaluate(rule: tree.Rule, case: Case, *, wanted: bool) -> Answer:
 
 def _leaf(rule: tree.Leaf, case: Case, *, wanted: bool) -> Answer:
     match rule:
+        case tree.Has(own=True) if case.own_diseases:  # "relapsed disease"
+            each = (replace(rule, concept=disease, own=False) for disease in case.own_diseases)
+            return evaluate(tree.any_of(each), case, wanted=wanted)
         case tree.Has():
             answer = judge_presence(rule, case, wanted=wanted)
+            sign = None if answer.evidence else sign_of(rule, case.vocabulary)
+            if sign and (shown := judge_measured(sign, case, wanted=True)).holds:
+                return Answer(None, f"{answer.reason}, but {shown.reason}", shown.evidence, leaning=True)
             if not rule.definition or answer.holds:
                 return answer
             by_parts = evaluate(rule.definition, case, wanted=wanted)

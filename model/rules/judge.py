@@ -33,7 +33,7 @@ def _judgments(study: Sequence[Prepared], case: Case) -> list[Judgment]:
     alike = (case.chart.patient.sex, frozenset(gap.part for gap in case.chart.gaps))
     judgments = []
     for each in study:
-        is_silent = not each.asks_age and case.records.is_silent(under=each.under, of=each.of)
+        is_silent = not each.varies and case.records.is_silent(under=each.under, of=each.of)
         if is_silent and alike in each.if_silent:
             judgments.append(each.if_silent[alike])
             continue

@@ -44,9 +44,16 @@ def other_kinds(rule: Has, case: Case) -> list[Record]:
     return [
         record
         for id in neighbours(concept, case.vocabulary)
-        for record in case.records.under(id)
-        if record.stance == Stance.AFFIRMED and not concept.is_a(record.concept)
+        for record in _affirmed(id, case)
+        if not concept.is_a(record.concept)
     ]
+
+
+def _affirmed(id: str, case: Case) -> list[Record]:
+    records = [record for record in case.records.under(id) if record.stance == Stance.AFFIRMED]
+    for until in filter(None, (record.until for record in records)):
+        case.calendar.watch(until.earliest)
+    return records
 
 
 @lru_cache(maxsize=10_000)
@@ -63,7 +70,7 @@ def with_named(answer: Answer, text: str, concepts: Sequence[Concept], case: Cas
     """Cites what a criterion that was not understood names and the patient has."""
     for concept in concepts:
         is_own = any(own.is_a(concept) or concept.is_a(own) for own in case.own_diseases)
-        records = [record for record in case.records.under(concept.id) if record.stance == Stance.AFFIRMED]
+        records = _affirmed(concept.id, case)
         if records and (wanted or not is_own):
             reason = f"{answer.reason}; {record_in_words(records[0], Has(concept))}"
             return Answer(None, reason, cite(records), leaning=None if _TURNS.search(text) else True)

@@ -13,6 +13,7 @@ from model.criteria.tree import LLN, ULN, Age, Fertile, Has, Leaf, Measured, Rul
 from model.rules.cohorts import demands
 from model.rules.derived import inputs_of
 from model.rules.leaning import is_specific, neighbours
+from model.rules.signs import sign_of
 from model.screening import Judgment, Threshold
 from model.study import Criterion, Section
 from model.terminology.vocabulary import Vocabulary
@@ -43,9 +44,9 @@ class Prepared:
         # Every concept that the rules look up for this criterion: with its kinds, and by itself.
         self.under = {concept.id for concept in self.named}
         self.of: set[str] = set()
-        self.asks_age = False
-        for leaf in _with_definitions(self.rule):
-            self.asks_age |= isinstance(leaf, Age | Fertile)
+        self.varies = False  # even among silent charts: with the age, or with the study
+        for leaf in _looked_up(self.rule, vocabulary):
+            self.varies |= isinstance(leaf, Age | Fertile) or (isinstance(leaf, Has) and leaf.own)
             if isinstance(leaf, Has):
                 self.under.update([leaf.concept.id, *neighbours(leaf.concept, vocabulary)])
                 self.of.update(leaf.concept.ancestors)
@@ -72,11 +73,12 @@ def _prepared(key: _Key, vocabulary: Vocabulary) -> Prepared:
     return Prepared(*key, vocabulary)
 
 
-def _with_definitions(rule: Rule) -> Iterator[Leaf]:
+def _looked_up(rule: Rule, vocabulary: Vocabulary) -> Iterator[Leaf]:
     for leaf in leaves(rule):
         yield leaf
-        if isinstance(leaf, Has) and leaf.definition:
-            yield from _with_definitions(leaf.definition)
+        if isinstance(leaf, Has):
+            for other in filter(None, [leaf.definition, sign_of(leaf, vocabulary)]):
+                yield from _looked_up(other, vocabulary)
 
 
 def _thresholds(found: list[Leaf]) -> tuple[Threshold, ...]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from model.chart import Kind, Quantity
 from model.criteria.tree import LLN, ULN, Bound, Limits, Measured, Tested, Window
@@ -62,9 +63,29 @@ def _measured(rule: Measured, case: Case) -> Answer:
     def holds(record: Record) -> bool | None:
         return _within(record, rule.limits)
 
+    if not records and (hint := _by_words(rule, case)):
+        return hint
     if rule.ever and not rule.window and (ever := [record for record in records if holds(record)]):
         return Answer(True, f"{_told(ever[0], rule)} is {_asked(rule)}", ever[0].citations)
     return _by_latest(rule, records, holds, _asked(rule), case)
+
+
+def _by_words(rule: Measured, case: Case) -> Answer | None:
+    """ "Normal" and "elevated" are no numbers, but they show which side of a limit is likelier."""
+    known = measurement(rule.concept)
+    record = next((r for r in _results(rule.concept, case) if r.answer in ("normal", "high", "low")), None)
+    if not known or not record:
+        return None
+    low, high = known.lower_limit, known.upper_limit
+    likely = {
+        "normal": high and Quantity(low or 0, known.unit, up_to=high),
+        "high": high and Quantity(high, known.unit, ">"),
+        "low": low and Quantity(low, known.unit, "<"),
+    }[record.answer]
+    leaning = _within(replace(record, quantity=likely), rule.limits) if likely else None
+    return Answer(
+        None, f"{_told(record, rule, verb=' was')}, but no number is given", record.citations, leaning=leaning
+    )
 
 
 def _asked(rule: Measured) -> str:

@@ -46,6 +46,7 @@ def test_explanation(criterion, patient, explanation, vocabulary):
         ("+ No concurrent chemotherapy", chart(note("She received carboplatin.")), NOT_MET),
         ("+ HbA1c > 7%", chart(lab("HbA1c", 6.1, "%", 1200)), NOT_MET),
         ("+ HbA1c > 7%", chart(), None),
+        ("+ LVEF ≤ 40%", chart(note("The ejection fraction is normal.")), NOT_MET),
         ("+ Type 2 diabetes for at least 5 years", chart(note("Type 2 diabetes since 2023.")), NOT_MET),
         ("+ Crohn's disease", chart(dx("Ulcerative colitis")), NOT_MET),
         ("- Stroke within 3 months", chart(note("History of stroke.")), None),

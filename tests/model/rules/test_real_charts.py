@@ -2,8 +2,13 @@
 
 from dataclasses import replace
 
+import pytest
+
 from model.chart import Setting
+from model.criteria.tree import Has
 from model.dates import When
+from model.rules.signs import _SIGNS, sign_of
+from model.terminology.measurements import measurement
 from tests.model.invented import ago, allergy, chart, done, dx, icd, lab, note, result, rx
 from tests.model.rules.cases import MET, NOT_MET, UNKNOWN, judgment_of, table
 
@@ -76,6 +81,13 @@ HISTORY = [
     ("- Stroke in the past year", chart(note("She had a stroke years ago.")), NOT_MET),
     ("+ Asthma for at least 10 years", chart(note("Asthma since childhood.")), MET),
     ("- Seizure in the past month", chart(note("She has had seizures since age 12.")), UNKNOWN),
+    ("- Stroke in the past year", chart(note("Stroke in '08.")), NOT_MET),
+    ("- Stroke in the past year", chart(note("Stroke over a decade ago.")), NOT_MET),
+    ("- Stroke in the past year", chart(note("Stroke two and a half years ago.")), NOT_MET),
+    ("- Stroke in the past year", chart(note("Stroke in the 1990s.")), NOT_MET),
+    ("- Stroke in the past year", chart(note("She had a stroke in her 30s.")), NOT_MET),
+    ("- Stroke in the past 6 months", chart(note("Remote history of stroke.")), NOT_MET),
+    ("- Pregnancy", chart(note("She is 14 weeks pregnant."), **YOUNG), MET),
     ("- Pregnancy", chart(note("History of two pregnancies."), **YOUNG), NOT_MET),
     ("- Allergy to penicillin", chart(icd("Z88.0")), MET),
     ("- Myocardial infarction within 90 days", chart(icd("I25.10", 400), icd("I25.10")), NOT_MET),
@@ -146,6 +158,12 @@ TOLD_IN_NOTES = [
     ("- Gout", chart(note("Her sister is 50. She has gout.")), MET),
     ("- Gout", chart(note("His wife came along. She says he has gout."), sex="male"), MET),
     ("- Current fever", chart(note("A woman with a history of gout comes in with fever.")), MET),
+    ("- Cirrhosis", chart(note("Ascites, probably due to cirrhosis.")), UNKNOWN),
+    ("- Bone metastases", chart(note("No new bone metastases.")), UNKNOWN),
+    ("- Melanoma", chart(note("Melanoma in two maternal uncles.")), NOT_MET),
+    ("- Melanoma", chart(note("She is at high risk of melanoma.")), NOT_MET),
+    ("- Gout", chart(note("Gout: 0\nAsthma: 1")), NOT_MET),
+    ("- Allergy to codeine", chart(note("Codeine gives her a rash.")), MET),
     ("+ No metastatic disease", chart(note("Breast cancer with lymph node metastases.")), UNKNOWN),
 ]
 
@@ -201,6 +219,15 @@ NUMBERS = [
     ("+ At least 20 pack-years", chart(note("Tobacco: 2 ppd x 15 yrs.")), MET),
     ("+ At least 20 pack-years", chart(note("She has never smoked.")), NOT_MET),
     ("+ At least 20 pack-years", chart(note("She does not smoke.")), UNKNOWN),
+    ("+ ECOG 0-1", chart(note("ECOG: 0")), MET),
+    ("- ALT > 100 U/L", chart(note("AST/ALT 150/60")), NOT_MET),
+    ("+ LVEF ≥ 50%", chart(note("EF recovered to 60%.")), MET),
+    ("+ Pain score ≥ 4", chart(note("Pain is 2/10.")), NOT_MET),
+    ("+ Gestational age ≥ 28 weeks", chart(note("She is 14 weeks pregnant."), **YOUNG), NOT_MET),
+    ("- Thrombocytopenia", chart(lab("Platelets", 250, "K/uL")), NOT_MET),
+    ("- Thrombocytopenia", chart(lab("Platelets", 40, "K/uL")), UNKNOWN),
+    ("- Thrombocytopenia", chart(lab("Platelets", 40, "K/uL", 900)), NOT_MET),
+    ("- Renal impairment", chart(lab("Creatinine", 4, "mg/dL")), UNKNOWN),
     ("+ MoCA ≥ 26", chart(note("She scored 21/30 on the MoCA.")), NOT_MET),
     ("+ Swollen joint count ≥ 6", chart(note("Exam: 8 swollen joints.")), MET),
     ("+ Gestational age ≥ 28 weeks", chart(note("Seen at 31+4 weeks of gestation."), **YOUNG), MET),
@@ -267,6 +294,8 @@ def test_verdict(criterion, patient, verdict, vocabulary):
         ("- Other neurological disease", "Parkinson disease", chart(icd("G20"), icd("G35")), MET),
         ("- Any autoimmune disease", "rheumatoid arthritis", chart(icd("M06.9")), NOT_MET),
         ("- Previous invasive breast cancer", "breast cancer", chart(note("Invasive breast cancer.")), UNKNOWN),
+        ("+ Relapsed disease", "multiple myeloma", chart(note("Relapsed multiple myeloma.")), MET),
+        ("+ Relapsed disease", "multiple myeloma", chart(note("Relapsed lymphoma.")), UNKNOWN),
         ("- Severe asthma", "asthma", chart(icd("J45.50")), MET),
         ("+ Non-small cell lung cancer", "non-small cell lung cancer", chart(note("She has lung cancer.")), UNKNOWN),
     ],
@@ -280,6 +309,12 @@ def test_a_contradiction_cites_both_sides(vocabulary):
     patient = chart(*(icd("E11.9", days) for days in range(1, 32)), icd("E10.9", 400), icd("E10.9", 500))
     judgment = judgment_of("+ Type 2 diabetes", patient, vocabulary)
     assert {"Record/0", "Record/31"} <= {evidence.resource for evidence in judgment.evidence}
+
+
+@pytest.mark.parametrize("name", _SIGNS)
+def test_each_sign_is_of_a_known_disease_in_its_tests_unit(name, vocabulary):
+    sign = sign_of(Has(vocabulary[f"diagnosis:{name}"]), vocabulary)
+    assert sign.limits[0][0].unit == measurement(sign.concept).unit
 
 
 def test_an_implant_is_still_there(vocabulary):

@@ -33,7 +33,7 @@ PEOPLE = [
     ("+ Women of childbearing potential must have a negative pregnancy test", chart(sex="male"), MET),
     ("+ Women of childbearing potential must have a negative pregnancy test", chart(born="1950-01-01"), MET),
     ("+ Women of childbearing potential must have a negative pregnancy test", chart(born="1990-01-01"), UNKNOWN),
-    ("+ Women of childbearing potential with a negative pregnancy test", chart(sex="male"), UNKNOWN),
+    ("+ Women of childbearing potential with a negative pregnancy test", chart(sex="male"), MET),
     ("- Positive pregnancy test", chart(sex="male"), NOT_MET),
     ("- Pregnant and nursing women", chart(dx("Pregnancy"), born="1990-01-01"), MET),
 ]
