@@ -24,10 +24,14 @@ class Presentation:
 
 def presentations_of(disease: Concept, vocabulary: Vocabulary) -> list[Presentation]:
     """Its own or else its nearest ancestor's, and those of its main kinds."""
-    listed = [concept for id in _rows() if (concept := vocabulary.get(id))]
+    listed = [concept for id in listed_diseases() if (concept := vocabulary.get(id))]
     above = sorted((concept for concept in listed if disease.is_a(concept)), key=_depth)[-1:]
     below = [] if "broad" in disease.tags else [c for c in listed if c != disease and c.is_a(disease)]
     return [_presentation(concept, vocabulary) for concept in [*above, *sorted(below, key=_depth)[:_MOST_KINDS]]]
+
+
+def listed_diseases() -> list[str]:
+    return list(_rows())
 
 
 def _depth(concept: Concept) -> int:
