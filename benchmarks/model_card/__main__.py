@@ -1,4 +1,4 @@
-"""python -m benchmarks.model_card ../shared/data [--only TABLE ...] [--steps N] [--seeds N]"""
+"""python -m benchmarks.model_card ../shared/data [--only TABLE ...] [--steps N] [--seeds N] [--validation]"""
 
 import argparse
 import re
@@ -7,6 +7,7 @@ from pathlib import Path
 from agent.training.public import PublicData
 from benchmarks.model_card import compose, enrolment, ranker
 from benchmarks.model_card.bench import Bench
+from model.training.splits import Split
 
 CARD = Path(__file__).parents[2] / "docs" / "models.md"
 TABLES = {
@@ -16,7 +17,6 @@ TABLES = {
     "enrolment": enrolment.enrolment,
     "classifier": ranker.classifier,
     "calibration": ranker.calibration,
-    "cva": ranker.history_of_cva,
     "trials": ranker.paper_trials,
     "tuning": ranker.tuning,
 }
@@ -28,13 +28,16 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
     parser.add_argument("--steps", type=int, default=150, help="for each design that is compared")
     parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--validation", action="store_true", help="to choose settings by: the card is left as it is")
     arguments = parser.parse_args()
-    bench = Bench(PublicData(arguments.data), arguments.steps, arguments.seeds)
+    split = Split.VALIDATION if arguments.validation else Split.TEST
+    bench = Bench(PublicData(arguments.data), arguments.steps, arguments.seeds, split)
     for name in arguments.only:
         table = TABLES[name](bench)
         print(table, end="\n\n", flush=True)
-        before, _, after = re.split(f"<!-- /?{name} -->", CARD.read_text(encoding="utf-8"))
-        CARD.write_text(f"{before}<!-- {name} -->\n{table}\n<!-- /{name} -->{after}", encoding="utf-8")
+        if split == Split.TEST:
+            before, _, after = re.split(f"<!-- /?{name} -->", CARD.read_text(encoding="utf-8"))
+            CARD.write_text(f"{before}<!-- {name} -->\n{table}\n<!-- /{name} -->{after}", encoding="utf-8")
 
 
 if __name__ == "__main__":

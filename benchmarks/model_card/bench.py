@@ -19,6 +19,7 @@ from model.training.devices import training_device
 from model.training.examples import Examples
 from model.training.metrics import shown
 from model.training.scoring import predict
+from model.training.splits import Split
 from model.training.trainer import Plan, train
 
 
@@ -27,6 +28,7 @@ class Bench:
     data: PublicData
     steps: int
     seeds: int
+    split: Split  # that COMPOSE is measured on
 
     @property
     def vocabulary(self) -> Vocabulary:

@@ -20,7 +20,6 @@ from model.training.labels import MET, NOT_MET
 from model.training.metrics import auroc, mean
 from model.training.pairing import pair_up
 from model.training.scoring import figures, predict
-from model.training.splits import Split
 
 MIMIC_CRITERIA = Path(__file__).parent / "mimic_criteria.tsv"
 MIMIC_DATE = date(2215, 1, 1)
@@ -29,8 +28,8 @@ _HEADINGS = ("Criteria", "AUROC", "Sensitivity", "Specificity", "AUROC, terms wi
 
 def shipped(bench: Bench) -> str:
     corpus = bench.corpus
-    real, generated = corpus.real(Split.TEST, 800), corpus.generated(Split.TEST, 400)
-    people = corpus.people(Split.TEST, generated=300)
+    real, generated = corpus.real(bench.split, 800), corpus.generated(bench.split, 400)
+    people = corpus.people(bench.split, generated=300)
     examples = pair_up(real + generated, people, bench.encoder, bench.vocabulary)
     everyone, reals = list(range(len(people))), list(range(len(real)))
     slices = {
@@ -82,7 +81,7 @@ def designs(bench: Bench) -> str:
     corpus = bench.corpus
     training, described = training_examples(corpus, bench.encoder, bench.vocabulary, steps=2 * bench.steps)
     test = pair_up(
-        corpus.real(Split.TEST, 400), corpus.people(Split.TEST, generated=100), bench.encoder, bench.vocabulary
+        corpus.real(bench.split, 400), corpus.people(bench.split, generated=100), bench.encoder, bench.vocabulary
     )
     rows = []
     for name, design in DESIGNS.items():

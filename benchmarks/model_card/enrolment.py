@@ -19,7 +19,6 @@ from model.terminology.concept import Concept
 from model.training.examples import Examples
 from model.training.labels import MET, NOT_MET, UNKNOWN, UNLABELLED
 from model.training.scoring import figures, predict
-from model.training.splits import Split
 
 TRIALS_A_KIND = 4
 PATIENTS_A_TRIAL = 80
@@ -27,10 +26,9 @@ THRESHOLDS = (1.0, 0.9, 0.8, 0.7)
 _BROKEN_DOWN = ("ours", "published", "blind")
 
 
-def cohort(bench: Bench, split: Split) -> tuple[Examples, Examples, list[Study]]:
-    """The patients to train on, the 30% to test on, and the trial of each of those. Settings are chosen on the cohort
-    of another split."""
-    random, kinds = Random(split), defaultdict(list)
+def cohort(bench: Bench) -> tuple[Examples, Examples, list[Study]]:
+    """The patients to train on, the 30% to test on, and the trial of each of those. Each split has a cohort."""
+    random, kinds = Random(bench.split), defaultdict(list)
     for whole in bench.corpus.studies.values():
         study = replace(whole, criteria=tuple(criterion for criterion in whole.criteria if not criterion.is_limit))
         kind, phase = bench.groups(study)
@@ -48,7 +46,7 @@ def cohort(bench: Bench, split: Split) -> tuple[Examples, Examples, list[Study]]
 
 
 def enrolment(bench: Bench) -> str:
-    training, test, enrolled = cohort(bench, Split.TEST)
+    training, test, enrolled = cohort(bench)
     rows, shares = [], {}
     for name, design in DESIGNS.items():
         predictions = [predict(network, test, bench.encoder) for network in bench.trained(name, training)]

@@ -12,6 +12,7 @@ from agent.training.public import SYNTHEA_DATE, read_folder
 from agent.training.shipped import rebuild_classifier
 from agent.training.tuning import Tuning, tune_encoder
 from benchmarks.model_card.bench import Bench, markdown, spread
+from model.encoder.shelf import Encoders
 from model.models import load_models
 from model.profiles import MINILM, ModelSettings
 from model.ranker.classifier import CLASSES, PhraseClassifier
@@ -25,8 +26,9 @@ from model.training.splits import Split
 
 MPNET = "sentence-transformers/all-mpnet-base-v2"
 PLAIN_BERT = "google-bert/bert-base-cased"
-SMALL_BERT = "distilbert/distilbert-base-uncased"
-TUNING_STEPS = 60
+TUNING_STEPS = 100
+CVA = "History of CVA"
+NEAR_CVA = ("patient has history of stroke", "patient has normal brain MRI", "no history of stroke", "history of gout")
 TOP = 5
 
 
@@ -78,22 +80,6 @@ def calibration(bench: Bench) -> str:
     )
 
 
-def history_of_cva(bench: Bench) -> str:
-    phrases = [
-        "patient has history of stroke",
-        "patient has normal brain MRI",
-        "no history of stroke",
-        "history of gout",
-    ]
-    rows = []
-    for name in (MINILM, MPNET, PLAIN_BERT):
-        criterion, *others = load_models(ModelSettings(encoder=name), bench.vocabulary).embed(
-            ["History of CVA", *phrases]
-        )
-        rows.append((Path(name).name, *(f"{criterion @ other:.2f}" for other in others)))
-    return markdown(('Cosine to "History of CVA"', *phrases), rows)
-
-
 def paper_trials(bench: Bench) -> str:
     studies = read_studies(str(bench.data.folder / "registry" / "paper-trials.jsonl"))
     screener = load_screener()
@@ -126,11 +112,23 @@ def paper_trials(bench: Bench) -> str:
 
 
 def tuning(bench: Bench) -> str:
+    """With the ranker paper's example of why it tunes."""
     text = bench.data.folder / "text"
     tests = {"STS-B test": text / "stsb" / "test.jsonl.gz", "BIOSSES": text / "biosses.jsonl"}
-    job = Tuning(SMALL_BERT, text / "stsb" / "train.jsonl.gz", None, list(tests.values()), TUNING_STEPS)
+    job = Tuning(PLAIN_BERT, text / "stsb" / "train.jsonl.gz", None, list(tests.values()), TUNING_STEPS)
     with tempfile.TemporaryDirectory() as folder:
         measured = tune_encoder(job, Path(folder), ModelSettings(), lambda done, total: None)
-    return markdown(
-        ("Spearman correlation", "Before", "After"), [(title, *measured[path]) for title, path in tests.items()]
+        encoders = {Path(name).name: name for name in (MINILM, MPNET, PLAIN_BERT)} | {"The same, tuned": folder}
+        cosines = [(title, *_cosines_to_cva(name)) for title, name in encoders.items()]
+    correlations = [(title, *measured[path]) for title, path in tests.items()]
+    return "\n\n".join(
+        [
+            markdown(("Spearman correlation", "Before", f"After {TUNING_STEPS} steps"), correlations),
+            markdown((f'Cosine to "{CVA}"', *NEAR_CVA), cosines),
+        ]
     )
+
+
+def _cosines_to_cva(encoder: str) -> list[str]:
+    criterion, *others = Encoders(ModelSettings()).named(encoder).sentences([CVA, *NEAR_CVA])
+    return [f"{criterion @ other:.2f}" for other in others]
