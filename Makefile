@@ -4,7 +4,7 @@ TORCH := torch==2.13.0
 PORT ?= 8103
 DATA ?= ../shared/data
 
-.PHONY: install demo test lint sandbox stack chaos weights model-card gpu-test gpu-bench
+.PHONY: install demo test lint sandbox stack chaos weights model-card gpu-test gpu-bench bench
 
 install: .venv/installed
 
@@ -41,6 +41,9 @@ weights: install
 
 model-card: install
 	$(BIN)/python -m benchmarks.model_card $(DATA)
+
+bench: install
+	$(BIN)/python -m benchmarks.speed $(DATA)/.. $(ROWS)
 
 # These two install nothing, since a GPU machine may have no network: BIN names the folder of its Python.
 gpu-test:

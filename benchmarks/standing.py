@@ -1,4 +1,4 @@
-"""Standing runs on invented charts.
+"""Standing runs on invented charts. It exits with 1 if a figure misses its target.
 
     python -m benchmarks.standing rescreens --studies ../shared/data/registry/studies-v2.jsonl.gz --every 16
     python -m benchmarks.standing workers --studies ../shared/data/registry/studies-v2.jsonl.gz --every 16
@@ -42,6 +42,8 @@ from fhir_adapters.server.cohort import Cohort
 from model.study import Study
 
 AS_OF = date(2025, 8, 1)
+ONE_MORE_TARGET = 0.05  # of the first run
+WORKERS_TARGET = 1.7
 WARM_UP = 100  # patients, other than those who are timed
 
 
@@ -77,12 +79,16 @@ def compare_rescreens(folder: Path, charts: Path, studies: Sequence[Study]) -> N
         first = cpu_seconds(studies[:-1])
         print(f"First run, of all studies but one: {first:.1f} CPU seconds. {_stored(site)}")
         print(f"Again, unchanged: {cpu_seconds(studies[:-1]) / first:.1%} of that. {_stored(site)}")
-        print(f"One more study: {cpu_seconds(studies[-1:]) / first:.1%} of that. {_stored(site)}")
+        one_more = cpu_seconds(studies[-1:]) / first
+        print(f"One more study: {one_more:.1%} of that (target {ONE_MORE_TARGET:.0%}). {_stored(site)}")
+    sys.exit(one_more > ONE_MORE_TARGET)
 
 
 def compare_workers(charts: Path, others: Path, studies: Sequence[Study], *, rounds: int) -> None:
     pairs = [[_seconds_on_workers(count, charts, others, studies) for count in (1, 2)] for _ in range(rounds)]
-    print(f"Two workers against one: {statistics.median(one / two for one, two in pairs):.2f} times as fast")
+    ratio = statistics.median(one / two for one, two in pairs)
+    print(f"Two workers against one: {ratio:.2f} times as fast (target {WORKERS_TARGET})")
+    sys.exit(ratio < WORKERS_TARGET)
 
 
 def _seconds_on_workers(count: int, charts: Path, others: Path, studies: Sequence[Study]) -> float:
