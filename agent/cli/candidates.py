@@ -41,12 +41,12 @@ def candidates(
                 shown[each.id].append(patient.key)
                 status, flag = (decision.status, decision.flag) if decision else (None, "")
                 if form == Format.TABLE:
-                    stale = patient.stale_since and f"Stale since {local(patient.stale_since, zone)}."
+                    stale = f"Stale since {local(patient.stale_since, zone)}." if patient.stale_since else ""
                     rows.append(
                         (
                             *(each.id, patient.fhir_id, patient.mrn, patient.name, result.outcome),
                             *(f"{result.score:.2f}", result.met, result.open, status),
-                            " ".join(filter(None, (stale, flag, result.eligible_on and result.summary))),
+                            " ".join(filter(None, (stale, flag, result.summary if result.eligible_on else ""))),
                         )
                     )
                 elif screening := reviewed_screening(session, result):

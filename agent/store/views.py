@@ -127,8 +127,8 @@ class Worklist:
     def totals(self, session: Session) -> tuple[int, int, int]:
         """How many are candidates, new, and flagged."""
         kinds = (ResultRow.outcome == Outcome.CANDIDATE, self._new(), _FLAGGED)
-        counted = self._filtered().with_only_columns(*(func.count().filter(kind) for kind in kinds))
-        return session.execute(counted.order_by(None)).one()
+        candidates, new, flagged = (func.count().filter(kind) for kind in kinds)
+        return session.execute(self._filtered().with_only_columns(candidates, new, flagged).order_by(None)).one()
 
     def is_new(self, result: ResultRow) -> bool:
         return bool(result.outcome.listed and result.first_listed_at and result.first_listed_at > self.last_visit)

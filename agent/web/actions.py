@@ -66,8 +66,8 @@ class Editor:
 
     @property
     def _edit(self) -> decisions.Edit:
-        pair = {"study_id": self.result.study_id, "patient_key": self.result.patient_key}
-        return decisions.Edit(**pair, author=self.actor.name, version=self.version)
+        study_id, key = self.result.study_id, self.result.patient_key
+        return decisions.Edit(study_id=study_id, patient_key=key, author=self.actor.name, version=self.version)
 
     def _record(self, action: Action, change: str, text: str, *, detail: str = "") -> None:
         if len(text) > MOST_CHARACTERS:

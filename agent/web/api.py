@@ -97,7 +97,7 @@ class Patient(BaseModel):
     decision: Decision
 
     @classmethod
-    def of(cls, line: Line, **more: object) -> Self:
+    def of(cls, line: Line, **more: Any) -> Self:
         result, patient, decision = line
         columns = vars(patient) | vars(result) | more
         return cls(**columns, stale=bool(patient.stale_since), decision=Decision.model_validate(decision or {}))

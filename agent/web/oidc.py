@@ -1,6 +1,7 @@
 """Single sign-on by OpenID Connect: the authorization code flow, with PKCE, state and a nonce."""
 
 import hmac
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from authlib.common.errors import AuthlibBaseError
@@ -43,7 +44,7 @@ def identify(settings: OidcSettings, *, secret: str, callback: str, state: str, 
     client = _client(settings)
     try:
         token = client.fetch_access_token(callback, code=code, code_verifier=_derived(secret, "code_verifier"))
-        claims = client.parse_id_token(token, _derived(secret, "nonce")) or {}
+        claims: Mapping[str, object] = client.parse_id_token(token, _derived(secret, "nonce")) or {}
     except RequestException:
         raise TrialsieveError(_UNREACHABLE) from None
     except (AuthlibBaseError, JoseError) as error:

@@ -22,7 +22,7 @@ from model.study import Criterion
 
 def page(request: Request, template: str, *, status: int = 200, **values: object) -> HTMLResponse:
     site = site_of(request)
-    common = {
+    common: dict[str, object] = {
         "staff": getattr(request.state, "staff", None),
         "csrf": form_token(read_cookie(request)),
         "today": site.today(),

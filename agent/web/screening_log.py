@@ -54,8 +54,12 @@ def _general(line: Line, *, identified: bool, today: date, zone: tzinfo) -> Sequ
     listed = _local(result.first_listed_at, zone)
     return [
         f"{_OLDEST_AGE + 1} or older" if age and age > _OLDEST_AGE and not identified else age,
-        *(patient.sex, listed and listed.year, result.outcome.replace("_", " ")),
-        *(decision and decision.status and decision.status.value, result.met, result.open),
+        patient.sex,
+        listed.year if listed else None,
+        result.outcome.replace("_", " "),
+        decision.status.value if decision and decision.status else None,
+        result.met,
+        result.open,
         ", ".join(f"criterion {n}" for n, mark in enumerate(result.strip, 1) if mark == Mark.BLOCKING),
         result.study_version,
     ]

@@ -20,6 +20,6 @@ def introduction_of(reading: Reading) -> Evidence | None:
         return None
     sentences = split_sentences(note.text[: 3 * _OPENING])
     sentence = next((span for span in sentences if span.start <= age.start() < span.end), None)
-    return sentence and Evidence(
-        note.resource, note.when, "age", sentence.of(note.text), sentence.start, note.flag or ""
-    )
+    if sentence is None:
+        return None
+    return Evidence(note.resource, note.when, "age", sentence.of(note.text), sentence.start, note.flag or "")

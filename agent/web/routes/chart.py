@@ -36,8 +36,8 @@ class _Reader:
             return load_chart(session, patient.key) or Chart(Patient(patient.fhir_id))
 
     def show(self, template: str, **values: Any) -> Response:
-        about = {"study": self.study, "line": self.line, "selection": self.worklist.selection}
-        return page(self.request, template, **values | about)
+        selection = self.worklist.selection
+        return page(self.request, template, study=self.study, line=self.line, selection=selection, **values)
 
 
 Reader = Annotated[_Reader, Depends()]

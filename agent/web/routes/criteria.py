@@ -63,9 +63,19 @@ def show_criteria(request: Request, site: ThisSite, study: OwnStudy, latest: Lat
         outsiders = [each.name for each in list_accounts(session) if each not in members and not each.disabled]
     vocabulary = site.vocabulary()
     read = [(criterion, parse_criterion(criterion, vocabulary)) for criterion in latest.study.criteria]
-    about = {"study": study, "protocol": latest.study, "warnings": warnings_about([latest.study])}
-    team = {"members": members, "outsiders": outsiders}
-    return page(request, "criteria.html", read=read, funnel=funnel, freshness=freshness, runs=runs, **about, **team)
+    return page(
+        request,
+        "criteria.html",
+        study=study,
+        protocol=latest.study,
+        warnings=warnings_about([latest.study]),
+        read=read,
+        funnel=funnel,
+        freshness=freshness,
+        runs=runs,
+        members=members,
+        outsiders=outsiders,
+    )
 
 
 @router.get("/{number}")
@@ -149,7 +159,17 @@ def _form(
     preview: object = None,
 ) -> Response:
     vocabulary = site_of(request).vocabulary()
-    shown = {"study": study, "criterion": criterion, "number": number, "parsed": parse_criterion(criterion, vocabulary)}
-    meanings = [pair for pair in zip(typed.words, typed.means, strict=False) if any(pair)]
-    form = {"typed": typed, "meanings": meanings, "concepts": sorted(concept.id for concept in vocabulary)}
-    return page(request, "criterion.html", status=status, error=error, preview=preview, **shown, **form)
+    return page(
+        request,
+        "criterion.html",
+        status=status,
+        error=error,
+        study=study,
+        criterion=criterion,
+        number=number,
+        parsed=parse_criterion(criterion, vocabulary),
+        typed=typed,
+        meanings=[pair for pair in zip(typed.words, typed.means, strict=False) if any(pair)],
+        concepts=sorted(concept.id for concept in vocabulary),
+        preview=preview,
+    )

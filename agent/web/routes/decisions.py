@@ -40,8 +40,10 @@ class _Submission:
         except InputError as error:
             with self.site.store.reading() as session:
                 latest = find_line(session, study_id, key) or self.line
-            refusal = {"status": 409 if isinstance(error, EditConflictError) else 400, "error": str(error)}
-            return patient_page(self.request, self.staff, latest, self.worklist, typed=typed, **refusal)
+            status = 409 if isinstance(error, EditConflictError) else 400
+            return patient_page(
+                self.request, self.staff, latest, self.worklist, status=status, error=str(error), typed=typed
+            )
         self.request.app.state.background.wake()
         return redirect(onward or self.path(key))
 

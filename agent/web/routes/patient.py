@@ -89,8 +89,7 @@ def patient_page(
         "selection": worklist.selection,
         "keys": keys,
     }
-    shown = {"line": line, "screening": screening, "decided": decided}
-    return page(request, "patient.html", **shown, **values, **refusal)
+    return page(request, "patient.html", line=line, screening=screening, decided=decided, **values, **refusal)
 
 
 def _cards(

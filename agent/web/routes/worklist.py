@@ -64,9 +64,20 @@ def show_worklist(
         note_visit(session, staff.account.name, study.id)
         if keys := [line.patient.key for line in (*lines, decided) if line]:
             staff.actor.record(session, Action.LIST, study.id, keys, detail=selection.view)
-    shown = {"lines": lines, "counts": counts, "decided": decided, "page_size": PAGE_SIZE, "most_found": MOST_FOUND}
-    about = {"study": study, "criteria": criteria, "freshness": freshness, "team": team}
-    return page(request, "worklist.html", worklist=worklist, **shown, **about)
+    return page(
+        request,
+        "worklist.html",
+        study=study,
+        criteria=criteria,
+        freshness=freshness,
+        team=team,
+        worklist=worklist,
+        lines=lines,
+        counts=counts,
+        decided=decided,
+        page_size=PAGE_SIZE,
+        most_found=MOST_FOUND,
+    )
 
 
 @router.post("/search")
