@@ -7,14 +7,19 @@ The grammar was developed on three quarters of the studies, chosen by a hash of 
 A criterion is *answerable* unless it has one of the words of `_BEYOND_A_CHART`, or only permits something. That is
 decided from its text alone, with nothing of the grammar or the vocabulary. It is *understood* if its rule has no unread
 word and one reading. An answerable criterion of which any part was left to a person is not understood.
+
+`--sample SEED` prints 100 understood criteria with their readings, as rows for understanding_audit.tsv. A judgment there
+counts only while its criterion is still read in the same way.
 """
 
 import argparse
 import csv
+import random
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from agent.studies.read import read_studies
@@ -24,6 +29,7 @@ from model.study import Criterion
 from model.terminology.vocabulary import load_vocabulary
 
 AUDIT = Path(__file__).with_name("understanding_audit.tsv")
+_SAMPLE_SIZE = 100
 _FILES = ("more-studies.jsonl.gz", "studies-v2.jsonl.gz")
 
 # The beginnings of words, by what they ask about.
@@ -57,7 +63,8 @@ class Share:
 def measure(data: Path, *, every: int = 1) -> dict[str, Share]:
     """`every` takes each nth held-out criterion, for a quick check."""
     vocabulary = load_vocabulary()
-    criteria = [criterion for study, _, criterion in registry_criteria(data) if is_held_out(study)][::every]
+    held_out = _held_out(data)
+    criteria = list(held_out.values())[::every]
     read = [(is_answerable(criterion.text), parse_criterion(criterion, vocabulary)) for criterion in criteria]
     answerable = [parsed for could, parsed in read if could]
     shares = {
@@ -65,7 +72,15 @@ def measure(data: Path, *, every: int = 1) -> dict[str, Share]:
         "all": Share(sum(parsed.understood and not parsed.for_person for _, parsed in read), len(read)),
         "for a person": Share(sum(parsed.for_person for _, parsed in read), len(read)),
     }
-    return shares | ({"wrong": _audited()} if AUDIT.exists() else {})
+    return shares | _audited(held_out)
+
+
+def sample(data: Path, seed: int) -> Iterator[str]:
+    criteria = [item for item in _held_out(data).items() if is_answerable(item[1].text)]
+    random.Random(seed).shuffle(criteria)
+    read = ((place, criterion, parse_criterion(criterion, load_vocabulary())) for place, criterion in criteria)
+    for (study, position), criterion, parsed in islice((r for r in read if is_decided_by_chart(r[2])), _SAMPLE_SIZE):
+        yield f"{study}\t{position}\t{_digest(parsed)}\t{criterion.section}\t{criterion.text!r}\t{parsed.in_words}"
 
 
 def registry_criteria(data: Path) -> Iterator[tuple[str, int, Criterion]]:
@@ -87,19 +102,39 @@ def is_decided_by_chart(parsed: Parsed) -> bool:
     return parsed.understood and not any(isinstance(leaf, ForPerson) for leaf in leaves(parsed.rule))
 
 
-def _audited() -> Share:
+def _held_out(data: Path) -> dict[tuple[str, int], Criterion]:
+    return {(study, i): criterion for study, i, criterion in registry_criteria(data) if is_held_out(study)}
+
+
+def _digest(parsed: Parsed) -> str:
+    return f"{zlib.crc32(parsed.in_words.encode()):08x}"
+
+
+def _audited(criteria: Mapping[tuple[str, int], Criterion]) -> dict[str, Share]:
     lines = [line for line in AUDIT.read_text(encoding="utf-8").splitlines() if not line.startswith("#")]
-    judgments = [row["judgment"] for row in csv.DictReader(lines, delimiter="\t")]
-    return Share(judgments.count("wrong"), len(judgments))
+    rows = list(csv.DictReader(lines, delimiter="\t"))
+    judgments = [
+        row["judgment"]
+        for row in rows
+        if row["reading"] == _digest(parse_criterion(criteria[row["study"], int(row["position"])], load_vocabulary()))
+    ]
+    return {
+        "wrong": Share(judgments.count("wrong"), len(judgments)),
+        "audit is stale": Share(len(rows) - len(judgments), len(rows)),
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measures the grammar on the registry's criteria.")
     parser.add_argument("data", type=Path, help="the folder that holds registry/")
     parser.add_argument("--every", type=int, default=1, help="read only each nth criterion")
+    parser.add_argument("--sample", type=int, metavar="SEED", help="print criteria to audit, and measure nothing")
     arguments = parser.parse_args()
+    if arguments.sample is not None:
+        print(*sample(arguments.data, arguments.sample), sep="\n")
+        return
     for name, share in measure(arguments.data, every=arguments.every).items():
-        print(f"{name:13} {share.value:6.1%}  {share.count} of {share.total}")
+        print(f"{name:14} {share.value:6.1%}  {share.count} of {share.total}")
 
 
 if __name__ == "__main__":
