@@ -1,1 +1,1 @@
-"""The application: settings, the store, runs, the command line and the web pages."""
+"""The application: settings, the store, runs, the command line and the web pages. Private: see `trialsieve`."""

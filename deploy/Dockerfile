@@ -15,6 +15,7 @@ COPY pyproject.toml README.md LICENSE ./
 COPY agent agent
 COPY fhir_adapters fhir_adapters
 COPY model model
+COPY trialsieve trialsieve
 COPY workers workers
 RUN pip install --constraint constraints.txt .
 

@@ -1,1 +1,1 @@
-"""FHIR in and out: servers and files become charts, and screenings become resources."""
+"""FHIR in and out: servers and files become charts, and screenings become resources. Private: see `trialsieve`."""

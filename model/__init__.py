@@ -1,1 +1,1 @@
-"""Charts, studies, and the rules and models that screen one against the other."""
+"""Charts, studies, and the rules and models that screen one against the other. Private: see `trialsieve`."""

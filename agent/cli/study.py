@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from agent.cli import study_show
 from agent.cli.console import local, print_table, transaction, warn
+from agent.cli.study_show import print_study
 from model.errors import InputError
 
 app = typer.Typer(name="study", help="Add, list and change standing studies.", no_args_is_help=True)
@@ -68,14 +68,15 @@ def show(study: Annotated[str, typer.Argument(help=f"A standing study's id. Or: 
     from agent.settings import load_settings
     from agent.store.studies import study_version
     from agent.store.tables.studies import StudyRow
+    from agent.studies.read import read_studies, warnings_about
 
     with Site(load_settings()) as site:
         with site.store.reading() as session:
-            stored = study_version(session, study).study if session.get(StudyRow, study) else None
-        if stored:
-            study_show.print_study(stored, site.vocabulary())
-        else:
-            study_show.show(study)
+            stored = [study_version(session, study).study] if session.get(StudyRow, study) else []
+        studies = stored or read_studies(study, registry_url=site.settings.registry_url)
+        warn(*warnings_about(studies))
+        for each in studies:
+            print_study(each, site.vocabulary())
 
 
 @app.command()

@@ -1,27 +1,12 @@
 """`trialsieve study show`: each criterion beside what was understood of it."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
-from agent.cli.console import printable, warn
+from agent.cli.console import printable
 from model.study import Study
 
 if TYPE_CHECKING:
     from model.terminology.vocabulary import Vocabulary
-
-
-def show(study: Annotated[str, typer.Argument(help="A study file, a folder of them, or an NCT id.")]) -> None:
-    """Show each criterion beside what was understood of it."""
-    from agent.settings import load_settings
-    from agent.studies.read import read_studies, warnings_about
-    from model.terminology.vocabulary import load_vocabulary
-
-    settings = load_settings()
-    studies = read_studies(study, registry_url=settings.registry_url)
-    warn(*warnings_about(studies))
-    for each in studies:
-        print_study(each, load_vocabulary(settings.home / "vocabulary"))
 
 
 def print_study(study: Study, vocabulary: "Vocabulary") -> None:

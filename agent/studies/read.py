@@ -23,8 +23,13 @@ _FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # left by copying from a page or
 
 
 def read_studies(*locations: str, registry_url: str = "") -> list[Study]:
-    """Every study at these locations, in order. One given twice counts once. NCT ids need `registry_url`."""
-    studies = list(dict.fromkeys(study for location in locations for study in _at(location, registry_url)))
+    """Every study at these locations, in order. NCT ids need `registry_url`."""
+    return distinct(study for location in locations for study in _at(location, registry_url))
+
+
+def distinct(given: Iterable[Study]) -> list[Study]:
+    """One that is given twice counts once."""
+    studies = list(dict.fromkeys(given))
     if repeated := [name for name, count in Counter(study.id for study in studies).items() if count > 1]:
         raise InputError(f"Different studies have the same id: {', '.join(repeated[:5])}. Give each its own.")
     return studies

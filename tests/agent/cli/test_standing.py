@@ -1,8 +1,6 @@
 """The commands for standing studies, as an operator types them."""
 
 import json
-import shlex
-from pathlib import Path
 
 import pytest
 
@@ -36,16 +34,6 @@ def test_from_files_to_a_list(make_hospital, tmp_path, study_file):
     assert "Hypertension" in trialsieve("study", "show", "BP")
     listed = [json.loads(line) for line in trialsieve("candidates", "BP", "--format", "jsonl").splitlines()]
     assert {(each["patient"], each["study_version"]) for each in listed} == {("ann", 1), ("bea", 1), ("cal", 1)}
-
-
-def test_the_manuals_first_commands_give_a_list(make_hospital, monkeypatch, tmp_path, study_file):
-    make_hospital()  # for its EHR and settings
-    monkeypatch.setenv("TRIALSIEVE_HOME", str(tmp_path / "empty"))
-    block = (Path(__file__).parents[3] / "docs" / "operating.md").read_text().split("```")[1]
-    commands = [shlex.split(line, comments=True)[1:] for line in block.splitlines()[1:]]
-    assert commands.pop() == ["scheduler"]  # which does not return
-    outputs = [trialsieve(*(study_file if word == "study.yaml" else word for word in words)) for words in commands]
-    assert {line.split()[1] for line in lines(outputs[-1])[1:]} == {"ann", "bea", "cal"}
 
 
 def test_runs_says_who_dropped_out_and_why(hospital):

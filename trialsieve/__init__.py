@@ -1,0 +1,58 @@
+"""Trialsieve's Python API. Every other module is private, and may change in any release."""
+
+from collections.abc import Iterable, Iterator
+from datetime import date
+from os import PathLike, fspath
+
+from agent.one_off import Request, open_charts, screen_charts
+from agent.reports.jsonl import as_json
+from agent.runs.site import Site
+from agent.settings import load_settings
+from agent.studies import read
+from model.errors import InputError, TrialsieveError
+from model.screening import Basis, Evidence, Judgment, Outcome, Screening, Verdict
+from model.study import Criterion, Section, Study
+
+__all__ = [
+    "Basis",
+    "Criterion",
+    "Evidence",
+    "InputError",
+    "Judgment",
+    "Outcome",
+    "Screening",
+    "Section",
+    "Study",
+    "TrialsieveError",
+    "Verdict",
+    "as_json",
+    "read_studies",
+    "screen",
+]
+
+
+def read_studies(*locations: str | PathLike[str]) -> list[Study]:
+    """The studies in these files or folders, or with these NCT ids."""
+    return read.read_studies(*map(fspath, locations), registry_url=load_settings().registry_url)
+
+
+def screen(
+    source: str | PathLike[str],
+    studies: Iterable[Study],
+    *,
+    patients: Iterable[str] | None = None,
+    as_of: date | None = None,
+    in_full: bool = False,
+) -> Iterator[Screening]:
+    """Every pair of a source's patients and these studies, a patient at a time, with the site's settings.
+
+    `source` is a FHIR base URL, a file or a folder, and `patients` are FHIR ids. A pair that is not relevant has
+    its criteria judged only if `in_full`. Nothing is read until the first result is asked for.
+    """
+    chosen = read.distinct(studies)
+    with Site(load_settings()) as site:
+        request = Request(studies=chosen, as_of=as_of or site.today(), in_full=in_full, everything=True)
+        with open_charts(site, fspath(source), request) as charts:
+            plan = dict.fromkeys(charts.patient_ids() if patients is None else patients, chosen)
+            for screenings in screen_charts(site, charts, plan, request):
+                yield from screenings
