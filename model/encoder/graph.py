@@ -16,7 +16,7 @@ from model.encoder.files import EncoderFiles
 
 # Without VNNI, x86 adds pairs of 8-bit products in 16 bits: 2 × 255 × 64 is the most that cannot overflow.
 WEIGHT_RANGE = 64
-_CONTRIB = {"BiasGelu", "MatMulIntegerToFloat", "MultiHeadAttention", "SkipLayerNormalization"}
+_CONTRIB = {"BiasGelu", "MatMulIntegerToFloat", "MultiHeadAttention"}
 
 
 def convert(files: EncoderFiles) -> bytes:
@@ -77,8 +77,8 @@ class _Bert:
     def _output(self, states: str, skipped: str, name: str) -> str:
         weight, bias = self._pair(f"{name}.dense")
         product = self._multiply(self._quantise(states), weight)
-        norm = self._pair(f"{name}.LayerNorm")
-        return self._op("SkipLayerNormalization", product, skipped, *norm, bias, epsilon=self._epsilon)
+        total = self._op("Add", self._op("Add", product, skipped), bias)
+        return self._op("LayerNormalization", total, *self._pair(f"{name}.LayerNorm"), epsilon=self._epsilon)
 
     def _quantise(self, states: str) -> tuple[str, str]:
         """Each token as bytes, and its largest magnitude."""
