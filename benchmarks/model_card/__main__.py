@@ -1,15 +1,15 @@
 """python -m benchmarks.model_card ../shared/data [--only TABLE ...] [--steps N] [--seeds N] [--validation]"""
 
 import argparse
-import re
 from pathlib import Path
 
 from agent.training.public import PublicData
 from benchmarks.model_card import compose, enrolment, ranker
 from benchmarks.model_card.bench import Bench
+from benchmarks.pages import DOCS, fill
 from model.training.splits import Split
 
-CARD = Path(__file__).parents[2] / "docs" / "models.md"
+CARD = DOCS / "models.md"
 TABLES = {
     "shipped": compose.shipped,
     "mimic": compose.mimic,
@@ -26,7 +26,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
-    parser.add_argument("--steps", type=int, default=150, help="for each design that is compared")
+    parser.add_argument("--steps", type=int, default=200, help="for each design that is compared")
     parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--validation", action="store_true", help="to choose settings by: the card is left as it is")
     arguments = parser.parse_args()
@@ -36,8 +36,7 @@ def main() -> None:
         table = TABLES[name](bench)
         print(table, end="\n\n", flush=True)
         if split == Split.TEST:
-            before, _, after = re.split(f"<!-- /?{name} -->", CARD.read_text(encoding="utf-8"))
-            CARD.write_text(f"{before}<!-- {name} -->\n{table}\n<!-- /{name} -->{after}", encoding="utf-8")
+            fill(CARD, name, table)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import numpy as np
 
 from agent.training.corpus import Corpus
 from agent.training.public import PublicData
+from benchmarks import pages
 from model.compose.network import Compose, load_network
 from model.encoder.encoder import Encoder
 from model.models import Models, load_models
@@ -82,5 +83,5 @@ def spread(figures: Sequence[float]) -> str:
 
 
 def markdown(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    cells = ([shown(cell) if isinstance(cell, float) else str(cell) for cell in row] for row in rows)
-    return "\n".join(f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *cells))
+    cells = ([shown(cell) if isinstance(cell, float) else cell for cell in row] for row in rows)
+    return pages.markdown(headings, cells)
