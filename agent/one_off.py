@@ -1,14 +1,18 @@
 """A one-off screen: fetch, screen and publish in this process, with nothing put on a worklist."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
+
+from agent.forks import map_in_forks
 from agent.output_file import output_file
 from agent.runs.site import Site
 from agent.store.kept_files import HeldChart, KeptFiles
@@ -23,9 +27,13 @@ from model.study import Study
 
 if TYPE_CHECKING:
     from fhir_adapters.writeback.batch import BundleBatch, ServerBatch
+    from model.screener import Screener
 
 Source = ChartSource | KeptFiles
 Plan = Mapping[str, Sequence[Study]]  # the studies to screen each patient for
+_Due = Sequence[tuple[HeldChart, Sequence[str]]]  # each chart with the ids of its studies
+
+_decode = msgspec.msgpack.Decoder(list[Screening]).decode
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,6 +42,14 @@ class Request:
     as_of: date
     in_full: bool = False  # evaluate every criterion, even if the patient is not relevant
     everything: bool = False  # report every pair, listed or not
+    cores: int = 1  # with more, the process is forked
+
+
+@dataclass(frozen=True, slots=True)
+class _Batch:
+    fingerprints: dict[str, str]
+    results: dict[str, dict[str, Screening]]  # by patient and study
+    due: _Due
 
 
 def read_plan(studies: Sequence[Study], *, patients: Path | None, pairs: Path | None) -> Plan | None:
@@ -70,18 +86,37 @@ def screen_charts(site: Site, source: Source, plan: Plan, request: Request) -> I
         as_of=request.as_of,
         everything=request.everything,
     )
-    for charts in chain(first, batches):
-        fingerprints = {patient: chart.fingerprint for patient, chart in charts.items()}
-        known = kept.recall(fingerprints, in_full=request.in_full)
-        new: list[Screening] = []
-        for patient, chart in charts.items():
-            results = known[patient]
-            due = [study for study in plan[patient] if study.id not in results]
-            fresh = screener.screen(chart.load(), due, request.as_of, in_full=request.in_full) if due else []
-            results.update((screening.study, screening) for screening in fresh)
-            new += fresh
+    waiting: deque[_Batch] = deque()
+
+    def due() -> Iterator[_Due]:
+        for charts in chain(first, batches):
+            waiting.append(_recall(kept, charts, plan, request))
+            yield waiting[-1].due
+
+    cores = request.cores if screener.describe_device() == "cpu" else 1  # CUDA does not survive a fork
+    for encoded in map_in_forks(partial(_screen, screener, request), due(), cores=cores):
+        batch, new = waiting.popleft(), _decode(encoded)
+        kept.keep(batch.fingerprints, new, in_full=request.in_full)
+        for screening in new:
+            batch.results[screening.patient][screening.study] = screening
+        for patient, results in batch.results.items():
             yield [results[study.id] for study in plan[patient]]
-        kept.keep(fingerprints, new, in_full=request.in_full)
+
+
+def _recall(kept: OneOffResults, charts: Mapping[str, HeldChart], plan: Plan, request: Request) -> _Batch:
+    fingerprints = {patient: chart.fingerprint for patient, chart in charts.items()}
+    known = kept.recall(fingerprints, in_full=request.in_full)
+    due = ((chart, [s.id for s in plan[patient] if s.id not in known[patient]]) for patient, chart in charts.items())
+    return _Batch(fingerprints, known, [(chart, studies) for chart, studies in due if studies])
+
+
+def _screen(screener: "Screener", request: Request, due: _Due) -> bytes:
+    """The screenings as MessagePack, which leaves a fork many times faster than their pickles would."""
+    by_id = {study.id: study for study in request.studies}
+    screenings: list[Screening] = []
+    for chart, ids in due:
+        screenings += screener.screen(chart.load(), [by_id[id] for id in ids], request.as_of, in_full=request.in_full)
+    return msgspec.msgpack.encode(screenings)
 
 
 def _batches(source: Source, patients: Iterable[str], size: int) -> Iterator[dict[str, HeldChart]]:

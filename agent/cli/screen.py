@@ -66,6 +66,7 @@ def screen(
     from agent.settings import load_settings
     from agent.store.kept_files import KeptFiles
     from agent.studies.read import read_studies, warnings_about
+    from model.encoder.cores import usable_cores
 
     settings = load_settings()
     if profile:
@@ -79,7 +80,11 @@ def screen(
         file = stack.enter_context(output_file(output)) if output else sys.stdout
         site = stack.enter_context(Site(settings))
         request = Request(
-            studies=studies, as_of=as_of or site.today(), in_full=bool(pairs), everything=everything or bool(pairs)
+            studies=studies,
+            as_of=as_of or site.today(),
+            in_full=bool(pairs),
+            everything=everything or bool(pairs),
+            cores=usable_cores(settings.models.threads),
         )
         charts = stack.enter_context(open_charts(site, source, request))
         if isinstance(charts, KeptFiles):

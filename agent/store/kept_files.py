@@ -1,8 +1,7 @@
 """Keeps the charts that a one-off screen read from files, so that unchanged files are not parsed again."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from sqlalchemy import delete, or_, select
 from sqlalchemy.orm import Session
@@ -22,12 +21,15 @@ class HeldChart:
     """A chart that need not be unpacked unless there is something to screen it for."""
 
     fingerprint: str
-    load: Callable[[], Chart]
+    packed: bytes
 
     @classmethod
-    def of(cls, chart: Chart, *, packed: bytes = b"") -> "HeldChart":
-        """`packed` saves encoding the chart a second time."""
-        return cls(digest(packed or chart), lambda: chart)
+    def of(cls, chart: Chart) -> "HeldChart":
+        packed = pack(chart)
+        return cls(digest(packed), packed)
+
+    def load(self) -> Chart:
+        return unpack(self.packed, Chart)
 
 
 class KeptFiles:
@@ -45,10 +47,7 @@ class KeptFiles:
         """A batch of patients' charts, in order."""
         query = select(OneOffChartRow).filter_by(files=self._fingerprint).where(OneOffChartRow.fhir_id.in_(ids))
         with self._store.reading() as session:
-            held = {
-                row.fhir_id: HeldChart(row.fingerprint, partial(unpack, row.content, Chart))
-                for row in session.scalars(query)
-            }
+            held = {row.fhir_id: HeldChart(row.fingerprint, row.content) for row in session.scalars(query)}
         if charts := list(self._files.charts(id for id in ids if id not in held)):
             held |= self._keep(charts)
         return [held[id] for id in ids]
@@ -67,10 +66,9 @@ class KeptFiles:
     def _keep(self, charts: Sequence[Chart]) -> dict[str, HeldChart]:
         held, rows = {}, []
         for chart in charts:
-            content = pack(chart)
-            held[chart.patient.id] = HeldChart.of(chart, packed=content)
-            row = {"fhir_id": chart.patient.id, "mrn": chart.patient.mrn, "content": content}
-            rows.append(row | {"files": self._fingerprint, "fingerprint": held[chart.patient.id].fingerprint})
+            held[chart.patient.id] = new = HeldChart.of(chart)
+            row = {"fhir_id": chart.patient.id, "mrn": chart.patient.mrn, "content": new.packed}
+            rows.append(row | {"files": self._fingerprint, "fingerprint": new.fingerprint})
         still_kept = select(OneOffFilesRow.source).filter_by(fingerprint=self._fingerprint).with_for_update(read=True)
         with self._store.writing() as session:
             if session.scalar(still_kept):  # a `forget` or another screen may have dropped it meanwhile

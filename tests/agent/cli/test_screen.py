@@ -143,3 +143,17 @@ def test_study_show_puts_each_criterion_beside_its_reading():
     (line,) = [line for line in shown.splitlines() if "History of stroke" in line]
     assert "exclusion" in line
     assert line.count("stroke") == 2
+
+
+@pytest.mark.parametrize("options", [[], ["--all"]])
+def test_results_are_the_same_bytes_on_one_core_and_on_several(models, folder, monkeypatch, options):
+    monkeypatch.setenv("TRIALSIEVE_RUNS__BATCH", "1")
+    with (folder / "charts.ndjson").open("a") as file:
+        file.write(ndjson(chart("wheezy", "Asthma", "Eczema")))
+    outputs = []
+    for cores in ("1", "2"):
+        monkeypatch.setenv("TRIALSIEVE_MODELS__THREADS", cores)
+        monkeypatch.setenv("TRIALSIEVE_HOME", str(folder / cores))
+        outputs.append(screen(*options))
+    assert outputs[0].stdout == outputs[1].stdout
+    assert outcomes(outputs[1])["wheezy"] == "candidate"
