@@ -1,6 +1,7 @@
 """`trialsieve demo`: invented charts against three studies, through the real pipeline."""
 
 import shlex
+import shutil
 import signal
 import sys
 import tempfile
@@ -74,7 +75,8 @@ def _print_best() -> None:
             typer.echo(f"Screened {len(plan)} invented charts. The best {_SHOWN} for each study:\n")
             write_table(report, sys.stdout, best=_SHOWN)
     options = shlex.join(["--source", str(charts), "--study", str(STUDIES)])
+    program = "trialsieve" if shutil.which("trialsieve") else shlex.quote(sys.argv[0])  # as after `make demo`
     typer.echo(
-        f"\nFor every verdict with its evidence:\n  trialsieve screen {options} --format html --output demo.html"
-        "\nFor the worklist that staff use:\n  trialsieve demo --serve"
+        f"\nFor every verdict with its evidence:\n  {program} screen {options} --format html --output demo.html"
+        f"\nFor the worklist that staff use:\n  {program} demo --serve"
     )
