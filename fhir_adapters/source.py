@@ -49,7 +49,7 @@ def open_source(
     return ExportSource(server, state_folder=state_folder) if settings.export else server
 
 
-def patients_in(source: FileSource, cohort: Cohort, today: date) -> Members:
+def patients_in(source: FileSource, cohort: Cohort, today: date, *, mrn_system: str = "") -> Members:
     """What `ServerSource.resolve` is for a server."""
     if cohort.group:
         raise InputError("A Group can be read only from a server. For files, give a list of ids or MRNs.")
@@ -63,7 +63,7 @@ def patients_in(source: FileSource, cohort: Cohort, today: date) -> Members:
         for each in members.ids:
             for patient in of_type("Patient", each):
                 for value in texts(patient, "identifier.value"):
-                    if has_mrn(patient, value, cohort.mrn_system):
+                    if has_mrn(patient, value, mrn_system):
                         holders[value].add(each)
         members = matched_mrns(holders[mrn] for mrn in cohort.mrns)
     ids = members.ids

@@ -33,7 +33,7 @@ def plan(site: Site, job: Job) -> None:
         return
     cohort, source = run.cohort, site.source(run)
     if isinstance(source, FileSource):
-        members = patients_in(source, cohort, run.as_of)
+        members = patients_in(source, cohort, run.as_of, mrn_system=site.settings.ehr.mrn_system)
         with finishing(site.store, job) as session:
             add_members(session, run, register_patients(session, run.source, members.ids).values())
             _go_on(session, run, [*members.warnings, *source.problems])

@@ -22,7 +22,6 @@ class Cohort:
 
     ids: tuple[str, ...] = ()
     mrns: tuple[str, ...] = ()
-    mrn_system: str = ""
     group: str = ""
     appointment_days: int | None = None
     seen_months: int | None = None

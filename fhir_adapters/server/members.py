@@ -32,9 +32,7 @@ def find_members(client: FhirClient, settings: EhrSettings, pool: Executor, *, c
     if cohort.ids:
         members = Members(cohort.ids)
     elif cohort.mrns:
-        members = matched_mrns(
-            pool.map(partial(_with_mrn, client, cohort.mrn_system or settings.mrn_system), cohort.mrns)
-        )
+        members = matched_mrns(pool.map(partial(_with_mrn, client, settings.mrn_system), cohort.mrns))
     elif cohort.appointment_days is not None:
         members = _with_appointments(client, settings, pool, cohort=cohort, today=today)
     elif group := cohort.group or settings.group:

@@ -30,9 +30,8 @@ HOSPITAL = [
 COHORTS = [
     (Cohort(), "abcd"),
     (Cohort(ids=("c", "a", "c")), "ca"),
-    (Cohort(mrns=("00b", "00old", "00a"), mrn_system=MRN_SYSTEM), "ba"),
+    (Cohort(mrns=("00b", "00old", "00a")), "ba"),
     (Cohort(mrns=("00d",)), "d"),
-    (Cohort(mrns=("00d",), mrn_system="urn:other"), ""),
     (Cohort(appointment_days=7), "ab"),
     (Cohort(appointment_days=0), "a"),
     (Cohort(seen_months=6), "ab"),
@@ -119,3 +118,12 @@ def test_a_cohort_survives_json_and_shows_no_mrn():
     cohort = Cohort(mrns=("0012", "0034"), seen_months=1)
     assert Cohort(**json.loads(json.dumps(asdict(cohort)))) == cohort
     assert str(cohort) == "2 listed MRNs, seen within 1 month" and "0012" not in repr(cohort)
+
+
+@pytest.mark.parametrize(("system", "ids"), [(MRN_SYSTEM, ("d",)), ("urn:other", ())])
+def test_an_mrn_counts_only_in_the_sites_system(start, members, tmp_path, system, ids):
+    (tmp_path / "all.ndjson").write_text("\n".join(map(json.dumps, HOSPITAL)))
+    cohort = Cohort(mrns=("00d",))
+    with FileSource(tmp_path / "all.ndjson") as files:
+        assert patients_in(files, cohort, TODAY, mrn_system=system).ids == ids
+    assert members(start(HOSPITAL), cohort, mrn_system=system).ids == ids
