@@ -1,25 +1,32 @@
 """Steps 5 and 6 of the phrase ranker: the matching score M. It depends on the cohort, so it is never stored."""
 
+from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from model.screening import Screening
 from model.study import Section
 
 
-def matching_scores(screenings: Sequence[Screening]) -> list[float]:
-    """M for each of one study's screenings, among those given. One with no phrase signals scores 0."""
-    columns: dict[tuple[Section, str, int], dict[int, float]] = defaultdict(dict)
+def matching_scores(screenings: Iterable[Screening]) -> list[float]:
+    """M for each of one study's screenings, among those given. One with no phrase signals scores 0.
+
+    Only their cosines are held, so a whole hospital's can be streamed through.
+    """
+    columns: dict[tuple[Section, str, int], tuple[array, array]] = defaultdict(lambda: (array("i"), array("d")))
+    scores: list[float] = []
     for patient, screening in enumerate(screenings):
-        for criterion in screening.criteria:
-            for phrase, cosine in enumerate(criterion.phrase.cosines if criterion.phrase else ()):
+        scores.append(0.0)
+        for (section, text), signal in {(c.section, c.text): c.phrase for c in screening.criteria}.items():
+            for phrase, cosine in enumerate(signal.cosines if signal else ()):
                 if cosine is not None:
-                    columns[criterion.section, criterion.text, phrase][patient] = cosine
-    scores = [0.0] * len(screenings)
-    for (section, _, _), cosines in columns.items():
-        low, high = min(cosines.values()), max(cosines.values())
+                    patients, cosines = columns[section, text, phrase]
+                    patients.append(patient)
+                    cosines.append(cosine)
+    for (section, _, _), (patients, cosines) in columns.items():
+        low, high = min(cosines), max(cosines)
         if high > low:
-            weight = len(screenings) * (1 if section == Section.INCLUSION else -1) / (high - low)
-            for patient, cosine in cosines.items():
+            weight = len(scores) * (1 if section == Section.INCLUSION else -1) / (high - low)
+            for patient, cosine in zip(patients, cosines, strict=True):
                 scores[patient] += weight * (cosine - low)
     return scores
