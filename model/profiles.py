@@ -34,7 +34,7 @@ class ModelSettings:
     checkpoint: Path | None = None  # COMPOSE's weights, in place of the shipped ones
     folder: Path | None = None  # filled by `trialsieve models fetch`, for a machine with no internet
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    threads: int = 0  # for the encoder on a CPU; 0 follows OMP_NUM_THREADS, or else uses every core
+    threads: int = 0  # for the encoder and a one-off screen; 0 follows OMP_NUM_THREADS, or else uses every core
 
     @property
     def chosen(self) -> Profile:
