@@ -1,6 +1,7 @@
 """The `trialsieve` command: its subcommands, and how errors end it."""
 
 import gc
+import io
 import sys
 from typing import Annotated
 
@@ -59,10 +60,11 @@ def _print_version(asked: bool) -> None:
 
 
 @app.callback()
-def _options(
+def _start(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
-    pass
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # redirected output otherwise has the locale's, which may lack "≥"
 
 
 def main() -> None:
