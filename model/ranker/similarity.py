@@ -1,16 +1,18 @@
 """Steps 3 and 4 of the phrase ranker (Dhayne and Kilany, 2019): each criterion phrase's nearest phrase of its class."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
 import numpy as np
 
 from model.encoder.encoder import Encoder
 from model.ranker.calibration import Calibration
+from model.ranker.classes import phrase_classes
 from model.ranker.classifier import CLASSES, PhraseClassifier
 from model.ranker.phrases import ChartPhrase, criterion_phrases
 from model.screening import Evidence, PhraseSignal
+from model.terminology.vocabulary import Vocabulary, load_vocabulary
 
 _APART = -2.0  # below any cosine
 _GRID = 2**11
@@ -36,6 +38,7 @@ class ChartPhrases:
 class Ranker:
     encoder: Encoder
     classifier: PhraseClassifier
+    vocabulary: Vocabulary = field(default_factory=load_vocabulary)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """Unit vectors on a grid so coarse that every sum of their products is exact in 24 bits.
@@ -44,16 +47,19 @@ class Ranker:
         """
         return np.rint(self.encoder.sentences(texts) * _GRID) / _GRID
 
+    def classify(self, texts: Sequence[str]) -> np.ndarray:
+        return phrase_classes(texts, self.classifier, self.vocabulary)
+
     def encode_criteria(self, texts: Sequence[str]) -> CriteriaPhrases:
         groups = [criterion_phrases(text) for text in texts]
         phrases = [phrase for group in groups for phrase in group]
         bounds = tuple(pairwise(accumulate(map(len, groups), initial=0)))
-        return CriteriaPhrases(self.embed(phrases), self.classifier.classify(phrases), bounds)
+        return CriteriaPhrases(self.embed(phrases), self.classify(phrases), bounds)
 
     def encode_chart(self, phrases: Sequence[ChartPhrase]) -> ChartPhrases:
         texts = tuple(phrase.text for phrase in phrases)
         vectors = self.embed(texts)
-        guesses = iter(self.classifier.classify([phrase.text for phrase in phrases if not phrase.kind]))
+        guesses = iter(self.classify([phrase.text for phrase in phrases if not phrase.kind]))
         return ChartPhrases(
             texts,
             vectors,

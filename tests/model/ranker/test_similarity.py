@@ -46,6 +46,16 @@ def test_phrases_are_compared_only_within_a_class(signal):
     assert diagnosis is None
 
 
+def test_the_papers_history_of_cva_meets_a_stroke_and_not_a_scan(signal):
+    found = signal("History of CVA", note="Patient has normal brain MRI. Patient has history of stroke.")
+    assert found.nearest.quote == "Patient has history of stroke."
+
+
+def test_known_and_guessed_classes_keep_their_order(models):
+    phrases = ["started on apixaban", "NSTEMI", "laparoscopic hernia repair", "warfarin"]
+    assert [CLASSES[index] for index in models.ranker.classify(phrases)] == ["drug", "diagnosis", "procedure", "drug"]
+
+
 def test_an_allergy_to_a_drug_is_not_taking_it(signal):
     assert signal("Taking warfarin", [fact("Warfarin", Kind.ALLERGY)]).nearest is None
 
@@ -57,10 +67,15 @@ def test_an_allergy_to_a_drug_is_not_taking_it(signal):
         ("started on apixaban", Kind.DRUG),
         ("laparoscopic hernia repair", Kind.PROCEDURE),
         ("serum sodium 131", Kind.OBSERVATION),
+        ("NSTEMI", Kind.DIAGNOSIS),
+        ("History of CVA", Kind.DIAGNOSIS),
+        ("Any known past medical history of AKI", Kind.DIAGNOSIS),
+        ("s/p CABG", Kind.PROCEDURE),
+        ("History of worsening shortness of breath", Kind.DIAGNOSIS),
     ],
 )
 def test_a_phrase_is_classed(models, phrase, kind):
-    assert CLASSES[models.ranker.classifier.classify([phrase])[0]] == kind
+    assert CLASSES[models.ranker.classify([phrase])[0]] == kind
 
 
 def test_cosines_are_exact_and_so_the_same_in_any_order_of_addition(models):
