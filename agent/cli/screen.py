@@ -1,6 +1,5 @@
 """`trialsieve screen`: a one-off screen of a source's patients."""
 
-import io
 import sys
 from collections import Counter
 from contextlib import ExitStack, closing
@@ -123,8 +122,6 @@ def _write(report: "Report", file: TextIO, form: Format) -> None:
         Format.CSV: spreadsheet.write_csv,
         Format.HTML: html.write_html,
     }
-    if isinstance(file, io.TextIOWrapper):
-        file.reconfigure(encoding="utf-8")  # redirected output otherwise has the locale's, which may lack "≥"
     writers[form](report, file)
 
 

@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from typing import Literal, NamedTuple
 
@@ -64,8 +64,8 @@ class Report:
     def results(self, study: Study) -> Iterator[Result]:
         """Best first."""
         entries = sorted(self._entries[study.id], key=lambda entry: (-entry.score, entry.patient))
-        listed = [_without_evidence(self._load(entry)) for entry in entries if entry.listed]
-        scores = dict(zip((screening.patient for screening in listed), matching_scores(listed), strict=True))
+        listed = [entry for entry in entries if entry.listed]
+        scores = dict(zip((entry.patient for entry in listed), matching_scores(map(self._load, listed)), strict=True))
         version = digest(study)[:12]
         return (Result(self._load(entry), version, scores.get(entry.patient)) for entry in entries)
 
@@ -77,10 +77,6 @@ class Report:
     def _load(self, entry: _Entry) -> Screening:
         self._spool.seek(entry.start)
         return unpack(self._spool.read(entry.size), Screening)
-
-
-def _without_evidence(screening: Screening) -> Screening:
-    return replace(screening, criteria=tuple(replace(j, evidence=(), explanation="") for j in screening.criteria))
 
 
 def standing(judgment: Judgment) -> Literal["for", "against", "open"]:
