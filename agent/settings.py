@@ -19,6 +19,7 @@ from model.errors import InputError
 from model.policy import Policy
 from model.profiles import ModelSettings
 
+_MOST_MEGABYTES = 1
 _BACKSLASHES = "Put a Windows path in single quotes, as in 'C:\\data\\list.csv'."
 _BROKERS = ("amqp://", "amqps://", "filesystem://")  # the last is for tests on a machine with no broker
 
@@ -140,6 +141,8 @@ def load_settings() -> Settings:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
+        if path.stat().st_size > _MOST_MEGABYTES * 10**6:
+            raise InputError(f"The settings in {path} are over {_MOST_MEGABYTES} MB. Check that it is the right file.")
         text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read the settings in {path}: {error.strerror}.") from None
@@ -149,6 +152,8 @@ def _read(path: Path) -> dict[str, Any]:
         values = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"Cannot read the settings in {path}: {error}. {_advice(text, error)}") from None
+    except RecursionError:
+        raise InputError(f"The settings in {path} are nested too deeply. Check that it is the right file.") from None
     for section, table in values.items():
         for name, value in table.items() if isinstance(table, dict) else [("", table)]:
             if isinstance(value, str) and re.search("[\b\t\n\f\r]", value):  # as "C:\temp\new.csv" does

@@ -61,6 +61,8 @@ def test_a_file_from_a_windows_editor_gives_the_same_settings(load, saved):
         ("[policy]\nwashout = 3", "policy.washout"),
         ("[run]\nbatch = 7", "run: Extra"),
         ("[broker]\nurl = 'rabbit.example.org'", "broker.url.*amqp://"),
+        pytest.param("a = " + "[" * 5000, "nested too deeply", id="deep"),
+        pytest.param("\n" * 2 * 10**6, "over 1 MB", id="large"),
     ],
 )
 def test_a_file_that_cannot_be_taken_as_meant_gets_its_cause_named(load, saved, cause):
