@@ -83,7 +83,9 @@ def _read(site: Site, run: Run, job: Job, patients: Sequence[PatientRow]) -> Ite
         export = Export.model_validate_json(job.work.export)
         with site.store.reading() as session:
             resources, gaps = exported(session, run, patient.key)
-        fetched = source.complete(patient.fhir_id, resources, types=export.types, gaps=gaps)
+        fetched = source.complete(
+            patient.fhir_id, resources, types=export.types, gaps=gaps, open_hosts=export.open_hosts
+        )
         return replace(fetched, watermark=datetime.fromisoformat(export.transaction_time))
 
     read = from_export if job.work.export and not job.work.changes_only else by_search

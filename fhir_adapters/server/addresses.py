@@ -1,6 +1,6 @@
 """Server addresses, in a form that can be compared."""
 
-from urllib.parse import quote
+from urllib.parse import quote, urljoin
 
 from model.errors import InputError
 
@@ -37,6 +37,14 @@ def base_url(url: str) -> str:
             "with no user name, password or query."
         )
     return origin(url) + (parse_url(url).path or "").rstrip("/")
+
+
+def resolved(base: str, link: str) -> str:
+    """A link as an absolute URL, or "" if it cannot be one."""
+    try:
+        return urljoin(base, link)
+    except ValueError:
+        return ""
 
 
 def path_of(resource_type: str, resource_id: str) -> str:

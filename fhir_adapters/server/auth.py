@@ -13,7 +13,7 @@ from joserfc import jwt
 
 from fhir_adapters.resources.paths import objects, text, texts
 from fhir_adapters.resources.references import Json
-from fhir_adapters.server.addresses import origin
+from fhir_adapters.server.addresses import origin, resolved
 from fhir_adapters.server.errors import AccessRefused
 from fhir_adapters.server.keys import Algorithm, algorithm_of, read_key
 from fhir_adapters.server.request import Request
@@ -136,7 +136,8 @@ class ClientCredentials:
 
     def _discover(self) -> _Endpoint:
         smart = self._get_openly(".well-known/smart-configuration")
-        url = self._settings.token_url or text(smart, "token_endpoint") or self._token_url_from_metadata()
+        named = self._settings.token_url or text(smart, "token_endpoint") or self._token_url_from_metadata()
+        url = resolved(f"{self._settings.url}/", named) if named else ""  # older servers give a relative one
         if not origin(url):
             raise AccessRefused(
                 f"{self._settings.url} does not say where to sign in. Check that it is a FHIR base, or set token_url."

@@ -1,6 +1,7 @@
 """Downloading a note's content."""
 
 import base64
+from collections.abc import Collection
 
 from fhir_adapters.attachments.text import attachment_text, is_readable
 from fhir_adapters.resources.documents import Attachment, renditions
@@ -14,7 +15,9 @@ from fhir_adapters.server.reply import FHIR_JSON, Reply
 from fhir_adapters.server.search import Found
 
 
-def download_note(client: FhirClient, document: Json, *, held: dict[str, Json]) -> Found:
+def download_note(
+    client: FhirClient, document: Json, *, held: dict[str, Json], open_hosts: Collection[str] = ()
+) -> Found:
     """The Binaries of a document's renditions, best first, as far as the first that has text.
 
     A note left with none becomes a gap when the chart is built, so only notices are added here.
@@ -24,7 +27,7 @@ def download_note(client: FhirClient, document: Json, *, held: dict[str, Json]) 
     for attachment in choices:
         binary = {"data": attachment.data} if attachment.data else held.get(f"Binary/{binary_id(attachment.url)}")
         try:
-            if not binary and (binary := _download(client, attachment)):
+            if not binary and (binary := _download(client, attachment, open_hosts)):
                 found += Found(included=(binary,))
         except (UntrustedLink, UnusableReply) as error:
             found += Found(notices=(str(error),))
@@ -38,15 +41,16 @@ def download_note(client: FhirClient, document: Json, *, held: dict[str, Json]) 
     return found
 
 
-def _download(client: FhirClient, attachment: Attachment) -> Json | None:
+def _download(client: FhirClient, attachment: Attachment, open_hosts: Collection[str]) -> Json | None:
     url, resource_id = attachment.url, binary_id(attachment.url)
     is_binary = target(url, "Binary").startswith("Binary/")
     if is_binary and not origin(url):
         url = path_of("Binary", resource_id)
     # The resource comes first where there is one, because it carries the security labels.
     raw = attachment.content_type if attachment.content_type.isascii() and attachment.content_type else "*/*"
+    get = client.get_openly if origin(url) in open_hosts else client.get
     for accept in (FHIR_JSON, raw) if is_binary else (raw,):
-        reply = client.get(url, headers={"Accept": accept})
+        reply = get(url, headers={"Accept": accept})
         if reply.status != 406:
             break
     binary = _as_binary(reply, attachment) if reply.ok else None

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Self
-from urllib.parse import urlencode, urljoin
+from urllib.parse import urlencode
 
 import orjson
 
 from fhir_adapters.resources.references import Json
-from fhir_adapters.server.addresses import base_url, origin
+from fhir_adapters.server.addresses import base_url, origin, resolved
 from fhir_adapters.server.errors import AccessRefused, UntrustedLink
 from fhir_adapters.server.limiter import LocalLimiter, RateLimiter
 from fhir_adapters.server.reply import FHIR_JSON, Reply
@@ -70,6 +70,10 @@ class FhirClient:
     def close(self) -> None:
         self._transport.close()
 
+    def get_openly(self, url: str, *, headers: Mapping[str, str]) -> Reply:
+        """With no token, so it may be on any host."""
+        return self._follow(Request(method="GET", url=url, headers=headers), with_token=False)
+
     def get(self, path: str, params: Mapping[str, str] | None = None, *, headers: Headers = None) -> Reply:
         return self._exchange("GET", f"{path}?{urlencode(params)}" if params else path, headers=headers)
 
@@ -98,7 +102,7 @@ class FhirClient:
         return self._follow(request, with_token=with_token).checked("send an exported file").pieces
 
     def absolute(self, link: str) -> str:
-        return _join(self._transport.server.base_uri, link) if link else self.url
+        return resolved(self._transport.server.base_uri, link) if link else self.url
 
     def _exchange(
         self, method: str, path: str, *, body: Json | None = None, headers: Headers = None, repeatable: bool = True
@@ -121,7 +125,7 @@ class FhirClient:
             reply = self._send(request, with_token=with_token)
             if reply.status not in redirects or "Location" not in reply.headers:
                 return reply
-            request = replace(request, url=_join(request.url, reply.headers["Location"]))
+            request = replace(request, url=resolved(request.url, reply.headers["Location"]))
             if is_read and origin(request.url) not in self._trusted:
                 with_token = False
         raise UntrustedLink(f"{self.url} keeps redirecting. Check that it is the server's FHIR base URL.")
@@ -166,10 +170,3 @@ class FhirClient:
         return (
             f"{self.url} wants a sign-in (HTTP 401). Set a token, or a client_id with its private_key or client_secret."
         )
-
-
-def _join(base: str, link: str) -> str:
-    try:
-        return urljoin(base, link)
-    except ValueError:
-        return ""

@@ -10,7 +10,7 @@ from fhir_adapters import limits
 from fhir_adapters.resources.paths import objects, text, texts
 from fhir_adapters.resources.references import Json, subject_of, target
 from fhir_adapters.resources.types import PARTS
-from fhir_adapters.server.addresses import path_of
+from fhir_adapters.server.addresses import origin, path_of
 from fhir_adapters.server.client import FhirClient
 from fhir_adapters.server.errors import RequestRefused, ServerFailed, UnusableReply
 from fhir_adapters.server.gathering import MAIN_TYPES
@@ -46,6 +46,7 @@ class Export(BaseModel):
     ready: bool = False
     transaction_time: str = ""  # the next export's `since`
     needs_token: bool = True
+    open_hosts: tuple[str, ...] = ()  # other hosts that serve its files, and so its notes' content, with no token
     files: tuple[ExportFile, ...] = ()
     error_files: tuple[ExportFile, ...] = ()
     deleted_files: tuple[ExportFile, ...] = ()
@@ -102,12 +103,18 @@ def poll_export(client: FhirClient, export: Export) -> Export:
     manifest = reply.resource
     if not reply.ok or not text(manifest, "transactionTime"):
         raise ExportLost(f"The export failed, or has expired ({reply.problem}). Run again to start a new one.")
+    files, needs_token = (
+        _files(objects(manifest, "output")),
+        manifest.get("requiresAccessToken") not in (False, "false"),
+    )
+    elsewhere = {origin(file.url) for file in files} - {origin(client.url), ""}
     return export.model_copy(
         update={
             "ready": True,
             "transaction_time": text(manifest, "transactionTime"),
-            "needs_token": manifest.get("requiresAccessToken") not in (False, "false"),
-            "files": _files(objects(manifest, "output")),
+            "needs_token": needs_token,
+            "open_hosts": () if needs_token else tuple(sorted(elsewhere)),
+            "files": files,
             "error_files": _files(objects(manifest, "error") + objects(manifest, "outcome")),  # the later name
             "deleted_files": _files(objects(manifest, "deleted")),
         }

@@ -69,8 +69,9 @@ class ExportSource:
     def charts(self, ids: Iterable[str]) -> Iterator[Chart]:
         """Someone who is not in the export is read by search."""
         records = ((each, *self._records(each)) for each in ids)
-        types = self._download.export.types
-        jobs = (partial(self.server.complete, each, found, types=types, gaps=gaps) for each, found, gaps in records)
+        export = self._download.export
+        complete = partial(self.server.complete, types=export.types, open_hosts=export.open_hosts)
+        jobs = (partial(complete, each, found, gaps=gaps) for each, found, gaps in records)
         return charts_of(self.server.side_by_side(jobs))
 
     def _records(self, patient_id: str) -> tuple[list[Json], list[Gap]]:

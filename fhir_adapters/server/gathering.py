@@ -65,6 +65,7 @@ class Gathering:
     medications: dict[str, Found]  # shared by the charts of a batch, since many patients refer to the same one
     resources: list[Json]
     gaps: list[Gap]
+    open_hosts: Collection[str] = ()  # an export's, from which notes' content is read with no token
     notices: list[str] = field(default_factory=list)
     cut_short: set[str] = field(default_factory=set)  # types
     passing_failure: bool = False
@@ -86,7 +87,7 @@ class Gathering:
             return
         notes = [each for each in held.values() if each["resourceType"] in _NOTE_TYPES]
         tasks: list[Task] = [
-            ("Binary", partial(download_note, self.client, note, held=held))
+            ("Binary", partial(download_note, self.client, note, held=held, open_hosts=self.open_hosts))
             for note in notes
             if not is_restricted(note, self.privacy) and "Binary" not in self.settings.skip_types
         ]

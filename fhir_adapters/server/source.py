@@ -84,7 +84,13 @@ class ServerSource:
         return self.side_by_side(partial(self._fetch, each, medications=medications) for each in ids)
 
     def complete(
-        self, patient_id: str, exported: Iterable[Json], *, types: Collection[str], gaps: Iterable[Gap] = ()
+        self,
+        patient_id: str,
+        exported: Iterable[Json],
+        *,
+        types: Collection[str],
+        gaps: Iterable[Gap] = (),
+        open_hosts: Collection[str] = (),
     ) -> Fetched:
         """A chart from an export of `types`. The other types, and what the records refer to, are fetched."""
         watermark, resources = _watermark(), list(exported)
@@ -92,6 +98,7 @@ class ServerSource:
         if not patients or merges(patients):  # the export may hold only one side of a merge
             return self.fetch(patient_id)
         gathering = self._gathering(patient_id, resources, gaps=gaps, medications={})
+        gathering.open_hosts = open_hosts
         return self._finish(patient_id, gathering, [kind for kind in self.types if kind not in types], watermark)
 
     def changed_since(self, patient_id: str, watermark: datetime) -> bool:

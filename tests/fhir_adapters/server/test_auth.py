@@ -1,7 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
+import requests
 
 from fhir_adapters.server.auth import scopes_for
 from fhir_adapters.server.errors import AccessRefused
@@ -41,6 +42,12 @@ def test_another_key_under_the_registered_id_is_refused(ehr, client_of, tmp_path
     client = client_of(ehr, private_key=tmp_path / "other.pem", key_id=ehr.sign_in.keys[0]["kid"])
     with pytest.raises(AccessRefused, match=r"invalid_client.*Check client_id"):
         client.get("Patient/p1")
+
+
+def test_a_relative_token_endpoint_is_read_against_the_base(ehr, client_of):
+    smart = requests.get(f"{ehr.url}/{DISCOVERY}", timeout=60).json()
+    ehr.intercept = at(DISCOVERY, Response(200, smart | {"token_endpoint": urlsplit(smart["token_endpoint"]).path}))
+    assert client_of(ehr).get("Patient/p1").ok
 
 
 def test_refused_scopes_are_listed(ehr, client_of):

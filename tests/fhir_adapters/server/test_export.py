@@ -19,7 +19,7 @@ from fhir_adapters.server.export import (
 from model.chart import Part
 from model.errors import TrialsieveError
 from tests.fhir_adapters.server.answers import asked, first
-from tests.fhir_adapters.server.invented import condition, group, opt_out, whole_chart
+from tests.fhir_adapters.server.invented import condition, group, note, opt_out, patient, whole_chart
 from tests.mock_ehr import Response, outcome
 
 CONDITIONS = "/2.ndjson"  # after the Patients and the Encounters
@@ -112,6 +112,18 @@ def test_files_that_need_no_token_get_none(ehr, start, source_of):
     store = start()
     store.intercept, ehr.exports.file_url = ehr.exports.answer, store.url
     assert chart_of(source_of(ehr, export=True, token="t")).gaps == ()
+    assert {request.headers["Authorization"] for request in store.requests} == {None}
+
+
+def test_a_note_that_lies_beside_files_that_need_no_token_is_read_with_none(start, source_of):
+    store, stranger = start(), start()
+    links = [note(name, "p1", ("text/plain", f"{host.url}/{name}")) for name, host in (("a", store), ("b", stranger))]
+    ehr, content = start([patient("p1"), *links]), Response(200, b"Has gout.", {"Content-Type": "text/plain"})
+    ehr.exports.file_url = store.url
+    store.intercept = lambda request: content if request.path == "a" else ehr.exports.answer(request)
+    chart = chart_of(source_of(ehr, export=True, token="t"))
+    assert [each.text for each in chart.notes] == ["Has gout."]
+    assert ([gap.resource for gap in chart.gaps], stranger.requests) == (["DocumentReference/b"], [])
     assert {request.headers["Authorization"] for request in store.requests} == {None}
 
 
