@@ -13,6 +13,7 @@ from fhir_adapters.resources.problems import Unreadable
 from fhir_adapters.resources.references import Json, objects_in
 from model.errors import TrialsieveError
 
+OPTED_OUT = "On the site's research opt-out list"
 _INCOMPLETE = ("SUBSETTED", "REDACTED")
 
 
@@ -64,7 +65,7 @@ def reason_to_withhold(ids: Collection[str], resources: Mapping[str, Json], priv
     patients = [resource for key, resource in resources.items() if key.startswith("Patient/")]
     identifiers = [str(each.get("value", "")) for patient in patients for each in objects_in(patient.get("identifier"))]
     if privacy.lists([*ids, *identifiers]):
-        return "On the site's research opt-out list"
+        return OPTED_OUT
     if privacy.consent != "ignore":
         consents = [resource for key, resource in resources.items() if key.startswith("Consent/")]
         try:

@@ -15,11 +15,10 @@ from agent.store.patients import load_patients, register_patients, save_chart
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.runs import RunRow, Step
 from fhir_adapters.files import FileSource
+from fhir_adapters.privacy import OPTED_OUT
 from fhir_adapters.server.cohort import Members
 from fhir_adapters.source import patients_in
 from model.chart import Chart, Patient
-
-OPTED_OUT = "On the site's research opt-out list"
 
 
 def plan(site: Site, job: Job) -> None:

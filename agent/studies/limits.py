@@ -1,39 +1,45 @@
-"""A study's age and sex fields, as criteria."""
+"""How large a study may be. Each limit is several times the largest that the registry holds."""
 
-import math
-import re
+from dataclasses import replace
 
 from model.errors import InputError
-from model.study import Criterion, Section
+from model.policy import Policy
+from model.study import Study
 
-_AGE = re.compile(r"(\d{1,4}(?:[.,]\d{1,2})?) ?(?:(y|mo|w|d|h|mi)[a-z]*\.?)?(?: old)?")
-_UNITS = {"y": "year", "mo": "month", "w": "week", "d": "day"}
-_PER_DAY = {"h": 24, "mi": 24 * 60}
-_UNSET = ("", "n/a", "na", "none", "null", "~", "no limit")
-_SEXES = {
-    **dict.fromkeys(("female", "females", "f", "women"), "female"),
-    **dict.fromkeys(("male", "males", "m", "men"), "male"),
-    **dict.fromkeys(("all", "any", "both", *_UNSET), ""),
-}
-
-
-def limit_criteria(*, min_age: str, max_age: str, sex: str) -> tuple[Criterion, ...]:
-    bounds = [bound for bound in (_bound("least", min_age), _bound("most", max_age)) if bound]
-    texts = [f"Age {' and '.join(bounds)}"] if bounds else []
-    if (only := _SEXES.get(sex.strip().lower())) is None:
-        raise InputError(f"The sex {sex!r} is not understood. Use female, male or all.")
-    if only:
-        texts.append(f"Sex: {only}")
-    return tuple(Criterion(Section.INCLUSION, text, is_limit=True) for text in texts)
+MAX_FILE_BYTES = 200_000_000  # unpacked; whole registry records are about 20 kB each
+MAX_FILE_LINES = 10_000_000
+MAX_YAML_BYTES = 2_000_000
+MAX_YAML_VALUES = 50_000
+MAX_XML_TAGS = 1_000_000
+MAX_TEXT_LINES = 20_000
+MAX_TEXT_CHARACTERS = 200_000
+MAX_CRITERIA = 1_000
 
 
-def _bound(end: str, age: str) -> str:
-    said = " ".join(age.lower().split())
-    if said in _UNSET:
-        return ""
-    if not (found := _AGE.fullmatch(said)):
-        raise InputError(f"The age {age!r} is not understood. Write it as '18 years' or '6 months'.")
-    count, unit = float(found[1].replace(",", ".")), found[2] or "y"
-    if unit in _PER_DAY:  # charts date a birth to the day, so round outward and lose nobody
-        count, unit = (math.floor if end == "least" else math.ceil)(count / _PER_DAY[unit]), "d"
-    return f"at {end} {count:g} {_UNITS[unit]}{'' if count == 1 else 's'}"
+def refuse_long_text(text: str) -> None:
+    if len(text) > MAX_TEXT_CHARACTERS or text.count("\n") > MAX_TEXT_LINES:
+        raise InputError(
+            f"The criteria are longer than {MAX_TEXT_CHARACTERS:,} characters or {MAX_TEXT_LINES:,} lines. "
+            "Give only the eligibility section."
+        )
+
+
+def checked(study: Study) -> Study:
+    if len(study.criteria) > MAX_CRITERIA:
+        raise InputError(
+            f"Study {study.id} has more than {MAX_CRITERIA:,} criteria. Give only the eligibility section."
+        )
+    refuse_long_text("".join(criterion.text for criterion in study.criteria))
+    Policy().changed(study.policy)
+    return replace(
+        study,
+        id=_storable(study.id),
+        title=_storable(study.title),
+        conditions=tuple(filter(None, map(_storable, study.conditions))),
+        criteria=tuple(replace(each, text=each.text.replace("\0", "")) for each in study.criteria),
+    )
+
+
+def _storable(name: str) -> str:
+    """Fixed-width exports pad with NULs, which PostgreSQL refuses."""
+    return " ".join(name.replace("\0", "").split())

@@ -7,9 +7,9 @@ from typing import Any
 
 import yaml
 
+from agent.studies.age_and_sex import limit_criteria
 from agent.studies.blocks import GLYPHS
-from agent.studies.bounds import MAX_YAML_BYTES, MAX_YAML_VALUES, checked
-from agent.studies.limits import limit_criteria
+from agent.studies.limits import MAX_YAML_BYTES, MAX_YAML_VALUES, checked
 from agent.studies.outline import MAX_DEPTH, Item
 from agent.studies.text import split_criteria
 from model.errors import InputError

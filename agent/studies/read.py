@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from agent.studies.bounds import MAX_FILE_BYTES, MAX_FILE_LINES
+from agent.studies.limits import MAX_FILE_BYTES, MAX_FILE_LINES
 from agent.studies.listed import from_listed, load_yaml
 from agent.studies.registry import NCT_ID, fetch_study, from_v2, from_xml
 from agent.studies.text import read_text

@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 from defusedxml import ElementTree
 
-from agent.studies.bounds import MAX_XML_TAGS, checked
-from agent.studies.limits import limit_criteria
+from agent.studies.age_and_sex import limit_criteria
+from agent.studies.limits import MAX_XML_TAGS, checked
 from agent.studies.text import split_criteria
 from model.errors import InputError, TrialsieveError
 from model.study import Study

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from agent.studies.blocks import read_blocks
-from agent.studies.bounds import checked, refuse_long_text
+from agent.studies.limits import checked, refuse_long_text
 from agent.studies.outline import Item, is_field, is_topic, outline
 from agent.studies.run_ons import sentences, separate
 from agent.studies.sections import Run, read_runs

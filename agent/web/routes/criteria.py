@@ -12,7 +12,7 @@ from agent.store.history import count_changes, recent_runs
 from agent.store.studies import StudyVersion, runnable_studies, study_version, update_study
 from agent.store.tables.staff import Action
 from agent.store.tables.studies import StudyRow
-from agent.studies.bounds import refuse_long_text
+from agent.studies.limits import refuse_long_text
 from agent.studies.read import warnings_about
 from agent.web.access import Manager, OwnStudy, ThisSite, site_of
 from agent.web.freshness import freshness_of
