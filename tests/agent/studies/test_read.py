@@ -165,7 +165,7 @@ def test_a_text_files_name_is_the_id(name):
         ("read.MAX_FILE_LINES", "a.jsonl", b"\n" * 4),
         ("listed.MAX_YAML_VALUES", "a.yaml", b"id: a\ninclusion: [a, b]"),
         ("registry.MAX_XML_TAGS", "a.xml", b"<clinical_study><a/><a/></clinical_study>"),
-        ("bounds.MAX_TEXT_LINES", "a.txt", b"Inclusion:\n- a\n- b\n- c\n"),
+        ("limits.MAX_TEXT_LINES", "a.txt", b"Inclusion:\n- a\n- b\n- c\n"),
     ],
 )
 def test_a_file_past_a_limit_is_refused(monkeypatch, limit, name, content):
