@@ -2,14 +2,15 @@
 
     python -m benchmarks.understanding ../shared/data
 
-The grammar was developed on three quarters of the studies, chosen by a hash of their ids. All figures are from the rest.
+The grammar was developed on three quarters of the studies, chosen by a hash of their ids. All figures are from the
+rest.
 
 A criterion is *answerable* unless it has one of the words of `_BEYOND_A_CHART`, or only permits something. That is
 decided from its text alone, with nothing of the grammar or the vocabulary. It is *understood* if its rule has no unread
 word and one reading. An answerable criterion of which any part was left to a person is not understood.
 
-`--sample SEED` prints 100 understood criteria with their readings, as rows for understanding_audit.tsv. A judgment there
-counts only while its criterion is still read in the same way.
+`--sample SEED` prints 100 understood criteria with their readings, as rows for understanding_audit.tsv. A judgment
+there counts only while its criterion is still read in the same way.
 """
 
 import argparse
@@ -35,14 +36,19 @@ _FILES = ("more-studies.jsonl.gz", "studies-v2.jsonl.gz")
 # The beginnings of words, by what they ask about.
 _BEYOND_A_CHART = {
     "consent": "consent|assent|signed|signing|authori[sz]|guardian|legal",
-    "will": "willing|unwilling|agree|refus|declin|wish|desir|intend|intent|motivat|interested|plans? to|planning|commit",
-    "ability": r"able\b|unable|abilit|inabilit|capab|incapa|cannot|can not|comply|complian|non-?complian|adhere|cooperat",
+    "will": "willing|unwilling|agree|refus|declin|wish|desir|intend|intent|motivat|interested|plans? to"
+    "|planning|commit",
+    "ability": r"able\b|unable|abilit|inabilit|capab|incapa|cannot|can not|comply|complian|non-?complian|adhere"
+    "|cooperat",
     "opinion": "opinion|judg|discretion|deem|investigator|sponsor|suitab|unsuitab|appropriate|inappropriate|candidate",
-    "foresight": "would|could|might|likely|unlikely|expected|anticipat|interfer|preclud|jeopardi|confound|contra-?indicat",
+    "foresight": "would|could|might|likely|unlikely|expected|anticipat|interfer|preclud|jeopardi|confound"
+    "|contra-?indicat",
     "contraception": "contracepti|birth control|abstinen|abstain|refrain|condom",
     "language": r"english|spanish|french|language|speak|fluen|litera|illitera|understand|read\b|communicat",
-    "daily life": r"resid(e|ing)|living|lives|travel|access\b|phone|smartphone|internet|insur|employ|student|prison|school",
-    "the study itself": r"participat(e|ing|ion)|enrolled|(this|another|other) (clinical )?(study|trial|protocol)|availab",
+    "daily life": r"resid(e|ing)|living|lives|travel|access\b|phone|smartphone|internet|insur|employ|student"
+    "|prison|school",
+    "the study itself": r"participat(e|ing|ion)|enrolled|(this|another|other) (clinical )?(study|trial|protocol)"
+    "|availab",
     "other people": r"partner|spouse|caregiver|carer|parents?\b|donor|household",
 }
 _BEYOND = re.compile(rf"\b(?:{'|'.join(_BEYOND_A_CHART.values())})", re.IGNORECASE)

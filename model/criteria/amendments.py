@@ -41,8 +41,8 @@ def is_definition(rule: Rule) -> bool:
     return bool(measured) and not any("ordinal" in leaf.concept.tags for leaf in measured)
 
 
-def explained(head: Rule, body: Rule, *, wanted: bool) -> Rule:
-    """With what follows "defined as", a colon or a bracket."""
+def explained(head: Rule, body: Rule, *, wanted: bool, is_defined: bool = False) -> Rule:
+    """With what follows a colon, a bracket or, if `is_defined`, "defined as"."""
     if is_definition(body):
         if not wanted and any(map(_takes_in_normal, leaves(body))):  # "no fever (temperature below 38)"
             return Unless(head, Unread(in_words(body)))
@@ -51,8 +51,13 @@ def explained(head: Rule, body: Rule, *, wanted: bool) -> Rule:
             isinstance(leaf, Has | Unread) or (isinstance(leaf, Tested) and leaf.concept in measured)
             for leaf in leaves(head)
         )
+        if wanted and named(head) and not any(map(_has_unit, measured)) and measured:  # "dementia (MMSE 10-20)"
+            return all_of([with_leaves(head, _without_degrees), body])
         return body if is_replaced else all_of([head, body])
-    if any(isinstance(leaf, Measured) for leaf in leaves(body)):  # the grade says what "severe" means
+    is_list = isinstance(body, AnyOf) and len(named(body)) > 1
+    if any(isinstance(leaf, Measured) for leaf in leaves(body)) and not (
+        is_list and not wanted
+    ):  # the grade says what "severe" means
         graded = with_leaves(head, _without_degrees)
         return body if isinstance(head, Unread) else all_of([graded, body])
     if not named(body):
@@ -61,7 +66,8 @@ def explained(head: Rule, body: Rule, *, wanted: bool) -> Rule:
         return body  # "active infection (one that needs treatment)"
     both = exemplified(head, body)
     kinds = [leaf for leaf in named(body) if any(leaf.concept.is_a(other.concept) for other in named(head))]
-    is_list = isinstance(body, AnyOf) and len(named(body)) > 1
+    if is_defined and not wanted:
+        return body
     if wanted or not named(head) or len(kinds) > 1 or is_list:
         return both
     return ambiguous(both, all_of([head, body]))  # "thyroid disease (hypothyroidism)" may mean that kind alone
@@ -107,7 +113,7 @@ def excepted(
     denied = [leaf for node in walk(exception) if isinstance(node, Not) for leaf in leaves(node)]
     concepts = dict.fromkeys([*(leaf.concept for leaf in named(exception) if leaf not in denied), *mentioned])
     kinds = [concept for concept in concepts if concept not in heads and any(map(concept.is_a, heads))]
-    families = {head.kind for head in heads if "broad" in head.tags or "class" in head.tags} if are_kinds else set()
+    families = {h.kind for h in heads if are_kinds and (kinds or "broad" in h.tags or "class" in h.tags)}
     strays = [c for c in concepts if c.kind in families and c not in kinds and not any(head.is_a(c) for head in heads)]
     kinds += strays
     if not kinds:
@@ -125,11 +131,11 @@ def excepted(
         """How an excepted kind was treated is left to staff."""
         return not isinstance(leaf, Has) or (leaf.concept not in kinds and leaf.concept.kind == kinds[0].kind)
 
-    rest = [
-        Unread(f"some {x.concept.name}") if isinstance(x, Has) else x
-        for x in leaves(exception)
-        if is_left(x) and x not in denied
-    ]
+    left = [leaf for leaf in leaves(exception) if is_left(leaf) and leaf not in denied]
+    # A plain concept would excuse the very record that it is meant to tell apart.
+    rest = [Unread(f"some {x.concept.name}") if isinstance(x, Has) and not x.qualifiers else x for x in left]
+    if all(isinstance(leaf, Has | Measured) for leaf in left) and any(isinstance(leaf, Has) for leaf in rest):
+        rest = [leaf for leaf in rest if not isinstance(leaf, Measured)]  # a stage is the excepted cancer's
     return Unless(with_leaves(rule, without_kinds), any_of(rest)) if rest else with_leaves(rule, without_kinds)
 
 
@@ -140,6 +146,11 @@ def named(rule: Rule) -> list[Has]:
 def _narrowed(head: Rule, words: Rule, *, wanted: bool) -> Rule:
     """Words that are not understood may narrow a concept, and may waive a number."""
     return Unless(head, words) if wanted and not named(head) else all_of([head, words])
+
+
+def _has_unit(concept: Concept) -> bool:
+    known = measurement(concept)
+    return known is not None and bool(known.unit)
 
 
 def _without_degrees(leaf: Leaf) -> Rule:

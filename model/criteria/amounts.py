@@ -13,6 +13,7 @@ from model.dates import Duration, TimeUnit
 
 PERCENTILE = "percentile"  # a unit, which only a measurement of percentiles takes
 
+OPPOSITE: dict[str, Comparator] = {"<": ">=", "<=": ">", ">=": "<", ">": "<="}
 _FLIPPED: dict[str, Comparator] = {"<": ">", "<=": ">=", ">=": "<=", ">": "<"}
 
 
@@ -116,8 +117,8 @@ def several(tokens: Tokens) -> Tokens | None:
     if below.comparator[0] == above.comparator[0]:
         return None
     timed = below.unit in TIME_UNITS and above.unit in TIME_UNITS
-    inside = length(above).days <= length(below).days if timed else above.number <= below.number
-    return _combined(tokens, ((above, below),) if inside else ((below,), (above,)))
+    is_inside = length(above).days <= length(below).days if timed else above.number <= below.number
+    return _combined(tokens, ((above, below),) if is_inside else ((below,), (above,)))
 
 
 def around(tokens: Tokens) -> Tokens | None:
@@ -163,6 +164,16 @@ def outside(tokens: Tokens) -> Tokens | None:
     return _amount(
         tokens, ((replace(bounds[0], comparator="<"),), (replace(bounds[1], comparator=">"),)), tokens[-1].value
     )
+
+
+def inside(tokens: Tokens) -> Tokens | None:
+    """ "Within 2 x ULN", "within 18 to 25 kg/m2"."""
+    amount = tokens[-1]
+    bounds = amount.limits[0]
+    if bounds[-1].unit == ULN and is_exact(bounds):
+        return _amount(tokens, (bounds[1:],))
+    is_range = len(bounds) == 2 and not is_exact(bounds) and (amount.value == "age" or not time_unit(amount))
+    return _amount(tokens, amount.limits, amount.value) if is_range else None
 
 
 def or_worse(tokens: Tokens) -> Tokens | None:

@@ -2,6 +2,7 @@
 
 from model.chart import Kind
 from model.criteria.cues import is_among
+from model.criteria.measures import PREGNANCY_TEST, observed
 from model.criteria.roles import Role
 from model.criteria.tokens import Token, Tokens, find, has, merged
 
@@ -32,8 +33,11 @@ def without_asides(tokens: Tokens, *, wanted: bool) -> list[Token]:
 
 def _aside(token: Token, before: Tokens, after: Tokens, *, wanted: bool) -> int:
     """How many tokens, from this one on."""
-    if token.role in (Role.ACCORDING, Role.DEFINED) or (token.role == Role.PREPOSITION and is_among(token, "by")):
-        size = _source(after) or (_methods(after) if _names_finding(before) else 0)
+    if token.role in (Role.ACCORDING, Role.DEFINED) or (
+        token.role in (Role.PREPOSITION, Role.THROUGH) and is_among(token, "by")
+    ):
+        is_measured = any(map(observed, before[-4:])) and not has(before[-4:], Role.NUMBER)
+        size = _source(after) or (_methods(after, is_measured=is_measured) if _names_finding(before) else 0)
         return size and size + 1
     if token.role == Role.OPEN:
         is_shown = any(is_among(word, "shows") for word in before[-1:])  # "evidence (e.g., CT) of"
@@ -44,7 +48,8 @@ def _aside(token: Token, before: Tokens, after: Tokens, *, wanted: bool) -> int:
     if _is_method(token):  # "MRI-confirmed stroke", "CT evidence of"
         size = _methods([token, *after])
         rest = after[size - 1 :]
-        is_shown = size and rest and is_among(rest[0], "shows") and _names_finding(rest[:5])
+        is_shown = bool(size) and any(is_among(word, "shows") for word in after[max(size - 2, 0) : size])
+        is_shown &= _names_finding(rest[:5])
         return size if is_shown and not has(before[-2:], Role.ANSWER) else 0
     if token.role == Role.BARRED and not wanted and before and _is_last(after):  # "... will be excluded because ..."
         end = find(after, Role.STOP, Role.SEMICOLON, Role.COLON, Role.EXCEPT, Role.UNLESS, Role.IF)
@@ -72,21 +77,29 @@ def _is_method(token: Token) -> bool:
     return token.role == Role.METHOD or any(TEST in concept.ancestors for concept in token.concepts[:1])
 
 
-def _methods(tokens: Tokens) -> int:
+def _is_bare_test(tokens: Tokens) -> bool:
+    """ "... confirmed by a pregnancy test", with no result after it."""
+    is_test = any(concept.id == PREGNANCY_TEST for concept in tokens[0].concepts)
+    return is_test and not has(tokens[1:3], Role.ANSWER, Role.COMPARE)
+
+
+def _methods(tokens: Tokens, *, is_measured: bool = False) -> int:
     """ "... by echocardiogram or MUGA scan". How a finding was made is left to staff."""
     size = depth = 0
     for i, token in enumerate(tokens):
         depth += (token.role == Role.OPEN) - (token.role == Role.CLOSE)
         if depth < 0:
             break
-        if _is_method(token) or is_among(token, "methods") or (size and token.role == Role.CLOSE):
+        is_named = _is_method(token) or is_among(token, "methods") or _is_bare_test(tokens[i:])
+        if is_named or (size and token.role == Role.CLOSE):
             size = size if depth else i + 1
         elif not (
             token.role in (*_BETWEEN, Role.COMMA, Role.DETAIL, Role.HEADING, Role.EXAMPLE)
             or (depth and token.role == Role.WORD)
         ):
             break
-    return 0 if has(tokens[size : size + 1], Role.WORD, Role.RELATIVE, Role.COMPARE, Role.NUMBER) else size
+    results = () if is_measured else (Role.COMPARE, Role.NUMBER)
+    return 0 if has(tokens[size : size + 1], Role.WORD, Role.RELATIVE, *results) else size
 
 
 def _source(tokens: Tokens) -> int:
@@ -101,7 +114,8 @@ def _source(tokens: Tokens) -> int:
         is_part = token.role in (*_BETWEEN, *_IN_TITLE, Role.SOURCE) or (is_name and not (is_cited and is_scale))
         is_part |= token.role == Role.COMMA and (depth > 0 or has(tokens[i + 1 : i + 2], Role.SOURCE))
         is_next_item = is_cited and token.concepts and has(tokens[i - 1 : i], Role.OR, Role.AND, Role.SLASH)
-        if depth < 0 or not is_part or is_next_item or plain > _MOST_PLAIN_WORDS:
+        is_grade = token.role == Role.GRADE and has(tokens[i + 1 : i + 2], Role.NUMBER, Role.COMPARE)
+        if depth < 0 or not is_part or is_next_item or is_grade or plain > _MOST_PLAIN_WORDS:
             break
         is_cited |= token.role == Role.SOURCE
         is_year = token.role == Role.NUMBER and (token.number > 1900 or has(tokens[i - 1 : i], Role.SOURCE))

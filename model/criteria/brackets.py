@@ -14,6 +14,7 @@ _LONGEST_NAME = 8  # tokens
 _ABBREVIATION = re.compile(r"[A-Za-z][\w-]*[A-Z][\d-]*s?|\w{1,3}")
 _SMALL = {Role.FILLER, Role.PREPOSITION, Role.ANCHOR, Role.SLASH, Role.COMMA, Role.OPEN, Role.CLOSE, Role.OR, Role.AND}
 _IN_LINE = {Role.WINDOW, Role.TENSE, Role.DEGREE, Role.DETAIL, Role.ROUTE, Role.PEOPLE, Role.SUSPECTED, Role.OR}
+_IN_LINE |= {Role.DOSE}
 _ENDS_NAME = (Role.NUMBER, Role.COMPARE, Role.COLON, Role.STOP, Role.SEMICOLON, Role.OR, Role.NOT, Role.COMMA)
 
 Chunk = Callable[[Tokens, int], list[Token]]  # reads the inside of a bracket, at a depth

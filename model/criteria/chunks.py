@@ -7,11 +7,11 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from model.criteria import amounts, modifiers
+from model.criteria import amounts, modifiers, windows
 from model.criteria.brackets import bracketed
+from model.criteria.cues import is_among
 from model.criteria.roles import Role
 from model.criteria.tokens import Token, Tokens, merged
-from model.criteria.windows import window
 
 _LETTERS = {role: chr(0x100 + i) for i, role in enumerate(Role)}
 
@@ -50,12 +50,21 @@ _OF_THE = "[FILLER PREPOSITION]{0,4}"
 _START = "[FILLER PREPOSITION ANCHOR THERAPY WORD CONCEPT NOUN AMOUNT PERSON PEOPLE TIME DOSE DETAIL]{0,14}"
 _STUDY_DAY = "[FILLER PREPOSITION ANCHOR THERAPY DOSE]{0,6}"
 _OR = "([COMMA OR SLASH] | COMMA OR) FILLER?"
+_JOINED = "[COMMA OR AND SLASH]{1,2}"
+_TENSE = "[TENSE SUSPECTED]"
 _GOES_ON = "[CONCEPT WORD DETAIL FOR WITH RELATIVE CAUSE NOUN]"
 _SITE = "[DETAIL HEADING]"
 _MODIFIER = "[DEGREE TENSE ROUTE SPREAD DETAIL]"
 _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
     (_compiled(pattern), rewrite)
     for pattern, rewrite in [
+        ("ANCHOR NUMBER (?![UNIT TIME TIMES DASH])", windows.numbered_visit),
+        ("NUMBER [TENSE WITHIN] TIME", lambda tokens: [tokens[0], tokens[2]]),  # "the 5 preceding years"
+        ("[TIME ANCHOR TENSE] WORD", lambda tokens: tokens[:1] if is_among(tokens[1], "periods") else None),
+        ("(?<!CONCEPT) ABSENT (CONCEPT | (?![WORD NOUN DETAIL METHOD THERAPY FOR WITHIN]))", modifiers.absent),
+        ("ABSENT", _as(Role.WORD)),  # "ambulatory blood pressure"
+        ("FILLER [OR AND SLASH] FILLER", modifiers.manners),
+        ("SEX [OR AND SLASH] FILLER? (NON CONCEPT [COMMA AND SLASH]{0,2})+ SEX", modifiers.both_sexes),
         (f"NUMBER UNIT {_OF_THE} LIMIT", amounts.share_of_limit),
         (f"NUMBER TIMES? {_OF_THE} ANSWER", amounts.multiple),
         (f"(?<![NUMBER TIMES]) (COMPARE {_OF_THE} ANSWER | WITHIN {_OF_THE} LIMIT)", amounts.beyond_normal),
@@ -63,10 +72,14 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
             f"TIMES? NUMBER TIMES? (COMPARE (?={_OF_THE} LIMIT))? {_OF_THE} LIMIT | NUMBER (UNIT | TIME)? OLD? | LIMIT",
             amounts.quantity,
         ),
+        ("[WITHIN PREPOSITION RELATIVE FOR COMPARE] FILLER? WORD AMOUNT", windows.ahead),
         ("WITHIN FILLER? TIME", amounts.last_one),
+        ("[COMPARE FOR] FILLER TIME | PREPOSITION FILLER TIME (?=[BEFORE TENSE])", amounts.last_one),
+        ("COMPARE FILLER AMOUNT (?=[BEFORE TENSE])", windows.over_the),
         ("WITHIN (?![FILLER PREPOSITION TENSE]{0,3} AMOUNT)", modifiers.in_the_past),
         ("NON . ([DEGREE DETAIL]{0,3} CONCEPT)?", modifiers.non),
         ("[CONCEPT THERAPY DETAIL HEADING] [CAUSE DEGREE TENSE WORD] [DEGREE DETAIL]{0,2} CONCEPT", modifiers.cause),
+        (f"(CONCEPT {_JOINED})+ FILLER? OTHER? DETAIL", modifiers.causes),
         ("(?<=[PEOPLE SEX]) RELATIVE", _clause_as(Role.WITH)),
         ("ALLERGY (PREPOSITION? [COMMA OR AND SLASH]{1,2} [FILLER DEGREE TENSE]{0,2} ALLERGY)+", _as(Role.ALLERGY)),
         ("AGE_GROUP ([COMMA OR AND SLASH]{1,2} AGE_GROUP)+", amounts.age_groups),
@@ -79,28 +92,30 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
         (f"BETWEEN {_OF_THE} (AGE {_OF_THE})? AMOUNT [AND DASH PREPOSITION THROUGH] AMOUNT", amounts.span),
         ("AMOUNT [DASH THROUGH PREPOSITION] GRADE? AMOUNT", amounts.span),
         (f"OUTSIDE {_OF_THE} AMOUNT", amounts.outside),
+        (f"WITHIN {_OF_THE} AMOUNT", amounts.inside),
         ("[GRADE CONCEPT] FILLER? PREPOSITION? AMOUNT OR WORD", amounts.or_worse),
         ("AMOUNT (COMMA? FILLER)? COMMA? ONWARD TIME? OLD?", amounts.compared),
         ("AMOUNT ([COMMA AND OR SLASH BUT]{0,2} GRADE? AMOUNT)+", amounts.several),
         (
             f"([WITHIN FOR] [FILLER PREPOSITION TENSE]{{0,3}} | (?<=PREPOSITION) TENSE)? AMOUNT"
             f"([BEFORE SINCE PREPOSITION TENSE] {_START})?",
-            window,
+            windows.window,
         ),
         (
             f"[CONCEPT THERAPY NOUN] [OR SLASH AND] [THERAPY NOUN] (?!{_GOES_ON})",
             modifiers.same_head,
         ),
-        ("WINDOW WORD", lambda tokens: tokens[:1] if tokens[1].text.lower() == "period" else None),
+        ("(?<=NOT WINDOW TENSE) AND NOT TENSE", lambda _: []),  # "a week since prior and no concurrent"
+        (f"WINDOW [RELATIVE HEADING] {_STUDY_DAY} ANCHOR THERAPY?", windows.ahead),
         ("WINDOW DOSE", _as(Role.WORD)),  # "for 4 hours a day"
         ("RELATIVE FILLER? (?=WINDOW)", lambda tokens: [] if tokens[0].text.lower() == "during" else None),
-        ("[DEGREE DETAIL] [OR SLASH] FILLER | FILLER [OR SLASH] [DEGREE DETAIL]", modifiers.every_kind),
+        ("[DEGREE DETAIL ROUTE] [OR SLASH] FILLER | FILLER [OR SLASH] [DEGREE DETAIL ROUTE]", modifiers.every_kind),
         ("DEGREE AND DEGREE", modifiers.contraries),
         ("ANSWER [OR SLASH] ANSWER", modifiers.any_result),
         ("ROUTE ROUTE", lambda tokens: tokens[1:] if tokens[0].value == tokens[1].value else None),
         (f"BEFORE {_STUDY_DAY} ANCHOR {_STUDY_DAY} (?![WORD CONCEPT NOUN])", _as(Role.FILLER)),
         (
-            "[TENSE SUSPECTED] (PREPOSITION? [COMMA OR AND SLASH]{1,2} [FILLER PREPOSITION]{0,3} [TENSE SUSPECTED])+",
+            f"{_TENSE} ([FILLER COMMA PREPOSITION ANCHOR]{{0,3}} {_JOINED} [FILLER PREPOSITION]{{0,3}} {_TENSE})+",
             modifiers.tenses,
         ),
         (f"{_SITE} (([COMMA OR AND SLASH] | COMMA [OR AND]) PREPOSITION? FILLER? {_SITE})+", modifiers.alternatives),

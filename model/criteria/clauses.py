@@ -8,6 +8,7 @@
 leans so that they cannot count against the patient. None stands for words that say nothing.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from model.chart import Kind
@@ -26,6 +27,8 @@ from model.criteria.tree import (
     Has,
     If,
     Rule,
+    Tense,
+    Tested,
     Unread,
     all_of,
     ambiguous,
@@ -52,9 +55,12 @@ def _clause(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None:
         return amended(rule, tokens[:at], tokens[at:], read_clause, wanted=wanted) if rule else Unread(text_of(tokens))
     if (at := find(tokens, Role.OPTIONAL)) is not None:  # "with or without ..."
         end = _end_of_option(tokens[at:])
+        if any(map(observed, tokens[at + 3 :][: end and max(end - 3, 0)])) and has(tokens[at:], Role.AMOUNT):
+            return Unread(text_of(tokens))  # the next result may have lost its line break
         return _clause([*tokens[:at], *(tokens[at + end :] if end else [])], wanted=wanted, link=link)
-    if has(tokens[:1], Role.IF, Role.FOR) and (at := find(tokens, Role.THEN, Role.COMMA, Role.MUST, Role.MUST_NOT)):
-        return _conditional(tokens[1:at], tokens[at + (tokens[at].role != Role.MUST_NOT) :], wanted=wanted)
+    says_who = has(tokens[:1], Role.IF, Role.FOR) or (text_of(tokens[:1]).lower() == "in" and has(tokens[1:3], *PEOPLE))
+    if says_who and (at := find(tokens, Role.THEN, Role.COMMA, Role.MUST, Role.MUST_NOT)):
+        return conditional(tokens[1:at], tokens[at + (tokens[at].role != Role.MUST_NOT) :], wanted=wanted)
     if (at := find(tokens, Role.MUST, Role.MUST_NOT)) is not None:
         return _obligation(tokens, at, wanted=wanted, link=link)
     if wanted and has(tokens, Role.BARRED):
@@ -66,8 +72,8 @@ def _clause(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None:
             rule = read_clause(tokens[:cut], wanted=wanted)
             return rule and amended(rule, tokens[:cut], tokens[cut:], read_clause, wanted=wanted)
         if has(tokens[:at], Role.ELIGIBLE) and has(tokens[:at], Role.CONCEPT, Role.WORD):  # "... are eligible if"
-            return _conditional(tokens[:at], tokens[at + 1 :], wanted=wanted)
-        return _conditional(tokens[at + 1 :], tokens[:at], wanted=wanted)
+            return conditional(tokens[:at], tokens[at + 1 :], wanted=wanted)
+        return conditional(tokens[at + 1 :], tokens[:at], wanted=wanted)
     at = find(tokens, Role.EXAMPLE, Role.DEFINED)
     if at is not None and not (any(map(observed, tokens[:at])) and has(tokens[at + 1 : at + 2], Role.AMOUNT)):
         tokens = [*tokens[:at], replace(tokens[at], role=Role.BRACKET, inner=tuple(tokens[at:]), end=tokens[-1].end)]
@@ -87,6 +93,9 @@ def _obligation(tokens: Tokens, at: int, *, wanted: bool, link: Role | None) -> 
     """ "Women must not be pregnant" asks nothing of men; "platelets must be normal" is one phrase."""
     who, what = tokens[:at], without(tokens[at + 1 :], Role.MUST)
     if tokens[at].role == Role.MUST and not wanted:
+        demand = _obligation(tokens, at, wanted=True, link=link) if has(what, Role.ANSWER) else None
+        if isinstance(demand, If) and isinstance(demand.then, Tested) and demand.then.answer == "negative":
+            return all_of([demand.condition, replace(demand.then, answer="positive")])  # it was put in the wrong list
         return (ForPerson if has(tokens, Role.PERSON) else Unread)(text_of(tokens))
     # Under "Exclusion criteria", "must not have" names what excludes.
     denial = [replace(tokens[at], role=Role.NOT)] if tokens[at].role == Role.MUST_NOT and wanted else []
@@ -95,12 +104,12 @@ def _obligation(tokens: Tokens, at: int, *, wanted: bool, link: Role | None) -> 
         has(who, Role.PEOPLE) and has(who, Role.CONCEPT, Role.WORD, Role.AMOUNT, Role.DETAIL) and not is_their_result
     )
     if is_some or (has(who, *PEOPLE, Role.SOMEONE_ELSE, Role.COHORT) and not has(who[-1:], Role.AGE)):
-        return _conditional(who, [*denial, *what], wanted=wanted)
+        return conditional(who, [*denial, *what], wanted=wanted)
     return _clause([*denial, *who, *what], wanted=wanted, link=link)
 
 
-def _conditional(condition: Tokens, then: Tokens, *, wanted: bool) -> Rule | None:
-    who, rule = read_clause(condition, wanted=False), read_clause(then, wanted=wanted)
+def conditional(condition: Tokens, then: Tokens, *, wanted: bool) -> Rule | None:
+    who, rule = read_clause(condition, wanted=False), read_clause(_of_same(then, condition), wanted=wanted)
     whole = text_of(sorted([*condition, *then], key=lambda token: token.start))
     if isinstance(rule, ForPerson):
         return ForPerson(whole)
@@ -109,6 +118,20 @@ def _conditional(condition: Tokens, then: Tokens, *, wanted: bool) -> Rule | Non
     if has(condition, Role.SOMEONE_ELSE):
         return Unread(whole)
     return If(who, rule) if who else rule
+
+
+def _of_same(then: Tokens, condition: Tokens) -> Tokens:
+    """In "if on statins, the dose must be stable for a month" the last words are about the statins."""
+    named = [token for token in condition if token.role in (Role.CONCEPT, Role.ROUTE, Role.OR, Role.COMMA)]
+    rest = without(then, *SILENT, Role.TENSE, Role.DOSE, Role.THERAPY, Role.ENDED, Role.WINDOW)
+    kinds = {concept.kind for concept in subjects(condition)}
+    if not kinds or Kind.DIAGNOSIS in kinds or not has(then, Role.WINDOW, Role.DEGREE):
+        return then
+    if any(token.value != "stable" for token in rest):
+        return then
+    is_over = not rest and any(token.value == Tense.EVER for token in condition) and not has(then, Role.ENDED)
+    ended = [replace(then[0], role=Role.ENDED)] if is_over else []  # "prior surgery, if at least a year ago"
+    return [*ended, *without(then, Role.THERAPY, Role.DOSE, Role.FOR, Role.WITH, Role.COMMA), *named]
 
 
 def _list(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None:
@@ -122,6 +145,8 @@ def _list(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None:
     measured = set(filter(None, map(observed, items[0].tokens[:at])))
     if any(observed(token) in measured for item in items[1:] for token in item.tokens):
         return narrow  # "BMI 35-40 with diabetes or BMI > 40"
+    if items[1].link == Role.OR and has(opening(items[1].tokens), Role.TENSE) and _repeats_head(items, at):
+        return narrow  # "pneumonitis that required steroids or current pneumonitis"
     # In "A with B or C" the "with" may reach over the whole list.
     head, rest = items[0].tokens[:at], [Item(None, _after_link(items[0].tokens[at:])), *items[1:]]
     wide = _both(_item(head, wanted), read_list(rest, _item, wanted=wanted, link=link)) or narrow
@@ -129,6 +154,12 @@ def _list(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None:
     if not has(head, Role.CONCEPT) or not diagnoses:
         return wide
     return narrow if len(items) > 2 and not wanted else ambiguous(wide, narrow)
+
+
+def _repeats_head(items: Sequence[Item], at: int) -> bool:
+    """Whether the second item is of the kind of the first one's head, and not of what its "with" brings."""
+    head, linked, second = kind_of(items[0].tokens[:at]), kind_of(items[0].tokens[at:]), kind_of(items[1].tokens)
+    return head == second != linked
 
 
 def _with_inline_brackets(tokens: Tokens) -> Tokens:
@@ -143,10 +174,9 @@ def _with_inline_brackets(tokens: Tokens) -> Tokens:
             continue
         names_scale = roles == {Role.CONCEPT} and any(map(observed, token.inner)) and not any(map(observed, kept))
         is_second = Role.AMOUNT in roles and has(kept[-1:], Role.AMOUNT)
-        is_inline = (
-            roles and not is_second and (roles <= {Role.AMOUNT, Role.WINDOW, Role.DETAIL, *PEOPLE} or names_scale)
-        )
-        kept += without(token.inner, Role.DEFINED) if is_inline else [token]
+        fits = roles <= {Role.AMOUNT, Role.WINDOW, Role.DETAIL, Role.DEGREE, *PEOPLE} or roles == {Role.IF, Role.SEX}
+        is_inline = roles and not is_second and (fits or names_scale)
+        kept += without(token.inner, Role.DEFINED, Role.IF) if is_inline else [token]
     return kept
 
 

@@ -80,7 +80,7 @@ def _cues() -> dict[str, Token]:
     for file, role in (("degrees.toml", Role.DEGREE), ("details.toml", Role.DETAIL), ("sites.toml", Role.DETAIL)):
         for name, entry in table(file).items():
             words, also, contraries = (listed(entry.get(key, "")) for key in ("words", "also", "not"))
-            qualifier = Qualifier(name, words + also, contraries, understood=True)
+            qualifier = Qualifier(name, words + also if entry.get("confirmable", True) else (), contraries, True)
             for phrase in words:
                 cue = Token(role, "", 0, 0, name, qualifier=qualifier)
                 is_heading = phrase in cues and cues[phrase].role == Role.HEADING  # "renal" is both

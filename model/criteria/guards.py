@@ -1,8 +1,10 @@
 """The last look at a whole rule, for what protocols write and do not mean."""
 
+import re
 from dataclasses import replace
 
 from model.criteria.asides import TEST
+from model.criteria.measures import PREGNANCY_TEST
 from model.criteria.treatments import ANTICANCER, CANCER
 from model.criteria.tree import (
     AllOf,
@@ -11,6 +13,7 @@ from model.criteria.tree import (
     Has,
     If,
     Leaf,
+    Measured,
     Not,
     Qualifier,
     Remark,
@@ -27,6 +30,7 @@ from model.criteria.tree import (
 )
 from model.terminology.vocabulary import Vocabulary
 
+_WHO_FIRST = re.compile(r"(?:\w+\W+){0,3}(?:(?:fe)?males?|(?:wo)?m[ae]n|girls|boys)\b(?! ?[:)])", re.IGNORECASE)
 _SPREAD = "diagnosis:metastatic cancer"
 
 
@@ -45,6 +49,13 @@ def guarded(rule: Rule, text: str, *, wanted: bool) -> Rule:
         who = [part for part in rule.parts if part in (Fertile(), SexIs("female"))]
         if who and (Fertile() in who or len(rule.parts) == 2):  # "A negative pregnancy test for women"
             return If(all_of(who), all_of(part for part in rule.parts if part not in who))
+        tests = [part for part in rule.parts if _is_pregnancy_test(part)]
+        if who and not _WHO_FIRST.match(text):  # "... for women who have had no hysterectomy"
+            return If(all_of(part for part in rule.parts if part not in tests), all_of(tests))
+    if wanted and isinstance(rule, AllOf) and {type(part) for part in rule.parts} == {SexIs, Measured}:
+        sexes = [part for part in rule.parts if isinstance(part, SexIs)]  # "Creatinine below 1.4 mg/dL (women)"
+        if isinstance(rule.parts[0], SexIs) and not _WHO_FIRST.match(text):
+            return If(sexes[0], all_of(part for part in rule.parts if part not in sexes))
     is_about_women = any(isinstance(leaf, Fertile | ForPerson | Unread | Remark) for leaf in found)
     if wanted and is_about_women and not any(isinstance(node, If) for node in walk(rule)):
         # "Women who use contraception" seldom means that men may not take part.
@@ -62,7 +73,7 @@ def _unless_method(leaf: Leaf) -> Rule:
 
 
 def _is_pregnancy_test(rule: Rule) -> bool:
-    return isinstance(rule, Tested) and rule.concept.id == "observation:pregnancy test"
+    return isinstance(rule, Tested) and rule.concept.id == PREGNANCY_TEST
 
 
 def untreated(rule: Rule, vocabulary: Vocabulary) -> Rule:

@@ -7,11 +7,13 @@ from model.criteria.amounts import PERCENTILE, time_unit
 from model.criteria.asides import TEST
 from model.criteria.cues import table, word_list
 from model.criteria.measures import BLOOD_PRESSURE, NO_AGE, is_age, observed
-from model.criteria.qualifiers import grade
-from model.criteria.roles import SEPARATORS, Role
+from model.criteria.modifiers import detail
+from model.criteria.qualifiers import are_sites, grade
+from model.criteria.rates import with_rates
+from model.criteria.roles import EXCEPTIONS, SEPARATORS, Role
 from model.criteria.tokens import Token, Tokens, concepts_of, has, merged, text_of, without
 from model.criteria.treatments import CANCER, OWN, resolve_treatments
-from model.criteria.tree import Qualifier
+from model.criteria.tree import Qualifier, Tense
 from model.criteria.windows import as_window
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
@@ -29,11 +31,15 @@ _FINDINGS = {
     "normal": Qualifier("normal", ("normal", "unremarkable"), ("abnormal",), understood=True),
     "abnormal": Qualifier("abnormal", ("abnormal", "abnormality"), ("normal", "unremarkable"), understood=True),
 }
+_TUMOR = "diagnosis:tumor"
+_OPENERS = (Role.NOT, Role.TENSE, Role.DEGREE, Role.ANSWER)
+_TREATMENTS = (Role.CONCEPT, Role.THERAPY)
 _SMALL = (Role.FILLER, Role.PREPOSITION)
 
 
 def resolve_idioms(tokens: Tokens, vocabulary: Vocabulary, around: Tokens = ()) -> list[Token]:
     """`around` holds the tokens outside, the nearest first, if these are in a bracket."""
+    tokens = with_rates(tokens, vocabulary)
     named = concepts_of([*tokens, *around])
     states_age = has(tokens, Role.AGE_GROUP) and (
         any(is_age(tokens, i) for i in range(len(tokens))) or any(has(t.inner, Role.AMOUNT) for t in tokens)
@@ -41,6 +47,8 @@ def resolve_idioms(tokens: Tokens, vocabulary: Vocabulary, around: Tokens = ()) 
     kept: list[Token] = []
     for i, token in enumerate(tokens):
         after = tokens[i + 1 :]
+        if token.role in _OPENERS and _starts_next_line(token, kept, after):
+            kept.append(replace(merged([token], Role.STOP), end=token.start))
         if token.role == Role.BRACKET:
             inner = resolve_idioms(token.inner, vocabulary, [*kept[:-7:-1], *after, *around])
             token = replace(token, inner=tuple(inner))
@@ -57,17 +65,21 @@ def resolve_idioms(tokens: Tokens, vocabulary: Vocabulary, around: Tokens = ()) 
         elif token.role == Role.AMOUNT:
             kept += _amount(token, kept, around, after, vocabulary)
             continue
-        elif token.role == Role.NOUN and _tells_course(token, kept, after):
+        elif (token.role == Role.NOUN and _tells_course(token, kept, after)) or _tells_site(token, kept[-2:]):
             token = replace(token, role=Role.CONCEPT, value=OWN, concepts=(vocabulary[CANCER],))
         elif token.role == Role.DEGREE and token.value in word_list("courses") and _stands_alone(kept, after):
             kept.append(token)  # "stage IV or recurrent"
             token = Token(Role.CONCEPT, token.source, token.end, token.end, OWN, concepts=(vocabulary[CANCER],))
         elif token.role == Role.WORD and token.text.lower() == "symptoms" and has(kept[-1:], Role.CONCEPT):
             token = replace(token, role=Role.SUSPECTED)
-        elif token.role in (Role.NOT, Role.TENSE) and _starts_next_line(token, kept):
-            kept.append(replace(token, role=Role.STOP, end=token.start))
-        elif token.role == Role.ANSWER and token.value in _FINDINGS and _is_test(without(after, *_SMALL)[:1]):
-            token = replace(token, role=Role.DEGREE, qualifier=_FINDINGS[token.value])  # "a normal chest X-ray"
+        elif token.role == Role.COMPARE and token.text.lower() == "under" and has(after[:3], *_TREATMENTS):
+            token = replace(token, role=Role.TENSE, value=Tense.NOW)
+        elif token.role == Role.FILLER and token.text.lower() == "malignant" and _is_no_tumor(after[:3]):
+            token = detail([token])
+        elif (finding := _finding(token)) and _is_test(
+            [*without(after, *_SMALL)[:1], *without(kept, Role.FILLER)[-1:]]
+        ):
+            token = replace(token, role=Role.DEGREE, qualifier=finding)  # "a normal chest X-ray"
         elif concept := observed(token):
             if _starts_next_result(kept, after):
                 kept.append(replace(merged([token], Role.SEMICOLON), end=token.start))
@@ -89,7 +101,14 @@ def _tells_course(noun: Token, before: Tokens, after: Tokens) -> bool:
         for name in token.value.split(" or ")
     ]
     is_staged = has(lead[-1:], Role.AMOUNT) and any(c.id == _SCALES["stage"][CANCER] for c in concepts_of(lead))
-    return is_staged or not word_list("courses").isdisjoint(degrees)
+    is_timed = noun.text.lower() == "disease" and has(after[:1], Role.WINDOW) and after[0].text.startswith("duration")
+    return is_staged or is_timed or not word_list("courses").isdisjoint(degrees)
+
+
+def _tells_site(word: Token, before: Tokens) -> bool:
+    """ "Renal involvement" is by the study's own disease."""
+    is_involved = word.role == Role.WORD and word.text.lower() == "involvement"
+    return is_involved and are_sites(before[-1:]) and not has(before, Role.CONCEPT)
 
 
 def _stands_alone(before: Tokens, after: Tokens) -> bool:
@@ -108,10 +127,22 @@ def _is_test(tokens: Tokens) -> bool:
     return any(TEST in concept.ancestors for concept in concepts_of(tokens))
 
 
-def _starts_next_line(word: Token, before: Tokens) -> bool:
+def _finding(token: Token) -> Qualifier | None:
+    if token.role == Role.HEADING and token.text.lower().startswith("abnormalit"):
+        return _FINDINGS["abnormal"]
+    return _FINDINGS.get(token.value) if token.role == Role.ANSWER else None
+
+
+def _is_no_tumor(tokens: Tokens) -> bool:
+    return any(c.kind == Kind.DIAGNOSIS and _TUMOR not in c.ancestors for c in concepts_of(tokens)[:1])
+
+
+def _starts_next_line(word: Token, before: Tokens, after: Tokens) -> bool:
     """ "No prior chemotherapy Prior surgery allowed" has lost its line break."""
     ends = (Role.CONCEPT, Role.AMOUNT, Role.WINDOW, Role.THERAPY, Role.ALLOWED, Role.PERSON, Role.NOUN, Role.WORD)
     is_opening = word.text[:1].isupper() and word.text[1:2].islower()
+    if word.role in (Role.DEGREE, Role.ANSWER):  # it may as well end a line, or be one kind of several
+        is_opening &= has(without(after[:3], Role.FILLER)[:1], Role.CONCEPT, Role.NOUN) and not has(before, *EXCEPTIONS)
     return is_opening and has(before[-1:], *ends) and not before[-1].text.istitle()
 
 
@@ -121,7 +152,7 @@ def _starts_next_result(before: Tokens, after: Tokens) -> bool:
     if not (has(earlier[-1:], Role.AMOUNT, Role.ANSWER) and any(map(observed, earlier[-2:-1]))):
         return False
     rest = [token for token in after[:8] if not observed(token) and token.role not in (*_SMALL, *SEPARATORS)]
-    return has(rest[:1], Role.AMOUNT)
+    return has(rest[:1], Role.AMOUNT, Role.ANSWER)
 
 
 def _amount(amount: Token, before: list[Token], around: Tokens, after: Tokens, vocabulary: Vocabulary) -> Tokens:
@@ -143,11 +174,12 @@ def _amount(amount: Token, before: list[Token], around: Tokens, after: Tokens, v
         if not (is_named or has(earlier, Role.WORD) or has(after[:1], Role.BRACKET, Role.WORD)):
             before[before.index(last)] = replace(last, role=Role.CONCEPT, concepts=(vocabulary[scale],))
     elif time_unit(amount):
-        return [_timed(amount, earlier, after)]
+        return [_timed(amount, without(before or around[3::-1], *_SMALL), after)]
     elif last and last.concepts and (name := table("idioms.toml")["measured_by"].get(last.concepts[0].name)):
         concept = vocabulary[f"observation:{name}"]
         measured = replace(last, concepts=_variant(concept, amount, vocabulary) or (concept,))
-        if not any(map(observed, after[:2])) and amount.value != "age" and not has(after[:1], Role.GRADE):
+        is_other = amount.value == "age" or "cigarette" in amount.text.lower() or has(after[:1], Role.GRADE)
+        if not (is_other or any(map(observed, after[:2]))):
             if last in before:
                 before.remove(last)
             return [measured, amount]
@@ -169,7 +201,13 @@ def _timed(amount: Token, before: Tokens, after: Tokens) -> Token:
     if amount.value == "age" or has(after[:1], Role.AGE):
         return amount
     words = without(before, Role.DEGREE, Role.DETAIL, Role.THERAPY, Role.NOUN, Role.TENSE)
-    if words and words[-1].concepts and not observed(words[-1]) and len(amount.limits[0]) == 1:
+    is_named = words and words[-1].concepts and not observed(words[-1])
+    is_recent = before and before[-1].value == "recent"
+    is_since = has(after[:1], Role.CONCEPT) and after[0].text.lower().startswith("post")  # "6 months post-stroke"
+    is_long = len(amount.limits[0]) == 1 and amount.limits[0][0].comparator[0] == ">"
+    if is_long and text_of(after[:1]) == "of" and has(after[1:4], Role.CONCEPT):  # "over 6 weeks of physical therapy"
+        return replace(merged([amount], Role.DETAIL), qualifier=Qualifier(f"for {amount.text}", understood=True))
+    if (is_named or is_recent or is_since) and len(amount.limits[0]) == 1:
         return as_window([amount], amount.limits[0][0])
     if has(after[:1], Role.RELATIVE) and text_of(after[:1]).lower() == "after":
         return replace(amount, value=NO_AGE)

@@ -25,6 +25,7 @@ from model.criteria.tree import (
     leaves,
     negated,
 )
+from model.criteria.windows import SHORT
 
 _DENIALS = (Role.NOT, Role.WITHOUT)
 _CONJUNCTIONS = (Role.AND, Role.BUT)
@@ -122,6 +123,8 @@ def _are_two_groups(first: Tokens, second: Tokens) -> bool:
 
 def _is_in_tail(tokens: Tokens, item: Tokens) -> bool:
     """The "or" of "itch due to eczema or psoriasis", and every one after "that", is inside the item."""
+    if has(item[-2:-1], Role.FOR) and has(item[-1:], Role.FILLER):  # "chemotherapy for this or any other cancer"
+        return True
     narrowing = tail(item)
     if any(token.value == "clause" for token in narrowing):
         return not has(opening(tokens), Role.TENSE, Role.PEOPLE) and (
@@ -147,7 +150,9 @@ def _ends_denial(item: Item, first: Tokens) -> bool:
 
 def _under_denial(tokens: Tokens) -> list[Token]:
     """ "No seizure for a year" is "no seizure within a year"."""
-    return [replace(t, window=replace(t.window, relation="within")) if t.window else t for t in tokens]
+    return [
+        replace(t, window=replace(t.window, relation="within")) if t.window and t.value != SHORT else t for t in tokens
+    ]
 
 
 def _joined(parts: Sequence[Rule], links: Sequence[Role | None], *, wanted: bool, link: Role | None) -> Rule:

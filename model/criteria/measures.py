@@ -27,10 +27,11 @@ from model.criteria.tree import (
 )
 from model.criteria.words import TIME_UNITS
 from model.terminology.concept import Concept
-from model.terminology.measurements import measurement
+from model.terminology.measurements import Measurement, measurement
 from model.terminology.units import convert, implied_unit
 
 BLOOD_PRESSURE = "observation:blood pressure"
+PREGNANCY_TEST = "observation:pregnancy test"
 NO_AGE = "length"  # the value of an amount of time that its sentence shows to be no age
 _BETWEEN = {Role.FILLER, Role.PREPOSITION, Role.GRADE, Role.EQUALS, Role.COLON, Role.MUST, Role.WINDOW, Role.ANCHOR}
 _BETWEEN |= {
@@ -44,6 +45,8 @@ _BETWEEN |= {
     Role.TENSE,
     Role.HEADING,
 }
+_SLIPS = {"mg/dL": "g/dL", "/mL": "/uL"}
+_FAR_BELOW = 100  # times
 _NEAR = 8  # words
 _OLDEST = 130
 _GESTATIONS = range(20, 44)  # weeks
@@ -155,6 +158,8 @@ def _has_unknown_unit(tokens: Tokens, at: int) -> bool:
 def _asks_only_test(name: Token, tokens: Tokens) -> bool:
     """ "EGFR mutation" asks for one, and "ER and PR status known" for no result in particular."""
     rest = re.findall(r"[a-z]+", name.source[name.start :].lower())
+    if name.concepts[0].id == PREGNANCY_TEST:
+        return True
     return has(tokens, Role.WORD, Role.METHOD) or not word_list("test done").isdisjoint(rest[:_NEAR])
 
 
@@ -193,6 +198,8 @@ def _in_units(concept: Concept, limits: Limits) -> Limits:
     known = measurement(concept)
     if known:
         limits = tuple(tuple(replace(b, unit=_meant(b.unit, concept, known.unit)) for b in bounds) for bounds in limits)
+    if known and known.unit:
+        limits = tuple(tuple(_plausible(bound, concept, known) for bound in bounds) for bounds in limits)
     numbers = [bound.number for bounds in limits for bound in bounds]
     usual = implied_unit(concept, max(numbers)) if known and known.unit else ""
     for bound in (bound for bounds in limits for bound in bounds):
@@ -201,6 +208,16 @@ def _in_units(concept: Concept, limits: Limits) -> Limits:
         if bound.unit not in ("", ULN, LLN) and convert(concept, bound.number, bound.unit, known.unit) is None:
             return ()
     return tuple(tuple(replace(bound, unit=bound.unit or usual or "") for bound in bounds) for bounds in limits)
+
+
+def _plausible(bound: Bound, concept: Concept, known: Measurement) -> Bound:
+    """Nobody has a hemoglobin of "9 mg/dL" or "1,500/mL" neutrophils: the number is right, and the unit a slip."""
+    number = convert(concept, bound.number, bound.unit, known.unit) if bound.unit in _SLIPS else None
+    meant = convert(concept, bound.number, _SLIPS[bound.unit], known.unit) if number else None
+    if number is None or meant is None or not known.lower_limit:
+        return bound
+    is_slip = number * _FAR_BELOW < known.lower_limit <= meant * _FAR_BELOW
+    return replace(bound, unit=_SLIPS[bound.unit]) if is_slip else bound
 
 
 def _meant(unit: str, concept: Concept, usual: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from model.chart import Kind
 from model.criteria.cues import is_among, longest_cue
 from model.criteria.roles import Role
-from model.criteria.tokens import Token, Tokens, has, merged, without
+from model.criteria.tokens import Token, Tokens, concepts_of, find, has, merged, without
 from model.criteria.tree import Qualifier, Tense
 
 _MOST_ALTERNATIVES = 8
@@ -42,6 +42,28 @@ def every_kind(tokens: Tokens) -> Tokens | None:
     return [merged(tokens, Role.FILLER)] if any(is_among(token, "all other kinds") for token in tokens) else None
 
 
+def manners(tokens: Tokens) -> Tokens | None:
+    """ "Clinical or radiologic evidence" is one item."""
+    are_alike = all(token.text.lower().endswith(("al", "ic", "ly")) for token in tokens[::2])
+    return [merged(tokens, Role.FILLER)] if are_alike else None
+
+
+def absent(tokens: Tokens) -> Tokens | None:
+    """ "Afebrile adults" are those with no fever, who are adults."""
+    if any(concept.kind != Kind.DIAGNOSIS for concept in concepts_of(tokens[1:])):
+        return None
+    end = replace(merged(tokens[:1], Role.NAIVE), start=tokens[0].end)
+    return [replace(tokens[0], role=Role.CONCEPT), end, replace(end, role=Role.BUT), *tokens[1:]]
+
+
+def both_sexes(tokens: Tokens) -> Tokens | None:
+    """ "Men or non-pregnant women over 18" are people over 18 who are not pregnant."""
+    if tokens[0].value == tokens[-1].value:
+        return None
+    words = [replace(t, role=Role.AND) if t.role == Role.COMMA else t for t in tokens[find(tokens, Role.NON) : -1]]
+    return [*words, replace(tokens[-1], role=Role.BUT), merged(tokens[-1:], Role.PEOPLE)]
+
+
 def same_head(tokens: Tokens) -> Tokens | None:
     """The last word of "investigational drug or therapy" and of "condition or disease" adds nothing."""
     first, last = tokens[0], tokens[-1]
@@ -63,7 +85,8 @@ def any_result(tokens: Tokens) -> Tokens | None:
 
 def in_the_past(tokens: Tokens) -> Tokens | None:
     """With no length of time after it."""
-    return [replace(tokens[0], role=Role.TENSE, value=Tense.EVER)] if tokens[0].text.lower() == "in the past" else None
+    is_past = tokens[0].text.lower().endswith((" past", " previous"))
+    return [replace(tokens[0], role=Role.TENSE, value=Tense.EVER)] if is_past else None
 
 
 def _either(tokens: Tokens, role: Role) -> Token:
@@ -93,6 +116,12 @@ def cause(tokens: Tokens) -> Tokens | None:
     is_treatment = any(concept.kind != Kind.DIAGNOSIS for concept in first.concepts[:1])
     is_link = link.role == Role.CAUSE or (is_treatment and is_among(link, "responses"))
     return [detail(tokens[:2]), *tokens[2:]] if is_link and head.concepts[0].kind == Kind.DIAGNOSIS else None
+
+
+def causes(tokens: Tokens) -> Tokens | None:
+    """ "Aspirin- or NSAID-induced asthma" is not met by aspirin."""
+    are_drugs = all(concept.kind == Kind.DRUG for concept in concepts_of(tokens))
+    return [detail(tokens)] if are_drugs and "induced" in tokens[-1].value else None
 
 
 def detail(tokens: Tokens) -> Token:

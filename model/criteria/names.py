@@ -18,8 +18,12 @@ def mend_names(tokens: Tokens, vocabulary: Vocabulary) -> list[Token]:
     kept: list[Token] = []
     for i, token in enumerate(tokens):
         after = tokens[i + 1 : i + _LONGEST_LIST]
-        if token.role == Role.CONCEPT:
+        if token.role == Role.CONCEPT and (surgery := _operated(token, after, vocabulary)):
+            kept.append(replace(token, concepts=surgery))
+        elif token.role == Role.CONCEPT:
             kept += _unfused(token, kept[-3:], after[:2], vocabulary)
+        elif token.role == Role.NOUN and (family := _family(token, kept[-1:], after[:1], vocabulary)):
+            kept.append(replace(token, role=Role.CONCEPT, concepts=family))
         elif token.role in _HALVES and (head := _shared_head(after)):
             last = head.split()[-1]
             concepts = vocabulary.named(f"{token.text} {head}") or vocabulary.named(f"{token.text} {last}")
@@ -31,6 +35,14 @@ def mend_names(tokens: Tokens, vocabulary: Vocabulary) -> list[Token]:
         else:
             kept.append(token)
     return kept
+
+
+def _operated(name: Token, after: Tokens, vocabulary: Vocabulary) -> tuple[Concept, ...]:
+    """ "Cataract or refractive surgery" is not met by a cataract."""
+    if not (has(after[:1], Role.OR, Role.SLASH) and has(after[1:2], Role.CONCEPT) and " " in after[1].text):
+        return ()
+    found = vocabulary.named(f"{name.text} {after[1].text.split()[-1]}")
+    return found if found and found[0].kind == after[1].concepts[0].kind != name.concepts[0].kind else ()
 
 
 def _shared_head(after: Tokens) -> str:
@@ -63,6 +75,13 @@ def _borrowed(word: Token, before: Tokens, after: Tokens, vocabulary: Vocabulary
         if concepts and name.concepts[0].is_a(concepts[0])
         else []
     )
+
+
+def _family(noun: Token, site: Tokens, after: Tokens, vocabulary: Vocabulary) -> tuple[Concept, ...]:
+    """A "shoulder disorder" is a musculoskeletal disease of the shoulder."""
+    name = table("sites.toml").get(site[0].value, {}).get("family") if has(site, Role.DETAIL) else None
+    is_disease = name and is_among(noun, "diseases") and not has(after, Role.CONCEPT, Role.WORD)
+    return (vocabulary[f"diagnosis:{name}"],) if is_disease else ()
 
 
 def _disease_of(site: Token, head: str, vocabulary: Vocabulary) -> tuple[Concept, ...]:

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from model.chart import Kind
-from model.criteria.cues import is_among
-from model.criteria.qualifiers import is_count, qualifiers_of
+from model.criteria.asides import TEST
+from model.criteria.cues import is_among, word_list
+from model.criteria.qualifiers import is_count, is_place, qualifiers_of
 from model.criteria.roles import LINKS, MODIFIERS, SILENT, Role
-from model.criteria.tokens import Token, Tokens, find, has, text_of
+from model.criteria.tokens import Token, Tokens, concepts_of, find, has, text_of
 from model.criteria.treatments import CANCER, OWN
 from model.criteria.tree import Has, Qualifier, Rule, Tense, Unread, Window, all_of, negated
+from model.criteria.windows import SHORT
 from model.terminology.concept import Concept, Route
 
 _BY_MOUTH_OR_NEEDLE = frozenset({"oral", "intravenous", "intramuscular", "subcutaneous"})
@@ -36,7 +38,12 @@ def read_named(tokens: Tokens, *, measured: bool) -> Rule:
         qualifiers.append(Qualifier(text_of(unknown) + " times" * (unknown == counts), understood=True))
     if count or not counts:
         unknown = []
+    if any(token.qualifier for token in unknown):  # it does not fit this kind of concept
+        qualifiers, unknown = [*qualifiers, Qualifier(text_of(unknown))], []
     qualifiers += [qualifier for words in (unknown, narrowing) if words for qualifier in qualifiers_of(words)]
+    lengths = [token for token in head if token.window and token.window.relation == "for"]
+    if lengths and len(lengths) < sum(token.role == Role.WINDOW for token in head):  # "for a week in the past year"
+        qualifiers.append(Qualifier(lengths[0].text, understood=True))
     is_naive = has(head, Role.NAIVE) or (not is_diagnosis and _has_ended(head))
     tenses = {Tense(token.value) for token in head if token.role == Role.TENSE}
     if is_naive and not is_diagnosis:
@@ -44,7 +51,7 @@ def read_named(tokens: Tokens, *, measured: bool) -> Rule:
     shared = Has(
         concepts[-1],
         tense=next((tense for tense in (Tense.PLANNED, Tense.NOW, Tense.EVER) if tense in tenses), Tense.PLAIN),
-        window=_window(head),
+        window=_window(head, is_diagnosis=is_diagnosis),
         suspected=has(head, Role.SUSPECTED),
         other=has(head, Role.OTHER),
         own=concepts[-1].id == CANCER and any(token.value == OWN for token in head),
@@ -85,7 +92,7 @@ def _concepts(head: Tokens) -> tuple[list[Concept], list[Qualifier]]:
         return concepts, []
     purposes = [
         Qualifier(f"for {c.name}", (named[c].text.lower(),), understood=True, indication=c)
-        if c.kind == Kind.DIAGNOSIS
+        if c.kind == Kind.DIAGNOSIS and TEST not in concepts[-1].ancestors
         else Qualifier(named[c].text)
         for c in others
     ]
@@ -95,13 +102,23 @@ def _concepts(head: Tokens) -> tuple[list[Concept], list[Qualifier]]:
 def _is_known(token: Token, head: Tokens, *, is_diagnosis: bool, measured: bool) -> bool:
     if token.role == Role.DETAIL and is_diagnosis and has(head[head.index(token) :], Role.THERAPY):
         return False  # "preventive medication for migraine"
-    if token.qualifier or token.role in SILENT or subject(token, head):
+    if token.qualifier and token.value in word_list("of a treatment"):
+        return not is_diagnosis  # "tuberculosis prophylaxis" is no tuberculosis
+    if token.role == Role.WINDOW and token.value == SHORT:
+        return is_diagnosis
+    if token.value == "by its cause":
+        return not has(head[: head.index(token)], Role.CONCEPT)  # "gout as the cause of pain"
+    if token.role == Role.FILLER and is_among(token, "of a test") and not (is_diagnosis or measured):
+        return not any(concept.kind == Kind.DRUG for concept in concepts_of(head))  # "estrogen status" is no use of it
+    if token.qualifier or token.role in SILENT or subject(token, head) or is_place(token, head):
         return True
     if token.role == Role.ENDED:
         return not is_diagnosis and _has_ended(head)
     if token.role == Role.ANSWER:
         return is_diagnosis and token.value in ("positive", "negative")
-    if token.role in (Role.THERAPY, Role.ALLERGY, Role.DOSE):
+    if token.role == Role.ALLERGY:
+        return any(concept.kind == Kind.DRUG for word in head for concept in word.concepts)
+    if token.role in (Role.THERAPY, Role.DOSE):
         return not is_diagnosis
     if token.role == Role.NOUN:  # "calcium disorders" are no use of calcium
         return is_diagnosis or token.value != "disease" or has(head[head.index(token) :], Role.WITH)
@@ -113,7 +130,9 @@ def _for_concept(shared: Has, concept: Concept, *, allergy: bool) -> Has:
         return _with_route(replace(shared, concept=concept, allergy=allergy), shared.qualifiers)
     is_said = shared.route != Route.UNSTATED and concept.kind == Kind.DIAGNOSIS  # "systemic infection"
     systemic = (Qualifier(shared.route, (shared.route,), understood=True),) if is_said else ()
-    return replace(shared, concept=concept, route=Route.UNSTATED, qualifiers=(*systemic, *shared.qualifiers))
+    implied = word_list("of any procedure") if concept.kind == Kind.PROCEDURE else ()
+    qualifiers = (*systemic, *(qualifier for qualifier in shared.qualifiers if qualifier.text not in implied))
+    return replace(shared, concept=concept, route=Route.UNSTATED, qualifiers=qualifiers)
 
 
 def _with_route(drug: Has, qualifiers: Sequence[Qualifier]) -> Has:
@@ -130,9 +149,11 @@ def _has_ended(tokens: Tokens) -> bool:
     return has(tokens, Role.ENDED) and any(token.window and token.window.relation == "for" for token in tokens)
 
 
-def _window(tokens: Tokens) -> Window | None:
-    window = next((token.window for token in tokens if token.window), None)
+def _window(tokens: Tokens, *, is_diagnosis: bool) -> Window | None:
+    windows = [token.window for token in tokens if token.window and (is_diagnosis or token.value != SHORT)]
+    window = min(windows, key=lambda each: each.relation == "for", default=None)
     if window and (has(tokens, Role.NAIVE) or _has_ended(tokens)):  # "drug-free for a month"
         return replace(window, relation="within")
     is_onset = any(token.text.lower() in ("diagnosed", "diagnosis") for token in tokens)
+    is_onset |= any(is_among(token, "beginnings") for token in tokens[: find(tokens, Role.CONCEPT)])
     return replace(window, relation="new") if window and window.relation == "within" and is_onset else window

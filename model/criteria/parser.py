@@ -6,10 +6,11 @@ from functools import lru_cache
 
 from model.criteria.asides import without_asides
 from model.criteria.chunks import chunk
-from model.criteria.cues import table
+from model.criteria.cues import table, word_list
 from model.criteria.guards import guarded, untreated
 from model.criteria.idioms import resolve_idioms
 from model.criteria.names import mend_names
+from model.criteria.organs import with_organ_functions
 from model.criteria.permissions import sets_condition
 from model.criteria.roles import SEPARATORS, Role
 from model.criteria.sentences import joining_word, read_lead, read_statement
@@ -92,12 +93,14 @@ def parse_criterion(criterion: Criterion, vocabulary: Vocabulary) -> Parsed:
     if any(len(line.tokens) > MOST_TOKENS_A_LINE for line in lines):
         return Parsed(Unread(criterion.wording), concepts)
     wanted = criterion.section == Section.INCLUSION
+    if len(lines) == 1:
+        lines = [replace(lines[0], tokens=with_organ_functions(lines[0].tokens, vocabulary, wanted=wanted))]
     lines = [replace(line, tokens=_prepared(line.tokens, vocabulary, wanted=wanted)) for line in lines]
     if any(_nesting(sentence) > _DEEPEST_NESTING for line in lines for sentence in split(line.tokens, Role.STOP)):
         return Parsed(Unread(criterion.wording), concepts)
     parts = _read_lines(lines, (), wanted, None)
     rule = (all_of if wanted else any_of)(parts) if parts else Unread(criterion.wording)
-    if wanted and _requires_nothing(lines):
+    if criterion.wording.strip(" .").lower() in word_list("nothing") or (wanted and _requires_nothing(lines)):
         rule = Remark(criterion.wording)
     rule = with_leaves(rule, lambda leaf: _defined(leaf, vocabulary))
     rule = untreated(rule, vocabulary) if wanted else rule

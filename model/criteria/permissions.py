@@ -7,7 +7,7 @@ from model.criteria.amendments import excepted, named
 from model.criteria.narrowed import subject
 from model.criteria.roles import EXCEPTIONS, SEPARATORS, SILENT, Role
 from model.criteria.tokens import Tokens, has, text_of, without
-from model.criteria.tree import Has, Leaf, Rule, Unless, Unread, all_of, any_of, leaves, with_leaves
+from model.criteria.tree import Has, Leaf, Measured, Rule, Tense, Unless, Unread, all_of, any_of, leaves, with_leaves
 from model.terminology.concept import Concept, Route
 
 _SAYS_NOTHING = (*SILENT, *SEPARATORS, Role.ALLOWED, Role.TENSE, Role.THERAPY, Role.NOUN, Role.EXAMPLE)
@@ -24,6 +24,10 @@ def waived(rule: Rule, permission: Tokens, *, wanted: bool) -> Rule:
     if by_its_route := by_route(rule, permission):
         return by_its_route
     permitted, unread = subjects(permission), Unread(text_of(permission))
+    is_plain = not without(permission, *_SAYS_NOTHING, Role.CONCEPT) and not sets_condition(permission)
+    is_support = is_plain and permitted and all(concept.kind != Kind.DIAGNOSIS for concept in permitted)
+    if is_support and all(isinstance(leaf, Measured) for leaf in leaves(rule)):  # "(transfusion allowed)"
+        return Unless(rule, any_of(Has(concept, tense=Tense.PLANNED) for concept in permitted))
     narrowed = excepted(rule, any_of(map(Has, permitted))) if permitted else None
     if narrowed and not isinstance(narrowed, Unless):
         return (all_of if wanted else any_of)([narrowed, unread]) if has(permission, *_DEMANDS) else narrowed

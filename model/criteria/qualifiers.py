@@ -1,18 +1,26 @@
 """What narrows a concept: a grade, a count, a cause, an indication, or words that are not understood."""
 
 from model.chart import Kind
-from model.criteria.cues import is_among
+from model.criteria.cues import is_among, table
+from model.criteria.measures import observed
 from model.criteria.roles import Role
 from model.criteria.tokens import Token, Tokens, concepts_of, has, text_of, without
+from model.criteria.treatments import REQUIRING
 from model.criteria.tree import Bound, Qualifier, Range
 
 _NUMERALS = ("0", "i", "ii", "iii", "iv", "v")
+_NARROWING = (Role.DETAIL, Role.HEADING)
 _SMALL_WORDS = (Role.FILLER, Role.PREPOSITION, Role.ANCHOR, Role.TENSE, Role.OTHER, Role.NOUN, Role.OR, Role.COMMA)
 
 
 def qualifiers_of(tokens: Tokens) -> list[Qualifier]:
-    text, words = text_of(tokens), without(tokens, *_SMALL_WORDS)
+    text = text_of(tokens)
+    words = [token for token in without(tokens, *_SMALL_WORDS) if not is_place(token, tokens)]
     roles = [token.role for token in words]
+    if roles == [Role.RELATIVE] and words[0].value == "clause" and has(tokens[-1:], Role.FILLER):
+        return []  # "... that occurred"
+    if roles[:1] == [Role.AMOUNT] and _is_size(words[0]) and are_sites(words[1:]):
+        return [Qualifier(text, understood=True)]  # "to over 25% of the bone marrow"
     if roles == [Role.GRADE, Role.AMOUNT] or roles == [Role.AMOUNT, Role.GRADE]:
         return [grade(text, *sorted(words, key=lambda token: token.role != Role.GRADE))]
     if len(words) == 2 and is_count(words[0]) and is_among(words[1], "counted"):
@@ -25,14 +33,30 @@ def qualifiers_of(tokens: Tokens) -> list[Qualifier]:
     is_relation = has(words[:1], Role.FOR, Role.THERAPY) or (
         has(words[:1], Role.RELATIVE) and words[0].value != "clause"
     )
+    # "That is progressing or requires treatment", "with oral medication"
+    is_treated = has(words, Role.THERAPY) and not has(tokens, Role.NOUN) and has(words[:1], Role.RELATIVE, Role.WITH)
+    if is_treated and all(t.role in (Role.DEGREE, Role.ROUTE, Role.THERAPY) or t.value == REQUIRING for t in words[1:]):
+        return [Qualifier(text, understood=True)]
     known = (Role.CONCEPT, Role.DEGREE, Role.DETAIL, Role.ROUTE, Role.THERAPY, Role.SUSPECTED, Role.AND, Role.SLASH)
     is_plain = is_relation and all(token.role in known or token.qualifier for token in words[1:])
     is_plain &= len(words) > 1 or not has(words, Role.RELATIVE, Role.FOR)
+    if is_among(tokens[0], "before an object") and has(words, Role.CONCEPT):  # "resection of a brain tumor"
+        is_plain = all((token.role in known or token.qualifier) and not observed(token) for token in words)
     named = concepts_of(words[1:])
     is_indication = (
         roles == [Role.FOR, Role.CONCEPT] and named[0].kind == Kind.DIAGNOSIS and not has(tokens, Role.OTHER)
     )
     return [Qualifier(text, (text.lower(),), understood=is_plain, indication=named[0] if is_indication else None)]
+
+
+def is_place(token: Token, phrase: Tokens) -> bool:
+    """The "region" of "lumbar region", and the "origin" of "of viral origin"."""
+    is_noun = token.role == Role.WORD and is_among(token, "places")
+    return is_noun and any(word.qualifier for word in phrase[: phrase.index(token)][-1:] if word.role in _NARROWING)
+
+
+def are_sites(tokens: Tokens) -> bool:
+    return bool(tokens) and all(token.value.split(" or ")[0] in table("sites.toml") for token in tokens)
 
 
 def is_count(token: Token) -> bool:

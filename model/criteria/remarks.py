@@ -13,8 +13,11 @@ from model.criteria.sharing import completed, is_elliptical, shared_opening
 from model.criteria.tokens import Token, Tokens, find, has, text_of, without
 from model.criteria.tree import (
     Has,
+    Leaf,
     Measured,
+    Not,
     Rule,
+    Tense,
     Unless,
     Unread,
     all_of,
@@ -27,6 +30,7 @@ from model.criteria.tree import (
 from model.criteria.windows import as_window
 
 LENT = (Role.TENSE, Role.WINDOW, Role.ALLERGY, Role.ROUTE, Role.DEGREE)  # what a remark borrows from its host
+_STARTS_LIMIT = (Role.COMMA, Role.THEN, Role.AMOUNT)
 
 
 class ReadClause(Protocol):
@@ -35,13 +39,20 @@ class ReadClause(Protocol):
 
 def amended(rule: Rule, host: Tokens, remark: Tokens, read_clause: ReadClause, *, wanted: bool) -> Rule:
     """With what a bracket or a later clause says of it. `host` holds the rule's own tokens."""
-    if has(remark, Role.ALLOWED, Role.ELIGIBLE):
-        return waived(rule, remark, wanted=wanted)
     if has(remark, Role.AMOUNT) and any(isinstance(leaf, Measured) for leaf in leaves(rule)):
         return _with_other_limit(rule, host, remark, read_clause, wanted=wanted)
+    if has(remark, Role.ALLOWED, Role.ELIGIBLE):
+        return waived(rule, remark, wanted=wanted)
     if longer := _with_other_window(rule, remark, read_clause, wanted=wanted):
         return longer
     if has(remark[:1], *EXCEPTIONS):
+        if at := _examples_of_host(remark):  # "arthritis other than gout, such as psoriatic arthritis"
+            examples = remark[at].inner or remark[at:]
+            if isinstance(rule, Not):
+                rule = Not(amended(rule.part, host, examples, read_clause, wanted=not wanted))
+            elif not wanted:
+                rule = amended(rule, host, examples, read_clause, wanted=wanted)
+            remark = remark[:at]
         if narrowed := by_route(rule, remark[1:]):
             return narrowed
         # "Unless due to Gilbert's syndrome" excuses whoever has it.
@@ -55,7 +66,12 @@ def amended(rule: Rule, host: Tokens, remark: Tokens, read_clause: ReadClause, *
         )
     if has(remark[:1], Role.IF):
         return Unless(rule, Unread(text_of(remark)))
-    if has(remark[:1], Role.NOT) or has(remark, Role.BARRED, Role.MUST, Role.MUST_NOT):
+    is_result = all(isinstance(leaf, Measured) for leaf in leaves(rule))
+    if has(remark[:1], Role.WITHOUT) or (has(remark[:1], Role.NOT) and is_result):  # "(no transfusion)"
+        absent = read_clause(remark[1:], wanted=not wanted, link=Role.OR)
+        if absent and all(isinstance(leaf, Has) for leaf in leaves(absent)) and is_understood(absent):
+            return all_of([rule, negated(with_leaves(absent, _at_present))])
+    if has(remark[:1], Role.NOT, Role.WITHOUT) or has(remark, Role.BARRED, Role.MUST, Role.MUST_NOT):
         return waived(rule, remark, wanted=wanted)
     words = without(remark, Role.EXAMPLE, Role.DEFINED)
     are_examples = has(remark[:1], Role.EXAMPLE) or any(token.text.lower() == "etc" for token in remark[-3:])
@@ -70,9 +86,22 @@ def amended(rule: Rule, host: Tokens, remark: Tokens, read_clause: ReadClause, *
         return rule
     if are_examples and (window := words[-1].window):  # "blood products, including plasma, within 3 months"
         rule = with_leaves(rule, lambda x: replace(x, window=x.window or window) if isinstance(x, Has) else x)
-    return (
-        exemplified(rule, body, are_taken=_is_about_use(host)) if are_examples else explained(rule, body, wanted=wanted)
-    )
+    if are_examples:
+        return exemplified(rule, body, are_taken=_is_about_use(host))
+    return explained(rule, body, wanted=wanted, is_defined=remark[0].text.lower().startswith("defined"))
+
+
+def _at_present(leaf: Leaf) -> Rule:
+    return replace(leaf, tense=Tense.NOW) if isinstance(leaf, Has) and leaf.tense == Tense.PLAIN else leaf
+
+
+def _examples_of_host(exception: Tokens) -> int | None:
+    at = next((i for i, token in enumerate(exception) if has([token, *token.inner[:1]], Role.EXAMPLE)), None)
+    if at is None or (exception[at].inner and at < len(exception) - 1):
+        return None
+    kinds, examples = subjects(exception[:at]), subjects(exception[at].inner or exception[at:])
+    is_apart = len(kinds) == 1 and "broad" not in kinds[0].tags and not any(c.is_a(kinds[0]) for c in examples)
+    return at if examples and is_apart and examples[0].kind == kinds[0].kind else None
 
 
 def _is_about_use(host: Tokens) -> bool:
@@ -87,10 +116,11 @@ def _first(tokens: Tokens) -> Token | None:
 
 def _with_other_limit(rule: Rule, host: Tokens, remark: Tokens, read_clause: ReadClause, *, wanted: bool) -> Rule:
     """ "AST ≤ 3 x ULN (≤ 5 x ULN with liver metastases)", "ECOG 0-1 (Karnofsky ≥ 70)"."""
-    words = without(remark, *EXCEPTIONS, Role.DEFINED, Role.EXAMPLE)
+    words = without(remark, *EXCEPTIONS, Role.DEFINED, Role.EXAMPLE, Role.ALLOWED, Role.ELIGIBLE, Role.MUST)
     limit, patients = words, None
     if (at := find(words, Role.IF, Role.FOR, Role.WITH)) is not None:
-        end = len(words) if has(words[:at], Role.AMOUNT) else find(words, Role.COMMA, Role.THEN) or len(words)
+        starts = (i for i, t in enumerate(words) if i > at + 1 and (t.role in _STARTS_LIMIT or observed(t)))
+        end = len(words) if has(words[:at], Role.AMOUNT) else next(starts, len(words))
         limit, patients = [*words[:at], *words[end:]], words[at + 1 : end]
     names = [token for token in host if observed(token)] if is_elliptical(limit) else []
     limits = [read_clause(completed(limit, [*host, name]), wanted=wanted) for name in names]
@@ -101,6 +131,8 @@ def _with_other_limit(rule: Rule, host: Tokens, remark: Tokens, read_clause: Rea
     ):
         return Unless(rule, Unread(text_of(remark)))
     other = (all_of if wanted else any_of)(others)
+    if not who and has(remark, Role.ALLOWED, Role.ELIGIBLE, Role.MUST):
+        return Unless(rule, Unread(text_of(remark)))
     if not who and not has(limit, Role.SEX):
         return any_of([rule, other])
     return Unless(rule, all_of([*([who] if who else []), other if wanted else negated(other)]))

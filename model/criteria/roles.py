@@ -19,6 +19,7 @@ class Role(StrEnum):
     WINDOW = auto()
 
     # Cues, which data/cues.toml explains
+    ABSENT = auto()
     ACCORDING = auto()
     AGE = auto()
     AGE_GROUP = auto()

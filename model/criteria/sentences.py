@@ -7,15 +7,17 @@ sentence  = lead ":" sentence {";" sentence} | clause {";" sentence}
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
+from model.chart import Kind
 from model.criteria.amendments import excepted, exemplified, explained, named
-from model.criteria.clauses import read_clause
+from model.criteria.clauses import conditional, read_clause
+from model.criteria.cues import is_among, table
 from model.criteria.lists import are_other_scales
 from model.criteria.permissions import sets_condition, waived
 from model.criteria.phrases import is_foreign, opening
 from model.criteria.remarks import amended
-from model.criteria.roles import EXCEPTIONS, PEOPLE, Role
+from model.criteria.roles import EXCEPTIONS, PEOPLE, SILENT, Role
 from model.criteria.sharing import is_elliptical, shared_opening
-from model.criteria.tokens import Tokens, find, has, split, text_of, without
+from model.criteria.tokens import Tokens, concepts_of, find, has, split, text_of, without
 from model.criteria.tree import (
     Age,
     AtLeast,
@@ -57,7 +59,7 @@ def read_statement(tokens: Tokens, *, wanted: bool, lead: Tokens = (), link: Rol
         if rule and not isinstance(rule, Remark) and (permits or has(sentence[:1], *EXCEPTIONS)):
             rule = waived(rule, sentence, wanted=wanted)
         elif permits:
-            rule = (Unread if sets_condition(sentence) else Remark)(text_of(sentence))
+            rule = _permission(sentence, wanted=wanted)
         elif more := _sentence([*shared_opening(lead, sentence), *sentence], wanted=wanted, link=link):
             if not rule or isinstance(rule, Remark):
                 rule = more
@@ -93,7 +95,10 @@ def read_lead(lead: Tokens, read_items: ReadItems, *, wanted: bool, link: Role |
     if not parts:
         return read_statement(lead, wanted=wanted)
     body = AtLeast(int(count), tuple(parts)) if count in ("2", "3") else _listed(parts, link, wanted=wanted)
-    return body if isinstance(body, Remark) else _under_lead(lead, words, body, wanted=wanted)
+    if isinstance(body, Remark):  # "Chemotherapy: not specified" asks for nothing, and "Untreated lymphoma:" does
+        is_statement = has(words, Role.DEGREE, Role.AMOUNT) or any(c.kind == Kind.DIAGNOSIS for c in concepts_of(words))
+        return read_statement(lead, wanted=wanted) if is_statement else body
+    return _under_lead(lead, words, body, wanted=wanted)
 
 
 def joining_word(parts: Sequence[Tokens]) -> Role | None:
@@ -102,9 +107,27 @@ def joining_word(parts: Sequence[Tokens]) -> Role | None:
     return Role.OR if Role.OR in edges else Role.AND if Role.AND in edges else None
 
 
+def _permission(sentence: Tokens, *, wanted: bool) -> Rule:
+    """ "Steroids are allowed" requires nothing. "... if the dose is stable" does, of whoever takes them."""
+    at = find(sentence, Role.ALLOWED, Role.ELIGIBLE) or 0
+    what, rest = sentence[:at], without(sentence[at + 1 :], Role.COMMA)
+    if not sets_condition(sentence):
+        is_verb = not has(rest[:1], Role.WORD, Role.CONCEPT) or (wanted and not has(what, Role.WORD, Role.CONCEPT))
+        is_verb &= wanted or not has(rest, Role.WORD, Role.CONCEPT)
+        return (Remark if is_verb or (wanted and is_among(sentence[at], "permits")) else Unread)(text_of(sentence))
+    is_condition = has(rest[:1], Role.IF) or any(is_among(token, "provided") for token in rest[:1])
+    what = what[(find(what, Role.COLON) or -1) + 1 :]
+    if wanted and is_condition and has(what, Role.CONCEPT) and not sets_condition(what):
+        rule = conditional(what, sentence[sentence.index(rest[0]) + 1 :], wanted=wanted)
+        if isinstance(rule, If) and is_understood(rule) and not has(rest, Role.ALLOWED, Role.COLON, Role.SEMICOLON):
+            return rule
+    return Unread(text_of(sentence))
+
+
 def _under_lead(lead: Tokens, words: Tokens, body: Rule, *, wanted: bool) -> Rule:
     says_more = has(words, Role.CONCEPT, Role.WORD, Role.DETAIL, Role.COHORT, Role.SOMEONE_ELSE, Role.AMOUNT, *PEOPLE)
-    head = read_clause(words, wanted=wanted) if says_more else None
+    is_title = _is_title(without(words, *SILENT, Role.TENSE), body)
+    head = read_clause(words, wanted=wanted) if says_more and not is_title else None
     if not head or (
         len(words) < 3
         and _concepts(body)
@@ -129,11 +152,24 @@ def _under_lead(lead: Tokens, words: Tokens, body: Rule, *, wanted: bool) -> Rul
     return ambiguous(explained(head, body, wanted=wanted), If(head, body))  # "Diabetes: HbA1c > 8%"
 
 
+def _is_title(words: Tokens, body: Rule) -> bool:
+    """ "Age:", "Weight:" and "Endocrine:" only say what the items are about."""
+    if len(words) != 1:
+        return False
+    is_test = bool(words[0].concepts) and all(c.kind == Kind.OBSERVATION for c in words[0].concepts)
+    is_test = is_test and "qualitative" not in words[0].concepts[0].tags
+    is_system = "disease" in table("sites.toml").get(words[0].value, {})
+    are_results = all(isinstance(leaf, Measured | Tested) for leaf in leaves(body))
+    return words[0].role == Role.AGE or ((is_test or is_system) and are_results)
+
+
 def _is_label(head: Rule, body: Rule) -> bool:
     """ "Renal failure: eGFR < 30" and "Heart disease: angina, heart failure" say what their lead means."""
     labels = [leaf.concept for leaf in named(head)]
-    is_general = all("broad" in label.tags or _DYSFUNCTION in label.ancestors for label in labels)
-    return bool(labels) and (is_general or any(x.concept.is_a(label) for x in named(body) for label in labels))
+    failures = {f"diagnosis:{site.get('impairment')}" for site in table("sites.toml").values()} | {_DYSFUNCTION}
+    is_general = all("broad" in label.tags or not failures.isdisjoint(label.ancestors) for label in labels)
+    is_repeated = any(x.concept.is_a(label) or label.is_a(x.concept) for x in named(body) for label in labels)
+    return bool(labels) and (is_general or is_repeated)
 
 
 def _repeats(head: Rule, body: Rule) -> bool:
@@ -181,7 +217,7 @@ def _sentence(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None
 def _is_value(tokens: Tokens) -> bool:
     """The colon of "Age: 18 and over" introduces no list."""
     rest = without(tokens, Role.FILLER, Role.GRADE, Role.PEOPLE, Role.SEX)
-    return has(rest[:1], Role.AMOUNT) or (has(rest[:1], Role.ANSWER) and not has(rest[1:2], Role.CONCEPT))
+    return has(rest[:1], Role.AMOUNT, Role.DEFINED) or (has(rest[:1], Role.ANSWER) and not has(rest[1:2], Role.CONCEPT))
 
 
 def _listed(parts: Sequence[Rule], link: Role | None, *, wanted: bool) -> Rule:

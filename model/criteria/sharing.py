@@ -28,7 +28,7 @@ _FRESH_STARTS = (Role.TENSE, Role.ALLERGY, Role.PEOPLE, Role.WITH, Role.PERSON, 
 
 
 def shared(items: Sequence[Tokens]) -> list[Tokens]:
-    whole = [list(item) for item in items]
+    whole: list[Tokens] = list(items)
     is_pair = len(items) == 2
     giver = 0
     for i in range(1, len(items)):
@@ -43,9 +43,10 @@ def shared(items: Sequence[Tokens]) -> list[Tokens]:
             whole[i] = [*_with_multiple(whole[i], whole[i + 1]), *_shared_closing(whole[i + 1], whole[i])]
             is_bare = not has(opening(items[i + 1]), Role.OTHER, Role.DEGREE, Role.FILLER)
             if is_bare or _is_purpose(whole[i + 1], whole[i]):
-                whole[i] += _shared_tail(whole[i + 1], whole[i], is_pair=is_pair)
+                whole[i] = [*whole[i], *_shared_tail(whole[i + 1], whole[i], is_pair=is_pair)]
         elif not has(opening(items[i + 1]), *_FRESH_STARTS) and not has(whole[i], Role.WINDOW):
-            whole[i] += [token for token in whole[i + 1][-2:] if token.role == Role.WINDOW]  # "... or change in dose"
+            # "... or change in dose within a month"
+            whole[i] = [*whole[i], *(token for token in whole[i + 1][-2:] if token.role == Role.WINDOW)]
     return whole
 
 
@@ -95,12 +96,9 @@ def _reaches(word: Token, taker: Tokens, *, is_pair: bool) -> bool:
     if not (word.qualifier or word.inner):
         return False
     named = concepts_of(taker)
-    if (
-        word.value in ("uncontrolled", "unstable")
-        and any("event" in concept.tags for concept in named[:1])
-        and not is_pair
-    ):
-        return False  # "..., unstable asthma or stroke"
+    is_of_state = word.value in word_list("degrees of a state")
+    if is_of_state and any("event" in c.tags or c.name.startswith("unstable") for c in named[:1]) and not is_pair:
+        return False  # "symptomatic heart failure, unstable angina or stroke"
     is_wide = word.value in word_list("wide degrees") or (word.role == Role.DEGREE and " or " in word.value)
     is_of_treatments = word.value not in table("sites.toml") and kind_of(taker) in (Kind.DRUG, Kind.PROCEDURE)
     return is_pair or is_wide or is_of_treatments or any(map(_is_general, named[:1]))
@@ -157,15 +155,21 @@ def _with_multiple(taker: Tokens, giver: Tokens) -> Tokens:
 def _shared_closing(giver: Tokens, taker: Tokens) -> Tokens:
     closing = giver[len(opening(giver)) :] or giver
     if any(map(observed, taker)) and any(map(observed, giver)) and not has(taker, Role.AMOUNT, Role.ANSWER):
-        return [token for token in closing if token.role in (Role.AMOUNT, Role.ANSWER, Role.WINDOW)]
-    if not has(taker, Role.CONCEPT, Role.WORD, Role.NOUN, Role.DETAIL) or has(
-        taker[len(opening(taker)) :], Role.TENSE
-    ):  # "... at any time"
+        return [t for t in closing if t.role in (Role.AMOUNT, Role.ANSWER, Role.WINDOW) or _is_other_limit(t, giver)]
+    tenses = [token for token in taker[len(opening(taker)) :] if token.role == Role.TENSE]
+    is_timeless = any(token.text.lower() != "history" for token in tenses)  # "... at any time"
+    if is_timeless or not has(taker, Role.CONCEPT, Role.WORD, Role.NOUN, Role.DETAIL):
         return []
     roles = {Role.WINDOW, Role.ENDED, *((Role.ALLERGY, Role.ANSWER) if kind_of(giver) == kind_of(taker) else ())}
     return [
         token for token in closing if token.role in roles and token not in tail(giver) and not has(taker, token.role)
     ]
+
+
+def _is_other_limit(token: Token, phrase: Tokens) -> bool:
+    """The bracket of "AST and ALT < 3 x ULN (< 5 x ULN with liver metastases)" is about both."""
+    is_remark = token.role == Role.BRACKET and has(phrase[: phrase.index(token)], Role.AMOUNT)
+    return is_remark and not any(map(observed, token.inner)) and has(token.inner, Role.CONCEPT, Role.WORD)
 
 
 def _is_purpose(giver: Tokens, taker: Tokens) -> bool:
@@ -176,7 +180,8 @@ def _is_purpose(giver: Tokens, taker: Tokens) -> bool:
 def _shared_tail(giver: Tokens, taker: Tokens, *, is_pair: bool) -> Tokens:
     """ "Surgery or trauma of the spine" is not any surgery; "asthma, gout or cancer of the eye" is any gout."""
     concept = next((concept for token in taker if (concept := subject(token, taker))), None)
-    if not concept or tail(taker):
+    is_kind_of_giver = concept and any(concept != other and concept.is_a(other) for other in concepts_of(giver)[:1])
+    if not concept or tail(taker) or (is_kind_of_giver and not is_pair) or any(map(observed, giver)):
         return []
     head = find(giver, Role.CONCEPT, Role.WORD) or 0
     after = giver[head + 1 :] if has(giver, Role.CONCEPT) else []
@@ -190,6 +195,7 @@ def _shared_tail(giver: Tokens, taker: Tokens, *, is_pair: bool) -> Tokens:
         has(narrowing[:1], Role.PREPOSITION, Role.WORD, Role.DETAIL, Role.WITH) and narrowing[0].value != REQUIRING
     )
     is_alike = (kind_of(giver) == kind_of(taker) and (is_pair or not is_near)) or _is_purpose(giver, taker)
+    is_alike |= is_pair and any(token.value in table("sites.toml") for token in narrowing)
     return (
         without(narrowing, Role.WINDOW, Role.BRACKET)
         if (is_general or is_alike) and kind_of(giver) != Kind.OBSERVATION

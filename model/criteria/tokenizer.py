@@ -14,16 +14,18 @@ from model.terminology.units import read_unit
 from model.terminology.vocabulary import Vocabulary
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[, ]\d{3})+(?:\.\d+)?|[1-9]\d{0,2}(?:\.000)+")
-_GRADE = re.compile(r"(IV|I{1,3}|V|[0-5])([A-Da-d]\d?)?\b|([ABC])\b")
+_GRADE = re.compile(r"(IV|I{1,3}|VI?|[0-5])([A-Da-d]\d?)?\b|([ABC])\b")
 _STAGE = re.compile(r"(?<=[Ss]tage )(IV|I{1,3}|V|[1-5])[A-Ca-c]?\b")
 _AFTER_NON = re.compile(r"\b[Nn]on[- ](\w+)")
-_ROMAN = {"I": 1, "II": 2, "III": 3, "IV": 4, "V": 5, "A": 1, "B": 2, "C": 3}
+_ROMAN = {"I": 1, "II": 2, "III": 3, "IV": 4, "V": 5, "VI": 6, "A": 1, "B": 2, "C": 3}
 _TYPOGRAPHY = str.maketrans(
     {
         **dict.fromkeys("‐‑‒–—−", "-"),
         **dict.fromkeys("‘’`", "'"),
         **dict.fromkeys("“”", '"'),
         "、": ",",
+        "。": ".",
+        "⁄": "/",
         "˃": ">",
         "˂": "<",
         "º": "°",
@@ -34,7 +36,10 @@ _WITHIN_GRADES = {Role.NUMBER, Role.DASH, Role.COMPARE, Role.EQUALS, Role.OR, Ro
 _WITHIN_GRADES |= {Role.PREPOSITION, Role.FILLER, Role.THROUGH, Role.BETWEEN, Role.OPEN, Role.CLOSE, Role.COLON}
 _LOST_SIGN = re.compile(r"(?<![\w)^])³")  # the Symbol font's "≥"
 # A space that was lost: "5xULN", "within14 days".
-_RUN_TOGETHER = re.compile(r"(?<![a-z])x(?=I?ULN|LLN)|\b(?:to|within|than|least|last|past)(?=\d)", re.IGNORECASE)
+_RUN_TOGETHER = re.compile(
+    r"(?<![a-z])x(?=I?ULN|LLN)|\b(?:to|or|within|than|least|last|past)(?=\d)|\bnon(?=metasta|pregnant|lactating|nursing)",
+    re.IGNORECASE,
+)
 _VERSION = re.compile(
     r"(?:version|ver\.?|v\.?) ?\d+(?:\.\d+)+|version \d+|\d+(?:th|rd|nd) (?:edition|ed\b)", re.IGNORECASE
 )
@@ -102,7 +107,7 @@ def _cue(pieces: Sequence[re.Match[str]], words: Sequence[str], at: int, vocabul
     if not (found := longest_cue(words, at)):
         return []
     cue, last = found
-    concepts = (vocabulary[cue.value],) if cue.role == Role.CONCEPT else ()
+    concepts = (vocabulary[cue.value],) if cue.role in (Role.CONCEPT, Role.ABSENT) else ()
     place = (pieces[at].string, pieces[at].start(), pieces[last].end())
     return [Token(cue.role, *place, cue.value, cue.number, concepts, qualifier=cue.qualifier)]
 
@@ -112,7 +117,8 @@ def _punctuated(tokens: Tokens) -> list[Token]:
     kept: list[Token] = []
     for i, token in enumerate(tokens):
         after = tokens[i + 1 : i + 2]
-        if token.role == Role.STOP and has(kept[-1:], Role.TIME, Role.UNIT) and after and after[0].text.islower():
+        goes_on = after and (after[0].text.islower() or has(after, Role.OPEN))
+        if token.role == Role.STOP and has(kept[-1:], Role.TIME, Role.UNIT) and goes_on:
             continue
         if token.role == Role.WORD and token.text == "?" and not has(after, Role.NUMBER, Role.GRADE, Role.LIMIT):
             token = replace(token, role=Role.STOP) if not after or after[0].text[0].isupper() else token

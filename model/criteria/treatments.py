@@ -30,7 +30,8 @@ def resolve_treatments(tokens: Tokens, vocabulary: Vocabulary, around: Tokens) -
         after = tokens[i + 1 :]
         if token.role == Role.REQUIRING:  # "diabetes requiring insulin" is diabetes on insulin
             role = Role.WITH if _names_treatment(after) else Role.RELATIVE if kept else Role.WORD
-            is_last = not after or has(after[:1], Role.STOP, Role.BRACKET, Role.SEMICOLON, Role.WINDOW)
+            rest = without(after, Role.FILLER)
+            is_last = not rest or has(rest[:1], Role.STOP, Role.BRACKET, Role.SEMICOLON, Role.WINDOW, Role.IF)
             token = replace(token, role=Role.FILLER if is_last else role, value=REQUIRING)
         elif token.role == Role.ENDED and _names_treatment(after) and any(map(_is_long, after)):
             token = replace(token, role=Role.NOT)  # "stopped aspirin or warfarin at least a week ago"

@@ -11,6 +11,7 @@ from model.criteria.tokens import Token, Tokens, concepts_of, find, has, merged
 from model.criteria.tree import Bound, Tense, Window
 
 SPAN = "span"  # the value of "for 3 months before screening", which may mean all of them or any
+SHORT = "short"  # and of "for less than 3 months", which tells only when a diagnosis began
 
 _FINDINGS = (Kind.DIAGNOSIS, Kind.OBSERVATION)
 _LAST = ("past", "previous", "preceding", "prior")
@@ -32,8 +33,11 @@ def window(tokens: Tokens) -> Tokens | None:
         negation = [merged(lead or [amount], Role.NOT)] if is_long or is_exact(bounds) else []
         return [*negation, window, *after[1:]]
     lasts = is_long or (has(lead, Role.FOR) and not has(lead, Role.WITHIN) and not is_recent)
-    if (len(bounds) == 2 and not is_exact(bounds)) or (lasts and bounds[0].comparator[0] == "<"):
+    if len(bounds) == 2 and not is_exact(bounds):
         return [merged(tokens, Role.WORD)]
+    if lasts and bounds[0].comparator[0] == "<":
+        short = replace(merged(tokens, Role.WINDOW), value=SHORT, window=Window("new", length(bounds[0])))
+        return [merged(tokens, Role.WORD) if has(after, Role.WORD, Role.CONCEPT, Role.THERAPY, Role.NOUN) else short]
     said_from = counted_back or (has(after[:1], Role.PREPOSITION) and after[0].text.lower() in ("of", "from"))
     named = (i for i, token in enumerate(after) if token.concepts and token.concepts[0].kind in _FINDINGS)
     start = after[: next((i for i in named if has(after[:i], Role.ANCHOR)), len(after))]  # "... of entry ALT < 40"
@@ -45,6 +49,24 @@ def window(tokens: Tokens) -> Tokens | None:
         return [merged(tokens, Role.WORD)]
     whole = as_window(tokens[: at + 1 + taken], replace(bounds[0], comparator=">=" if lasts else "<="))
     return [replace(whole, value=SPAN if lasts and counted_back and not is_long else ""), *after[taken:]]
+
+
+def ahead(tokens: Tokens) -> Tokens | None:
+    """ "In the next 6 months" and "within 6 months after baseline" are about what is planned."""
+    is_timed = has(tokens[:1], Role.WINDOW) or time_unit(tokens[-1])
+    is_ahead = is_timed and any(is_among(token, "ahead") for token in tokens[1:3])
+    return [replace(merged(tokens, Role.TENSE), value=Tense.PLANNED)] if is_ahead else None
+
+
+def numbered_visit(tokens: Tokens) -> Tokens | None:
+    """ "Screening visit 1"."""
+    return [merged(tokens, Role.ANCHOR)] if tokens[0].text.lower().endswith(("visit", "visits")) else None
+
+
+def over_the(tokens: Tokens) -> Tokens | None:
+    """ "Over the 3 months before" is no "more than 3 months"."""
+    is_window = merged(tokens[:2], Role.WORD).text.lower() == "over the" and time_unit(tokens[-1])
+    return [merged(tokens[:2], Role.WITHIN), tokens[-1]] if is_window else None
 
 
 def as_window(tokens: Tokens, bound: Bound) -> Token:

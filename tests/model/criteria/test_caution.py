@@ -24,6 +24,11 @@ from tests.model.criteria.reading import parsed
         "+ No fever (temperature below 38 °C)",
         "+ Asthma (for patients with gout)",
         "- Gout that may be considered a risk",
+        "- Tuberculosis prophylaxis",
+        "- Allergy to drugs used for sedation",
+        "- Prior knee replacement, as these patients may have contractures",
+        "- Steroids for less than 2 weeks",
+        "+ Ambulatory blood pressure",
         "+ No cancer but melanoma. Patients with melanoma are eligible, but must not have had surgery.",
     ],
 )

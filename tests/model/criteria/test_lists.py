@@ -48,3 +48,12 @@ test_lead_lines = readings(
     ("+ If diabetic, HbA1c must be below 9%", "IF diabetes mellitus THEN HbA1c below 9 %"),
     ("+ Allowed:\n- ibuprofen\n- antacids", "[requires nothing]"),
 )
+
+test_what_a_list_does_not_share_or_split = readings(
+    ("- Symptomatic gout, unstable angina or stroke", "gout (symptomatic) OR unstable angina OR stroke"),
+    ("- Cataract or refractive surgery", "cataract surgery OR refractive surgery"),
+    ("- Fracture or surgical intervention in the wrist", "fracture (wrist) OR surgery (wrist)"),
+    ("+ No chemotherapy for this or any other cancer", "NOT use of chemotherapy (for this or any other cancer)"),
+    ("- Colitis that required steroids or current colitis", "(colitis AND use of corticosteroid) OR current colitis"),
+    ("+ Weight: BMI below 33", "BMI below 33 kg/m²"),
+)

@@ -8,7 +8,8 @@ PAGE = Path(__file__).parents[3] / "docs" / "criteria.md"
 
 
 def test_examples(vocabulary):
-    rows = [line.strip("| ").split(" | ") for line in PAGE.read_text(encoding="utf-8").splitlines() if line[:2] == "| "]
+    section = PAGE.read_text(encoding="utf-8").split("\n## ")[1]
+    rows = [line.strip("| ").split(" | ") for line in section.splitlines() if line[:2] == "| "]
     examples = {row[1]: row[2] for row in rows[1:] if len(row) == 3}
     assert len(examples) > 10
     assert {text: parsed(f"+ {text}", vocabulary).in_words for text in examples} == examples

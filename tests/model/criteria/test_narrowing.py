@@ -46,3 +46,28 @@ test_drugs = readings(
     ("- Allergic to the study drug", "allergy to drug (the study drug)"),
     ("- Allergy to compounds similar to aspirin", "allergy to drug (compounds similar) OR allergy to aspirin"),
 )
+
+test_rates = readings(
+    ("- More than 3 alcoholic drinks per day", "alcohol use (More than 3 alcoholic drinks per day)"),
+    ("- Use of triptans on at least 9 days a month", "use of triptan (at least 9 days a month)"),
+    ("+ Smokes fewer than 8 cigarettes per day", "NOT smoking (at least 8 /day)"),
+)
+
+test_places_and_objects = readings(
+    ("- Radiotherapy to over 40% of the bone marrow", "radiation therapy (to over 40% of the bone marrow)"),
+    ("- Surgery in the lumbar region", "surgery (lumbar spine)"),
+    ("- Resection of a brain tumor", "resection (of a brain tumor)"),
+    ("- Malignant skin disorders", "skin disease (Malignant)"),
+    ("- Aspirin- or NSAID-induced urticaria", "urticaria (Aspirin- or NSAID-induced)"),
+    ("- Prior surgical debulking", "history of cytoreductive surgery"),
+    ("- Shoulder disorders", "musculoskeletal disease (shoulder)"),
+    ("+ Completed over 7 weeks of physical therapy", "history of physical therapy (for over 7 weeks)"),
+    ("- Sleepwalking", "sleepwalking"),
+)
+
+test_absence = readings(
+    ("+ Adequate renal and hepatic function", "NOT renal impairment (severe) AND NOT hepatic impairment (severe)"),
+    ("+ Normal kidney function", "NOT renal impairment"),
+    ("- Poor bone marrow reserve", "cytopenia (severe)"),
+    ("+ Afebrile adults", "NOT fever AND age at least 18 years"),
+)

@@ -35,3 +35,14 @@ test_groups_of_people = readings(
         "IF of childbearing potential THEN pregnancy test negative",
     ),
 )
+
+test_what_is_asked_of_one_sex_does_not_bar_the_other = readings(
+    ("+ Creatinine below 1.3 mg/dL (women)", "IF female THEN creatinine below 1.3 mg/dL"),
+    ("+ Men or non-pregnant women over 30", "NOT pregnancy AND age above 30 years"),
+    (
+        "+ Negative pregnancy test for women who have not had a hysterectomy",
+        "IF (female AND NOT hysterectomy) THEN pregnancy test negative",
+    ),
+    ("- In women, known gout", "IF female THEN gout"),
+    ("+ Not pregnant, as confirmed by a pregnancy test", "NOT pregnancy"),
+)

@@ -42,3 +42,27 @@ test_asides = readings(
     ("- Epilepsy. Note: other exclusion criteria may apply.", "epilepsy"),
     ("- Does the patient have gout?", "gout"),
 )
+
+test_permissions = readings(
+    ("+ Hemoglobin > 8.5 g/dL (transfusion allowed)", "hemoglobin above 8.5 g/dL UNLESS planned transfusion"),
+    (
+        "+ Statins are allowed if the dose has been stable for at least 5 weeks",
+        "IF use of statin THEN statin (stable) for at least 5 weeks",
+    ),
+    ("+ Untreated disease\n- Steroids allowed", "the study's disease (untreated)"),
+    ("- None", "[requires nothing]"),
+)
+
+test_other_limits_and_kinds = readings(
+    (
+        "+ AST and ALT < 90 U/L (< 200 U/L with liver metastases)",
+        "(AST below 90 U/L UNLESS (liver metastases AND AST below 200 U/L))"
+        " AND (ALT below 90 U/L UNLESS (liver metastases AND ALT below 200 U/L))",
+    ),
+    (
+        "- Arthritis other than osteoarthritis (e.g., lupus)",
+        "arthritis (except osteoarthritis) OR systemic lupus erythematosus",
+    ),
+    ("+ Dementia (MMSE 12-22)", "dementia AND MMSE 12 to 22"),
+    ("+ Hemoglobin > 8.5 mg/dL", "hemoglobin above 8.5 g/dL"),
+)

@@ -10,8 +10,11 @@ from tests.model.criteria.reading import parsed
 
 def test_every_concept_that_a_table_names_exists(vocabulary):
     measured_by = table("idioms.toml")["measured_by"]
-    diseases = [site["disease"] for site in table("sites.toml").values() if "disease" in site]
-    ids = [*table("cues.toml")["concept"], *(f"observation:{name}" for name in measured_by.values())]
+    keys = ("disease", "family", "impairment")
+    diseases = [site[key] for site in table("sites.toml").values() for key in keys if key in site]
+    diseases += table("idioms.toml")["portions"]
+    ids = [*table("cues.toml")["concept"], *table("cues.toml")["absent"]]
+    ids += [f"observation:{name}" for name in measured_by.values()]
     ids += [f"diagnosis:{name}" for name in [*diseases, *measured_by, *table("idioms.toml")["definitions"]]]
     assert [id for id in ids if not vocabulary.get(id)] == []
 

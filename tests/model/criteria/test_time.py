@@ -43,3 +43,15 @@ test_washouts = readings(
         "chemotherapy within the last 3 weeks (except mitomycin) OR mitomycin within the last 7 weeks",
     ),
 )
+
+test_other_windows = readings(
+    ("- Rifampin over the five months prior to entry", "rifampin within the last 5 months"),
+    ("- Vaccination in the month before screening", "vaccine within the last 1 month"),
+    ("- Recent (less than 40 days) stroke", "stroke (recent) within the last 40 days"),
+    ("- Initiation of a statin within 5 weeks", "statin begun within the last 5 weeks"),
+    ("- Insulin for over 2 weeks in the past year", "insulin (for over 2 weeks) within the last 1 year"),
+    ("+ Sciatica for less than 9 weeks", "sciatica begun within the last 9 weeks"),
+    ("- Surgery in the next 4 months", "planned surgery"),
+    ("- Surgery within 4 months after baseline", "planned surgery"),
+    ("- Current diagnosis or history of gout", "history of gout"),
+)
