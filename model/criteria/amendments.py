@@ -28,7 +28,7 @@ from model.criteria.tree import (
     with_leaves,
 )
 from model.criteria.words import in_words
-from model.terminology.concept import Concept
+from model.terminology.concept import Concept, Route
 from model.terminology.measurements import measurement
 from model.terminology.units import convert
 
@@ -77,7 +77,7 @@ def exemplified(head: Rule, examples: Rule, *, are_taken: bool = False) -> Rule:
     """With what follows "such as" or "including": each example meets it."""
     heads = named(head)
     inherited = [qualifier for leaf in heads for qualifier in leaf.qualifiers if not qualifier.understood]
-    inherited += [q for leaf in heads for q in leaf.qualifiers if q.understood and q.text.startswith("for ")]
+    inherited += [q for leaf in heads for q in leaf.qualifiers if q.understood and _holds_for_examples(q)]
     if any(leaf.concept.id == _INVESTIGATIONAL for leaf in heads):
         inherited.append(Qualifier("investigational", ("investigational", "experimental"), understood=True))
 
@@ -89,7 +89,9 @@ def exemplified(head: Rule, examples: Rule, *, are_taken: bool = False) -> Rule:
         ):
             return Unread(leaf.concept.name)  # "contraindication to drugs such as aspirin" is not met by aspirin
         return replace(
-            leaf, qualifiers=(*leaf.qualifiers, *inherited), other=any(head.other for head in [leaf, *heads])
+            leaf,
+            qualifiers=tuple(dict.fromkeys((*leaf.qualifiers, *inherited))),
+            other=any(head.other for head in [leaf, *heads]),
         )
 
     known = [leaf for leaf in leaves(examples) if not isinstance(leaf, Unread | ForPerson)]
@@ -114,10 +116,15 @@ def excepted(
     concepts = dict.fromkeys([*(leaf.concept for leaf in named(exception) if leaf not in denied), *mentioned])
     kinds = [concept for concept in concepts if concept not in heads and any(map(concept.is_a, heads))]
     families = {h.kind for h in heads if are_kinds and (kinds or "broad" in h.tags or "class" in h.tags)}
+    plain = [leaf for leaf in leaves(exception) if isinstance(leaf, Has) and leaf not in denied]
+    if are_kinds and heads and not any(leaf.qualifiers or leaf.window for leaf in plain):  # "surgery except biopsy"
+        families |= {Kind.DIAGNOSIS} if heads[0].kind == Kind.DIAGNOSIS else {Kind.DRUG, Kind.PROCEDURE}
     strays = [c for c in concepts if c.kind in families and c not in kinds and not any(head.is_a(c) for head in heads)]
     kinds += strays
     if not kinds:
-        return Unless(rule, exception)
+        is_same = any(leaf.concept in heads and not (leaf.qualifiers or leaf.route != Route.UNSTATED) for leaf in plain)
+        timed = with_window(rule, window) if are_kinds and any(leaf.concept in heads for leaf in plain) else rule
+        return Unless(timed, Unread(f"some {in_words(exception)}") if is_same and are_kinds else exception)
 
     def without_kinds(leaf: Leaf) -> Rule:
         if not isinstance(leaf, Has):
@@ -139,6 +146,10 @@ def excepted(
     return Unless(with_leaves(rule, without_kinds), any_of(rest)) if rest else with_leaves(rule, without_kinds)
 
 
+def with_window(rule: Rule, window: Window | None) -> Rule:
+    return with_leaves(rule, lambda x: replace(x, window=x.window or window) if isinstance(x, Has) else x)
+
+
 def named(rule: Rule) -> list[Has]:
     return [leaf for leaf in leaves(rule) if isinstance(leaf, Has)]
 
@@ -146,6 +157,11 @@ def named(rule: Rule) -> list[Has]:
 def _narrowed(head: Rule, words: Rule, *, wanted: bool) -> Rule:
     """Words that are not understood may narrow a concept, and may waive a number."""
     return Unless(head, words) if wanted and not named(head) else all_of([head, words])
+
+
+def _holds_for_examples(qualifier: Qualifier) -> bool:
+    """A purpose, a dose or a count."""
+    return qualifier.text.startswith("for ") or (not qualifier.wordings and any(map(str.isdigit, qualifier.text)))
 
 
 def _has_unit(concept: Concept) -> bool:

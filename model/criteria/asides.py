@@ -114,8 +114,8 @@ def _source(tokens: Tokens) -> int:
         is_part = token.role in (*_BETWEEN, *_IN_TITLE, Role.SOURCE) or (is_name and not (is_cited and is_scale))
         is_part |= token.role == Role.COMMA and (depth > 0 or has(tokens[i + 1 : i + 2], Role.SOURCE))
         is_next_item = is_cited and token.concepts and has(tokens[i - 1 : i], Role.OR, Role.AND, Role.SLASH)
-        is_grade = token.role == Role.GRADE and has(tokens[i + 1 : i + 2], Role.NUMBER, Role.COMPARE)
-        if depth < 0 or not is_part or is_next_item or is_grade or plain > _MOST_PLAIN_WORDS:
+        is_numbered = token.role in (Role.GRADE, Role.COHORT) and has(tokens[i + 1 : i + 2], Role.NUMBER, Role.COMPARE)
+        if depth < 0 or not is_part or is_next_item or is_numbered or plain > _MOST_PLAIN_WORDS:
             break
         is_cited |= token.role == Role.SOURCE
         is_year = token.role == Role.NUMBER and (token.number > 1900 or has(tokens[i - 1 : i], Role.SOURCE))

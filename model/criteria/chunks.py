@@ -95,6 +95,7 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
         (f"WITHIN {_OF_THE} AMOUNT", amounts.inside),
         ("[GRADE CONCEPT] FILLER? PREPOSITION? AMOUNT OR WORD", amounts.or_worse),
         ("AMOUNT (COMMA? FILLER)? COMMA? ONWARD TIME? OLD?", amounts.compared),
+        ("ONWARD (?=[CONCEPT THERAPY])", modifiers.or_under),
         ("AMOUNT ([COMMA AND OR SLASH BUT]{0,2} GRADE? AMOUNT)+", amounts.several),
         (
             f"([WITHIN FOR] [FILLER PREPOSITION TENSE]{{0,3}} | (?<=PREPOSITION) TENSE)? AMOUNT"
@@ -110,7 +111,7 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
         ("WINDOW DOSE", _as(Role.WORD)),  # "for 4 hours a day"
         ("RELATIVE FILLER? (?=WINDOW)", lambda tokens: [] if tokens[0].text.lower() == "during" else None),
         ("[DEGREE DETAIL ROUTE] [OR SLASH] FILLER | FILLER [OR SLASH] [DEGREE DETAIL ROUTE]", modifiers.every_kind),
-        ("DEGREE AND DEGREE", modifiers.contraries),
+        ("[DEGREE DETAIL] AND [DEGREE DETAIL]", modifiers.contraries),
         ("ANSWER [OR SLASH] ANSWER", modifiers.any_result),
         ("ROUTE ROUTE", lambda tokens: tokens[1:] if tokens[0].value == tokens[1].value else None),
         (f"BEFORE {_STUDY_DAY} ANCHOR {_STUDY_DAY} (?![WORD CONCEPT NOUN])", _as(Role.FILLER)),

@@ -9,7 +9,7 @@ from model.criteria.narrowed import tail
 from model.criteria.phrases import is_foreign, opening
 from model.criteria.roles import SEPARATORS, SILENT, Role
 from model.criteria.sharing import kind_of, shared, starts_afresh
-from model.criteria.tokens import Token, Tokens, find, has, without
+from model.criteria.tokens import Token, Tokens, find, has, text_of, without
 from model.criteria.treatments import REQUIRING
 from model.criteria.tree import (
     Age,
@@ -130,7 +130,7 @@ def _is_in_tail(tokens: Tokens, item: Tokens) -> bool:
         return not has(opening(tokens), Role.TENSE, Role.PEOPLE) and (
             not has(tokens, Role.AMOUNT) or has(narrowing, Role.AMOUNT)
         )
-    is_relation = has(narrowing[:1], Role.RELATIVE, Role.FOR)
+    is_relation = has(narrowing[:1], Role.RELATIVE, Role.FOR) or text_of(narrowing[:1]) == "by"
     return (
         is_relation
         and kind_of(narrowing) == kind_of(tokens)

@@ -56,6 +56,13 @@ def absent(tokens: Tokens) -> Tokens | None:
     return [replace(tokens[0], role=Role.CONCEPT), end, replace(end, role=Role.BUT), *tokens[1:]]
 
 
+def or_under(tokens: Tokens) -> Tokens | None:
+    """ "... or under dialysis" follows no number."""
+    link, _, word = tokens[0].text.lower().partition(" ")
+    under = replace(tokens[0], role=Role.COMPARE, start=tokens[0].end - len(word))
+    return [replace(tokens[0], role=Role(link), end=under.start), under] if word == "under" else None
+
+
 def both_sexes(tokens: Tokens) -> Tokens | None:
     """ "Men or non-pregnant women over 18" are people over 18 who are not pregnant."""
     if tokens[0].value == tokens[-1].value:
@@ -75,7 +82,8 @@ def contraries(tokens: Tokens) -> Tokens | None:
     """Nothing is both "acute and chronic", or "moderate and severe"."""
     names = {tokens[0].value, tokens[-1].value}
     is_scale = names <= {"acute", "chronic"} or names <= {"mild", "moderate", "severe"}
-    return [_either(tokens, Role.DEGREE)] if is_scale else None
+    is_denied = any(word in names for token in tokens if token.qualifier for word in token.qualifier.contraries)
+    return [_either(tokens, Role.DEGREE)] if is_scale or is_denied else None
 
 
 def any_result(tokens: Tokens) -> Tokens | None:

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from model.criteria.cues import PIECE, is_among, longest_cue, table
+from model.criteria.cues import PIECE, is_among, longest_cue, table, word_list
 from model.criteria.roles import Role
-from model.criteria.tokens import Token, Tokens, has, without
+from model.criteria.tokens import Token, Tokens, concepts_of, has, text_of, without
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
 
@@ -18,10 +18,9 @@ def mend_names(tokens: Tokens, vocabulary: Vocabulary) -> list[Token]:
     kept: list[Token] = []
     for i, token in enumerate(tokens):
         after = tokens[i + 1 : i + _LONGEST_LIST]
-        if token.role == Role.CONCEPT and (surgery := _operated(token, after, vocabulary)):
-            kept.append(replace(token, concepts=surgery))
-        elif token.role == Role.CONCEPT:
-            kept += _unfused(token, kept[-3:], after[:2], vocabulary)
+        if token.role == Role.CONCEPT:
+            whole = _with_head(token, after, vocabulary) or _with_site(token, kept[-3:], vocabulary)
+            kept += [replace(token, concepts=whole)] if whole else _unfused(token, kept[-3:], after[:2], vocabulary)
         elif token.role == Role.NOUN and (family := _family(token, kept[-1:], after[:1], vocabulary)):
             kept.append(replace(token, role=Role.CONCEPT, concepts=family))
         elif token.role in _HALVES and (head := _shared_head(after)):
@@ -37,12 +36,21 @@ def mend_names(tokens: Tokens, vocabulary: Vocabulary) -> list[Token]:
     return kept
 
 
-def _operated(name: Token, after: Tokens, vocabulary: Vocabulary) -> tuple[Concept, ...]:
-    """ "Cataract or refractive surgery" is not met by a cataract."""
-    if not (has(after[:1], Role.OR, Role.SLASH) and has(after[1:2], Role.CONCEPT) and " " in after[1].text):
+def _with_head(name: Token, after: Tokens, vocabulary: Vocabulary) -> tuple[Concept, ...]:
+    """ "Cataract or refractive surgery" is not met by a cataract, nor "opioid or alcohol abuse" by an opioid."""
+    head = _shared_head(after) if has(after[:1], *_JOINERS) else ""
+    found = vocabulary.named(f"{name.text} {head.split()[-1]}") if head else ()
+    is_new = found and found[0].kind != name.concepts[0].kind and found[0] not in concepts_of(after[:8])
+    return found if is_new else ()
+
+
+def _with_site(name: Token, before: Tokens, vocabulary: Vocabulary) -> tuple[Concept, ...]:
+    """ "Gastric ulcer or bleeding" is not any bleeding. "Kidney disease or cancer" is any cancer."""
+    earlier = without(before, *_JOINERS)
+    if not (is_among(name, "local findings") and has(before[-1:], *_JOINERS) and has(earlier[-1:], Role.CONCEPT)):
         return ()
-    found = vocabulary.named(f"{name.text} {after[1].text.split()[-1]}")
-    return found if found and found[0].kind == after[1].concepts[0].kind != name.concepts[0].kind else ()
+    site, _, head = earlier[-1].text.lower().rpartition(" ")
+    return vocabulary.named(f"{site} {name.text}") if site and head not in word_list("diseases") else ()
 
 
 def _shared_head(after: Tokens) -> str:
@@ -93,7 +101,8 @@ def _disease_of(site: Token, head: str, vocabulary: Vocabulary) -> tuple[Concept
 def _unfused(name: Token, before: Tokens, after: Tokens, vocabulary: Vocabulary) -> Tokens:
     """In "advanced or metastatic breast cancer" the name's first word is one of two degrees."""
     joined = [token for token in before if token.role not in _JOINERS]
-    follows = has(before[-1:], Role.OR, Role.SLASH) and has(joined[-1:], Role.DEGREE, Role.DETAIL, Role.ROUTE)
+    is_kind = has(joined[-1:], Role.DEGREE, Role.DETAIL, Role.ROUTE) or text_of(joined[-1:]).lower() == "local"
+    follows = has(before[-1:], Role.OR, Role.SLASH) and is_kind
     first, _, rest = name.text.partition(" ")
     is_spread = first.lower() == "metastatic"
     if is_spread and not rest:

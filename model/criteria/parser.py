@@ -100,11 +100,17 @@ def parse_criterion(criterion: Criterion, vocabulary: Vocabulary) -> Parsed:
         return Parsed(Unread(criterion.wording), concepts)
     parts = _read_lines(lines, (), wanted, None)
     rule = (all_of if wanted else any_of)(parts) if parts else Unread(criterion.wording)
-    if criterion.wording.strip(" .").lower() in word_list("nothing") or (wanted and _requires_nothing(lines)):
+    if _is_empty(lines) or (wanted and _requires_nothing(lines)):
         rule = Remark(criterion.wording)
     rule = with_leaves(rule, lambda leaf: _defined(leaf, vocabulary))
     rule = untreated(rule, vocabulary) if wanted else rule
     return Parsed(guarded(rule, criterion.wording, wanted=wanted), concepts)
+
+
+def _is_empty(lines: Sequence[_Line]) -> bool:
+    """ "None", or a heading that was parted from its list."""
+    text = " ".join(line.text for line in lines).strip(" .:-").lower()
+    return text in word_list("nothing")
 
 
 def _requires_nothing(lines: Sequence[_Line]) -> bool:

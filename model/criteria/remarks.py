@@ -1,10 +1,12 @@
 """What a bracket or a later clause says of the rule before it: an exception, examples, or another limit."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Protocol
 
-from model.criteria.amendments import excepted, exemplified, explained
+from model.criteria.amendments import excepted, exemplified, explained, with_window
 from model.criteria.amounts import time_unit
+from model.criteria.cues import is_among
 from model.criteria.measures import observed
 from model.criteria.permissions import by_route, subjects, waived
 from model.criteria.phrases import is_foreign
@@ -53,6 +55,8 @@ def amended(rule: Rule, host: Tokens, remark: Tokens, read_clause: ReadClause, *
             elif not wanted:
                 rule = amended(rule, host, examples, read_clause, wanted=wanted)
             remark = remark[:at]
+        if (at := _clause_of_host(remark)) is not None:  # "a disease other than gout that may cause pain"
+            rule = Unless(rule, Unread(text_of(remark[at:])))
         if narrowed := by_route(rule, remark[1:]):
             return narrowed
         # "Unless due to Gilbert's syndrome" excuses whoever has it.
@@ -73,7 +77,10 @@ def amended(rule: Rule, host: Tokens, remark: Tokens, read_clause: ReadClause, *
             return all_of([rule, negated(with_leaves(absent, _at_present))])
     if has(remark[:1], Role.NOT, Role.WITHOUT) or has(remark, Role.BARRED, Role.MUST, Role.MUST_NOT):
         return waived(rule, remark, wanted=wanted)
-    words = without(remark, Role.EXAMPLE, Role.DEFINED)
+    if isinstance(rule, Not):  # "at most one chemotherapy (single or combined)"
+        return negated(amended(rule.part, host, remark, read_clause, wanted=not wanted))
+    words = without([replace(t, role=Role.COMMA) if t.role == Role.EXAMPLE else t for t in remark], Role.DEFINED)
+    words = words[has(remark[:1], Role.EXAMPLE) :]
     are_examples = has(remark[:1], Role.EXAMPLE) or any(token.text.lower() == "etc" for token in remark[-3:])
     if are_examples and not has(words, Role.AMOUNT, Role.WITH):
         words = [replace(token, role=Role.OR) if token.role == Role.AND else token for token in words]
@@ -84,8 +91,8 @@ def amended(rule: Rule, host: Tokens, remark: Tokens, read_clause: ReadClause, *
     link = Role.OR if are_examples or not any(map(observed, words)) else None
     if not (body := read_clause([*shared_opening(borrowed, words), *words], wanted=wanted, link=link)):
         return rule
-    if are_examples and (window := words[-1].window):  # "blood products, including plasma, within 3 months"
-        rule = with_leaves(rule, lambda x: replace(x, window=x.window or window) if isinstance(x, Has) else x)
+    if are_examples or (not wanted and has(words, Role.COMMA)):  # "blood products, including plasma, within 3 months"
+        rule = with_window(rule, words[-1].window)
     if are_examples:
         return exemplified(rule, body, are_taken=_is_about_use(host))
     return explained(rule, body, wanted=wanted, is_defined=remark[0].text.lower().startswith("defined"))
@@ -93,6 +100,11 @@ def amended(rule: Rule, host: Tokens, remark: Tokens, read_clause: ReadClause, *
 
 def _at_present(leaf: Leaf) -> Rule:
     return replace(leaf, tense=Tense.NOW) if isinstance(leaf, Has) and leaf.tense == Tense.PLAIN else leaf
+
+
+def _clause_of_host(exception: Tokens) -> int | None:
+    pairs = enumerate(pairwise(exception))
+    return next((i for i, (word, after) in pairs if word.value == "clause" and is_among(after, "modals")), None)
 
 
 def _examples_of_host(exception: Tokens) -> int | None:

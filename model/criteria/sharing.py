@@ -87,16 +87,17 @@ def shared_opening(giver: Tokens, taker: Tokens, *, is_pair: bool = True) -> Tok
         for token in lead
         if token.role in roles
         and not has(own if token.role in _NARROWING else taker, token.role)
-        and (token.role not in _NARROWING or _reaches(token, taker, is_pair=is_pair))
+        and (token.role not in _NARROWING or _reaches(token, giver, taker, is_pair=is_pair))
     ]
 
 
-def _reaches(word: Token, taker: Tokens, *, is_pair: bool) -> bool:
+def _reaches(word: Token, giver: Tokens, taker: Tokens, *, is_pair: bool) -> bool:
     """ "Chronic pancreatitis, gout or lupus" is about any gout. "Lumbar fracture, cyst or tumor" is all lumbar."""
     if not (word.qualifier or word.inner):
         return False
     named = concepts_of(taker)
-    is_of_state = word.value in word_list("degrees of a state")
+    is_of_state = not word_list("degrees of a state").isdisjoint(word.value.split(" or "))
+    is_of_state |= word.value == "severe" and any("event" not in c.tags for c in concepts_of(giver)[:1])
     if is_of_state and any("event" in c.tags or c.name.startswith("unstable") for c in named[:1]) and not is_pair:
         return False  # "symptomatic heart failure, unstable angina or stroke"
     is_wide = word.value in word_list("wide degrees") or (word.role == Role.DEGREE and " or " in word.value)
@@ -154,12 +155,16 @@ def _with_multiple(taker: Tokens, giver: Tokens) -> Tokens:
 
 def _shared_closing(giver: Tokens, taker: Tokens) -> Tokens:
     closing = giver[len(opening(giver)) :] or giver
+    if not closing:
+        return []
     if any(map(observed, taker)) and any(map(observed, giver)) and not has(taker, Role.AMOUNT, Role.ANSWER):
         return [t for t in closing if t.role in (Role.AMOUNT, Role.ANSWER, Role.WINDOW) or _is_other_limit(t, giver)]
     tenses = [token for token in taker[len(opening(taker)) :] if token.role == Role.TENSE]
     is_timeless = any(token.text.lower() != "history" for token in tenses)  # "... at any time"
     if is_timeless or not has(taker, Role.CONCEPT, Role.WORD, Role.NOUN, Role.DETAIL):
         return []
+    if has(closing[-1].inner[:1], Role.EXAMPLE) and closing[-1].inner[-1].window:  # "..., such as stroke, in a year"
+        closing = [*closing, closing[-1].inner[-1]]
     roles = {Role.WINDOW, Role.ENDED, *((Role.ALLERGY, Role.ANSWER) if kind_of(giver) == kind_of(taker) else ())}
     return [
         token for token in closing if token.role in roles and token not in tail(giver) and not has(taker, token.role)

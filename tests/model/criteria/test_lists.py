@@ -51,6 +51,12 @@ test_lead_lines = readings(
 
 test_what_a_list_does_not_share_or_split = readings(
     ("- Symptomatic gout, unstable angina or stroke", "gout (symptomatic) OR unstable angina OR stroke"),
+    ("- Severe asthma, gout or stroke", "asthma (severe) OR gout (severe) OR stroke"),
+    ("- Opioid or alcohol abuse", "opioid use disorder OR alcohol use disorder"),
+    ("- Gastrointestinal perforation or bleeding", "gastrointestinal perforation OR gastrointestinal bleeding"),
+    ("- Local or systemic infection", "infection"),
+    ("- Primary and secondary gout", "gout (primary or secondary)"),
+    ("- Anemia (hemoglobin < 8 g/dL) or under dialysis", "hemoglobin below 8 g/dL OR current dialysis"),
     ("- Cataract or refractive surgery", "cataract surgery OR refractive surgery"),
     ("- Fracture or surgical intervention in the wrist", "fracture (wrist) OR surgery (wrist)"),
     ("+ No chemotherapy for this or any other cancer", "NOT use of chemotherapy (for this or any other cancer)"),

@@ -51,6 +51,7 @@ test_permissions = readings(
     ),
     ("+ Untreated disease\n- Steroids allowed", "the study's disease (untreated)"),
     ("- None", "[requires nothing]"),
+    ("+ Performance status:", "[requires nothing]"),
 )
 
 test_other_limits_and_kinds = readings(
@@ -62,6 +63,15 @@ test_other_limits_and_kinds = readings(
     (
         "- Arthritis other than osteoarthritis (e.g., lupus)",
         "arthritis (except osteoarthritis) OR systemic lupus erythematosus",
+    ),
+    ("- Prior surgery except biopsy", "history of surgery (except biopsy)"),
+    (
+        "- Over 5 cycles of an alkylating agent, such as melphalan",
+        "use of alkylating agent (Over 5 cycles) OR use of melphalan (Over 5 cycles)",
+    ),
+    (
+        "- Gout or infection, such as pneumonia, within 5 weeks",
+        "gout within the last 5 weeks OR infection within the last 5 weeks OR pneumonia within the last 5 weeks",
     ),
     ("+ Dementia (MMSE 12-22)", "dementia AND MMSE 12 to 22"),
     ("+ Hemoglobin > 8.5 mg/dL", "hemoglobin above 8.5 g/dL"),
