@@ -85,6 +85,9 @@ class Broker:
             channel = connection.ensure_connection(max_retries=0).channel()
             return [QueueState(*self._app.amqp.queues[name](channel).queue_declare()) for name in QUEUES]
 
+    def close(self) -> None:
+        self._app.close()
+
     @contextmanager
     def _explained(self) -> Iterator[None]:
         transport = self._app.connection_for_write()
