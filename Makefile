@@ -4,7 +4,7 @@ TORCH := torch==2.13.0
 PORT ?= 8103
 DATA ?= ../shared/data
 
-.PHONY: install demo test lint sandbox stack chaos weights model-card gpu-test gpu-bench bench
+.PHONY: install demo test fuzz lint sandbox stack chaos weights model-card gpu-test gpu-bench bench
 
 install: .venv/installed
 
@@ -19,6 +19,9 @@ demo: install
 
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+fuzz: install
+	$(BIN)/pytest -m hypothesis --hypothesis-profile fuzz
 
 lint: install
 	$(BIN)/ruff check .

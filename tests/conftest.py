@@ -9,6 +9,7 @@ from hypothesis import settings
 pytest_plugins = ["tests.sandbox", "tests.tls"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.register_profile("fuzz", deadline=None, max_examples=1500)
 settings.load_profile("seeded")
 
 
