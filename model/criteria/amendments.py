@@ -63,7 +63,8 @@ def explained(head: Rule, body: Rule, *, wanted: bool, is_defined: bool = False)
     if not named(body):
         return head if isinstance(head, Unread) else _narrowed(head, body, wanted=wanted)
     if {leaf.concept for leaf in named(body)} == {leaf.concept for leaf in named(head)} and not wanted:
-        return body  # "active infection (one that needs treatment)"
+        is_counted = any(_is_amount(qualifier) for leaf in named(head) for qualifier in leaf.qualifiers)
+        return head if is_counted else body  # "active infection (one that needs treatment)"
     both = exemplified(head, body)
     kinds = [leaf for leaf in named(body) if any(leaf.concept.is_a(other.concept) for other in named(head))]
     if is_defined and not wanted:
@@ -77,7 +78,8 @@ def exemplified(head: Rule, examples: Rule, *, are_taken: bool = False) -> Rule:
     """With what follows "such as" or "including": each example meets it."""
     heads = named(head)
     inherited = [qualifier for leaf in heads for qualifier in leaf.qualifiers if not qualifier.understood]
-    inherited += [q for leaf in heads for q in leaf.qualifiers if q.understood and _holds_for_examples(q)]
+    inherited += [q for leaf in heads for q in leaf.qualifiers if q.understood and q.text.startswith("for ")]
+    inherited += [qualifier for leaf in heads for qualifier in leaf.qualifiers if _is_amount(qualifier)]
     if any(leaf.concept.id == _INVESTIGATIONAL for leaf in heads):
         inherited.append(Qualifier("investigational", ("investigational", "experimental"), understood=True))
 
@@ -159,9 +161,9 @@ def _narrowed(head: Rule, words: Rule, *, wanted: bool) -> Rule:
     return Unless(head, words) if wanted and not named(head) else all_of([head, words])
 
 
-def _holds_for_examples(qualifier: Qualifier) -> bool:
-    """A purpose, a dose or a count."""
-    return qualifier.text.startswith("for ") or (not qualifier.wordings and any(map(str.isdigit, qualifier.text)))
+def _is_amount(qualifier: Qualifier) -> bool:
+    """A dose, a count or a size."""
+    return not qualifier.wordings and any(map(str.isdigit, qualifier.text))
 
 
 def _has_unit(concept: Concept) -> bool:

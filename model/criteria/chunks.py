@@ -64,7 +64,10 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
         ("(?<!CONCEPT) ABSENT (CONCEPT | (?![WORD NOUN DETAIL METHOD THERAPY FOR WITHIN]))", modifiers.absent),
         ("ABSENT", _as(Role.WORD)),  # "ambulatory blood pressure"
         ("FILLER [OR AND SLASH] FILLER", modifiers.manners),
-        ("SEX [OR AND SLASH] FILLER? (NON CONCEPT [COMMA AND SLASH]{0,2})+ SEX", modifiers.both_sexes),
+        (
+            "(?<![PREPOSITION FOR]) SEX [OR AND SLASH] FILLER? (NON CONCEPT [COMMA AND SLASH]{0,2})* SEX",
+            modifiers.both_sexes,
+        ),
         (f"NUMBER UNIT {_OF_THE} LIMIT", amounts.share_of_limit),
         (f"NUMBER TIMES? {_OF_THE} ANSWER", amounts.multiple),
         (f"(?<![NUMBER TIMES]) (COMPARE {_OF_THE} ANSWER | WITHIN {_OF_THE} LIMIT)", amounts.beyond_normal),

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from model.chart import Kind
-from model.criteria.amounts import PERCENTILE, time_unit
+from model.criteria.amounts import PERCENTILE, length, time_unit
 from model.criteria.asides import TEST
 from model.criteria.cues import table, word_list
 from model.criteria.measures import BLOOD_PRESSURE, NO_AGE, is_age, observed
@@ -13,7 +13,7 @@ from model.criteria.rates import with_rates
 from model.criteria.roles import EXCEPTIONS, SEPARATORS, Role
 from model.criteria.tokens import Token, Tokens, concepts_of, has, merged, text_of, without
 from model.criteria.treatments import CANCER, OWN, resolve_treatments
-from model.criteria.tree import Qualifier, Tense
+from model.criteria.tree import Qualifier, Tense, Window
 from model.criteria.windows import as_window
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
@@ -142,7 +142,10 @@ def _starts_next_line(word: Token, before: Tokens, after: Tokens) -> bool:
     ends = (Role.CONCEPT, Role.AMOUNT, Role.WINDOW, Role.THERAPY, Role.ALLOWED, Role.PERSON, Role.NOUN, Role.WORD)
     is_opening = word.text[:1].isupper() and word.text[1:2].islower()
     if word.role in (Role.DEGREE, Role.ANSWER):  # it may as well end a line, or be one kind of several
-        is_opening &= has(without(after[:3], Role.FILLER)[:1], Role.CONCEPT, Role.NOUN) and not has(before, *EXCEPTIONS)
+        names = without(after[:3], Role.FILLER)[:1]
+        is_opening &= has(names, Role.CONCEPT, Role.NOUN) and not names[0].text.istitle()
+        is_opening &= not has(before, *EXCEPTIONS) and not any(map(observed, before[-1:]))
+        is_opening &= word.value not in ("positive", "negative")
     return is_opening and has(before[-1:], *ends) and not before[-1].text.istitle()
 
 
@@ -208,7 +211,9 @@ def _timed(amount: Token, before: Tokens, after: Tokens) -> Token:
     if is_long and text_of(after[:1]) == "of" and has(after[1:4], Role.CONCEPT):  # "over 6 weeks of physical therapy"
         return replace(merged([amount], Role.DETAIL), qualifier=Qualifier(f"for {amount.text}", understood=True))
     if (is_named or is_recent or is_since) and len(amount.limits[0]) == 1:
-        return as_window([amount], amount.limits[0][0])
+        whole, bound = as_window([amount], amount.limits[0][0]), amount.limits[0][0]
+        lasts = is_named and not is_recent and _lasts(words[-1].concepts[0])  # "diabetes < 1 year" began in it
+        return replace(whole, window=Window("new", length(bound))) if lasts and bound.comparator[0] == "<" else whole
     if has(after[:1], Role.RELATIVE) and text_of(after[:1]).lower() == "after":
         return replace(amount, value=NO_AGE)
     is_of_people = has(before, Role.AGE, Role.AGE_GROUP) or (
@@ -220,6 +225,10 @@ def _timed(amount: Token, before: Tokens, after: Tokens) -> Token:
         and len(amount.limits[0]) == 1
     )
     return replace(amount, value=NO_AGE) if is_of_other else amount
+
+
+def _lasts(concept: Concept) -> bool:
+    return concept.kind == Kind.DIAGNOSIS and "event" not in concept.tags
 
 
 def _variant(concept: Concept, amount: Token | None, vocabulary: Vocabulary) -> tuple[Concept, ...]:

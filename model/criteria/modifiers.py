@@ -67,6 +67,8 @@ def both_sexes(tokens: Tokens) -> Tokens | None:
     """ "Men or non-pregnant women over 18" are people over 18 who are not pregnant."""
     if tokens[0].value == tokens[-1].value:
         return None
+    if not has(tokens, Role.NON):
+        return [merged(tokens, Role.PEOPLE)]
     words = [replace(t, role=Role.AND) if t.role == Role.COMMA else t for t in tokens[find(tokens, Role.NON) : -1]]
     return [*words, replace(tokens[-1], role=Role.BUT), merged(tokens[-1:], Role.PEOPLE)]
 

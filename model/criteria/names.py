@@ -40,8 +40,8 @@ def _with_head(name: Token, after: Tokens, vocabulary: Vocabulary) -> tuple[Conc
     """ "Cataract or refractive surgery" is not met by a cataract, nor "opioid or alcohol abuse" by an opioid."""
     head = _shared_head(after) if has(after[:1], *_JOINERS) else ""
     found = vocabulary.named(f"{name.text} {head.split()[-1]}") if head else ()
-    is_new = found and found[0].kind != name.concepts[0].kind and found[0] not in concepts_of(after[:8])
-    return found if is_new else ()
+    is_other = found and found[0].kind != name.concepts[0].kind and found[0] not in concepts_of(after[:8])
+    return found if is_other or head.startswith("disorder") else ()
 
 
 def _with_site(name: Token, before: Tokens, vocabulary: Vocabulary) -> tuple[Concept, ...]:
@@ -50,7 +50,9 @@ def _with_site(name: Token, before: Tokens, vocabulary: Vocabulary) -> tuple[Con
     if not (is_among(name, "local findings") and has(before[-1:], *_JOINERS) and has(earlier[-1:], Role.CONCEPT)):
         return ()
     site, _, head = earlier[-1].text.lower().rpartition(" ")
-    return vocabulary.named(f"{site} {name.text}") if site and head not in word_list("diseases") else ()
+    whole = f"{site} {name.text}"
+    found = vocabulary.find(whole) if site and head not in word_list("diseases") else ()
+    return next((mention.concepts for mention in found if (mention.start, mention.end) == (0, len(whole))), ())
 
 
 def _shared_head(after: Tokens) -> str:

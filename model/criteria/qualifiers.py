@@ -21,6 +21,8 @@ def qualifiers_of(tokens: Tokens) -> list[Qualifier]:
         return []  # "... that occurred"
     if roles[:1] == [Role.AMOUNT] and _is_size(words[0]) and are_sites(words[1:]):
         return [Qualifier(text, understood=True)]  # "to over 25% of the bone marrow"
+    if roles == [Role.THERAPY]:  # "treatment for gout"
+        return [Qualifier("treated", (text.lower(),), understood=True)]
     if roles == [Role.GRADE, Role.AMOUNT] or roles == [Role.AMOUNT, Role.GRADE]:
         return [grade(text, *sorted(words, key=lambda token: token.role != Role.GRADE))]
     if len(words) == 2 and is_count(words[0]) and is_among(words[1], "counted"):

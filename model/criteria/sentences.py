@@ -197,6 +197,8 @@ def _sentence(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None
     at = find(tokens, Role.COLON, Role.SEMICOLON)
     if at is not None and tokens[at].role == Role.COLON and not _is_value(tokens[at + 1 :]):
         items = split(tokens[at + 1 :], Role.SEMICOLON)
+        if len(items) == 1 and has(items[0][:1], Role.SEE):  # "Surgery: see above"
+            return Remark(text_of(tokens))
 
         def read_items(lead: Tokens, wanted: bool, link: Role | None) -> list[Rule]:
             return [rule for item in items if (rule := read_statement(item, wanted=wanted, lead=lead, link=link))]

@@ -46,6 +46,9 @@ def resolve_treatments(tokens: Tokens, vocabulary: Vocabulary, around: Tokens) -
         elif token.role == Role.NAIVE and has(without(after, *_LEADING)[:1], Role.CONCEPT):
             kept.append(token)  # "chemotherapy-naive lung cancer" denies only the first
             token = replace(token, role=Role.WITH, start=token.end)
+        elif token.value == "negative" and _is_diagnosis(kept[-1:]) and has(after[:1], Role.CONCEPT):
+            kept.append(token)  # and so does "HIV-negative lymphoma"
+            token = replace(token, role=Role.WITH, start=token.end, value="")
         elif token.role == Role.THERAPY and _is_anticancer(kept, after, [*tokens, *around]):
             token = replace(token, role=Role.CONCEPT, concepts=(vocabulary[ANTICANCER],))
         kept.append(token)
@@ -59,6 +62,10 @@ def resolve_treatments(tokens: Tokens, vocabulary: Vocabulary, around: Tokens) -
 def _names_treatment(tokens: Tokens) -> bool:
     first = without(tokens, *_LEADING, Role.OTHER, Role.AMOUNT)[:1]
     return any(concept.kind in (Kind.DRUG, Kind.PROCEDURE) for concept in concepts_of(first))
+
+
+def _is_diagnosis(tokens: Tokens) -> bool:
+    return any(concept.kind == Kind.DIAGNOSIS for concept in concepts_of(tokens))
 
 
 def _is_long(token: Token) -> bool:

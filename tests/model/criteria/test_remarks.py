@@ -73,6 +73,10 @@ test_other_limits_and_kinds = readings(
         "- Gout or infection, such as pneumonia, within 5 weeks",
         "gout within the last 5 weeks OR infection within the last 5 weeks OR pneumonia within the last 5 weeks",
     ),
+    (
+        "+ At most 1 prior chemotherapy (single or combination cytotoxic therapy)",
+        "NOT any use of chemotherapy (over 1 times)",
+    ),
     ("+ Dementia (MMSE 12-22)", "dementia AND MMSE 12 to 22"),
     ("+ Hemoglobin > 8.5 mg/dL", "hemoglobin above 8.5 g/dL"),
 )
