@@ -96,11 +96,10 @@ def _trust(found: list[Leaf], wording: str) -> tuple[bool, bool]:
     unread = [leaf.text for leaf in found if isinstance(leaf, Unread)]
     unread += [q.text for leaf in found if isinstance(leaf, Has) for q in leaf.qualifiers if not q.understood]
     words = sum(len(text.split()) for text in unread)
-    longest_line = max((len(line.split()) for line in wording.splitlines()), default=0)
-    # A long sentence that names a test as often asks for it to be done as for one result.
+    # A sentence that names a test as often asks for it to be done as for one result.
     is_loose = any(isinstance(leaf, Tested) for leaf in found) or _PERMISSION.search(wording)
     is_hedged = is_loose or _HEDGE.search(" ".join(unread))
     return (
-        words <= _FEW_WORDS or longest_line <= _SHORT_SENTENCE or not is_hedged,
+        words <= _FEW_WORDS or not is_hedged,
         not words or len(wording.split()) <= _SHORT_SENTENCE,
     )

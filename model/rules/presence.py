@@ -10,6 +10,7 @@ from model.rules.answer import Answer
 from model.rules.case import Case
 from model.rules.denials import contradiction, denials_of, denies_all, may_be_to_come, rivals_of
 from model.rules.leaning import of_doubts, other_kinds
+from model.rules.minor import is_minor_for
 from model.rules.narrowing import by_route, qualified
 from model.rules.own_disease import METASTASIS, apart_from_own
 from model.rules.records import Record, Stance
@@ -23,6 +24,8 @@ _WEIGHT = {False: 0, None: 1, True: 2}
 
 def judge_presence(rule: Has, case: Case, *, wanted: bool) -> Answer:
     records = case.records.under(rule.concept.id, allergy=rule.allergy)
+    for until in filter(None, (record.until for record in records)):
+        case.calendar.watch(until.earliest)
     weighed = [(r, *_weighed(rule, r, case, wanted=wanted)) for r in records if r.stance != Stance.DENIED]
     if found := [record for record, holds, _ in weighed if holds]:
         found.sort(key=lambda record: bool(record.evidence.flag))
@@ -78,6 +81,8 @@ def _weighed(rule: Has, record: Record, case: Case, *, wanted: bool) -> Timing:
         objections.append((None, "may be among the exceptions"))
     if "symptom" in concept.tags and "broad" in rule.concept.tags and "symptom" not in rule.concept.name:
         objections.append((None, "is a symptom, and no diagnosis"))
+    if not wanted and is_minor_for(concept, rule.concept):
+        objections.append((None, "may be too minor to be meant"))
     if concept.id == _NODES and rule.concept.id == METASTASIS:
         objections.append((None, "may be regional"))
     if concept.sex and case.chart.patient.sex not in (None, concept.sex):

@@ -12,5 +12,5 @@ def test_every_finding_is_understood(vocabulary):
 
 
 def test_a_disease_is_also_known_by_its_kinds(vocabulary):
-    found = presentations_of(vocabulary["diagnosis:anemia"], vocabulary)
-    assert vocabulary["diagnosis:iron deficiency anemia"] in [each.disease for each in found]
+    found = presentations_of(vocabulary["diagnosis:inflammatory bowel disease"], vocabulary)
+    assert vocabulary["diagnosis:ulcerative colitis"] in [each.disease for each in found]
