@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from fhir_adapters.resources.references import target
 from fhir_adapters.resources.types import PARTS, SHARED_TYPES
 
-_TYPE = re.compile(r'"resourceType"\s*:\s*"(\w+)"')
-_ID = re.compile(r'"id"\s*:\s*"([^"]+)"')
-_SUBJECT = re.compile(r'"(?:subject|patient)"\s*:\s*\{[^{}]{0,500}?"reference"\s*:\s*"([^"]+)"')
+# A value counts only if it is whole: one with a stray quote or a bad byte in it names the wrong type or patient.
+_END = r'"(?=\s*[,}])'
+_TYPE = re.compile(r'"resourceType"\s*:\s*"(\w+)' + _END)
+_ID = re.compile(r'"id"\s*:\s*"(?:([^"\0-\x1f\ufffd]+)' + _END + ")?")
+_SUBJECT = re.compile(r'"(?:subject|patient)"\s*:\s*\{[^{}]{0,500}?"reference"\s*:\s*"([^"\0-\x1f\ufffd]+)' + _END)
 _CONTAINED = re.compile(r'"contained"\s*:')
 
 
@@ -23,7 +25,7 @@ def salvage(line: bytes, reason: str) -> list[Damage]:
     """The types and the patients that a broken line names. Lines that ran together can name several."""
     text = line.decode(errors="replace")
     kinds = set(_TYPE.findall(text))
-    if kinds == {"Patient"} and (id := _ID.search(text)):
+    if kinds == {"Patient"} and (id := _ID.search(text)) and id[1]:
         return [Damage(reason, "Patient", f"Patient/{id[1]}")]
     only_contained = _CONTAINED.search(text) and kinds.isdisjoint(PARTS.keys() - SHARED_TYPES)
     if not kinds or "Bundle" in kinds or only_contained:

@@ -58,3 +58,13 @@ def test_a_bundle_that_is_no_longer_json_never_loses_a_fact_in_silence(tmp_path_
     except ValueError:
         charts = read(tmp_path_factory.mktemp("source"), {"a.json": content, "p.ndjson": lines(PATIENT)})
         assert charts["p"].gaps or {"Observation/r", "Condition/a"} <= facts(charts)
+
+
+@pytest.mark.parametrize("junk", [b'"', b"\xb5", b"\t"])
+@pytest.mark.parametrize("before", [b'"Cond', b'"Patient/'], ids=["type", "patient"])
+@pytest.mark.parametrize("name", ["a.json", "a.ndjson"])
+def test_junk_inside_a_type_or_a_patients_id_still_leaves_a_gap(tmp_path, name, before, junk):
+    records = [PATIENT, condition()]
+    content = lines(bundle(*records)) if name == "a.json" else lines(*records)
+    charts = read(tmp_path, {name: content.replace(before, before + junk)})
+    assert list(charts) == ["p"] and charts["p"].gaps
