@@ -31,7 +31,7 @@ class Models:
         self.vocabulary = vocabulary
         self.checkpoint = Checkpoint.read(settings.checkpoint or SHIPPED)
         self.encoders = Encoders(settings)
-        self.ranker = Ranker(self.encoders.named(settings.chosen.encoder), PhraseClassifier(self.encoders))
+        self.ranker = Ranker(self.encoders.named(settings.chosen.encoder), PhraseClassifier(self.encoders), vocabulary)
         self.compose_encoder = self.checkpoint.encoder(self.encoders)
 
     @cached_property
