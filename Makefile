@@ -4,7 +4,7 @@ TORCH := torch==2.13.0
 PORT ?= 8103
 DATA ?= ../shared/data
 
-.PHONY: install demo test fuzz lint sandbox stack chaos weights model-card gpu-test gpu-bench bench
+.PHONY: install demo test fuzz lint sandbox stack chaos weights accuracy ranking model-card gpu-test gpu-bench bench
 
 install: .venv/installed
 
@@ -41,6 +41,12 @@ stack: install sandbox/node_modules
 
 weights: install
 	$(BIN)/trialsieve models rebuild $(DATA)
+
+accuracy: install
+	$(BIN)/python -m benchmarks.accuracy $(DATA)
+
+ranking: install
+	$(BIN)/python -m benchmarks.accuracy $(DATA) --fit
 
 model-card: install
 	$(BIN)/python -m benchmarks.model_card $(DATA)
