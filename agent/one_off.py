@@ -42,6 +42,7 @@ class Request:
     as_of: date
     in_full: bool = False  # evaluate every criterion, even if the patient is not relevant
     everything: bool = False  # report every pair, listed or not
+    writes_back: bool = False  # a subject who no longer qualifies is given the reasons
     cores: int = 1  # with more, the process is forked
 
 
@@ -113,9 +114,13 @@ def _recall(kept: OneOffResults, charts: Mapping[str, HeldChart], plan: Plan, re
 def _screen(screener: "Screener", request: Request, due: _Due) -> bytes:
     """The screenings as MessagePack, which leaves a fork many times faster than their pickles would."""
     by_id = {study.id: study for study in request.studies}
+    listed_only = not (request.everything or request.writes_back)
     screenings: list[Screening] = []
     for chart, ids in due:
-        screenings += screener.screen(chart.load(), [by_id[id] for id in ids], request.as_of, in_full=request.in_full)
+        studies = [by_id[id] for id in ids]
+        screenings += screener.screen(
+            chart.load(), studies, request.as_of, in_full=request.in_full, listed_only=listed_only
+        )
     return msgspec.msgpack.encode(screenings)
 
 

@@ -11,6 +11,7 @@ from model.chart import Chart, Kind, Part
 from model.criteria.parser import Parsed, parse_criterion
 from model.models import EncodedChart, EncodedCriteria, Models, load_models
 from model.notes import reader
+from model.outcome import concluded
 from model.policy import Policy
 from model.profiles import ModelSettings
 from model.ranking.score import Pair, scored
@@ -66,11 +67,19 @@ class Screener:
         self.version = f"rules {_rules_version(policy)}; vocabulary {vocabulary.version}; {models.version}"
         self._compiled = lru_cache(_STUDIES_KEPT)(self._compile)
 
-    def screen(self, chart: Chart, studies: Sequence[Study], as_of: date, *, in_full: bool = False) -> list[Screening]:
-        """One for each study. `in_full` judges every criterion, even if the patient is not relevant."""
-        return [scored(pair, self.weights) for pair in self.examine(chart, studies, as_of, in_full=in_full)]
+    def screen(
+        self, chart: Chart, studies: Sequence[Study], as_of: date, *, in_full: bool = False, listed_only: bool = False
+    ) -> list[Screening]:
+        """One for each study. `in_full` judges every criterion, even if the patient is not relevant.
 
-    def examine(self, chart: Chart, studies: Sequence[Study], as_of: date, *, in_full: bool = False) -> Iterator[Pair]:
+        With `listed_only`, a pair that is not listed gets the same outcome and summary, but no score or criteria.
+        """
+        pairs = self.examine(chart, studies, as_of, in_full=in_full, listed_only=listed_only)
+        return [scored(pair, self.weights) for pair in pairs]
+
+    def examine(
+        self, chart: Chart, studies: Sequence[Study], as_of: date, *, in_full: bool = False, listed_only: bool = False
+    ) -> Iterator[Pair]:
         def result(study: Study, outcome: Outcome, summary: str, changes_on: date | None = None) -> Screening:
             fixed = (chart.patient.id, study.id, as_of, outcome, 0.0)
             return Screening(*fixed, gaps=chart.gaps, summary=summary, changes_on=changes_on, produced_by=self.version)
@@ -83,12 +92,18 @@ class Screener:
             compiled = self._compiled(study)
             case = opened.case_for(compiled)
             relevance = weigh_relevance(compiled.subject, opened.story, case, self.models)
-            is_judged = in_full or self.weights.is_relevant(relevance)
-            criteria = self._judge(compiled, opened, case) if is_judged else ()
+            is_relevant = self.weights.is_relevant(relevance)
+            is_judged = in_full or is_relevant
+            criteria = tuple(judge_criteria(compiled.criteria, case)) if is_judged else ()
             birthday = opened.reading.next_birthday if is_judged else None  # COMPOSE reads the age
             days = filter(None, [*case.calendar.turns, *case.calendar.expiries, opened.reading.changes_on, birthday])
             screening = result(study, *_if_no_sign(compiled.subject.focus, case), min(days, default=None))
-            yield Pair(replace(screening, criteria=criteria) if criteria else screening, relevance)
+            if listed_only and (unlisted := _unlisted(screening, criteria) if is_relevant else screening):
+                yield Pair(unlisted, None)  # neither model can change its outcome now
+            elif criteria:
+                yield Pair(replace(screening, criteria=self._with_signals(criteria, compiled, opened)), relevance)
+            else:
+                yield Pair(screening, relevance)
 
     def describe_device(self) -> str:
         return self.models.device
@@ -107,8 +122,9 @@ class Screener:
             self.models.encode_criteria([criterion.wording for criterion in study.criteria]),
         )
 
-    def _judge(self, study: _CompiledStudy, chart: _OpenChart, case: Case) -> tuple[Judgment, ...]:
-        judgments = judge_criteria(study.criteria, case)
+    def _with_signals(
+        self, judgments: Sequence[Judgment], study: _CompiledStudy, chart: _OpenChart
+    ) -> tuple[Judgment, ...]:
         signals = self.models.compare(chart.encoded, study.encoded)
         return tuple(
             with_suggestion(
@@ -138,6 +154,12 @@ def _why_closed(chart: Chart, as_of: date) -> tuple[Outcome, str] | None:
     if any(gap.part in (Part.PATIENT, Part.ANY) for gap in chart.gaps) and not (chart.visits or chart.notes):
         return Outcome.UNDETERMINED, "No record of this patient could be read."
     return None
+
+
+def _unlisted(screening: Screening, criteria: tuple[Judgment, ...]) -> Screening | None:
+    """A relevant patient's outcome alone, if the rules keep them off the list."""
+    judged = concluded(replace(screening, criteria=criteria, relevant=True))
+    return None if judged.outcome.listed else replace(judged, criteria=())
 
 
 def _if_no_sign(focus: Focus, case: Case) -> tuple[Outcome, str]:

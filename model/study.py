@@ -39,3 +39,6 @@ class Study:
     phase: str = ""
     healthy_volunteers: bool = False
     policy: tuple[tuple[str, int], ...] = ()  # this study's changes to the site's `Policy`, by field or concept id
+
+    def __hash__(self) -> int:
+        return hash(self.id)  # it is looked up for every pair, and hashing all its criteria would be a tenth of that
