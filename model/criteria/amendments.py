@@ -1,5 +1,6 @@
 """A rule, amended by the definition, examples or exceptions that its criterion gives."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -32,6 +33,7 @@ from model.terminology.concept import Concept, Route
 from model.terminology.measurements import measurement
 from model.terminology.units import convert
 
+_AMOUNT = re.compile(r"\d|\b(?:times|lines|cycles|courses|regimens)\b")
 _INVESTIGATIONAL = "drug:investigational drug"
 
 
@@ -60,15 +62,15 @@ def explained(head: Rule, body: Rule, *, wanted: bool, is_defined: bool = False)
     ):  # the grade says what "severe" means
         graded = with_leaves(head, _without_degrees)
         return body if isinstance(head, Unread) else all_of([graded, body])
+    is_counted = any(_is_amount(qualifier) for leaf in named(head) for qualifier in leaf.qualifiers)
     if not named(body):
         return head if isinstance(head, Unread) else _narrowed(head, body, wanted=wanted)
     if {leaf.concept for leaf in named(body)} == {leaf.concept for leaf in named(head)} and not wanted:
-        is_counted = any(_is_amount(qualifier) for leaf in named(head) for qualifier in leaf.qualifiers)
         return head if is_counted else body  # "active infection (one that needs treatment)"
     both = exemplified(head, body)
     kinds = [leaf for leaf in named(body) if any(leaf.concept.is_a(other.concept) for other in named(head))]
     if is_defined and not wanted:
-        return body
+        return both if is_counted else body
     if wanted or not named(head) or len(kinds) > 1 or is_list:
         return both
     return ambiguous(both, all_of([head, body]))  # "thyroid disease (hypothyroidism)" may mean that kind alone
@@ -83,9 +85,13 @@ def exemplified(head: Rule, examples: Rule, *, are_taken: bool = False) -> Rule:
     if any(leaf.concept.id == _INVESTIGATIONAL for leaf in heads):
         inherited.append(Qualifier("investigational", ("investigational", "experimental"), understood=True))
 
+    is_needed = any(q.text.startswith(("requir", "need", "that requir")) for leaf in heads for q in leaf.qualifiers)
+
     def as_example(leaf: Leaf) -> Rule:
         if not isinstance(leaf, Has):
             return leaf
+        if is_needed and leaf.concept.kind != Kind.DIAGNOSIS:  # "varices needing treatment, such as endoscopy"
+            return Unread(leaf.concept.name)
         if leaf.concept.kind != Kind.DIAGNOSIS and not (
             heads or leaf.allergy or (are_taken and leaf.concept.kind == Kind.DRUG)
         ):
@@ -163,7 +169,7 @@ def _narrowed(head: Rule, words: Rule, *, wanted: bool) -> Rule:
 
 def _is_amount(qualifier: Qualifier) -> bool:
     """A dose, a count or a size."""
-    return not qualifier.wordings and any(map(str.isdigit, qualifier.text))
+    return not qualifier.wordings and bool(_AMOUNT.search(qualifier.text))
 
 
 def _has_unit(concept: Concept) -> bool:

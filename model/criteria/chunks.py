@@ -59,10 +59,11 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
     (_compiled(pattern), rewrite)
     for pattern, rewrite in [
         ("ANCHOR NUMBER (?![UNIT TIME TIMES DASH])", windows.numbered_visit),
-        ("NUMBER [TENSE WITHIN] TIME", lambda tokens: [tokens[0], tokens[2]]),  # "the 5 preceding years"
+        ("NUMBER [TENSE WITHIN] TIME", lambda t: None if " " in t[1].text else t[::2]),  # "the 5 preceding years"
         ("[TIME ANCHOR TENSE] WORD", lambda tokens: tokens[:1] if is_among(tokens[1], "periods") else None),
         ("(?<!CONCEPT) ABSENT (CONCEPT | (?![WORD NOUN DETAIL METHOD THERAPY FOR WITHIN]))", modifiers.absent),
         ("ABSENT", _as(Role.WORD)),  # "ambulatory blood pressure"
+        ("FILLER (?=[OR SLASH] DEGREE)", modifiers.presence),
         ("FILLER [OR AND SLASH] FILLER", modifiers.manners),
         (
             "(?<![PREPOSITION FOR]) SEX [OR AND SLASH] FILLER? (NON CONCEPT [COMMA AND SLASH]{0,2})* SEX",

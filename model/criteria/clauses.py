@@ -20,8 +20,9 @@ from model.criteria.permissions import subjects
 from model.criteria.phrases import is_foreign, opening, read_phrase
 from model.criteria.remarks import LENT, amended
 from model.criteria.roles import EXCEPTIONS, PEOPLE, SEPARATORS, SILENT, Role
-from model.criteria.sharing import kind_of, shared_opening
+from model.criteria.sharing import kind_of, shared_opening, starts_afresh
 from model.criteria.tokens import Token, Tokens, find, has, text_of, without
+from model.criteria.treatments import REQUIRING
 from model.criteria.tree import (
     ForPerson,
     Has,
@@ -138,6 +139,9 @@ def _list(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None:
     items = items_of(_with_inline_brackets(tokens))
     narrow = read_list(items, _item, wanted=wanted, link=link)
     at = _link_word(items[0].tokens) if len(items) > 1 else None
+    if at and has(tokens[:1], Role.NOT) and items[0].tokens[at].value == REQUIRING and _are_treatments(items[1:]):
+        denied = _list(tokens[1:], wanted=not wanted, link=link)  # "no infection requiring antibiotics or antivirals"
+        return denied and negated(denied)
     if not narrow or at is None or has(opening(items[0].tokens), Role.NOT):
         return narrow
     if any(_link_word(item.tokens) or has(item.tokens, Role.SEX) for item in items[1:]):
@@ -154,6 +158,11 @@ def _list(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None:
     if not has(head, Role.CONCEPT) or not diagnoses:
         return wide
     return narrow if len(items) > 2 and not wanted else ambiguous(wide, narrow)
+
+
+def _are_treatments(items: Sequence[Item]) -> bool:
+    kinds = (Kind.DRUG, Kind.PROCEDURE)
+    return all(kind_of(item.tokens) in kinds and not starts_afresh(item.tokens) for item in items)
 
 
 def _repeats_head(items: Sequence[Item], at: int) -> bool:

@@ -4,9 +4,11 @@ import re
 from dataclasses import replace
 
 from model.criteria.asides import TEST
+from model.criteria.cues import word_list
 from model.criteria.measures import PREGNANCY_TEST
 from model.criteria.treatments import ANTICANCER, CANCER
 from model.criteria.tree import (
+    Age,
     AllOf,
     Fertile,
     ForPerson,
@@ -31,6 +33,9 @@ from model.criteria.tree import (
 from model.terminology.vocabulary import Vocabulary
 
 _WHO_FIRST = re.compile(r"(?:\w+\W+){0,3}(?:(?:fe)?males?|(?:wo)?m[ae]n|girls|boys)\b(?! ?[:)])", re.IGNORECASE)
+_FOR_AN_AGE = re.compile(
+    r"\d.*\b(?:for|in|if) (?:patients?|subjects?|participants?|children|those|age|\d)", re.IGNORECASE
+)
 _SPREAD = "diagnosis:metastatic cancer"
 
 
@@ -56,6 +61,13 @@ def guarded(rule: Rule, text: str, *, wanted: bool) -> Rule:
         sexes = [part for part in rule.parts if isinstance(part, SexIs)]  # "Creatinine below 1.4 mg/dL (women)"
         if isinstance(rule.parts[0], SexIs) and not _WHO_FIRST.match(text):
             return If(sexes[0], all_of(part for part in rule.parts if part not in sexes))
+    kinds = {type(part) for part in rule.parts} if isinstance(rule, AllOf) else set()
+    if (
+        wanted and {Age, Measured} <= kinds and _FOR_AN_AGE.search(text)
+    ):  # "Creatinine below 1 mg/dL for those under 12"
+        return Unless(rule, Unread("it may not apply to every age"))
+    if not wanted:
+        rule = with_leaves(rule, _unless_routine)
     is_about_women = any(isinstance(leaf, Fertile | ForPerson | Unread | Remark) for leaf in found)
     if wanted and is_about_women and not any(isinstance(node, If) for node in walk(rule)):
         # "Women who use contraception" seldom means that men may not take part.
@@ -70,6 +82,13 @@ def _unless_method(leaf: Leaf) -> Rule:
     """Beside words that are not read, a bare "ECG" or "biopsy" is most often how they were found."""
     is_test = isinstance(leaf, Has) and TEST in leaf.concept.ancestors and leaf == Has(leaf.concept)
     return Unread(leaf.concept.name) if isinstance(leaf, Has) and is_test else leaf
+
+
+def _unless_routine(leaf: Leaf) -> Rule:
+    """That an examination or a blood test was done is no bar."""
+    is_routine = isinstance(leaf, Has) and not word_list("routine tests").isdisjoint(leaf.concept.ancestors)
+    is_bare = isinstance(leaf, Has) and not (leaf.window or any(q.text == "abnormal" for q in leaf.qualifiers))
+    return Unread(leaf.concept.name) if isinstance(leaf, Has) and is_routine and is_bare else leaf
 
 
 def _is_pregnancy_test(rule: Rule) -> bool:

@@ -10,7 +10,7 @@ from model.criteria.measures import BLOOD_PRESSURE, NO_AGE, is_age, observed
 from model.criteria.modifiers import detail
 from model.criteria.qualifiers import are_sites, grade
 from model.criteria.rates import with_rates
-from model.criteria.roles import EXCEPTIONS, SEPARATORS, Role
+from model.criteria.roles import EXCEPTIONS, PEOPLE, SEPARATORS, Role
 from model.criteria.tokens import Token, Tokens, concepts_of, has, merged, text_of, without
 from model.criteria.treatments import CANCER, OWN, resolve_treatments
 from model.criteria.tree import Qualifier, Tense, Window
@@ -154,6 +154,8 @@ def _starts_next_result(before: Tokens, after: Tokens) -> bool:
     earlier = without(before, *_SMALL, Role.BRACKET, Role.ANSWER if has(before[-1:], Role.FILLER) else Role.FILLER)
     if not (has(earlier[-1:], Role.AMOUNT, Role.ANSWER) and any(map(observed, earlier[-2:-1]))):
         return False
+    if earlier[-2].concepts[0].id == BLOOD_PRESSURE and earlier[-1].value != "pair":
+        return False  # "blood pressure > 160 systolic or > 100 diastolic"
     rest = [token for token in after[:8] if not observed(token) and token.role not in (*_SMALL, *SEPARATORS)]
     return has(rest[:1], Role.AMOUNT, Role.ANSWER)
 
@@ -177,7 +179,7 @@ def _amount(amount: Token, before: list[Token], around: Tokens, after: Tokens, v
         if not (is_named or has(earlier, Role.WORD) or has(after[:1], Role.BRACKET, Role.WORD)):
             before[before.index(last)] = replace(last, role=Role.CONCEPT, concepts=(vocabulary[scale],))
     elif time_unit(amount):
-        return [_timed(amount, without(before or around[3::-1], *_SMALL), after)]
+        return [_timed(amount, without(without(before, Role.DEFINED, Role.COMMA) or around[3::-1], *_SMALL), after)]
     elif last and last.concepts and (name := table("idioms.toml")["measured_by"].get(last.concepts[0].name)):
         concept = vocabulary[f"observation:{name}"]
         measured = replace(last, concepts=_variant(concept, amount, vocabulary) or (concept,))
@@ -201,6 +203,9 @@ def _scale(token: Token, before: Tokens, named: list[Concept], vocabulary: Vocab
 
 def _timed(amount: Token, before: Tokens, after: Tokens) -> Token:
     """After a diagnosis, a length of time is how long or how recent: "diabetes > 5 years", "stroke < 3 months"."""
+    is_of_finding = has(before[-1:], Role.CONCEPT) and not has(before, *PEOPLE, Role.PEOPLE)
+    if is_of_finding and amount.text.lower().endswith("old") and time_unit(amount) != "year":
+        return replace(amount, value=NO_AGE)  # "a stroke less than 6 weeks old"
     if amount.value == "age" or has(after[:1], Role.AGE):
         return amount
     words = without(before, Role.DEGREE, Role.DETAIL, Role.THERAPY, Role.NOUN, Role.TENSE)

@@ -9,7 +9,7 @@ from model.criteria.narrowed import tail
 from model.criteria.phrases import is_foreign, opening
 from model.criteria.roles import SEPARATORS, SILENT, Role
 from model.criteria.sharing import kind_of, shared, starts_afresh
-from model.criteria.tokens import Token, Tokens, find, has, text_of, without
+from model.criteria.tokens import Token, Tokens, concepts_of, find, has, text_of, without
 from model.criteria.treatments import REQUIRING
 from model.criteria.tree import (
     Age,
@@ -48,7 +48,7 @@ def items_of(tokens: Tokens) -> list[Item]:
         run = list(group)
         if is_separator:
             link, separators = run[-1].role, run
-        elif items and link == Role.OR and _is_empty(items[-1].tokens) and has(items[-1].tokens[-1:], Role.DEGREE):
+        elif items and link == Role.OR and _is_empty(items[-1].tokens) and _is_kind(items[-1].tokens[-1]):
             # In "severe or treatment-requiring asthma" the two are not both asked for.
             items[-1] = replace(items[-1], tokens=[*items[-1].tokens, replace(separators[-1], role=Role.WORD), *run])
         elif items and _is_empty(run) and _opens_item(run, link, is_last=run[-1] is last):
@@ -59,6 +59,8 @@ def items_of(tokens: Tokens) -> list[Item]:
             items[-1] = replace(items[-1], tokens=[*items[-1].tokens, *run])
         elif items and _is_in_tail(run, items[-1].tokens):
             items[-1] = replace(items[-1], tokens=[*items[-1].tokens, *separators, *run])
+        elif items and link == Role.COMMA and _is_grade_of(run, items[-1].tokens):
+            items[-1] = replace(items[-1], tokens=[*items[-1].tokens, *run])
         elif items and link == Role.COMMA and _adds_to_all(run, items):
             items.append(Item(Role.BUT, run))
         elif items and link == Role.AND and _are_two_groups(items[-1].tokens, run):
@@ -102,11 +104,22 @@ def _is_empty(tokens: Tokens) -> bool:
     )
 
 
+def _is_kind(word: Token) -> bool:
+    return word.role == Role.DEGREE or word.text.lower() == "active"
+
+
 def _opens_item(modifiers: Tokens, link: Role | None, *, is_last: bool) -> bool:
     """The "active" of "gout or active, severe asthma" is the asthma's."""
     if is_last:
         return link == Role.OR and has(modifiers, Role.DEGREE)
     return has(modifiers, Role.DEGREE) or (link == Role.OR and has(modifiers[-1:], Role.TENSE))
+
+
+def _is_grade_of(run: Tokens, item: Tokens) -> bool:
+    """ "Heart failure, NYHA class IV" is one item."""
+    are_scales = [{"ordinal"} <= c.tags and "performance" not in c.name for c in concepts_of(run)]
+    is_grade = bool(are_scales) and all(are_scales) and has(run, Role.AMOUNT) and not has(run, Role.WORD)
+    return is_grade and kind_of(item) == Kind.DIAGNOSIS and not has(item, Role.AMOUNT)
 
 
 def _adds_to_all(run: Tokens, items: Sequence[Item]) -> bool:
@@ -151,7 +164,12 @@ def _ends_denial(item: Item, first: Tokens) -> bool:
 def _under_denial(tokens: Tokens) -> list[Token]:
     """ "No seizure for a year" is "no seizure within a year"."""
     return [
-        replace(t, window=replace(t.window, relation="within")) if t.window and t.value != SHORT else t for t in tokens
+        replace(token, window=replace(token.window, relation="within"))
+        if token.window and token.value != SHORT
+        else replace(token, inner=tuple(_under_denial(token.inner)))
+        if has(token.inner[:1], Role.EXAMPLE)
+        else token
+        for token in tokens
     ]
 
 

@@ -11,6 +11,7 @@ from model.terminology.vocabulary import Vocabulary
 _JOINERS = (Role.COMMA, Role.OR, Role.AND, Role.SLASH)
 _ADJECTIVES = (Role.DETAIL, Role.HEADING, Role.WORD)
 _HALVES = (*_ADJECTIVES, Role.THERAPY, Role.NOUN)  # "drug or alcohol abuse"
+_KINDS = ("local", "active")  # "active or latent tuberculosis"
 _LONGEST_LIST = 40  # tokens
 
 
@@ -20,7 +21,7 @@ def mend_names(tokens: Tokens, vocabulary: Vocabulary) -> list[Token]:
         after = tokens[i + 1 : i + _LONGEST_LIST]
         if token.role == Role.CONCEPT:
             whole = _with_head(token, after, vocabulary) or _with_site(token, kept[-3:], vocabulary)
-            kept += [replace(token, concepts=whole)] if whole else _unfused(token, kept[-3:], after[:2], vocabulary)
+            kept += whole or _unfused(token, kept[-3:], after[:2], vocabulary)
         elif token.role == Role.NOUN and (family := _family(token, kept[-1:], after[:1], vocabulary)):
             kept.append(replace(token, role=Role.CONCEPT, concepts=family))
         elif token.role in _HALVES and (head := _shared_head(after)):
@@ -36,23 +37,34 @@ def mend_names(tokens: Tokens, vocabulary: Vocabulary) -> list[Token]:
     return kept
 
 
-def _with_head(name: Token, after: Tokens, vocabulary: Vocabulary) -> tuple[Concept, ...]:
+def _with_head(name: Token, after: Tokens, vocabulary: Vocabulary) -> Tokens:
     """ "Cataract or refractive surgery" is not met by a cataract, nor "opioid or alcohol abuse" by an opioid."""
     head = _shared_head(after) if has(after[:1], *_JOINERS) else ""
     found = vocabulary.named(f"{name.text} {head.split()[-1]}") if head else ()
     is_other = found and found[0].kind != name.concepts[0].kind and found[0] not in concepts_of(after[:8])
-    return found if is_other or head.startswith("disorder") else ()
+    is_disorder = found and head.startswith("disorder") and has(after[1:2], Role.CONCEPT)
+    return [replace(name, concepts=found)] if is_other or is_disorder else []
 
 
-def _with_site(name: Token, before: Tokens, vocabulary: Vocabulary) -> tuple[Concept, ...]:
+def _with_site(name: Token, before: Tokens, vocabulary: Vocabulary) -> Tokens:
     """ "Gastric ulcer or bleeding" is not any bleeding. "Kidney disease or cancer" is any cancer."""
     earlier = without(before, *_JOINERS)
     if not (is_among(name, "local findings") and has(before[-1:], *_JOINERS) and has(earlier[-1:], Role.CONCEPT)):
-        return ()
+        return []
     site, _, head = earlier[-1].text.lower().rpartition(" ")
+    if head.removesuffix("s") not in word_list("local findings") or head == name.text.lower():
+        return []
     whole = f"{site} {name.text}"
-    found = vocabulary.find(whole) if site and head not in word_list("diseases") else ()
-    return next((mention.concepts for mention in found if (mention.start, mention.end) == (0, len(whole))), ())
+    for mention in vocabulary.find(whole):
+        if site and (mention.start, mention.end) == (0, len(whole)):
+            return [replace(name, concepts=mention.concepts)]
+    cue, _ = longest_cue(PIECE.findall(site), 0) or (None, 0)
+    is_site = cue and cue.value in table("sites.toml")
+    return (
+        [replace(name, role=Role.DETAIL, value=cue.value, concepts=(), qualifier=cue.qualifier), name]
+        if cue and is_site
+        else []
+    )
 
 
 def _shared_head(after: Tokens) -> str:
@@ -103,7 +115,7 @@ def _disease_of(site: Token, head: str, vocabulary: Vocabulary) -> tuple[Concept
 def _unfused(name: Token, before: Tokens, after: Tokens, vocabulary: Vocabulary) -> Tokens:
     """In "advanced or metastatic breast cancer" the name's first word is one of two degrees."""
     joined = [token for token in before if token.role not in _JOINERS]
-    is_kind = has(joined[-1:], Role.DEGREE, Role.DETAIL, Role.ROUTE) or text_of(joined[-1:]).lower() == "local"
+    is_kind = has(joined[-1:], Role.DEGREE, Role.DETAIL, Role.ROUTE) or text_of(joined[-1:]).lower() in _KINDS
     follows = has(before[-1:], Role.OR, Role.SLASH) and is_kind
     first, _, rest = name.text.partition(" ")
     is_spread = first.lower() == "metastatic"

@@ -41,7 +41,8 @@ def read_phrase(tokens: Tokens) -> Rule | None:
     is_their_act = not measures and has(unknown, Role.PERSON)  # "children who are asked to assent" sets no age
     if is_their_act:
         return ForPerson(text_of(tokens))
-    if not (people or measures) or _changes_subject(tokens, unknown[0], measured=bool(measures)):
+    is_barred = any(token.text.lower().startswith(("not ", "ineligible")) for token in unknown)
+    if not (people or measures) or is_barred or _changes_subject(tokens, unknown[0], measured=bool(measures)):
         return Unread(text_of(tokens))
     return all_of([*people, *measures, (ForPerson if has(unknown, Role.PERSON) else Unread)(text_of(unknown))])
 

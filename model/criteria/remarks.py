@@ -65,6 +65,8 @@ def amended(rule: Rule, host: Tokens, remark: Tokens, read_clause: ReadClause, *
         window = remark[-1].window
         is_list = remark[0].role == Role.EXCEPT and not has(remark, Role.RELATIVE, Role.PEOPLE, Role.WITH, Role.IF)
         recent = window if window and window.relation == "within" else None
+        if has(remark[-2:-1], Role.COMMA):  # "surgery, except a biopsy, within a month"
+            rule = with_window(rule, recent)
         return excepted(
             rule, exception, subjects(remark), recent, are_kinds=is_list and not has(remark[1:2], Role.PREPOSITION)
         )
@@ -82,6 +84,8 @@ def amended(rule: Rule, host: Tokens, remark: Tokens, read_clause: ReadClause, *
     words = without([replace(t, role=Role.COMMA) if t.role == Role.EXAMPLE else t for t in remark], Role.DEFINED)
     words = words[has(remark[:1], Role.EXAMPLE) :]
     are_examples = has(remark[:1], Role.EXAMPLE) or any(token.text.lower() == "etc" for token in remark[-3:])
+    if are_examples and has(words[:1], Role.FOR):  # "chemotherapy, including for lymphoma"
+        return rule
     if are_examples and not has(words, Role.AMOUNT, Role.WITH):
         words = [replace(token, role=Role.OR) if token.role == Role.AND else token for token in words]
     # Examples say what counts as "significant", and still have to be "uncontrolled".
@@ -119,6 +123,8 @@ def _examples_of_host(exception: Tokens) -> int | None:
 def _is_about_use(host: Tokens) -> bool:
     """ "Use of drugs that ..." is, and "contraindication to drugs" is not."""
     at = find(host, Role.THERAPY)
+    if any(token.text.lower() == "only" for token in host):
+        return False
     return at is not None and not is_foreign(host[:at]) and not has(host, Role.PERSON, Role.NOT, Role.AMOUNT)
 
 

@@ -29,6 +29,7 @@ from model.criteria.tree import (
     Remark,
     Rule,
     SexIs,
+    Tense,
     Tested,
     Unless,
     Unread,
@@ -55,7 +56,8 @@ def read_statement(tokens: Tokens, *, wanted: bool, lead: Tokens = (), link: Rol
             continue
         if has(sentence[:1], Role.NOT) and has(sentence[-1:], Role.ALLOWED) and not _is_run_in(sentence):
             sentence = without(sentence, Role.ALLOWED)  # "No other cancer is allowed"
-        permits = has(sentence, Role.ALLOWED) or (has(sentence, Role.ELIGIBLE) and not (wanted and rule is None))
+        is_demand = wanted and rule is None and not _admits_history(sentence)
+        permits = has(sentence, Role.ALLOWED) or (has(sentence, Role.ELIGIBLE) and not is_demand)
         if rule and not isinstance(rule, Remark) and (permits or has(sentence[:1], *EXCEPTIONS)):
             rule = waived(rule, sentence, wanted=wanted)
         elif permits:
@@ -107,12 +109,18 @@ def joining_word(parts: Sequence[Tokens]) -> Role | None:
     return Role.OR if Role.OR in edges else Role.AND if Role.AND in edges else None
 
 
+def _admits_history(sentence: Tokens) -> bool:
+    """ "Patients with prior gout are eligible" lets them in, where "patients with gout are eligible" asks for it."""
+    is_past = any(token.value == Tense.EVER or token.role == Role.OTHER for token in opening(sentence))
+    return is_past and not sets_condition(sentence)
+
+
 def _permission(sentence: Tokens, *, wanted: bool) -> Rule:
     """ "Steroids are allowed" requires nothing. "... if the dose is stable" does, of whoever takes them."""
     at = find(sentence, Role.ALLOWED, Role.ELIGIBLE) or 0
     what, rest = sentence[:at], without(sentence[at + 1 :], Role.COMMA)
     if not sets_condition(sentence):
-        is_verb = not has(rest[:1], Role.WORD, Role.CONCEPT) or (wanted and not has(what, Role.WORD, Role.CONCEPT))
+        is_verb = not has(without(rest, Role.FILLER)[:1], Role.WORD, Role.CONCEPT)
         is_verb &= wanted or not has(rest, Role.WORD, Role.CONCEPT)
         return (Remark if is_verb or (wanted and is_among(sentence[at], "permits")) else Unread)(text_of(sentence))
     is_condition = has(rest[:1], Role.IF) or any(is_among(token, "provided") for token in rest[:1])
@@ -188,9 +196,14 @@ def _sentences(tokens: Tokens) -> list[Tokens]:
     sentences: list[Tokens] = []
     for sentence in split(tokens, Role.STOP):
         permits = find(sentence, Role.ALLOWED) or 0
-        cut = max((i for i in range(permits) if sentence[i].role in (Role.SEMICOLON, Role.BUT, Role.UNLESS)), default=0)
+        cut = max((i for i in range(permits) if _ends_demand(sentence[i : i + 2])), default=0)
         sentences += [sentence[:cut], sentence[cut + 1 :]] if cut else [sentence]
     return sentences
+
+
+def _ends_demand(pair: Tokens) -> bool:
+    is_new_subject = has(pair[:1], Role.COMMA) and has(pair[1:], Role.PEOPLE)
+    return is_new_subject or has(pair[:1], Role.SEMICOLON, Role.BUT, Role.UNLESS)
 
 
 def _sentence(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None:

@@ -16,13 +16,14 @@ from model.criteria.roles import Role
 from model.criteria.tokens import Token, Tokens, concepts_of, find, has, without
 from model.criteria.treatments import REQUIRING
 from model.criteria.tree import LLN, ULN
-from model.terminology.concept import Concept
+from model.terminology.concept import Concept, Route
 from model.terminology.measurements import measurement
 
 _TIMING = {Role.TENSE, Role.WINDOW, Role.ENDED}
 _SHARED = {*_TIMING, Role.SUSPECTED, Role.OTHER, Role.ALLERGY, Role.ROUTE, Role.DEGREE, Role.THERAPY, Role.ANSWER}
 _NARROWING = (Role.DEGREE, Role.DETAIL, Role.HEADING)
 _TRAILING = (Role.WORD, Role.AMOUNT, Role.GRADE, Role.DETAIL)
+_LOCAL = frozenset({Route.TOPICAL, Route.INHALED})
 _FAR_APART = 10  # times: two limits of one measurement are closer
 _FRESH_STARTS = (Role.TENSE, Role.ALLERGY, Role.PEOPLE, Role.WITH, Role.PERSON, Role.MUST, Role.NOT, Role.WITHOUT)
 
@@ -72,11 +73,15 @@ def shared_opening(giver: Tokens, taker: Tokens, *, is_pair: bool = True) -> Tok
     elif given not in (taken, None) and taken:
         roles = _TIMING | {Role.ANSWER if taken == Kind.DIAGNOSIS else Role.ALLERGY}
         is_placed = any(token.value in table("sites.toml") for token in lead)  # "pelvic tumor or surgery"
+        is_major = is_pair and any(token.text.lower() == "major" for token in lead)  # "major trauma or surgery"
+        roles |= {Role.DEGREE} if is_major else set()
         roles |= {Role.DETAIL} if is_placed or Kind.DIAGNOSIS not in (given, taken) else set()
     else:
         roles = _SHARED | {Role.DETAIL, Role.HEADING}
     own = opening(taker)
-    if has(own, *_NARROWING, Role.OTHER, Role.WORD, Role.ROUTE):
+    names_route = any(_LOCAL & {*concept.tags, concept.name.split()[0]} for concept in concepts_of(taker)[:1])
+    is_closed = has(giver[-1:], Role.WINDOW) and has(giver, Role.CONCEPT) and has(taker, Role.WINDOW)
+    if has(own, *_NARROWING, Role.OTHER, Role.WORD, Role.ROUTE) or names_route or is_closed:
         roles -= {*_NARROWING, Role.ROUTE}
     if any(token.end == other.end for token in giver if token.concepts for other in taker):
         roles -= set(_NARROWING)  # "chronic or opportunistic infection" are two kinds of one head
@@ -125,6 +130,9 @@ def completed(tokens: Tokens, previous: Tokens) -> Tokens:
         return tokens
     amount, before = next(token for token in tokens if token.role == Role.AMOUNT), amounts[-1].limits[0]
     own = amount.limits[0]
+    counted = without(tokens[tokens.index(amount) + 1 :], Role.GRADE)[:1]
+    if has(counted, Role.WORD) and not own[0].unit:
+        return tokens  # "... and at most a 4-point improvement"
     if before[0].unit and not own[0].unit and own[0].number * _FAR_APART < before[0].number:
         return tokens  # "... on at least 2 days"
     if len(before) == 1 and len(own) == 2 and own[0].number == own[1].number:

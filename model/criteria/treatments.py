@@ -33,6 +33,9 @@ def resolve_treatments(tokens: Tokens, vocabulary: Vocabulary, around: Tokens) -
             rest = without(after, Role.FILLER)
             is_last = not rest or has(rest[:1], Role.STOP, Role.BRACKET, Role.SEMICOLON, Role.WINDOW, Role.IF)
             token = replace(token, role=Role.FILLER if is_last else role, value=REQUIRING)
+            if token.role == Role.WITH and not has(kept, Role.CONCEPT, Role.TENSE) and not token.text.endswith("ed"):
+                kept.append(token)  # a need is not shown by past use
+                token = replace(token, role=Role.TENSE, value=Tense.NOW, start=token.end)
         elif token.role == Role.ENDED and _names_treatment(after) and any(map(_is_long, after)):
             token = replace(token, role=Role.NOT)  # "stopped aspirin or warfarin at least a week ago"
         elif token.role == Role.ENDED and token.value == "done" and not any(map(_is_long, tokens)):

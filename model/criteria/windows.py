@@ -29,8 +29,11 @@ def window(tokens: Tokens) -> Tokens | None:
         return None
     is_long = len(bounds) == 1 and bounds[0].comparator[0] == ">"
     if has(after[:1], Role.SINCE):  # "at least 4 weeks since surgery" is "no surgery within 4 weeks"
-        window = replace(merged(tokens[: at + 2], Role.WINDOW), window=Window("within", length(bounds[-1])))
-        negation = [merged(lead or [amount], Role.NOT)] if is_long or is_exact(bounds) else []
+        is_least = bounds[0].comparator[0] == ">"
+        if len(bounds) == 2 and not is_exact(bounds) and not amount.text.lower().startswith("at least"):
+            return [merged(tokens[: at + 2], Role.WORD), *after[1:]]
+        window = replace(merged(tokens[: at + 2], Role.WINDOW), window=Window("within", length(bounds[0])))
+        negation = [merged(lead or [amount], Role.NOT)] if is_least else []
         return [*negation, window, *after[1:]]
     lasts = is_long or (has(lead, Role.FOR) and not has(lead, Role.WITHIN) and not is_recent)
     if len(bounds) == 2 and not is_exact(bounds):

@@ -25,6 +25,11 @@ from tests.model.criteria.reading import parsed
         "+ Asthma (for patients with gout)",
         "- Gout that may be considered a risk",
         "- Tuberculosis prophylaxis",
+        "- Antibiotics not allowed by the protocol",
+        "- Blood work done before entry",
+        "- Stroke less than 5 weeks old",
+        "+ Creatinine below 1.2 mg/dL for patients under 12 years old",
+        "+ If indicated, has had chemotherapy",
         "+ Patients at high risk of stroke",
         "- Arthritis other than gout that may affect walking",
         "+ Measurable disease per RECIST 1.1 (Phase 1 only)",
@@ -67,6 +72,7 @@ def test_these_set_no_age(criterion, vocabulary):
         "+ Hemoglobin > 9 mmHg",
         "+ ER and PR status known",
         "+ HER2 positive or negative",
+        "+ Stage I are not eligible for the adjuvant portion",
     ],
 )
 def test_these_ask_for_no_result(criterion, vocabulary):

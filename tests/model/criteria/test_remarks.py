@@ -50,6 +50,7 @@ test_permissions = readings(
         "IF use of statin THEN statin (stable) for at least 5 weeks",
     ),
     ("+ Untreated disease\n- Steroids allowed", "the study's disease (untreated)"),
+    ("+ Patients with a history of gout are eligible", "[requires nothing]"),
     ("- None", "[requires nothing]"),
     ("+ Performance status:", "[requires nothing]"),
 )
