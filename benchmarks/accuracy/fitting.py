@@ -10,7 +10,7 @@ from model.ranking.features import pair_features
 from model.ranking.logistic import Features, Logistic, fit_logistic
 from model.ranking.score import scored
 from model.ranking.weights import Weights
-from model.relevance.step import Standing
+from model.relevance.step import Prior
 from model.screening import Screening
 
 FOLDS = 5
@@ -20,13 +20,12 @@ RECALL = 0.97  # the share of eligible pairs that the relevance step is set to k
 def fit_weights(judged: Sequence[Judged], *, without: Collection[str] = ()) -> Weights:
     rows = [(each.label, each.pair.relevance, each.pair.screening) for each in judged if each.pair.relevance]
     relevance = _fit([found.features for _, found, _ in rows], [label != "not_relevant" for label, *_ in rows], without)
-    fixed = {Standing.SHOWN: 1.0, Standing.ABSENT: 0.0}
     eligible = [found for label, found, _ in rows if label == "eligible"]
-    chances = [fixed.get(found.standing, relevance(found.features)) for found in eligible]
+    chances = [found.is_shown or (found.prior != Prior.ABSENT) * relevance(found.features) for found in eligible]
     fair_likeness = round(float(np.quantile(chances, 1 - RECALL)), 4)
     so_far = Weights(relevance, fair_likeness, Logistic(0, {}))
     kept = [row for row in rows if so_far.is_relevant(row[1])]
-    features = [pair_features(found, relevance(found.features), screening.criteria) for _, found, screening in kept]
+    features = [pair_features(found, screening.criteria) for _, found, screening in kept]
     return Weights(relevance, fair_likeness, _fit(features, [label == "eligible" for label, *_ in kept], without))
 
 

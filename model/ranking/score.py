@@ -25,8 +25,7 @@ def scored(pair: Pair, weights: Weights) -> Screening:
     screening, relevance = pair.screening, pair.relevance
     if relevance is None:
         return screening
-    chance = weights.relevance(relevance.features)
     if not weights.is_relevant(relevance):
-        return replace(screening, score=min(chance, weights.fair_likeness) * _UNLIKELY)
-    score = weights.eligibility(pair_features(relevance, chance, screening.criteria))
+        return replace(screening, score=min(weights.relevance(relevance.features), weights.fair_likeness) * _UNLIKELY)
+    score = weights.eligibility(pair_features(relevance, screening.criteria))
     return concluded(replace(screening, relevant=True, score=score, reasons=reasons_for(relevance, screening.criteria)))

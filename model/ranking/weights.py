@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from model.ranking.logistic import Logistic
-from model.relevance.step import Relevance, Standing
+from model.relevance.step import Prior, Relevance
 
 SHIPPED = Path(__file__).parent / "data" / "weights.json"
 
@@ -22,9 +22,9 @@ class Weights:
     eligibility: Logistic  # over those and the criteria's
 
     def is_relevant(self, relevance: Relevance) -> bool:
-        if relevance.standing in (Standing.SHOWN, Standing.ABSENT):
-            return relevance.standing == Standing.SHOWN
-        least = self.fair_likeness if relevance.standing == Standing.OPEN else _STRONG_LIKENESS
+        if relevance.is_shown or relevance.prior == Prior.ABSENT:
+            return relevance.is_shown
+        least = self.fair_likeness if relevance.prior == Prior.OPEN else _STRONG_LIKENESS
         return self.relevance(relevance.features) >= least
 
     @classmethod

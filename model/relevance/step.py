@@ -7,6 +7,7 @@ import numpy as np
 
 from model.models import Models
 from model.ranking.logistic import Features, log_odds
+from model.relevance.focus import Focus
 from model.relevance.story import Story
 from model.relevance.subject import Subject
 from model.rules.case import Case
@@ -18,18 +19,24 @@ _TELLING_SIGNS = 4  # few patients show every sign of their disease
 _NONE = {"signs": 0.0, "picture": 0.0, "finding": 0.0}
 
 
-class Standing(Enum):
-    SHOWN = auto()  # a record shows the subject, or may; or the study asks for none
-    OPEN = auto()  # there are notes but no coded diagnoses, so a fair likeness is enough
-    UNLIKELY = auto()  # the coded diagnoses lack it, so only a strong likeness in the notes will do
+class Prior(Enum):
+    """How much a mere likeness counts, where no record shows the subject."""
+
+    OPEN = auto()  # the chart has notes and nothing coded, so a fair likeness is enough
+    UNLIKELY = auto()  # its codes lack the subject, so only a strong likeness in the notes will do
     ABSENT = auto()  # a note denies it or gives it to someone else, or there is no note to describe it
 
 
 @dataclass(frozen=True, slots=True)
 class Relevance:
-    standing: Standing
+    prior: Prior
     features: Features
     sign: str  # in words, what speaks for it most
+
+    @property
+    def is_shown(self) -> bool:
+        """A record shows the subject, or may; or the study asks for none."""
+        return any(self.features[name] for name in ("named", "possible", "restated", "open"))
 
 
 def weigh_relevance(subject: Subject, story: Story, case: Case, models: Models) -> Relevance:
@@ -39,33 +46,43 @@ def weigh_relevance(subject: Subject, story: Story, case: Case, models: Models) 
     answers = (evaluate(rule, case, wanted=True) for rule in focus.required)
     possible = [*(told for holds, told in signs if holds is None), *(a.reason for a in answers if a.holds)]
     is_healthy = focus.takes_healthy and story.complaints <= story.has_codes  # a problem list is seldom empty
+    is_open = focus.is_open or is_healthy
 
     likeness = models.calibrate(subject.topics @ story.phrases.T)  # [topics, phrases]
     nearest = likeness.max(axis=1, initial=0)
     unexplained = np.where(subject.placed[:, None] & ~story.unplaced, 0, likeness).max(axis=1, initial=0)
-    if unexplained.max() >= _SAME_THING:
-        possible.append(f"a record's words come close to “{subject.topic_names[unexplained.argmax()]}”")
+    is_restated = bool(unexplained.max() >= _SAME_THING)
     whole, headline = map(log_odds, models.calibrate(subject.summaries @ story.outline).tolist())
     described, resembling = _described(subject, story, case, models) if story.has_notes and not named else (_NONE, "")
     features = {
         "named": float(bool(named)),
         "share_named": len(named) / max(len(signs), 1),
         "possible": float(bool(possible) and not named),
-        "open": float(focus.is_open or is_healthy),
+        "open": float(is_open),
         "healthy": float(focus.takes_healthy and not named) / (1 + story.complaints),
         "unhealthy": -float(focus.takes_healthy and not named),
+        "restated": float(is_restated and not named),
         "topics": sum(map(log_odds, nearest.tolist())) / len(nearest),
         "unexplained": 0.0 if named else log_odds(unexplained.max()) - log_odds(nearest.max()),
         "whole": whole,
         "headline": headline,
         **described,
     }
-    if shown := [*named, *possible, *["the study asks for no disease"] * (focus.is_open or is_healthy)]:
-        return Relevance(Standing.SHOWN, features, shown[0])
-    if any(target.concept.id in story.disowned for target in focus.targets) or not story.has_notes:
-        return Relevance(Standing.ABSENT, features, "")
-    sign = resembling or f"the notes resemble {subject.topic_names[0]}"
-    return Relevance(Standing.UNLIKELY if story.has_codes else Standing.OPEN, features, sign)
+    told = [
+        *named,
+        *possible,
+        is_restated and f"a record's words come close to “{subject.topic_names[unexplained.argmax()]}”",
+        is_open and "the study asks for no disease",
+        resembling,
+    ]
+    sign = next(filter(None, told), f"the notes resemble {subject.topic_names[0]}")
+    return Relevance(_prior(focus, story), features, str(sign))
+
+
+def _prior(focus: Focus, story: Story) -> Prior:
+    if not story.has_notes or (focus.targets and all(story.disowns(target.concept) for target in focus.targets)):
+        return Prior.ABSENT
+    return Prior.UNLIKELY if story.has_codes else Prior.OPEN
 
 
 def _described(subject: Subject, story: Story, case: Case, models: Models) -> tuple[Features, str]:

@@ -13,6 +13,7 @@ from model.reading import Reading
 from model.terminology.concept import Concept
 
 _OF_THE_PATIENT = (Assertion.AFFIRMED, Assertion.DOUBTED, Assertion.PLANNED)
+_NOT_OF_THE_PATIENT = (Assertion.NEGATED, Assertion.OTHER_PERSON)
 _NO_ILLNESS = frozenset(
     f"diagnosis:{name}" for name in ("symptom or sign", "health behavior", "social circumstance", "health care need")
 )
@@ -24,10 +25,13 @@ class Story:
     phrases: np.ndarray  # [phrases, width]: coded diagnoses, then the notes' phrases, newest first
     unplaced: np.ndarray  # [phrases]: it names no disease that the vocabulary knows
     outline: np.ndarray  # [width]: the first of the phrases, read as one text
-    has_codes: bool  # it has coded diagnoses, so a disease that is not among them is unlikely
+    has_codes: bool  # it is kept in codes, so a disease that is not among them is unlikely
     has_notes: bool
     complaints: int  # its lasting coded diseases, and the diseases and symptoms of its latest note
     disowned: frozenset[str]  # ids of what a note denies, or says of someone else
+
+    def disowns(self, concept: Concept) -> bool:
+        return not self.disowned.isdisjoint((concept.id, *concept.ancestors))
 
 
 def tell_story(reading: Reading, models: Models) -> Story:
@@ -58,11 +62,13 @@ def tell_story(reading: Reading, models: Models) -> Story:
         phrases=vectors[1:],
         unplaced=~np.array(list(placed.values()), dtype=bool),
         outline=vectors[0],
-        has_codes=bool(coded),
+        has_codes=any(reading.visits),
         has_notes=bool(reading.notes),
         complaints=len(complaints),
         disowned=frozenset(
-            f.concept.id for f in findings if f.context.assertion in (Assertion.NEGATED, Assertion.OTHER_PERSON)
+            finding.concept.id
+            for finding in findings
+            if finding.context.assertion in _NOT_OF_THE_PATIENT and "broad" not in finding.concept.tags
         ),
     )
 

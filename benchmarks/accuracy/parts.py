@@ -1,0 +1,32 @@
+"""The system with one of its three parts left out."""
+
+from dataclasses import replace
+
+from model.ranking.score import Pair
+from model.screening import Basis, Verdict
+
+RULES = "rules"
+FEATURES = {
+    RULES: (
+        *("named", "share_named", "possible", "open", "healthy", "unhealthy", "finding"),
+        *("age_and_sex", "clear", "blockers", "share_met", "met", "unmet"),
+        *("leans_met", "leans_unmet", "leans_excluded", "near_excluded"),
+    ),
+    "phrase ranker": (
+        *("restated", "topics", "unexplained", "whole", "headline", "signs", "picture"),
+        *("like_inclusions", "like_first"),
+    ),
+    "COMPOSE": ("composed_met", "composed_unmet", "composed_excluded"),
+}
+
+
+def without(part: str, pair: Pair) -> Pair:
+    """The part shows no subject and gives no verdict. The weights are then fitted without its features."""
+    screening, relevance = pair.screening, pair.relevance
+    if relevance is None:
+        return pair
+    features = {name: 0.0 if name in FEATURES[part] else value for name, value in relevance.features.items()}
+    if part == RULES:
+        unknown = (replace(each, verdict=Verdict.UNKNOWN, basis=Basis.NONE, evidence=()) for each in screening.criteria)
+        screening = replace(screening, criteria=tuple(unknown))
+    return Pair(screening, replace(relevance, features=features))
