@@ -91,7 +91,7 @@ class Screener:
         for study in studies:
             compiled = self._compiled(study)
             case = opened.case_for(compiled)
-            relevance = weigh_relevance(compiled.subject, opened.story, case, self.models)
+            relevance = weigh_relevance(compiled.subject, opened.story, case, self.models, briefly=listed_only)
             is_relevant = self.weights.is_relevant(relevance)
             is_judged = in_full or is_relevant
             criteria = tuple(judge_criteria(compiled.criteria, case)) if is_judged else ()

@@ -17,6 +17,7 @@ from model.rules.presence import signs_of
 _SAME_THING = 0.9  # the calibrated similarity at which a phrase is taken to name a topic
 _TELLING_SIGNS = 4  # few patients show every sign of their disease
 _NONE = {"signs": 0.0, "picture": 0.0, "finding": 0.0}
+_SHOWING = ("named", "possible", "restated", "open")
 
 
 class Prior(Enum):
@@ -36,11 +37,15 @@ class Relevance:
     @property
     def is_shown(self) -> bool:
         """A record shows the subject, or may; or the study asks for none."""
-        return any(self.features[name] for name in ("named", "possible", "restated", "open"))
+        return any(self.features[name] for name in _SHOWING)
 
 
-def weigh_relevance(subject: Subject, story: Story, case: Case, models: Models) -> Relevance:
-    focus = subject.focus
+_NO_SIGN = Relevance(Prior.ABSENT, dict.fromkeys(_SHOWING, 0.0), "")
+
+
+def weigh_relevance(subject: Subject, story: Story, case: Case, models: Models, *, briefly: bool = False) -> Relevance:
+    """`briefly` leaves out what only a score needs, where no likeness could make the patient relevant."""
+    focus, prior = subject.focus, _prior(subject.focus, story)
     signs = [signs_of(target, case) for target in focus.targets]
     named = [told for holds, told in signs if holds]
     answers = (evaluate(rule, case, wanted=True) for rule in focus.required)
@@ -49,9 +54,12 @@ def weigh_relevance(subject: Subject, story: Story, case: Case, models: Models) 
     is_open = focus.is_open or is_healthy
 
     likeness = models.calibrate(subject.topics @ story.phrases.T)  # [topics, phrases]
-    nearest = likeness.max(axis=1, initial=0)
     unexplained = np.where(subject.placed[:, None] & ~story.unplaced, 0, likeness).max(axis=1, initial=0)
     is_restated = bool(unexplained.max() >= _SAME_THING)
+    if briefly and prior == Prior.ABSENT and not (named or possible or is_restated or is_open):
+        return _NO_SIGN
+
+    nearest = likeness.max(axis=1, initial=0)
     whole, headline = map(log_odds, models.calibrate(subject.summaries @ story.outline).tolist())
     described, resembling = _described(subject, story, case, models) if story.has_notes and not named else (_NONE, "")
     features = {
@@ -76,7 +84,7 @@ def weigh_relevance(subject: Subject, story: Story, case: Case, models: Models) 
         resembling,
     ]
     sign = next(filter(None, told), f"the notes resemble {subject.topic_names[0]}")
-    return Relevance(_prior(focus, story), features, str(sign))
+    return Relevance(prior, features, str(sign))
 
 
 def _prior(focus: Focus, story: Story) -> Prior:

@@ -1,14 +1,15 @@
 """A chart's side of the relevance step: what it says is wrong with the patient, in its own words."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from model.chart import Kind, Status
 from model.models import Models
-from model.notes.finding import Assertion, ReadNote
+from model.notes.finding import Assertion, Finding, ReadNote
 from model.reading import Reading
 from model.terminology.concept import Concept
 
@@ -17,18 +18,34 @@ _NOT_OF_THE_PATIENT = (Assertion.NEGATED, Assertion.OTHER_PERSON)
 _NO_ILLNESS = frozenset(
     f"diagnosis:{name}" for name in ("symptom or sign", "health behavior", "social circumstance", "health care need")
 )
+# Each reads much like the other, and is diagnosed only in those who do not have it.
+FALLS_SHORT_OF = {
+    f"diagnosis:{milder}": f"diagnosis:{disease}"
+    for milder, disease in (
+        ("mild cognitive impairment", "dementia"),
+        ("monoclonal gammopathy of undetermined significance", "multiple myeloma"),
+        ("osteopenia", "osteoporosis"),
+        ("prediabetes", "diabetes mellitus"),
+        ("prehypertension", "hypertension"),
+    )
+}
 _LONGEST_OUTLINE = 900  # characters: about what an encoder reads
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Story:
     phrases: np.ndarray  # [phrases, width]: coded diagnoses, then the notes' phrases, newest first
     unplaced: np.ndarray  # [phrases]: it names no disease that the vocabulary knows
-    outline: np.ndarray  # [width]: the first of the phrases, read as one text
+    read_outline: Callable[[], np.ndarray]
     has_codes: bool  # it is kept in codes, so a disease that is not among them is unlikely
     has_notes: bool
     complaints: int  # its lasting coded diseases, and the diseases and symptoms of its latest note
-    disowned: frozenset[str]  # ids of what a note denies, or says of someone else
+    disowned: frozenset[str]  # ids of what a note denies, says of someone else, or tells apart from what they have
+
+    @cached_property
+    def outline(self) -> np.ndarray:
+        """[width]: the first of the phrases, read as one text. No other chart shares it, so it is the costliest."""
+        return self.read_outline()
 
     def disowns(self, concept: Concept) -> bool:
         return not self.disowned.isdisjoint((concept.id, *concept.ancestors))
@@ -57,20 +74,24 @@ def tell_story(reading: Reading, models: Models) -> Story:
         *(concept for concept in standing if _is_disease(concept) and concept.lasts_days is None),
         *(concept for concept in noted if _is_disease(concept) or "symptom" in concept.tags),
     }
-    vectors = models.embed([", ".join(placed)[:_LONGEST_OUTLINE], *placed])
     return Story(
-        phrases=vectors[1:],
+        phrases=models.embed(list(placed)),
         unplaced=~np.array(list(placed.values()), dtype=bool),
-        outline=vectors[0],
+        read_outline=lambda: models.embed([", ".join(placed)[:_LONGEST_OUTLINE]])[0],
         has_codes=any(reading.visits),
         has_notes=bool(reading.notes),
         complaints=len(complaints),
-        disowned=frozenset(
-            finding.concept.id
-            for finding in findings
-            if finding.context.assertion in _NOT_OF_THE_PATIENT and "broad" not in finding.concept.tags
-        ),
+        disowned=frozenset(id for finding in findings for id in _disowned_by(finding)),
     )
+
+
+def _disowned_by(finding: Finding) -> Iterator[str]:
+    concept, assertion = finding.concept, finding.context.assertion
+    if assertion in _NOT_OF_THE_PATIENT and "broad" not in concept.tags:
+        yield concept.id
+    elif assertion == Assertion.AFFIRMED and _is_disease(concept):
+        yield from concept.rivals
+        yield from filter(None, [FALLS_SHORT_OF.get(concept.id)])
 
 
 def _phrases(read: ReadNote) -> Iterator[tuple[str, bool]]:
