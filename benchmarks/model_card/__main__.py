@@ -15,6 +15,7 @@ TABLES = {
     "mimic": compose.mimic,
     "designs": compose.designs,
     "enrolment": enrolment.enrolment,
+    "longer": enrolment.longer,
     "classifier": ranker.classifier,
     "calibration": ranker.calibration,
     "trials": ranker.paper_trials,

@@ -23,6 +23,8 @@ from model.training.scoring import figures, predict
 TRIALS_A_KIND = 4
 PATIENTS_A_TRIAL = 80
 THRESHOLDS = (1.0, 0.9, 0.8, 0.7)
+EPOCHS = 20  # the paper's
+_HEADINGS = ("Design", "Accuracy", "AUROC", "AUPRC", *(f"Trial, {threshold:.0%}" for threshold in THRESHOLDS))
 _BROKEN_DOWN = ("ours", "published", "blind")
 
 
@@ -48,13 +50,9 @@ def cohort(bench: Bench) -> tuple[Examples, Examples, list[Study]]:
 def enrolment(bench: Bench) -> str:
     training, test, enrolled = cohort(bench)
     rows, shares = [], {}
-    for name, design in DESIGNS.items():
-        predictions = [predict(network, test, bench.encoder) for network in bench.trained(name, training)]
-        shares[name] = np.array([_share_right(probabilities, test.labels) for probabilities in predictions])
-        runs = (figures(probabilities, test.labels) for probabilities in predictions)
-        columns = zip(*((run.accuracy, run.micro_auroc, run.micro_auprc) for run in runs), strict=True)
-        trials = (f"{(shares[name] >= threshold).mean():.3f}" for threshold in THRESHOLDS)
-        rows.append((design.title, *map(spread, columns), *trials))
+    for name in DESIGNS:
+        row, shares[name] = _measured(bench, name, training, test)
+        rows.append(row)
 
     groups = defaultdict(list)
     for column, study in enumerate(enrolled):
@@ -68,10 +66,30 @@ def enrolment(bench: Bench) -> str:
         [
             f"{len(set(enrolled))} trials, {len(test.wordings)} criteria; {len(training.charts)} patients to train on "
             f"and {len(test.charts)} held out. {bench.steps} steps and {bench.seeds} seeds each.",
-            markdown(("Design", "Accuracy", "AUROC", "AUPRC", *(f"Trial, {t:.0%}" for t in THRESHOLDS)), rows),
+            markdown(_HEADINGS, rows),
             markdown(("Trial accuracy at 100%", "Patients", "Ours", "As published", "Control"), breakdown),
         ]
     )
+
+
+def longer(bench: Bench) -> str:
+    """Ours alone, shown as many labelled pairs as the paper's epochs would show it."""
+    training, test, _ = cohort(bench)
+    blocks = (training.draw(np.random.default_rng(seed)) for seed in range(50))
+    a_step = np.mean([(block.labels != UNLABELLED).sum() for block in blocks])
+    steps = round(EPOCHS * (training.labels != UNLABELLED).sum() / a_step)
+    row, _ = _measured(replace(bench, steps=steps, seeds=1), "ours", training, test)
+    return f"{steps} steps, which equal the paper's {EPOCHS} epochs; one seed.\n\n{markdown(_HEADINGS, [row])}"
+
+
+def _measured(bench: Bench, design: str, training: Examples, test: Examples) -> tuple[tuple[str, ...], np.ndarray]:
+    """A row of figures, and [seeds, patients]: the share of each one's own criteria that were called right."""
+    predictions = [predict(network, test, bench.encoder) for network in bench.trained(design, training)]
+    shares = np.array([_share_right(probabilities, test.labels) for probabilities in predictions])
+    runs = (figures(probabilities, test.labels) for probabilities in predictions)
+    columns = zip(*((run.accuracy, run.micro_auroc, run.micro_auprc) for run in runs), strict=True)
+    trials = (f"{(shares >= threshold).mean():.3f}" for threshold in THRESHOLDS)
+    return (DESIGNS[design].title, *map(spread, columns), *trials), shares
 
 
 def _labelled(bench: Bench, studies: list[Study], enrolled: list[Study], random: Random) -> Examples:

@@ -1,6 +1,7 @@
 """The phrase ranker: its classes, its calibration, its encoder's tuning, and the papers' own examples."""
 
 import tempfile
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 
@@ -12,12 +13,13 @@ from agent.training.public import SYNTHEA_DATE, read_folder
 from agent.training.shipped import rebuild_classifier
 from agent.training.tuning import Tuning, tune_encoder
 from benchmarks.model_card.bench import Bench, markdown, spread
+from model.chart import Kind
 from model.encoder.shelf import Encoders
 from model.models import load_models
 from model.profiles import MINILM, ModelSettings
 from model.ranker.classifier import CLASSES, PhraseClassifier
 from model.ranker.score import matching_scores
-from model.ranker.similarity import phrase_signals
+from model.ranker.similarity import Ranker, phrase_signals
 from model.screener import load_screener
 from model.screening import Outcome
 from model.training.classifier import split_entities
@@ -30,20 +32,35 @@ TUNING_STEPS = 100
 CVA = "History of CVA"
 NEAR_CVA = ("patient has history of stroke", "patient has normal brain MRI", "no history of stroke", "history of gout")
 TOP = 5
+SHORT = 5  # characters: most such words are abbreviations
 
 
 def classifier(bench: Bench) -> str:
-    test = split_entities(bench.data.chia_entities())[Split.TEST]
-    true = np.array([CLASSES.index(kind) for kind in test.values()])
-    runs = []
+    entities = bench.data.chia_entities()
+    mentions = [(entity.text, entity.kind) for entity in entities if Split.of(entity.trial) == Split.TEST]
+    written = {" ".join(text.lower().split()): text for text, _ in mentions}  # an abbreviation is known by its case
+    unseen = [(written[text], kind) for text, kind in split_entities(entities)[Split.TEST].items()]
+    short = [(text, kind) for text, kind in unseen if len(text) <= SHORT and " " not in text]
     with tempfile.TemporaryDirectory() as folder:
+        trained = []
         for seed in range(bench.seeds):
             path = Path(folder) / f"{seed}.safetensors"
             rebuild_classifier(bench.data, bench.encoder, bench.vocabulary, path, seed=seed)
-            scores = f1_scores(PhraseClassifier(bench.models.encoders, path).classify(list(test)), true, len(CLASSES))
-            runs.append([np.average(scores, weights=np.bincount(true)), np.mean(scores), *scores])
-    headings = ("Test phrases", "Weighted F1", "Macro F1", *(kind.title() for kind in CLASSES))
-    return markdown(headings, [(len(test), *map(spread, zip(*runs, strict=True)))])
+            trained.append(PhraseClassifier(bench.models.encoders, path))
+    alone = [each.classify for each in trained]
+    aided = [Ranker(bench.encoder, each, bench.vocabulary).classify for each in trained]
+    parts = {
+        "**Unseen phrases**": (unseen, alone),
+        f"Unseen: one word of up to {SHORT} characters": (short, alone),
+        "Unseen: the rest": ([phrase for phrase in unseen if phrase not in short], alone),
+        "Unseen, with the vocabulary asked first": (unseen, aided),
+        "Every mention in the test trials, with the vocabulary asked first": (mentions, aided),
+    }
+    rows = [
+        (title, len(phrases), *map(spread, zip(*(_f1(classify, phrases) for classify in seeds), strict=True)))
+        for title, (phrases, seeds) in parts.items()
+    ]
+    return markdown((f"{bench.seeds} seeds", "Phrases", "Weighted F1", *(kind.title() for kind in CLASSES)), rows)
 
 
 def calibration(bench: Bench) -> str:
@@ -132,3 +149,10 @@ def tuning(bench: Bench) -> str:
 def _cosines_to_cva(encoder: str) -> list[str]:
     criterion, *others = Encoders(ModelSettings()).named(encoder).sentences([CVA, *NEAR_CVA])
     return [f"{criterion @ other:.2f}" for other in others]
+
+
+def _f1(classify: Callable[[list[str]], np.ndarray], phrases: list[tuple[str, Kind]]) -> list[float]:
+    """Weighted, then of each class."""
+    true = np.array([CLASSES.index(kind) for _, kind in phrases])
+    scores = f1_scores(classify([text for text, _ in phrases]), true, len(CLASSES))
+    return [float(np.average(scores, weights=np.bincount(true))), *scores]
