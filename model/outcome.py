@@ -6,7 +6,7 @@ from datetime import date
 
 from model.screening import Basis, Judgment, Outcome, Screening, Verdict
 
-_RULED_OUT = 0.25  # the share of its score that a pair keeps when a criterion rules it out
+RULED_OUT = 0.25  # the share of its score that a pair keeps when a criterion rules it out
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ def corrected(screening: Screening, corrections: Mapping[int, Correction]) -> Sc
             clears_on=None,
         )
     was, now = (any(judgment.rules_out for judgment in judgments) for judgments in (screening.criteria, criteria))
-    score = min(1.0, screening.score * _RULED_OUT ** (now - was))
+    score = min(1.0, screening.score * RULED_OUT ** (now - was))
     return concluded(replace(screening, criteria=tuple(criteria), score=score))
 
 

@@ -10,9 +10,9 @@ from model.relevance.step import Prior, Relevance
 
 SHIPPED = Path(__file__).parent / "data" / "weights.json"
 
-# The judged charts have no coded diagnoses, so this bar cannot be fitted on them. It is set where Synthea's notes
-# add next to no patient whose codes lack the disease.
-_STRONG_LIKENESS = 0.8
+# The judged charts have no coded diagnoses, so this bar cannot be fitted on them. It is set where the notes of Synthea
+# and of the demo add no patient whose codes lack the disease.
+_STRONG_LIKENESS = 0.4
 
 
 @dataclass(frozen=True, slots=True)

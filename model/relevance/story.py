@@ -26,7 +26,6 @@ FALLS_SHORT_OF = {
         ("monoclonal gammopathy of undetermined significance", "multiple myeloma"),
         ("osteopenia", "osteoporosis"),
         ("prediabetes", "diabetes mellitus"),
-        ("prehypertension", "hypertension"),
     )
 }
 _LONGEST_OUTLINE = 900  # characters: about what an encoder reads

@@ -23,6 +23,7 @@ _SHOWN_BY_AN_ATTACK = tuple(
         "sickle cell disease",
     )
 )
+_OPERATIONS = ("procedure:surgery", "procedure:major surgery")
 _LONG_EPISODE = 90  # days: one that may last longer, such as a pregnancy, is not dated by its onset alone
 
 _NEVER_MEANT_OF_THE_PAST = frozenset({"diagnosis:pregnancy", "diagnosis:breastfeeding"})
@@ -52,7 +53,7 @@ def timing(rule: Has, record: Record, case: Case) -> Timing:
         return True, ""
     if rule.tense == Tense.PLAIN and _shows_for_life(record, rule, case):
         return True, ""
-    holds, why = is_current(record, case)
+    holds, why = is_current(record, case, as_operation=rule.concept.id in _OPERATIONS)
     if holds and _is_old_habit(rule, record, case):
         return None, "is too long ago to show a present habit"
     if rule.tense == Tense.PLANNED and holds and "procedure:surgery" in record.concept.ancestors:
@@ -78,9 +79,10 @@ def _is_old_habit(rule: Has, record: Record, case: Case) -> bool:
     return bool(is_habit and record.written and case.calendar.expired(record.day, case.policy.order_days))
 
 
-def is_current(record: Record, case: Case) -> Timing:
+def is_current(record: Record, case: Case, *, as_operation: bool = False) -> Timing:
+    """A mastectomy lasts for life, but the operation is soon over."""
     concept = record.concept
-    if concept.kind == Kind.PROCEDURE and "lasting" in concept.tags:
+    if concept.kind == Kind.PROCEDURE and "lasting" in concept.tags and not as_operation:
         return True, ""
     if record.over and concept.kind != Kind.PROCEDURE:
         return False, "has ended"

@@ -52,6 +52,8 @@ def screen(screener):
         ([note("Her mother has type 2 diabetes.")], "not_relevant"),
         ([note("No history of diabetes.")], "not_relevant"),
         ([note("Family history of diabetes. Here for a sprained ankle.")], "not_relevant"),
+        ([note("Type 1 diabetes since childhood.")], "not_relevant"),
+        ([note("Polyuria, polydipsia and weight loss for a month. Glucose 280 mg/dL.")], "candidate"),
         ([note("She has prediabetes.")], "not_relevant"),
         ([note("Sprained her ankle at tennis. X-ray is normal.")], "not_relevant"),
     ],
