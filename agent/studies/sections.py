@@ -40,13 +40,20 @@ def read_runs(blocks: list[Block]) -> list[Run]:
         # "Patients must meet all of the following:" under a cohort's heading is still about that cohort.
         repeats = heading.section == current.section and not current.blocks
         restates = not heading.scope and (repeats or not heading.named)
-        if current.scope and not current.blocks and not restates:  # it headed nothing, so its words are all it has
-            current.blocks, current.scope = [Block(current.scope)], ""
+        if not restates:
+            _keep_empty_scope(current)
         runs.append(Run(heading.section, block.text, current.scope if restates else heading.scope))
+    _keep_empty_scope(runs[-1])
     runs = [run for run in runs if run.blocks]
     _name_repeats(runs)
     _drop_sole_scope(runs)
     return runs
+
+
+def _keep_empty_scope(run: Run) -> None:
+    """It headed nothing, so its words are all it has."""
+    if run.scope and not run.blocks:
+        run.blocks, run.scope = [Block(run.scope)], ""
 
 
 def _ends_aside(opening: Block, block: Block, run: Run) -> bool:

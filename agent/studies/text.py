@@ -50,7 +50,7 @@ def _criteria(runs: list[Run]) -> tuple[Criterion, ...]:
     criteria = []
     for run in runs:
         items = _joined(list(_ungrouped(outline(run.blocks))), run.section)
-        if run.scope and items:
+        if run.scope:
             items = [Item(run.scope.rstrip(": ") + ":", children=items)]
         for item in items:
             is_prose = not item.style and not item.children

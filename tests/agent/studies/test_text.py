@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from agent.studies.headings import words_of
@@ -206,6 +206,8 @@ LINES = st.tuples(
 
 
 @given(st.lists(LINES, max_size=14))
+@example([("", "", "{}", " "), ("", "", "Exclusion:", "\n")])
+@example([("", "", "{}", " "), ("", "", "Exclusion:", "\n"), ("", "", "Renal:", "\n")])
 def test_no_layout_loses_a_word(lines):
     text = "".join("".join(line).format(f"word{number}") for number, line in enumerate(lines))
     kept = {word for criterion in split_criteria(text) for word in words_of(criterion.text)}
