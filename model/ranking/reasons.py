@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from model.relevance.step import Relevance
+from model.rules.wording import as_sentence
 from model.screening import Basis, Judgment
 from model.study import Section
 
@@ -14,13 +15,9 @@ def reasons_for(relevance: Relevance, criteria: Sequence[Judgment]) -> tuple[str
     cleared = sum(each.favourable and each.basis != Basis.MODEL for each in exclusions)
     suggested = sum(each.favourable and each.basis == Basis.MODEL for each in inclusions)
     reasons = [
-        relevance.sign and _sentence(relevance.sign),
+        relevance.sign and as_sentence(relevance.sign),
         met and f"The record meets {met} of {len(inclusions)} inclusion criteria.",
         suggested and f"The models suggest that {suggested} more {'is' if suggested == 1 else 'are'} met.",
         cleared and f"{cleared} of {len(exclusions)} exclusion criteria are cleared.",
     ]
     return tuple(reason for reason in reasons if isinstance(reason, str) and reason)
-
-
-def _sentence(words: str) -> str:
-    return f"{words[0].upper()}{words[1:]}." if words.split(" ", 1)[0].islower() else f"{words}."

@@ -12,6 +12,7 @@ from model.rules.cohorts import is_for_others
 from model.rules.evaluate import evaluate
 from model.rules.leaning import with_named
 from model.rules.prepared import Prepared, prepared
+from model.rules.wording import as_sentence
 from model.screening import Basis, Judgment, Verdict
 from model.study import Criterion
 
@@ -55,14 +56,12 @@ def judge_one(each: Prepared, case: Case) -> Judgment:
             answer = replace(answer, leaning=None) if answer.is_demographic else answer
     elif answer.holds is None and not answer.evidence:
         answer = with_named(answer, criterion.wording, each.named, case, wanted=each.wanted)
-    first_word = answer.reason.split(" ", 1)[0]
-    reason = answer.reason[0].upper() + answer.reason[1:] if first_word.islower() else answer.reason  # not "EGFR"
     return Judgment(
         criterion.section,
         criterion.text,
         _VERDICTS[answer.holds],
         answer.basis,
-        f"{reason}.",
+        as_sentence(answer.reason),
         answer.evidence,
         for_person=each.for_person,
         leaning=None if answer.holds is not None or answer.leaning is None else _VERDICTS[answer.leaning],

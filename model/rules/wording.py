@@ -1,6 +1,7 @@
 """Records as an explanation tells of them. No word of a note is used: quotes are in the evidence alone."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from model.chart import Kind, Quantity
 from model.criteria.tree import Has
@@ -12,6 +13,7 @@ from model.screening import Evidence
 from model.terminology.unit_words import unit_in_words
 
 _OPEN_ENDED_YEARS = 50
+_SILENCE = "no record shows "
 _NOTE_VERBS = {
     Stance.AFFIRMED: "shows",
     Stance.DENIED: "denies",
@@ -65,3 +67,16 @@ def cite(records: Sequence[Record]) -> tuple[Evidence, ...]:
     firsts = {record.concept: record for record in reversed(records) if not record.evidence.flag}
     ordered = sorted(records, key=lambda record: (bool(record.evidence.flag), firsts.get(record.concept) is not record))
     return cited(record.evidence for record in ordered)
+
+
+def as_sentence(reason: str) -> str:
+    """Clauses that each say what no record shows are joined into one."""
+    clauses = []
+    for is_silence, group in groupby(reason.split("; "), key=lambda c: c.startswith(_SILENCE) and "," not in c):
+        run = list(group)
+        if is_silence and len(run) > 1:
+            *names, last = (clause.removeprefix(_SILENCE) for clause in run)
+            run = [f"{_SILENCE}{', '.join(names)} or {last}"]
+        clauses += run
+    words = "; ".join(clauses)
+    return f"{words[0].upper()}{words[1:]}." if words.split(" ", 1)[0].islower() else f"{words}."  # not "EGFR"

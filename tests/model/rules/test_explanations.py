@@ -23,6 +23,7 @@ from tests.model.rules.cases import MET, NOT_MET, judgment_of, table
         ),
         ("- Stroke", chart(note("Denies stroke.")), "A note of 2024-01-10 denies stroke."),
         ("- Stroke", chart(), "No record shows stroke."),
+        ("- Asthma, gout or stroke", chart(), "No record shows asthma, gout or stroke."),
         (
             "- Stroke within 6 months",
             chart(note("She had a stroke in 2011.")),

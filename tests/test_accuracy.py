@@ -1,0 +1,44 @@
+"""A quick sample of docs/accuracy.md, with the shipped weights. Each floor lies just under its sample's figure."""
+
+import pytest
+
+from benchmarks.accuracy import wording
+from benchmarks.accuracy.figures import Scorer
+from benchmarks.accuracy.judged import JudgedSet
+from benchmarks.accuracy.parts import FEATURES
+from model.ranking.features import pair_features
+from model.ranking.score import scored
+from tests.model.invented import TODAY, chart, dx, study
+
+
+@pytest.mark.parametrize(
+    ("name", "every", "floors"),
+    [
+        ("criteria", 1, {"accuracy": 0.67, "macro_f1": 0.62, "first_quote_agrees": 0.88}),
+        (
+            "trec2021",
+            31,
+            {"pooled_auroc": 0.8, "eligible_listed": 0.85, "not_relevant_dropped": 0.6, "excluded_dropped": 0.3},
+        ),
+    ],
+)
+def test_agreement_with_the_judges_has_not_dropped(shared, screener, name, every, floors):
+    judged = JudgedSet(shared / "data", name, every=every)
+    results = [scored(each.pair, screener.weights) for each in judged.examine(screener, in_full=name == "criteria")]
+    figures = Scorer(shared / "data")(results, judged.labels)
+    assert {figure: figures[figure].value for figure, floor in floors.items() if figures[figure].value < floor} == {}
+
+
+def test_every_case_is_right(shared, screener):
+    right, total = wording.cases(shared / "data")
+    assert right == total
+
+
+def test_the_share_of_criteria_understood_has_not_dropped(shared):
+    assert wording.understood(shared / "data", every=10)["answerable"].value >= 0.48
+
+
+def test_every_feature_belongs_to_one_part(screener):
+    [pair] = screener.examine(chart(dx("Asthma")), [study(["Asthma"])], TODAY)
+    listed = [name for names in FEATURES.values() for name in names]
+    assert sorted(listed) == sorted(pair_features(pair.relevance, pair.screening.criteria))
