@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from datetime import date
+from pathlib import Path
 
 from agent.demo import STUDIES
 from benchmarks.speed.bench import AS_OF, TRIALSIEVE, Bench
@@ -38,11 +39,12 @@ def encoding(bench: Bench) -> None:
 
 def notes(bench: Bench) -> None:
     """A whole screen of note text with no repeats, against encoding its phrases and nothing else."""
-    reports = bench.shared / "data/text/assertions.jsonl"
+    reports, home = bench.shared / "data/text/assertions.jsonl", bench.empty_home()
     charts, phrases = write_fresh_notes(bench.folder / "notes.ndjson", reports, 200)
     count = len(phrases.read_text(encoding="utf-8").split("\n"))
     bare = bench.time(f"Encoding {count:,} phrases", sys.executable, "-m", "benchmarks.speed.bare_encoding", phrases)
-    whole = bench.screen("Screening their 200 charts for three studies", charts, STUDIES)
+    whole = bench.screen("Screening their 200 charts for three studies", charts, STUDIES, home=home)
+    _print_sizes(charts, home, whole.output)
     bench.expect("Whole screen, times the bare encoding", whole.seconds / bare.seconds, most=1.5)
 
 
@@ -113,12 +115,14 @@ def paper(bench: Bench) -> None:
     charts = write_charts(bench.folder / "charts.ndjson", count, notes=False)
     studies = write_studies(bench.folder / "studies.jsonl", bench.registry, slice(PAPER_STUDIES))
     timing = bench.screen(f"{count:,} charts × {PAPER_STUDIES} studies", charts, studies, home=home)
-    sizes = {"charts": [charts], "store": list(home.glob("store.sqlite*")), "output": [timing.output]}
-    print("  " + ", ".join(f"{name} {sum(f.stat().st_size for f in fs) / 1e6:,.0f} MB" for name, fs in sizes.items()))
+    _print_sizes(charts, home, timing.output)
     print(f"  {len(timing.pairs(Outcome.CANDIDATE, Outcome.ELIGIBLE_LATER)):,} pairs listed")
     label = "Hours for the whole cohort" + (", extrapolated" if count < PAPER_PATIENTS else "")
     bench.expect(label, timing.seconds * PAPER_PATIENTS / count / 3600, most=8)
     bench.expect("GB", timing.gigabytes, most=MOST_GIGABYTES)
+    other = write_studies(bench.folder / "other.jsonl", bench.registry, slice(PAPER_STUDIES, PAPER_STUDIES + 1))
+    more = bench.screen("One more study", charts, other, home=home)
+    bench.expect("One more study, % of the first screen", 100 * more.seconds / timing.seconds, most=5)
 
 
 def fetch(bench: Bench) -> None:
@@ -129,6 +133,11 @@ def fetch(bench: Bench) -> None:
 def worklist(bench: Bench) -> None:
     """Pages of a worklist with 10,000 candidates."""
     bench.delegate("benchmarks.worklist")
+
+
+def _print_sizes(charts: Path, home: Path, output: Path) -> None:
+    files = {"Charts": [charts], "store": home.glob("store.sqlite*"), "output": [output]}
+    print("  " + ", ".join(f"{name} {sum(f.stat().st_size for f in fs) / 1e6:,.1f} MB" for name, fs in files.items()))
 
 
 ROWS = {
