@@ -1,7 +1,7 @@
 """Steps 3 and 4 of the phrase ranker (Dhayne and Kilany, 2019): each criterion phrase's nearest phrase of its class."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -12,7 +12,7 @@ from model.ranker.classes import phrase_classes
 from model.ranker.classifier import CLASSES, PhraseClassifier
 from model.ranker.phrases import ChartPhrase, criterion_phrases
 from model.screening import Evidence, PhraseSignal
-from model.terminology.vocabulary import Vocabulary, load_vocabulary
+from model.terminology.vocabulary import Vocabulary
 
 _APART = -2.0  # below any cosine
 _GRID = 2**11
@@ -38,7 +38,7 @@ class ChartPhrases:
 class Ranker:
     encoder: Encoder
     classifier: PhraseClassifier
-    vocabulary: Vocabulary = field(default_factory=load_vocabulary)
+    vocabulary: Vocabulary
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """Unit vectors on a grid so coarse that every sum of their products is exact in 24 bits.
