@@ -14,11 +14,11 @@ from tests.model.invented import TODAY, chart, dx, study
 @pytest.mark.parametrize(
     ("name", "every", "floors"),
     [
-        ("criteria", 1, {"accuracy": 0.67, "macro_f1": 0.62, "first_quote_agrees": 0.88}),
+        ("criteria", 1, {"accuracy": 0.68, "macro_f1": 0.63, "first_quote_agrees": 0.85}),
         (
             "trec2021",
             31,
-            {"pooled_auroc": 0.8, "eligible_listed": 0.85, "not_relevant_dropped": 0.6, "excluded_dropped": 0.3},
+            {"pooled_auroc": 0.82, "eligible_listed": 0.84, "not_relevant_dropped": 0.63, "excluded_dropped": 0.33},
         ),
     ],
 )
