@@ -24,8 +24,8 @@ class Prior(Enum):
     """How much a mere likeness counts, where no record shows the subject."""
 
     OPEN = auto()  # the chart has notes and nothing coded, so a fair likeness is enough
-    UNLIKELY = auto()  # its codes lack the subject, so only a strong likeness in the notes will do
-    ABSENT = auto()  # a note denies it or gives it to someone else, or there is no note to describe it
+    UNLIKELY = auto()  # its codes lack the subject, or a relative has it, so only a strong likeness will do
+    ABSENT = auto()  # a note denies it, or there is no note to describe it
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,9 +88,12 @@ def weigh_relevance(subject: Subject, story: Story, case: Case, models: Models, 
 
 
 def _prior(focus: Focus, story: Story) -> Prior:
-    if not story.has_notes or (focus.targets and all(story.disowns(target.concept) for target in focus.targets)):
+    def covers(ids: frozenset[str]) -> bool:
+        return bool(focus.targets) and all(ids & target.concept.ancestors for target in focus.targets)
+
+    if not story.has_notes or covers(story.disowned):
         return Prior.ABSENT
-    return Prior.UNLIKELY if story.has_codes else Prior.OPEN
+    return Prior.UNLIKELY if story.has_codes or covers(story.of_others) else Prior.OPEN
 
 
 def _described(subject: Subject, story: Story, case: Case, models: Models) -> tuple[Features, str]:

@@ -9,12 +9,11 @@ import numpy as np
 
 from model.chart import Kind, Status
 from model.models import Models
-from model.notes.finding import Assertion, Finding, ReadNote
+from model.notes.finding import Assertion, Denial, Finding, ReadNote
 from model.reading import Reading
 from model.terminology.concept import Concept
 
 _OF_THE_PATIENT = (Assertion.AFFIRMED, Assertion.DOUBTED, Assertion.PLANNED)
-_NOT_OF_THE_PATIENT = (Assertion.NEGATED, Assertion.OTHER_PERSON)
 _NO_ILLNESS = frozenset(
     f"diagnosis:{name}" for name in ("symptom or sign", "health behavior", "social circumstance", "health care need")
 )
@@ -39,15 +38,13 @@ class Story:
     has_codes: bool  # it is kept in codes, so a disease that is not among them is unlikely
     has_notes: bool
     complaints: int  # its lasting coded diseases, and the diseases and symptoms of its latest note
-    disowned: frozenset[str]  # ids of what a note denies, says of someone else, or tells apart from what they have
+    disowned: frozenset[str]  # ids of what a note denies, or tells apart from what the patient has
+    of_others: frozenset[str]  # ids of what a note says of someone else
 
     @cached_property
     def outline(self) -> np.ndarray:
         """[width]: the first of the phrases, read as one text. No other chart shares it, so it is the costliest."""
         return self.read_outline()
-
-    def disowns(self, concept: Concept) -> bool:
-        return not self.disowned.isdisjoint((concept.id, *concept.ancestors))
 
 
 def tell_story(reading: Reading, models: Models) -> Story:
@@ -81,12 +78,17 @@ def tell_story(reading: Reading, models: Models) -> Story:
         has_notes=bool(reading.notes),
         complaints=len(complaints),
         disowned=frozenset(id for finding in findings for id in _disowned_by(finding)),
+        of_others=frozenset(
+            finding.concept.id
+            for finding in findings
+            if finding.context.assertion == Assertion.OTHER_PERSON and "broad" not in finding.concept.tags
+        ),
     )
 
 
 def _disowned_by(finding: Finding) -> Iterator[str]:
     concept, assertion = finding.concept, finding.context.assertion
-    if assertion in _NOT_OF_THE_PATIENT and "broad" not in concept.tags:
+    if assertion == Assertion.NEGATED and finding.denial != Denial.PART and "broad" not in concept.tags:
         yield concept.id
     elif assertion == Assertion.AFFIRMED and _is_disease(concept):
         yield from concept.rivals

@@ -24,4 +24,4 @@ MINOR = {f"diagnosis:{family}": {f"diagnosis:{name}" for name in names} for fami
 
 
 def is_minor_for(concept: Concept, family: Concept) -> bool:
-    return not MINOR.get(family.id, set()).isdisjoint((concept.id, *concept.ancestors))
+    return not MINOR.get(family.id, set()).isdisjoint(concept.ancestors)

@@ -10,6 +10,7 @@ from functools import lru_cache
 from model.chart import Kind, Part, Sex
 from model.criteria.parser import Parsed
 from model.criteria.tree import LLN, ULN, Age, Fertile, Has, Leaf, Measured, Rule, Tested, Unread, leaves
+from model.rules.broader import families_with_courses
 from model.rules.cohorts import demands
 from model.rules.derived import inputs_of
 from model.rules.leaning import is_specific, neighbours
@@ -49,6 +50,7 @@ class Prepared:
             self.varies |= isinstance(leaf, Age | Fertile) or (isinstance(leaf, Has) and leaf.own)
             if isinstance(leaf, Has):
                 self.under.update([leaf.concept.id, *neighbours(leaf.concept, vocabulary)])
+                self.under.update(families_with_courses(leaf.concept))
                 self.of.update(leaf.concept.ancestors)
             elif isinstance(leaf, Measured | Tested):
                 self.under.update([leaf.concept.id, *inputs_of(leaf.concept)])

@@ -7,6 +7,7 @@ from model.chart import Kind
 from model.criteria.tree import Has
 from model.criteria.words import window_in_words
 from model.rules.answer import Answer
+from model.rules.broader import broader_records
 from model.rules.case import Case
 from model.rules.denials import contradiction, denials_of, denies_all, may_be_to_come, rivals_of
 from model.rules.leaning import of_doubts, other_kinds
@@ -44,7 +45,7 @@ def judge_presence(rule: Has, case: Case, *, wanted: bool) -> Answer:
         if not wanted or (is_plain and not may_be_to_come(rule)):
             return against
         return against.doubted("the criterion may mean something else")
-    if broader := _broader(rule, case, wanted=wanted):
+    if broader := broader_records(rule, case, wanted=wanted):
         reason = f"{record_in_words(broader[0], rule)}, but not whether it is {rule.concept.name}"
         return Answer(None, reason, cite(broader))
     return _silence(rule, weighed, denials, case, wanted=wanted)
@@ -59,7 +60,7 @@ def signs_of(rule: Has, case: Case) -> tuple[bool | None, str]:
         if holds and record.stance != Stance.DOUBTED:
             return True, record_in_words(record, rule)
         possible = possible or (record if holds is not False else None)
-    possible = possible or next(iter(_broader(rule, case, wanted=True)), None)
+    possible = possible or next(iter(broader_records(rule, case, wanted=True)), None)
     return (None, record_in_words(possible, rule)) if possible else (False, "")
 
 
@@ -108,38 +109,6 @@ def _against(
 
 def _is_recent(record: Record, case: Case) -> bool:
     return bool(record.written and not case.calendar.expired(record.written.latest, case.policy.note_days))
-
-
-def _broader(rule: Has, case: Case, *, wanted: bool) -> list[Record]:
-    """ "Lung cancer" may be non-small cell, unless the chart says elsewhere which kind it is."""
-    is_metastasis = METASTASIS in rule.concept.ancestors
-    candidates = [
-        record
-        for record in case.records.above(rule.concept, allergy=rule.allergy)
-        if record.stance == Stance.AFFIRMED
-        and "broad" not in record.concept.tags
-        and timing(rule, record, case)[0] is not False
-        and (wanted or record.concept not in case.own_diseases or not is_metastasis)
-        and (
-            wanted or "event" in record.concept.tags or "event" not in rule.concept.tags or _is_new(rule, record, case)
-        )
-    ]
-    unspecified = {
-        concept
-        for concept in {record.concept for record in candidates}
-        if not any(
-            other.concept != concept and not rule.concept.is_a(other.concept) and other.stance == Stance.AFFIRMED
-            for other in case.records.under(concept.id, allergy=rule.allergy)
-        )
-    }
-    return [record for record in candidates if record.concept in unspecified]
-
-
-def _is_new(rule: Has, record: Record, case: Case) -> bool:
-    """Coronary disease is no sign of an infarction, unless it is first seen when one would count."""
-    is_episode = record.concept.lasts_days is not None
-    first = case.records.under(record.concept.id)[-1]
-    return is_episode or bool(rule.window and timing(rule, first, case)[0])
 
 
 def _silence(rule: Has, weighed: Sequence[_Weighed], denials: Sequence[Record], case: Case, *, wanted: bool) -> Answer:

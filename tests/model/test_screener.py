@@ -67,6 +67,29 @@ def test_a_broader_diagnosis_keeps_the_patient_with_the_subtype_open(screen):
     assert (found.outcome, found.criteria[0].verdict) == (Outcome.CANDIDATE, Verdict.UNKNOWN)
 
 
+@pytest.mark.parametrize(
+    ("subject", "diagnoses", "outcome"),
+    [
+        ("Type 2 diabetes", ["Diabetes mellitus", "Diabetic neuropathy"], "candidate"),
+        ("Type 2 diabetes", ["Diabetic retinopathy"], "candidate"),
+        ("Type 2 diabetes", ["Type 1 diabetes", "Diabetic retinopathy"], "not_relevant"),
+        ("Diabetic neuropathy", ["Type 2 diabetes"], "not_relevant"),
+        ("Allergic asthma", ["Asthma", "Asthma exacerbation"], "candidate"),
+        ("Heart failure with reduced ejection fraction", ["Acute decompensated heart failure"], "candidate"),
+        ("Heart failure with reduced ejection fraction", ["Diastolic heart failure"], "not_relevant"),
+        ("Triple negative breast cancer", ["Metastatic breast cancer"], "candidate"),
+        ("Metastatic breast cancer", ["HER2-positive breast cancer"], "candidate"),
+        ("Metastatic breast cancer", ["Metastatic prostate cancer"], "not_relevant"),
+        ("Resistant hypertension", ["Essential hypertension"], "candidate"),
+        ("Polycystic kidney disease", ["Diabetic nephropathy"], "not_relevant"),
+        ("Diabetic nephropathy", ["Diabetic retinopathy"], "not_relevant"),
+        ("Guillain-Barre syndrome", ["Diabetic neuropathy"], "not_relevant"),
+    ],
+)
+def test_a_stage_or_complication_does_not_say_which_type_it_is(screen, subject, diagnoses, outcome):
+    assert screen(chart(*map(dx, diagnoses)), study([subject], conditions=(subject,))).outcome == outcome
+
+
 def test_a_disease_that_a_note_only_describes_is_found(screen):
     described = chart(note(DESCRIBED))
     assert screen(described, APPENDIX).outcome == Outcome.CANDIDATE
