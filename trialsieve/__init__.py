@@ -33,7 +33,7 @@ __all__ = [
 
 def read_studies(*locations: str | PathLike[str]) -> list[Study]:
     """The studies in these files or folders, or with these NCT ids."""
-    return read.read_studies(*map(fspath, locations), registry_url=load_settings().registry_url)
+    return read.read_studies(*(fspath(each) for each in locations), registry_url=load_settings().registry_url)
 
 
 def screen(

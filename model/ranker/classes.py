@@ -24,4 +24,4 @@ def phrase_classes(phrases: Sequence[str], classifier: PhraseClassifier, vocabul
     names = [_LEAD_IN.sub("", phrase) for phrase in phrases]
     kinds = [{concept.kind for concept in vocabulary.named(name)} for name in names]
     guesses = iter(classifier.classify([name for name, known in zip(names, kinds, strict=True) if len(known) != 1]))
-    return np.array([CLASSES.index(*known) if len(known) == 1 else next(guesses) for known in kinds], dtype=int)
+    return np.array([CLASSES.index(known.pop()) if len(known) == 1 else next(guesses) for known in kinds], dtype=int)
