@@ -12,6 +12,7 @@ from model.chart import Kind
 from model.criteria import tree
 from model.criteria.parser import Parsed
 from model.criteria.tree import Has, Measured, Rule, Tense, Tested
+from model.relevance.presentations import presentations_of
 from model.study import Criterion, Section, Study
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
@@ -39,7 +40,7 @@ _SHORTEST_TITLE = 3  # words; a shorter one is an acronym or a number
 @dataclass(frozen=True, slots=True)
 class Focus:
     targets: tuple[Has, ...]  # any one of them makes a patient relevant
-    required: tuple[Has | Measured | Tested, ...]  # what decides in place of targets, if it names no subject at all
+    required: tuple[Rule, ...]  # so does any of these, where its inclusions do not ask for a target by name
     topics: tuple[str, ...]  # its subject in its own words, for a chart that describes it in others
     headline: str
     description: str
@@ -77,7 +78,7 @@ def find_focus(study: Study, criteria: Sequence[tuple[Criterion, Parsed]], vocab
     headline = ". ".join(filter(None, [title, *study.conditions])) or ". ".join(texts[:3])
     return Focus(
         targets=tuple(_as_asked(concept, asked) for concept in subjects),
-        required=tuple(required) if is_all_known else (),
+        required=tuple(required if is_all_known else _in_place_of(subjects, inclusions, vocabulary)),
         topics=study.conditions or tuple(concept.name for concept in subjects) or (headline,),
         headline=headline,
         description=description,
@@ -123,6 +124,24 @@ class _Named:
             for concept in dict.fromkeys(found)
             if concept in self.included or not any(other != concept and other.is_a(concept) for other in found)
         ]
+
+
+def _in_place_of(
+    subjects: Sequence[Concept], inclusions: Sequence[tuple[Criterion, Parsed]], vocabulary: Vocabulary
+) -> Iterator[Rule]:
+    """What a study asks for that never asks for its subject.
+
+    A study of stroke may be for those with atrial fibrillation, and one of obesity for anyone with a BMI over 30.
+    """
+    named = {concept for _, parsed in inclusions for concept in parsed.concepts}
+    if any(_related(subject, concept) for subject in subjects for concept in named if not _is_vague(concept)):
+        return
+    for _, parsed in inclusions:
+        yield from (leaf for leaf in _must_haves(parsed.rule) if parsed.understood and _diseases([leaf.concept]))
+    findings = (rule for s in subjects for each in presentations_of(s, vocabulary) for rule in each.findings)
+    for finding in dict.fromkeys(findings):
+        if any(_related(leaf.concept, concept) for leaf in _must_haves(finding) for concept in named):
+            yield finding
 
 
 def _is_vague(concept: Concept) -> bool:

@@ -90,6 +90,21 @@ def test_a_stage_or_complication_does_not_say_which_type_it_is(screen, subject, 
     assert screen(chart(*map(dx, diagnoses)), study([subject], conditions=(subject,))).outcome == outcome
 
 
+@pytest.mark.parametrize(
+    ("subject", "inclusion", "record", "outcome"),
+    [
+        ("Obesity", "BMI of 30 or more", lab("BMI", 34, "kg/m2"), "candidate"),
+        ("Obesity", "BMI under 50", lab("BMI", 22, "kg/m2"), "not_relevant"),
+        ("Obesity", "Diagnosis of obesity, with a BMI over 30", lab("BMI", 34, "kg/m2"), "not_relevant"),
+        ("Chronic Kidney Disease", "eGFR 20 to 60", lab("eGFR", 41, "mL/min/1.73m2"), "candidate"),
+        ("Stroke", "Atrial fibrillation", dx("Atrial fibrillation"), "candidate"),
+        ("Stroke", "Stroke and atrial fibrillation", dx("Atrial fibrillation"), "not_relevant"),
+    ],
+)
+def test_inclusions_that_never_name_the_subject_say_whom_a_study_is_for(screen, subject, inclusion, record, outcome):
+    assert screen(chart(record), study([inclusion], conditions=(subject,))).outcome == outcome
+
+
 def test_a_disease_that_a_note_only_describes_is_found(screen):
     described = chart(note(DESCRIBED))
     assert screen(described, APPENDIX).outcome == Outcome.CANDIDATE
