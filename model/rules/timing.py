@@ -140,7 +140,8 @@ def _within(window: Window, record: Record, case: Case) -> Timing:
         is_seen = record.last and not case.calendar.expired(record.last.earliest, window.length.days)
         return (True, "") if is_seen else (None, "may have gone on since")
     if record.last:
-        inside = case.calendar.within(record.last, window.length)
+        last = record.until if is_drug and record.until else record.last  # a washout starts when the order ends
+        inside = case.calendar.within(last, window.length)
         if inside is False and goes_on is None:
             return None, "may have gone on since"
         return inside, outside if inside is False else "is dated too vaguely"

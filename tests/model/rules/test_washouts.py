@@ -21,6 +21,7 @@ from tests.model.rules.cases import judgment_of, table
         ("- Chemotherapy within 21 days", chart(note("Last dose of cisplatin was on 1/2/2024.")), "2024-01-24"),
         ("- Antibiotics in the past 14 days", chart(rx("cefazolin", 4, "ended", single_dose=True)), "2024-01-26"),
         ("- Pneumonia within 4 weeks", chart(dx("Pneumonia", 20)), "2024-01-24"),
+        ("- Warfarin within 30 days", chart(rx("warfarin", 0, ended=ago(-1), single_dose=True)), "2024-02-16"),
         ("- Stroke within 30 days or surgery within 60 days", chart(dx("Stroke"), done("Colectomy")), "2024-03-11"),
         ("+ Age ≥ 18 years", chart(born="2006-03-10"), "2024-03-10"),
         ("+ Age ≥ 18 years", chart(born="2006-04-14"), "2024-04-14"),
