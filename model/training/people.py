@@ -27,7 +27,8 @@ class PeopleMaker:
         self._spellings: dict[Concept, list[Record]] = {}
         self._billed: dict[Concept, list[Record]] = defaultdict(list)
         for record in self._icd_records():
-            self._billed[record.concepts[0]].append(record)
+            if all(each.sex in (None, record.concepts[0].sex) for each in record.concepts):  # not "anemia in pregnancy"
+                self._billed[record.concepts[0]].append(record)
 
     def person(self, having: Sequence[Concept] = ()) -> Person:
         random = self._random
