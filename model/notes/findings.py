@@ -14,7 +14,7 @@ from model.notes.finding import Assertion, Course, Denial, Span
 from model.notes.phrases import phrases_of
 from model.notes.quantities import Result
 from model.notes.results import respective_results, results_of, shares_answer, slashed_results
-from model.notes.routes import has_dose, route_beside
+from model.notes.routes import has_blood_level, has_dose, route_beside
 from model.notes.scopes import Scopes
 from model.notes.times import TODAY, TimeExpression, find_times
 from model.notes.unnamed import stages, unnamed_results
@@ -196,6 +196,8 @@ def _likeliest(
     sentence: str, name: Span, concepts: Sequence[Concept], effects: Mapping[Effect, str]
 ) -> Iterator[Concept]:
     """For a name that has no result. "Potassium" is a drug where it has a dose, or is taken."""
+    if has_blood_level(sentence, name):
+        concepts = [concept for concept in concepts if concept.kind is not Kind.DRUG]
     if Effect.MEDICATION in effects or Effect.ALLERGY in effects or has_dose(sentence, name):
         yield from (concept for concept in concepts if concept.kind is Kind.DRUG)
     for concept in concepts:

@@ -17,6 +17,7 @@ _PATTERNS = {route: re.compile(rf"\b(?:{words})\b", re.IGNORECASE) for route, wo
 _ITEM_END = re.compile(r";|,(?!\d)|\b(?:and|or|for|with|then|but)\b|$", re.IGNORECASE)
 _WORD_BEFORE = re.compile(r"[\w-]+\s(?:(?:high|low)[\s-]dose\s)?$", re.IGNORECASE)
 _DOSE = re.compile(r"\s\(?[\d.,]+\s?(?:mg|mcg|g|meq|units?|iu)\b(?!/[dm]?l)", re.IGNORECASE)
+_BLOOD_LEVEL = re.compile(r"[\s:=]+[<>]?[\d.,]+\s?(?:[np]g|[np]mol|[muµμ]IU|[uµμ]U)/[dm]?l\b", re.IGNORECASE)
 
 
 def route_beside(sentence: str, name: Span, names: Sequence[Span]) -> Route:
@@ -30,3 +31,8 @@ def route_beside(sentence: str, name: Span, names: Sequence[Span]) -> Route:
 
 def has_dose(sentence: str, name: Span) -> bool:
     return bool(_DOSE.match(sentence, name.end))
+
+
+def has_blood_level(sentence: str, name: Span) -> bool:
+    """ "Insulin 12 µU/mL" is the body's own. No product is that dilute."""
+    return bool(_BLOOD_LEVEL.match(sentence, name.end))
