@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from agent.reports.jsonl import as_json
+from agent.training.evaluation import Share
 from benchmarks.accuracy.judged import Label
 from model.screening import Screening
 
@@ -51,9 +52,7 @@ class Scorer:
 
 def share(count: int, total: int) -> Figure:
     """With Wilson's interval."""
-    z, value = 1.96, count / total
-    middle, spread = value + z**2 / (2 * total), z * (value * (1 - value) / total + z**2 / (4 * total**2)) ** 0.5
-    return Figure(value, *((middle + side * spread) / (1 + z**2 / total) for side in (-1, 1)))
+    return Figure(count / total, *Share(count, total).interval)
 
 
 def _interval(values: Sequence[float]) -> list[float]:
