@@ -38,6 +38,26 @@ class Outcome(StrEnum):
         return self in (Outcome.CANDIDATE, Outcome.ELIGIBLE_LATER)
 
 
+class Says(StrEnum):
+    """What a passage shows of a name in it, for this patient."""
+
+    NOW = "now"  # has it or takes it; of a result, it is the current one
+    PAST = "past"
+    ABSENT = "absent"
+    ALLERGIC = "allergic"
+    PLANNED = "planned"
+    OTHER = "other"  # a risk, an option, a relative's, a word in another sense
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """What the rules take a name in a note to say. The second reader checks it before it decides anything."""
+
+    start: int  # of the name, in the note's text
+    end: int
+    says: Says
+
+
 @dataclass(frozen=True, slots=True)
 class Evidence:
     resource: str
@@ -46,6 +66,7 @@ class Evidence:
     quote: str = ""  # note.text[start : start + len(quote)]
     start: int | None = None
     flag: str = ""  # the note's: "preliminary" or "superseded"
+    claim: Claim | None = None  # of a quote that the rules read
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +114,7 @@ class Judgment:
     compose: ComposeSignal | None = None
     phrase: PhraseSignal | None = None
     leaning: Verdict | None = None  # of an unknown verdict: where the cited records point, without being sure
+    verify: bool = False  # the quote would rule the patient out, as `leaning` says, but the second reader doubts it
 
     @property
     def favourable(self) -> bool:

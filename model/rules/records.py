@@ -12,7 +12,7 @@ from model.dates import Duration, When, years_between
 from model.notes.finding import Assertion, Course, Denial, Finding
 from model.reading import CodedFact, Reading
 from model.rules.introduction import introduction_of
-from model.screening import Evidence
+from model.screening import Claim, Evidence, Says
 from model.terminology.concept import Concept, Route
 from model.terminology.measurements import measurement
 from model.terminology.vocabulary import Vocabulary
@@ -210,6 +210,7 @@ def _of_finding(note: Note, finding: Finding, born: When | None) -> Record:
             finding.sentence.of(note.text),
             finding.sentence.start,
             note.flag or "",
+            Claim(finding.span.start, finding.span.end, _says(finding, is_now=is_now and (not when or context.onset))),
         ),
         before + finding.span.of(note.text) + after,
         note.when,
@@ -225,6 +226,14 @@ def _of_finding(note: Note, finding: Finding, born: When | None) -> Record:
         quantity=finding.quantity,
         answer=finding.answer,
     )
+
+
+def _says(finding: Finding, *, is_now: bool) -> Says:
+    if finding.context.assertion == Assertion.NEGATED or finding.answer == "negative":
+        return Says.ABSENT
+    if finding.context.assertion == Assertion.PLANNED:
+        return Says.PLANNED
+    return Says.ALLERGIC if finding.kind == Kind.ALLERGY else Says.NOW if is_now else Says.PAST
 
 
 def _at_age(least: int, most: int, born: When, written: When | None) -> When | None:
