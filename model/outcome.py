@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from model.screening import Basis, Judgment, Outcome, Screening, Verdict
+from model.study import Section
 
 RULED_OUT = 0.25  # the share of its score that a pair keeps when a criterion rules it out
 
@@ -45,10 +46,23 @@ def corrected(screening: Screening, corrections: Mapping[int, Correction]) -> Sc
             basis=Basis.REVIEWER,
             explanation=correction.explanation,
             clears_on=None,
+            verify=False,
         )
     was, now = (any(judgment.rules_out for judgment in judgments) for judgments in (screening.criteria, criteria))
     score = min(1.0, screening.score * RULED_OUT ** (now - was))
-    return concluded(replace(screening, criteria=tuple(criteria), score=score))
+    return concluded(replace(screening, criteria=tuple(criteria), score=score, reasons=_corrected_reasons(criteria)))
+
+
+def _corrected_reasons(criteria: Sequence[Judgment]) -> tuple[str, ...]:
+    """The machine's own reasons rest on verdicts that no longer stand."""
+    reasons = []
+    for section, how in ((Section.INCLUSION, "met"), (Section.EXCLUSION, "cleared")):
+        if own := [each for each in criteria if each.section == section and not each.for_person]:
+            settled = sum(each.favourable and each.basis != Basis.MODEL for each in own)
+            reasons.append(f"With staff's corrections, {settled} of {len(own)} {section} criteria are {how}.")
+    if any(each.rules_out and each.basis == Basis.REVIEWER for each in criteria):
+        reasons.append("A correction rules the patient out, which lowers the rank.")
+    return tuple(reasons)
 
 
 def _eligible_on(blockers: Sequence[Judgment]) -> date | None:

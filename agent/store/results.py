@@ -27,6 +27,7 @@ class Mark(StrEnum):
     SILENT = "o"  # satisfied because the chart says nothing
     SUGGESTED = "~"  # a model takes it to be satisfied
     DOUBTED = "!"  # a model, or silence, goes against the patient
+    TO_VERIFY = "v"  # a quote would rule the patient out, and the second reader doubts it
     UNKNOWN = "?"
     FOR_PERSON = "p"
     BLOCKING = "x"
@@ -34,6 +35,8 @@ class Mark(StrEnum):
     @classmethod
     def of(cls, judgment: Judgment) -> "Mark":
         if judgment.verdict == Verdict.UNKNOWN:
+            if judgment.verify:
+                return cls.TO_VERIFY
             return cls.FOR_PERSON if judgment.for_person else cls.UNKNOWN
         if not judgment.favourable:
             return cls.BLOCKING if judgment.rules_out else cls.DOUBTED

@@ -71,7 +71,7 @@ def _strip_in_words(strip: str) -> str:
 
 def _to_check(strip: str, criteria: Sequence[Criterion]) -> list[str]:
     """What the chart left open. Consent and the like are open for everyone, so they would tell nothing."""
-    unsettled = (Mark.UNKNOWN, Mark.SUGGESTED, Mark.DOUBTED)
+    unsettled = (Mark.TO_VERIFY, Mark.UNKNOWN, Mark.SUGGESTED, Mark.DOUBTED)
     return [criterion.text for mark, criterion in zip(strip, criteria, strict=False) if mark in unsettled]
 
 

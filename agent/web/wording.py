@@ -16,10 +16,11 @@ class Sign(NamedTuple):
 
 
 MARKS = {
-    Mark.SATISFIED: Sign("✓", "in favour, on record"),
+    Mark.SATISFIED: Sign("✓", "in favour, by a record or by staff"),
     Mark.SILENT: Sign("–", "in favour, as nothing is recorded"),
     Mark.SUGGESTED: Sign("≈", "suggested in favour by a model"),
     Mark.DOUBTED: Sign("!", "doubted, with no record"),
+    Mark.TO_VERIFY: Sign("V", "to verify, as a quote may rule out"),
     Mark.UNKNOWN: Sign("?", "unknown"),
     Mark.FOR_PERSON: Sign("P", "for a person"),
     Mark.BLOCKING: Sign("✕", "rules out"),

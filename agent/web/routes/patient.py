@@ -28,12 +28,16 @@ from agent.web.routes.worklist import Chosen, Saved
 from model.chart import Chart, Patient
 from model.reading import read_chart
 from model.rules.records import Records
-from model.screening import Evidence, Judgment, Screening
+from model.screening import Basis, Evidence, Judgment, Screening, Verdict
 from model.terminology.vocabulary import Vocabulary
 
 router = APIRouter(prefix="/studies/{study_id}/patients/{key}")
 
 _NOTES_FOR_TRENDS = 20  # the latest, and any that are cited: reading a thousand would hold up the page
+_EITHER_WAY: dict[Verdict | None, tuple[Verdict, Verdict]] = {
+    Verdict.MET: (Verdict.MET, Verdict.NOT_MET),
+    Verdict.NOT_MET: (Verdict.NOT_MET, Verdict.MET),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +51,18 @@ class Card:
     evidence: tuple[tuple[Evidence, Excerpt | None], ...]
     trends: tuple[Trend, ...]
     correction: CorrectionRow | None
+
+    @property
+    def proposal(self) -> tuple[Verdict, Verdict] | None:
+        """The verdicts that confirming and rejecting give, of a doubted quote or a model's suggestion."""
+        judgment = self.judgment
+        proposed = judgment.leaning if judgment.verify else judgment.verdict if judgment.basis == Basis.MODEL else None
+        return _EITHER_WAY.get(proposed)
+
+    @property
+    def urgency(self) -> tuple[bool, ...]:
+        """For sorting. What one key settles comes first, and what no chart can answer last."""
+        return not self.judgment.verify, not self.proposal, self.judgment.for_person
 
     @property
     def shown(self) -> int:

@@ -1,14 +1,14 @@
 // Keys and a run's progress. Every page works without this.
 "use strict";
 
-// A key opens a link or chooses a field. None saves anything: that takes Enter.
+// A key opens a link or chooses a field. Only Y and N save anything, so a key that is held down counts once.
 document.addEventListener("keydown", (event) => {
   const typing = event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
   if (event.key === "Escape") {
     document.querySelector(".menu[open]")?.removeAttribute("open");
     if (typing) event.target.blur();
   }
-  if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (typing || event.repeat && /^[yn]$/i.test(event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
   const key = event.key.toLowerCase();
   const target = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
   if (target) {

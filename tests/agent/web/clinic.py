@@ -50,6 +50,9 @@ LAB = Judgment(Section.INCLUSION, "Creatinine < 1.5 mg/dL", Verdict.MET, Basis.R
 CONSENT = Judgment(Section.INCLUSION, "Gives consent", Verdict.UNKNOWN, Basis.NONE, "Ask them.", for_person=True)
 NO_STROKE = Judgment(Section.EXCLUSION, "Stroke in the last month", Verdict.NOT_MET, Basis.NO_RECORD, "None recorded.")
 STROKE = replace(NO_STROKE, verdict=Verdict.MET, basis=Basis.RECORD, evidence=(Evidence("Condition/s", label="CVA"),))
+DOUBTED_STROKE = replace(
+    NO_STROKE, verdict=Verdict.UNKNOWN, basis=Basis.NONE, evidence=(_CITED,), leaning=Verdict.MET, verify=True
+)
 USUAL = (HAS, LAB, CONSENT, NO_STROKE)
 STROKE_KEY = criterion_key(STROKE)
 

@@ -16,9 +16,9 @@ from agent.store.tables.staff import Role
 from agent.web.access import SESSION_COOKIE
 from agent.web.server import listen, make_server, url_of
 from fhir_adapters.server.cohort import Cohort
-from model.screening import Evidence
+from model.screening import Basis, Evidence
 from tests.agent.hospital import hypertensive, stroke
-from tests.agent.web.clinic import CONSENT, HAS, LAB, STROKE, STROKE_KEY, eventually
+from tests.agent.web.clinic import CONSENT, DOUBTED_STROKE, HAS, LAB, QUOTE, STROKE, STROKE_KEY, eventually
 from tests.mock_ehr.records import owner
 from tests.sandbox import FOLDER, Sandbox
 
@@ -146,6 +146,31 @@ def test_patients_are_decided_by_keyboard_alone(page, clinic):
     assert page.url.partition("?")[0].endswith(clinic.path("eve"))
     ann, bea = (clinic.line(id).decision for id in ("ann", "bea"))
     assert (ann.status, ann.reason, bea.status) == ("ineligible", "Moved away", "screening")
+
+
+def test_one_key_settles_a_doubted_quote_and_the_same_key_then_settles_a_suggestion(page, clinic):
+    def settle(id, key):
+        with page.expect_navigation():
+            page.keyboard.press(key)
+        return clinic.line(id).result
+
+    for id in ("ann", "bea"):
+        clinic.screen(id, HAS, replace(LAB, basis=Basis.MODEL), CONSENT, DOUBTED_STROKE)
+    page.goto("/studies/BP")
+    row = page.get_by_role("row").filter(has_text="Zabriskie")
+    expect(row).to_contain_text("To verify")
+    expect(row).to_contain_text(f"Verify a quote: {STROKE.text}")
+    row.get_by_role("link").click()
+    expect(page.get_by_role("article").first).to_contain_text("To verify")
+    expect(page.get_by_role("article").first.locator("mark")).to_have_text(QUOTE)
+    assert_accessible(page)
+    assert settle("ann", "n").strip == "+~p+"
+    assert settle("ann", "y").strip == "++p+"
+    expect(page.locator("#criterion-4")).to_contain_text("Corrected by ada")
+
+    page.goto(clinic.path("bea"))
+    assert settle("bea", "y").outcome == "excluded"
+    assert settle("bea", "n").strip == "+xpx"
 
 
 def test_axe_finds_nothing_on_any_page(page, clinic):

@@ -163,3 +163,11 @@ def test_a_status_set_on_the_fhir_server_shows_with_its_history_and_is_audited(w
     page = clinic.desk("ada").page(clinic.path("ann"))
     assert "Enrolled" in text(page.find(".//h1")) and "FHIR server, today" in text(page)
     assert [row.actor for row in clinic.audit(action="set status")] == ["FHIR server"]
+
+
+def test_the_reasons_for_the_rank_follow_a_correction(clinic):
+    desk, path = clinic.desk("kim"), clinic.path("ann")
+    desk.fill_in(desk.page(path), "/correction", criterion=criterion_key(HAS), verdict="not_met")
+    reasons = text(desk.page(path).find_class("reasons")[0])
+    assert "1 of 2 inclusion criteria are met" in reasons and "A correction rules the patient out" in reasons
+    assert "Has the study's disease" not in reasons
