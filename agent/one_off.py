@@ -114,13 +114,12 @@ def _recall(kept: OneOffResults, charts: Mapping[str, HeldChart], plan: Plan, re
 def _screen(screener: "Screener", request: Request, due: _Due) -> bytes:
     """The screenings as MessagePack, which leaves a fork many times faster than their pickles would."""
     by_id = {study.id: study for study in request.studies}
-    listed_only = not (request.everything or request.writes_back)
+    is_whole = request.everything or request.writes_back
+    screen = partial(screener.screen, in_full=request.in_full) if is_whole else screener.screen_for_list
     screenings: list[Screening] = []
     for chart, ids in due:
         studies = [by_id[id] for id in ids]
-        screenings += screener.screen(
-            chart.load(), studies, request.as_of, in_full=request.in_full, listed_only=listed_only
-        )
+        screenings += screen(chart.load(), studies, request.as_of)
     return msgspec.msgpack.encode(screenings)
 
 

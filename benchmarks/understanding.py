@@ -24,8 +24,9 @@ from itertools import islice
 from pathlib import Path
 
 from agent.studies.read import read_studies
-from model.criteria.parser import Parsed, parse_criterion
 from model.criteria.tree import ForPerson, leaves
+from model.plan.compile import draft_rule
+from model.plan.plan import PlannedRule
 from model.study import Criterion
 from model.terminology.vocabulary import load_vocabulary
 
@@ -71,7 +72,7 @@ def measure(data: Path, *, every: int = 1) -> dict[str, Share]:
     vocabulary = load_vocabulary()
     held_out = _held_out(data)
     criteria = list(held_out.values())[::every]
-    read = [(is_answerable(criterion.text), parse_criterion(criterion, vocabulary)) for criterion in criteria]
+    read = [(is_answerable(criterion.text), draft_rule(criterion, vocabulary)) for criterion in criteria]
     answerable = [parsed for could, parsed in read if could]
     shares = {
         "answerable": Share(sum(map(is_decided_by_chart, answerable)), len(answerable)),
@@ -84,7 +85,7 @@ def measure(data: Path, *, every: int = 1) -> dict[str, Share]:
 def sample(data: Path, seed: int) -> Iterator[str]:
     criteria = [item for item in _held_out(data).items() if is_answerable(item[1].text)]
     random.Random(seed).shuffle(criteria)
-    read = ((place, criterion, parse_criterion(criterion, load_vocabulary())) for place, criterion in criteria)
+    read = ((place, criterion, draft_rule(criterion, load_vocabulary())) for place, criterion in criteria)
     for (study, position), criterion, parsed in islice((r for r in read if is_decided_by_chart(r[2])), _SAMPLE_SIZE):
         yield f"{study}\t{position}\t{_digest(parsed)}\t{criterion.section}\t{criterion.text!r}\t{parsed.in_words}"
 
@@ -104,7 +105,7 @@ def is_answerable(text: str) -> bool:
     return not _BEYOND.search(text) and not (_PERMITS.search(text) and not _DEMANDS.search(text))
 
 
-def is_decided_by_chart(parsed: Parsed) -> bool:
+def is_decided_by_chart(parsed: PlannedRule) -> bool:
     return parsed.understood and not any(isinstance(leaf, ForPerson) for leaf in leaves(parsed.rule))
 
 
@@ -112,7 +113,7 @@ def _held_out(data: Path) -> dict[tuple[str, int], Criterion]:
     return {(study, i): criterion for study, i, criterion in registry_criteria(data) if is_held_out(study)}
 
 
-def _digest(parsed: Parsed) -> str:
+def _digest(parsed: PlannedRule) -> str:
     return f"{zlib.crc32(parsed.in_words.encode()):08x}"
 
 
@@ -122,7 +123,7 @@ def _audited(criteria: Mapping[tuple[str, int], Criterion]) -> dict[str, Share]:
     judgments = [
         row["judgment"]
         for row in rows
-        if row["reading"] == _digest(parse_criterion(criteria[row["study"], int(row["position"])], load_vocabulary()))
+        if row["reading"] == _digest(draft_rule(criteria[row["study"], int(row["position"])], load_vocabulary()))
     ]
     return {
         "wrong": Share(judgments.count("wrong"), len(judgments)),

@@ -4,14 +4,16 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from enum import Enum, auto
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 from model.chart import Chart, Kind, Part
-from model.criteria.parser import Parsed, parse_criterion
 from model.models import EncodedChart, EncodedCriteria, Models, load_models
 from model.notes import reader
 from model.outcome import concluded
+from model.plan.compile import compile_plan
+from model.plan.plan import Plan
 from model.policy import Policy
 from model.profiles import ModelSettings
 from model.ranking.score import Pair, scored
@@ -27,15 +29,23 @@ from model.rules.case import Case
 from model.rules.judge import judge_criteria
 from model.rules.records import Records
 from model.screening import Judgment, Outcome, Screening
-from model.study import Criterion, Study
+from model.study import Study
 from model.terminology.vocabulary import Vocabulary, load_vocabulary
 
 _STUDIES_KEPT = 5000
 
 
+class Detail(Enum):
+    """Whose criteria a result must show. The outcome is the same whichever is asked for."""
+
+    LISTED = auto()
+    RELEVANT = auto()
+    EVERYONE = auto()
+
+
 @dataclass(frozen=True, slots=True)
 class _CompiledStudy:
-    criteria: tuple[tuple[Criterion, Parsed], ...]
+    plan: Plan
     subject: Subject
     policy: Policy
     encoded: EncodedCriteria
@@ -59,6 +69,11 @@ class _OpenChart:
         calendar, diseases = Calendar(self.reading.as_of, self.reading.as_of), study.subject.focus.diseases
         return Case(self.reading.chart, self.records, self._models.vocabulary, calendar, study.policy, diseases)
 
+    def changes_on(self, case: Case, *, is_judged: bool) -> date | None:
+        birthday = self.reading.next_birthday if is_judged else None  # COMPOSE reads the age
+        days = [*case.calendar.turns, *case.calendar.expiries, self.reading.changes_on, birthday]
+        return min(filter(None, days), default=None)
+
 
 class Screener:
     def __init__(self, models: Models, vocabulary: Vocabulary, policy: Policy) -> None:
@@ -67,43 +82,41 @@ class Screener:
         self.version = f"rules {_rules_version(policy)}; vocabulary {vocabulary.version}; {models.version}"
         self._compiled = lru_cache(_STUDIES_KEPT)(self._compile)
 
-    def screen(
-        self, chart: Chart, studies: Sequence[Study], as_of: date, *, in_full: bool = False, listed_only: bool = False
-    ) -> list[Screening]:
-        """One for each study. `in_full` judges every criterion, even if the patient is not relevant.
-
-        With `listed_only`, a pair that is not listed gets the same outcome and summary, but no score or criteria.
-        """
-        pairs = self.examine(chart, studies, as_of, in_full=in_full, listed_only=listed_only)
+    def screen(self, chart: Chart, studies: Sequence[Study], as_of: date, *, in_full: bool = False) -> list[Screening]:
+        """One for each study. `in_full` judges every criterion, even if the patient is not relevant."""
+        pairs = self.examine(chart, studies, as_of, Detail.EVERYONE if in_full else Detail.RELEVANT)
         return [scored(pair, self.weights) for pair in pairs]
 
-    def examine(
-        self, chart: Chart, studies: Sequence[Study], as_of: date, *, in_full: bool = False, listed_only: bool = False
-    ) -> Iterator[Pair]:
-        def result(study: Study, outcome: Outcome, summary: str, changes_on: date | None = None) -> Screening:
-            fixed = (chart.patient.id, study.id, as_of, outcome, 0.0)
-            return Screening(*fixed, gaps=chart.gaps, summary=summary, changes_on=changes_on, produced_by=self.version)
+    def screen_for_list(self, chart: Chart, studies: Sequence[Study], as_of: date) -> list[Screening]:
+        """A pair that is not listed gets the same outcome and summary as from `screen`, but no score or criteria."""
+        return [scored(pair, self.weights) for pair in self.examine(chart, studies, as_of, Detail.LISTED)]
 
+    def examine(self, chart: Chart, studies: Sequence[Study], as_of: date, detail: Detail) -> Iterator[Pair]:
         if closed := _why_closed(chart, as_of):
-            yield from (Pair(result(study, *closed), None) for study in studies)
-            return
-        opened = _OpenChart(chart, as_of, self.models)
-        for study in studies:
-            compiled = self._compiled(study)
-            case = opened.case_for(compiled)
-            relevance = weigh_relevance(compiled.subject, opened.story, case, self.models, briefly=listed_only)
-            is_relevant = self.weights.is_relevant(relevance)
-            is_judged = in_full or is_relevant
-            criteria = tuple(judge_criteria(compiled.criteria, case)) if is_judged else ()
-            birthday = opened.reading.next_birthday if is_judged else None  # COMPOSE reads the age
-            days = filter(None, [*case.calendar.turns, *case.calendar.expiries, opened.reading.changes_on, birthday])
-            screening = result(study, *_if_no_sign(compiled.subject.focus, case), min(days, default=None))
-            if listed_only and (unlisted := _unlisted(screening, criteria) if is_relevant else screening):
-                yield Pair(unlisted, None)  # neither model can change its outcome now
-            elif criteria:
-                yield Pair(replace(screening, criteria=self._with_signals(criteria, compiled, opened)), relevance)
-            else:
-                yield Pair(screening, relevance)
+            for study in studies:
+                yield Pair(self._result(chart, study, as_of, *closed), None)
+        else:
+            opened = _OpenChart(chart, as_of, self.models)
+            for study in studies:
+                yield self._pair(opened, self._compiled(study), detail)
+
+    def _pair(self, chart: _OpenChart, study: _CompiledStudy, detail: Detail) -> Pair:
+        case, is_brief = chart.case_for(study), detail == Detail.LISTED
+        relevance = weigh_relevance(study.subject, chart.story, case, self.models, briefly=is_brief)
+        is_relevant = self.weights.is_relevant(relevance)
+        is_judged = is_relevant or detail == Detail.EVERYONE
+        criteria = tuple(judge_criteria(study.plan.rules, case)) if is_judged else ()
+        screening = replace(
+            self._result(case.chart, study.plan.study, chart.reading.as_of, *_if_no_sign(study.subject.focus, case)),
+            changes_on=chart.changes_on(case, is_judged=is_judged),
+        )
+        if is_brief and (unlisted := _unlisted(screening, criteria) if is_relevant else screening):
+            return Pair(unlisted, None)  # neither model can change its outcome now
+        return Pair(replace(screening, criteria=criteria and self._with_signals(criteria, study, chart)), relevance)
+
+    def _result(self, chart: Chart, study: Study, as_of: date, outcome: Outcome, summary: str) -> Screening:
+        fixed = (chart.patient.id, study.id, as_of, outcome, 0.0)
+        return Screening(*fixed, gaps=chart.gaps, summary=summary, produced_by=self.version)
 
     def describe_device(self) -> str:
         return self.models.device
@@ -114,10 +127,10 @@ class Screener:
         self.models.forget()
 
     def _compile(self, study: Study) -> _CompiledStudy:
-        criteria = tuple((criterion, parse_criterion(criterion, self.vocabulary)) for criterion in study.criteria)
+        plan = compile_plan(study, self.vocabulary)
         return _CompiledStudy(
-            criteria,
-            Subject(find_focus(study, criteria, self.vocabulary), self.models),
+            plan,
+            Subject(find_focus(study, plan.rules, self.vocabulary), self.models),
             self.policy.changed(study.policy),
             self.models.encode_criteria([criterion.wording for criterion in study.criteria]),
         )
@@ -129,11 +142,11 @@ class Screener:
         return tuple(
             with_suggestion(
                 replace(judgment, compose=compose, phrase=phrase),
-                parsed,
+                planned,
                 self.models.calibration,
                 is_thorough=chart.is_thorough,
             )
-            for (_, parsed), judgment, (compose, phrase) in zip(study.criteria, judgments, signals, strict=True)
+            for planned, judgment, (compose, phrase) in zip(study.plan.rules, judgments, signals, strict=True)
         )
 
 

@@ -9,6 +9,25 @@ class Section(StrEnum):
     EXCLUSION = "exclusion"
 
 
+class Author(StrEnum):
+    GRAMMAR = "grammar"
+    LANGUAGE_MODEL = "language model"
+    PERSON = "person"
+
+
+@dataclass(frozen=True, slots=True)
+class Arm:
+    """An arm or a cohort. Its patients meet the criteria that all share, and those that name it."""
+
+    name: str
+    is_open: bool = True
+    slots: int | None = None  # places left, if they are counted
+
+    @property
+    def takes_patients(self) -> bool:
+        return self.is_open and self.slots != 0
+
+
 @dataclass(frozen=True, slots=True)
 class Criterion:
     """One criterion as its study states it, with any correction that staff made to how it is read.

@@ -8,6 +8,7 @@ from benchmarks.accuracy.judged import JudgedSet
 from benchmarks.accuracy.parts import FEATURES
 from model.ranking.features import pair_features
 from model.ranking.score import scored
+from model.screener import Detail
 from tests.model.invented import TODAY, chart, dx, study
 
 
@@ -39,6 +40,6 @@ def test_the_share_of_criteria_understood_has_not_dropped(shared):
 
 
 def test_every_feature_belongs_to_one_part(screener):
-    [pair] = screener.examine(chart(dx("Asthma")), [study(["Asthma"])], TODAY)
+    [pair] = screener.examine(chart(dx("Asthma")), [study(["Asthma"])], TODAY, Detail.RELEVANT)
     listed = [name for names in FEATURES.values() for name in names]
     assert sorted(listed) == sorted(pair_features(pair.relevance, pair.screening.criteria))

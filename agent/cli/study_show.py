@@ -15,11 +15,11 @@ def print_study(study: Study, vocabulary: "Vocabulary") -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    from model.criteria.parser import parse_criterion
+    from model.plan.compile import draft_rule
 
     table = Table("", *(Column(name, ratio=1, overflow="fold") for name in ("Criterion", "Understood as")))
     table.box, table.expand, table.pad_edge = box.SIMPLE_HEAD, True, False
-    parsed = [parse_criterion(criterion, vocabulary) for criterion in study.criteria]
+    parsed = [draft_rule(criterion, vocabulary) for criterion in study.criteria]
     for number, (criterion, read) in enumerate(zip(study.criteria, parsed, strict=True), 1):
         text = "\n".join(map(printable, criterion.text.splitlines()))
         style = "dim" if read.for_person else "" if read.understood else "yellow"

@@ -8,8 +8,8 @@ from functools import cached_property
 from random import Random
 
 from agent.training.public import PublicData
-from model.criteria.parser import parse_criterion
 from model.criteria.tree import Age, SexIs, leaves
+from model.plan.compile import draft_rule
 from model.terminology.vocabulary import Vocabulary
 from model.training.concepts import Concepts
 from model.training.labels import Person, read_person
@@ -33,7 +33,7 @@ class Corpus:
                 if len(criterion.text) <= LONGEST_CRITERION and criterion.text not in self.trial_of:
                     self.trial_of[criterion.text] = study.id
                     self._real[Split.of(study.id)].append(
-                        Statement(criterion.text, parse_criterion(criterion, vocabulary).rule)
+                        Statement(criterion.text, draft_rule(criterion, vocabulary).rule)
                     )
         self._mentions = Counter(concept for statement in self._real[Split.TRAINING] for concept in statement.concepts)
 

@@ -16,11 +16,11 @@ from agent.store.tables.results import CorrectionRow, DecisionRow, StaffStatus
 from agent.tables import read_pairs
 from fhir_adapters.files.enrolments import Enrolment, read_enrolments
 from fhir_adapters.files.reader import LINE_SUFFIXES, is_named
-from model.criteria.parser import parse_criterion
 from model.errors import InputError
+from model.plan.compile import compile_plan
 from model.reading import read_chart
 from model.screening import Verdict
-from model.study import Criterion, Section
+from model.study import Section
 from model.terminology.vocabulary import Vocabulary
 from model.training.labels import MET, NOT_MET, UNKNOWN, Person, read_person
 from model.training.statements import Statement
@@ -54,11 +54,8 @@ def read_site(
     seed: int,
 ) -> SiteLabels:
     """`enrolled` come beside those that the worklist knows. Labelled patients are always taken."""
-    criteria: list[tuple[str, Criterion]] = [
-        (row.id, criterion)
-        for row in list_studies(session)
-        for criterion in study_version(session, row.id).study.criteria
-    ]
+    plans = [compile_plan(study_version(session, row.id).study, vocabulary) for row in list_studies(session)]
+    criteria = [(plan.study.id, criterion) for plan in plans for criterion in plan.study.criteria]
     listed = _stored(session, enrolled, {study for study, _ in criteria})
     decided = select(DecisionRow.patient_key, DecisionRow.study_id).filter_by(status=StaffStatus.ENROLLED)
     enrolments = sorted({*listed, *((key, study) for key, study in session.execute(decided))})
@@ -93,7 +90,7 @@ def read_site(
         if chart and not chart.withheld
     }
     return SiteLabels(
-        [Statement(criterion.wording, parse_criterion(criterion, vocabulary).rule) for _, criterion in criteria],
+        [Statement(each.criterion.wording, each.rule) for plan in plans for each in plan.rules],
         people,
         {pair: label for pair, label in given.items() if pair[1] in people},
         enrolments=sum(key in people for key, _ in enrolments),

@@ -13,7 +13,7 @@ from fhir_adapters.files import FileSource
 from model.chart import Chart, Note, Patient
 from model.dates import When
 from model.ranking.score import Pair
-from model.screener import Screener
+from model.screener import Detail, Screener
 
 AS_OF = date(2024, 1, 15)
 PAIR_SETS = ("trec2021", "trec2023", "sigir2016")
@@ -48,11 +48,12 @@ class JudgedSet:
         for row in self.labels:
             by_patient[row["patient"]][row["study"]] = row.get("label", "")
         found: list[Judged] = []
+        detail = Detail.EVERYONE if in_full else Detail.RELEVANT
         with FileSource(self._folder / "fhir") as source:
             for chart in source.charts(by_patient):
                 wanted = by_patient[chart.patient.id]
                 seen = _blank(chart.patient.id) if blind else chart
-                pairs = screener.examine(seen, [studies[id] for id in wanted], AS_OF, in_full=in_full)
+                pairs = screener.examine(seen, [studies[id] for id in wanted], AS_OF, detail)
                 found += map(Judged, wanted.values(), pairs)
         return found
 
@@ -67,7 +68,7 @@ def examine_coded(data: Path, name: str, screener: Screener, *, every: int = 1) 
         return [
             Judged("eligible" if chart.patient.id in expected else "not_relevant", pair)
             for chart in source.charts(sorted(source.patient_ids())[::every])
-            for pair in screener.examine(chart, studies, as_of, in_full=True)
+            for pair in screener.examine(chart, studies, as_of, Detail.EVERYONE)
         ]
 
 

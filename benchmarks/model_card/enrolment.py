@@ -12,8 +12,8 @@ import numpy as np
 from benchmarks.model_card.bench import Bench, markdown, record_length, spread
 from model.compose.design import DESIGNS
 from model.compose.wording import read_wordings
-from model.criteria.parser import parse_criterion
 from model.criteria.tree import Has, Not, walk
+from model.plan.compile import draft_rule
 from model.study import Section, Study
 from model.terminology.concept import Concept
 from model.training.examples import Examples
@@ -109,7 +109,7 @@ def _labelled(bench: Bench, studies: list[Study], enrolled: list[Study], random:
 
 def _wanted(bench: Bench, study: Study) -> list[Concept]:
     """Its disease, and what its inclusions ask for outright."""
-    inclusions = (parse_criterion(c, bench.vocabulary).rule for c in study.criteria if c.section == Section.INCLUSION)
+    inclusions = (draft_rule(c, bench.vocabulary).rule for c in study.criteria if c.section == Section.INCLUSION)
     affirmed = (list(walk(rule)) for rule in inclusions if not any(isinstance(node, Not) for node in walk(rule)))
     named = [
         node.concept

@@ -57,6 +57,7 @@ _DEEPEST_NESTING = 12
 class Parsed:
     rule: Rule
     concepts: tuple[Concept, ...]  # every one that the text names, understood or not
+    fired: tuple[str, ...] = ()  # the grammar's rules that made it
 
     @property
     def in_words(self) -> str:

@@ -1,5 +1,6 @@
 """What a criterion says, as a tree that can be judged and printed back in plain words."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -121,6 +122,20 @@ class Remark:
     text: str
 
 
+class Special(ABC):
+    """A leaf that has a module, words and a judge of its own. `model/plan/language/special.py` reads it back."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def in_words(self) -> str: ...
+
+    @property
+    def defines_population(self) -> bool:
+        """Whether an inclusion that requires it says who the study is for."""
+        return False
+
+
 @dataclass(frozen=True, slots=True)
 class Not:
     part: "Rule"
@@ -165,7 +180,7 @@ class Unless:
     exception: "Rule"
 
 
-Leaf = Has | Measured | Tested | Age | SexIs | Fertile | Unread | ForPerson | Remark
+Leaf = Has | Measured | Tested | Age | SexIs | Fertile | Unread | ForPerson | Remark | Special
 Rule = Leaf | Not | AllOf | AnyOf | AtLeast | Ambiguous | If | Unless
 
 

@@ -34,6 +34,8 @@ def in_words(rule: Rule) -> str:
             return f"[for a person: {text}]"
         case tree.Remark():
             return "[requires nothing]"
+        case tree.Special():
+            return rule.in_words()
         case tree.Not(part):
             return f"NOT {_nested(part)}"
         case tree.AllOf(parts):

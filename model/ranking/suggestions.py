@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from model.chart import Kind
-from model.criteria.parser import Parsed
 from model.criteria.tree import Measured, Not, Tested, walk
+from model.plan.plan import PlannedRule
 from model.ranker.calibration import Calibration
 from model.reading import Reading
 from model.screening import Basis, Judgment, Verdict
@@ -27,18 +27,20 @@ def is_thorough(reading: Reading) -> bool:
     return not reading.chart.gaps and sum(len(note.phrases) for note in reading.notes) >= _FEWEST_PHRASES
 
 
-def with_suggestion(judgment: Judgment, parsed: Parsed, calibration: Calibration, *, is_thorough: bool) -> Judgment:
+def with_suggestion(
+    judgment: Judgment, planned: PlannedRule, calibration: Calibration, *, is_thorough: bool
+) -> Judgment:
     phrase, compose = judgment.phrase, judgment.compose
     if judgment.verdict != Verdict.UNKNOWN or judgment.for_person or judgment.evidence or not (phrase and compose):
         return judgment
     nearest = (phrase.nearest,) if phrase.nearest and phrase.similarity >= _WORTH_READING else ()
     # An unmeasured number stays unknown, and a cosine cannot tell a statement from its denial.
-    if not (parsed.understood or any(isinstance(node, Measured | Tested | Not) for node in walk(parsed.rule))):
+    if not (planned.understood or any(isinstance(node, Measured | Tested | Not) for node in walk(planned.rule))):
         weakest = calibration(np.array([-1.0 if cosine is None else cosine for cosine in phrase.cosines])).min()
-        if min(weakest, phrase.similarity) >= _RESTATED and not parsed.concepts:
+        if min(weakest, phrase.similarity) >= _RESTATED and not planned.concepts:
             because = "The models suggest that it is met: the cited passage seems to say the same."
             return _suggested(replace(judgment, evidence=nearest), Verdict.MET, because)
-        is_clinical = any(concept.kind != Kind.OBSERVATION for concept in parsed.concepts) or compose.not_met > _ABSENT
+        is_clinical = any(concept.kind != Kind.OBSERVATION for concept in planned.concepts) or compose.not_met > _ABSENT
         if judgment.section == Section.EXCLUSION and is_thorough and is_clinical and phrase.similarity < _NEAR:
             because = "The models suggest that it is not met: nothing in the chart comes near it."
             return _suggested(judgment, Verdict.NOT_MET, because)

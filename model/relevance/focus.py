@@ -10,10 +10,10 @@ from dataclasses import dataclass
 
 from model.chart import Kind
 from model.criteria import tree
-from model.criteria.parser import Parsed
 from model.criteria.tree import Has, Measured, Rule, Tense, Tested
+from model.plan.plan import PlannedRule
 from model.relevance.presentations import presentations_of
-from model.study import Criterion, Section, Study
+from model.study import Study
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
 
@@ -52,25 +52,21 @@ class Focus:
         return tuple(target.concept for target in self.targets if target.concept.kind == Kind.DIAGNOSIS)
 
 
-def find_focus(study: Study, criteria: Sequence[tuple[Criterion, Parsed]], vocabulary: Vocabulary) -> Focus:
-    inclusions = [
-        (criterion, parsed)
-        for criterion, parsed in criteria
-        if criterion.section == Section.INCLUSION and not (criterion.is_limit or parsed.for_person)
-    ]
-    required = list(dict.fromkeys(leaf for _, parsed in inclusions for leaf in _must_haves(parsed.rule)))
+def find_focus(study: Study, rules: Sequence[PlannedRule], vocabulary: Vocabulary) -> Focus:
+    inclusions = [each for each in rules if each.wanted and not (each.criterion.is_limit or each.for_person)]
+    required = list(dict.fromkeys(leaf for each in inclusions for leaf in _must_haves(each.rule)))
     asked = [leaf for leaf in required if isinstance(leaf, Has) and not leaf.allergy]
-    barred = {leaf.concept for criterion, parsed in criteria for leaf in _barred(criterion, parsed.rule)}
+    barred = {leaf.concept for each in rules for leaf in _barred(each)}
     named = _Named(study, asked, vocabulary, barred - {leaf.concept for leaf in asked})
     subjects = named.subjects()
 
-    texts = [criterion.wording for criterion, _ in inclusions]
+    texts = [each.criterion.wording for each in inclusions]
     said = " ".join([*study.conditions, study.title, *texts])
     is_asked = any(_related(subject, leaf.concept) for subject in subjects for leaf in asked)
     is_preventive = not is_asked and (_HEALTHY.search(said) or _is_vaccine_study(study, subjects) or named.prevents)
     takes_healthy = bool(is_preventive or _HEALTHY_COHORT.search(said))
     # Conditions that we cannot place may be in an inclusion that we cannot read. If there is none, the rest is all.
-    is_all_read = bool(study.criteria) and all(parsed.understood for _, parsed in inclusions)
+    is_all_read = bool(study.criteria) and all(each.understood for each in inclusions)
     is_all_known = not subjects and (is_all_read or not study.conditions)
     asks_nothing = is_all_known and not required and (is_all_read or not study.summary)
     title = study.title if len(study.title.split()) >= _SHORTEST_TITLE else ""
@@ -127,17 +123,17 @@ class _Named:
 
 
 def _in_place_of(
-    subjects: Sequence[Concept], inclusions: Sequence[tuple[Criterion, Parsed]], vocabulary: Vocabulary
+    subjects: Sequence[Concept], inclusions: Sequence[PlannedRule], vocabulary: Vocabulary
 ) -> Iterator[Rule]:
     """What a study asks for that never asks for its subject.
 
     A study of stroke may be for those with atrial fibrillation, and one of obesity for anyone with a BMI over 30.
     """
-    named = {concept for _, parsed in inclusions for concept in parsed.concepts}
+    named = {concept for each in inclusions for concept in each.concepts}
     if any(_related(subject, concept) for subject in subjects for concept in named if not _is_vague(concept)):
         return
-    for _, parsed in inclusions:
-        yield from (leaf for leaf in _must_haves(parsed.rule) if parsed.understood and _diseases([leaf.concept]))
+    for each in inclusions:
+        yield from (leaf for leaf in _must_haves(each.rule) if each.understood and _diseases([leaf.concept]))
     findings = (rule for s in subjects for each in presentations_of(s, vocabulary) for rule in each.findings)
     for finding in dict.fromkeys(findings):
         if any(_related(leaf.concept, concept) for leaf in _must_haves(finding) for concept in named):
@@ -177,10 +173,9 @@ def _must_haves(rule: Rule) -> Iterator[Has | Measured | Tested]:
             yield from _must_haves(part)
 
 
-def _barred(criterion: Criterion, rule: Rule) -> list[Has]:
+def _barred(planned: PlannedRule) -> list[Has]:
     """What a criterion bars outright. A study that bars one of its conditions is about preventing it."""
-    if criterion.section == Section.INCLUSION:
-        rule = tree.negated(rule)
+    rule = tree.negated(planned.rule) if planned.wanted else planned.rule
     parts = rule.parts if isinstance(rule, tree.AnyOf) else (rule,)
     return [part for part in parts if isinstance(part, Has) and part == Has(part.concept, tense=part.tense)]
 

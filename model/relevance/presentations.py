@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from model.criteria.parser import parse_criterion
 from model.criteria.tree import Rule
+from model.plan.compile import draft_rule
 from model.study import Criterion, Section
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
@@ -40,7 +40,7 @@ def _depth(concept: Concept) -> int:
 
 def _presentation(disease: Concept, vocabulary: Vocabulary) -> Presentation:
     signs, findings = (filter(None, _rows()[disease.id][column].split("; ")) for column in ("signs", "findings"))
-    rules = (parse_criterion(Criterion(Section.INCLUSION, finding), vocabulary).rule for finding in findings)
+    rules = (draft_rule(Criterion(Section.INCLUSION, finding), vocabulary).rule for finding in findings)
     return Presentation(disease, tuple(signs), tuple(rules))
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from model.criteria.parser import Parsed
 from model.dates import Duration
+from model.plan.plan import PlannedRule
 from model.rules.calendar import Calendar
 from model.rules.case import Case
 from model.rules.cohorts import is_for_others
@@ -14,13 +14,12 @@ from model.rules.leaning import with_named
 from model.rules.prepared import Prepared, prepared
 from model.rules.wording import as_sentence
 from model.screening import Basis, Judgment, Verdict
-from model.study import Criterion
 
 _VERDICTS = {True: Verdict.MET, False: Verdict.NOT_MET, None: Verdict.UNKNOWN}
 
 
-def judge_criteria(criteria: Sequence[tuple[Criterion, Parsed]], case: Case) -> list[Judgment]:
-    study = [prepared(criterion, parsed, case.vocabulary) for criterion, parsed in criteria]
+def judge_criteria(rules: Sequence[PlannedRule], case: Case) -> list[Judgment]:
+    study = [prepared(planned, case.vocabulary) for planned in rules]
     judgments = _judgments(study, case)
     days = {i: _clears_on(study[i], case) for i, judgment in enumerate(judgments) if judgment.rules_out}
     if days and all(days.values()):
@@ -51,11 +50,11 @@ def _judgments(study: Sequence[Prepared], case: Case) -> list[Judgment]:
 def judge_one(each: Prepared, case: Case) -> Judgment:
     criterion, answer = each.criterion, evaluate(each.rule, case, wanted=each.wanted)
     if answer.holds == (not each.wanted):
-        if not (each.trusts_age_and_sex if answer.is_demographic else each.trusts_records):
-            answer = answer.doubted("words of the criterion that are not understood may change that")
+        if not each.planned.may_rule_out(by_age_or_sex=answer.is_demographic):
+            answer = answer.doubted(each.planned.sureness.doubt)
             answer = replace(answer, leaning=None) if answer.is_demographic else answer
     elif answer.holds is None and not answer.evidence:
-        answer = with_named(answer, criterion.wording, each.named, case, wanted=each.wanted)
+        answer = with_named(answer, each.named, case, wanted=each.wanted, denies=each.planned.denies)
     return Judgment(
         criterion.section,
         criterion.text,

@@ -1,6 +1,5 @@
 """Where the records point when they do not decide. It feeds the ranking, and never a verdict."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -16,9 +15,6 @@ from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
 
 _BY_DOUBT = {MAY_BE_OWN: None, IS_HISTORY: None, IS_PLANNED: None, IS_UNDATED: None, SEEMS_NEWER: False}
-_TURNS = re.compile(
-    r"\b(?:no|not|non|never|without|free|absence|negative|na[iï]ve|except|unless|if|other than)\b", re.I
-)
 
 
 def of_doubts(rule: Has, doubts: Sequence[tuple[Record, str]], case: Case, *, wanted: bool) -> bool | None:
@@ -66,12 +62,12 @@ def is_specific(concept: Concept) -> bool:
     return "broad" not in concept.tags and len(concept.ancestors) > 2
 
 
-def with_named(answer: Answer, text: str, concepts: Sequence[Concept], case: Case, *, wanted: bool) -> Answer:
+def with_named(answer: Answer, concepts: Sequence[Concept], case: Case, *, wanted: bool, denies: bool) -> Answer:
     """Cites what a criterion that was not understood names and the patient has."""
     for concept in concepts:
         is_own = any(own.is_a(concept) or concept.is_a(own) for own in case.own_diseases)
         records = _affirmed(concept.id, case)
         if records and (wanted or not is_own):
             reason = f"{answer.reason}; {record_in_words(records[0], Has(concept))}"
-            return Answer(None, reason, cite(records), leaning=None if _TURNS.search(text) else True)
+            return Answer(None, reason, cite(records), leaning=None if denies else True)
     return answer

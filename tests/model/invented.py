@@ -4,8 +4,8 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from model.chart import Chart, Coding, Fact, Kind, Note, Patient, Quantity, Status, Visit
-from model.criteria.parser import parse_criterion
 from model.dates import When
+from model.plan.compile import compile_plan
 from model.policy import Policy
 from model.reading import read_chart
 from model.rules.calendar import Calendar
@@ -78,5 +78,4 @@ def case_of(chart, vocabulary, as_of=TODAY, own=()):
 
 
 def judged(study, chart, vocabulary, as_of=TODAY, own=()):
-    criteria = [(criterion, parse_criterion(criterion, vocabulary)) for criterion in study.criteria]
-    return judge_criteria(criteria, case_of(chart, vocabulary, as_of, own))
+    return judge_criteria(compile_plan(study, vocabulary).rules, case_of(chart, vocabulary, as_of, own))

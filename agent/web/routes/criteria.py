@@ -20,8 +20,8 @@ from agent.web.paths import study_path
 from agent.web.preview import try_change
 from agent.web.rendering import page, redirect
 from agent.web.routes.studies import start_run
-from model.criteria.parser import parse_criterion
 from model.errors import InputError, TrialsieveError
+from model.plan.compile import compile_plan, draft_rule
 from model.study import Criterion, Study
 from model.terminology.vocabulary import Vocabulary
 
@@ -62,7 +62,7 @@ def show_criteria(request: Request, site: ThisSite, study: OwnStudy, latest: Lat
         members = members_of(session, study.id)
         outsiders = [each.name for each in list_accounts(session) if each not in members and not each.disabled]
     vocabulary = site.vocabulary()
-    read = [(criterion, parse_criterion(criterion, vocabulary)) for criterion in latest.study.criteria]
+    read = [(each.criterion, each) for each in compile_plan(latest.study, vocabulary).rules]
     return page(
         request,
         "criteria.html",
@@ -109,7 +109,7 @@ def amend(
         if typed.then == "preview":
             with site.working:
                 effect = try_change(site, latest, changed, number - 1)
-            preview = parse_criterion(amended, site.vocabulary()), effect
+            preview = draft_rule(amended, site.vocabulary()), effect
             return _form(request, study, criterion, number, typed, preview=preview)
         with site.store.writing() as session:
             if update_study(session, changed, author=staff.account.name, version=typed.version).version > typed.version:
@@ -167,7 +167,7 @@ def _form(
         study=study,
         criterion=criterion,
         number=number,
-        parsed=parse_criterion(criterion, vocabulary),
+        parsed=draft_rule(criterion, vocabulary),
         typed=typed,
         meanings=[pair for pair in zip(typed.words, typed.means, strict=False) if any(pair)],
         concepts=sorted(concept.id for concept in vocabulary),

@@ -66,13 +66,13 @@ def test_pairs_are_evaluated_in_full(models, folder):
 
 
 def test_an_unchanged_chart_is_not_screened_again(models, folder, monkeypatch):
-    first, screened, real = screen(), [], Screener.screen
+    first, screened, real = screen(), [], Screener.examine
 
     def noting(self, chart, *arguments, **options):
         screened.append(chart.patient.id)
         return real(self, chart, *arguments, **options)
 
-    monkeypatch.setattr(Screener, "screen", noting)
+    monkeypatch.setattr(Screener, "examine", noting)
     (folder / "charts.ndjson").write_text((folder / "charts.ndjson").read_text() + ndjson(chart("well", "Migraine")))
     assert screen().stdout == first.stdout
     assert screened == ["well"]

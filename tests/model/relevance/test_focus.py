@@ -1,6 +1,6 @@
 import pytest
 
-from model.criteria.parser import parse_criterion
+from model.plan.compile import compile_plan
 from model.relevance.focus import find_focus
 from tests.model.invented import study
 
@@ -9,7 +9,7 @@ from tests.model.invented import study
 def focus(vocabulary):
     def find(*args, **fields):
         made = study(*args, **fields)
-        return find_focus(made, [(each, parse_criterion(each, vocabulary)) for each in made.criteria], vocabulary)
+        return find_focus(made, compile_plan(made, vocabulary).rules, vocabulary)
 
     return find
 

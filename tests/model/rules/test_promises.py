@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from model.chart import Gap, Part, Setting
 from model.criteria import tree
-from model.criteria.parser import parse_criterion
+from model.plan.compile import compile_plan
 from model.rules.evaluate import evaluate
 from model.rules.judge import judge_criteria, judge_one
 from model.rules.logic import at_least
@@ -77,7 +77,7 @@ charts = st.builds(
 
 @pytest.fixture(scope="module")
 def criteria(vocabulary):
-    return [(criterion, parse_criterion(criterion, vocabulary)) for criterion in STUDY.criteria]
+    return compile_plan(STUDY, vocabulary).rules
 
 
 @given(st.lists(st.sampled_from([True, False, None]), max_size=5), st.integers(0, 5))
@@ -88,7 +88,7 @@ def test_a_count_is_known_only_if_every_way_to_fill_in_the_unknowns_agrees(value
 
 @given(charts, st.lists(st.integers(0, len(WORDINGS) - 1), min_size=2, max_size=3), st.booleans())
 def test_de_morgans_law(vocabulary, criteria, patient, chosen, wanted):
-    case, parts = case_of(patient, vocabulary), tuple(criteria[i][1].rule for i in chosen)
+    case, parts = case_of(patient, vocabulary), tuple(criteria[i].rule for i in chosen)
     neither = evaluate(tree.Not(tree.AnyOf(parts)), case, wanted=wanted)
     assert neither.holds == evaluate(tree.AllOf(tuple(map(tree.Not, parts))), case, wanted=wanted).holds
 
@@ -147,7 +147,7 @@ def test_a_judgment_does_not_depend_on_who_was_screened_before(vocabulary, crite
     for criterion in criteria:
         judge_criteria([criterion], case_of(chart(), vocabulary))
         (judgment,) = judge_criteria([criterion], case)
-        assert replace(judgment, clears_on=None) == judge_one(Prepared(*criterion, vocabulary), case)
+        assert replace(judgment, clears_on=None) == judge_one(Prepared(criterion, vocabulary), case)
 
 
 @given(charts)
