@@ -44,7 +44,7 @@ def open_source(
 ) -> ChartSource:
     """The source at a URL, file or folder. Nothing is read until it is asked for."""
     if not is_url(location):
-        return FileSource(location, privacy)
+        return FileSource(location, privacy, mrn_system=settings.mrn_system)
     server = ServerSource(location, settings, privacy, limiter=limiter, longest_wait=longest_wait)
     return ExportSource(server, state_folder=state_folder) if settings.export else server
 

@@ -1,11 +1,12 @@
 """One patient's chart: visits of coded facts, notes, and what could not be read."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 from typing import Literal
 
+from model.care import Care
 from model.dates import When
 
 Sex = Literal["female", "male"]
@@ -144,6 +145,7 @@ class Chart:
     notices: tuple[str, ...] = ()  # worth telling staff, but nothing is missing
     withheld: str = ""  # why this patient may not be screened, such as an opt-out; the chart then holds no records
     appointments: tuple[date, ...] = ()  # booked, in order
+    care: Care = field(default_factory=Care)
 
     @property
     def facts(self) -> Iterator[Fact]:

@@ -114,7 +114,7 @@ class Site:
                 limiter = self.limiter(run.source, ehr.requests_per_second)
                 source = ServerSource(run.source, ehr, privacy, limiter=limiter, longest_wait=LONGEST_WAIT)
             else:
-                source = FileSource(run.source, privacy)
+                source = FileSource(run.source, privacy, mrn_system=ehr.mrn_system)
             self._closing.enter_context(source)
             self._source = run, source
         return self._source[1]

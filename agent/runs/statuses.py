@@ -9,7 +9,7 @@ from agent.store.audit import Actor
 from agent.store.decisions import Edit, set_status
 from agent.store.patients import load_patients
 from agent.store.tables.patients import PatientRow
-from agent.store.tables.results import DecisionRow, OutboxRow, StaffStatus
+from agent.store.tables.results import ConsentStep, DecisionRow, OutboxRow, StaffStatus
 from agent.store.tables.staff import Action, ActivityRow
 from fhir_adapters.writeback.statuses import SubjectStatus
 
@@ -37,7 +37,7 @@ def status_to_write(row: OutboxRow, decision: DecisionRow | None) -> SubjectStat
     """None leaves the server's status to the machine, or to the person who set it there."""
     if decision is None or decision.status is None or (row.server_status and not row.status_changed):
         return None
-    return _WRITTEN.get(decision.status)
+    return SubjectStatus.PENDING_ON_STUDY if decision.stage == ConsentStep.CONSENTED else _WRITTEN.get(decision.status)
 
 
 def take_statuses(session: Session, study_id: str, source: str, statuses: Mapping[str, SubjectStatus]) -> None:

@@ -9,6 +9,7 @@ from agent import clock
 from agent.store import outbox
 from agent.store.blobs import pack
 from agent.store.patients import load_patients
+from agent.store.reasons import check_reason
 from agent.store.results import (
     contrary_resources,
     corrections_of,
@@ -17,7 +18,16 @@ from agent.store.results import (
     show,
     with_corrections,
 )
-from agent.store.tables.results import CorrectionRow, DecisionRow, ResultRow, StaffStatus
+from agent.store.tables.recruitment import MilestoneRow
+from agent.store.tables.results import (
+    ConsentStep,
+    CorrectionRow,
+    DecisionRow,
+    ReasonCode,
+    ResultRow,
+    StaffStatus,
+    Stage,
+)
 from model.errors import InputError
 from model.screening import Screening, Verdict
 
@@ -37,21 +47,32 @@ class Edit:
 def set_status(
     session: Session,
     edit: Edit,
-    status: StaffStatus | None,
+    stage: Stage | None,
     *,
     reason: str = "",
+    code: ReasonCode | None = None,
+    criterion: str = "",
+    on: date | None = None,
     until: date | None = None,
     publish: bool = True,
 ) -> DecisionRow:
     """None hands the patient back to the machine's list."""
-    if status == StaffStatus.INELIGIBLE and not reason.strip():
+    status, step = (stage.status, stage) if isinstance(stage, ConsentStep) else (stage, None)
+    if status == StaffStatus.INELIGIBLE and not (reason.strip() or code):
         raise InputError("Give the reason why the patient is ineligible.")
+    check_reason(stage, code, criterion=criterion, words=reason)
     if status == StaffStatus.SNOOZED and until is None:
         raise InputError("Give the date until which to snooze the patient.")
     result, decision = _begin(session, edit)
-    if publish and status != decision.status:
+    if not publish and stage == decision.status:  # the FHIR server knows of no steps, so it cannot take one back
+        stage, step = decision.stage, decision.step
+    if publish and stage != decision.stage:
         outbox.mark(session, result, at_once=True).status_changed = True
-    decision.status, decision.reason, decision.flag = status, reason, ""
+    if stage and stage != decision.stage:
+        day = on or clock.now().date()
+        session.add(MilestoneRow(study_id=edit.study_id, patient_key=edit.patient_key, stage=stage, day=day))
+    decision.status, decision.step, decision.flag = status, step, ""
+    decision.reason, decision.reason_code, decision.reason_criterion = reason, code, criterion
     decision.snoozed_until = until if status == StaffStatus.SNOOZED else None
     return decision
 
@@ -116,9 +137,15 @@ def _begin(session: Session, edit: Edit) -> tuple[ResultRow, DecisionRow]:
         raise InputError("This patient has no result in this study. Open the worklist again.")
     decision = session.get(DecisionRow, pair, populate_existing=True)
     if edit.version not in (None, decision.version if decision else 0):
-        raise EditConflictError("Someone else has just changed this patient. Look at their change, then repeat yours.")
+        raise EditConflictError(_conflict(decision.author if decision else "", edit.author))
     decision = decision or DecisionRow(study_id=edit.study_id, patient_key=edit.patient_key, version=0)
     decision.version += 1
     decision.author, decision.updated_at = edit.author, clock.now()
     session.add(decision)
     return result, decision
+
+
+def _conflict(first: str, second: str) -> str:
+    if first == second:
+        return "You have changed this patient since this page was opened. Look at that change, then repeat this one."
+    return f"{first or 'Someone else'} has just changed this patient. Look at their change, then repeat yours."

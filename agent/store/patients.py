@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from agent import clock
 from agent.store.blobs import digest, pack, unpack
+from agent.store.care import show_care
 from agent.store.database import insert
 from agent.store.tables.patients import ChartRow, PatientRow
 from model.chart import Chart
@@ -52,7 +53,7 @@ def save_chart(
     patient = chart.patient
     row.name, row.mrn, row.sex = patient.name, patient.mrn, patient.sex
     row.born = patient.born.earliest if patient.born else None
-    row.next_appointment = next((day for day in chart.appointments if day >= today), None)
+    show_care(row, chart, today)
     row.stale_since, row.stale_reason = None, ""
     row.watermark = None if chart.withheld or chart.gaps else watermark  # either can end with no change on the server
     if row.chart_digest != (latest := digest(chart)):

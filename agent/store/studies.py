@@ -22,8 +22,8 @@ class StudyVersion:
 
 
 def add_study(session: Session, study: Study, *, cohort: str, schedule: str = "", author: str = "") -> StudyRow:
-    if session.get(StudyRow, study.id):
-        raise InputError(f"There is already a study {study.id}. Update it, or give this one another id.")
+    if taken := [id for id in session.scalars(select(StudyRow.id)) if id.casefold() == study.id.casefold()]:
+        raise InputError(f"There is already a study {taken[0]}. Update it, or give this one another id.")
     row = StudyRow(id=study.id, title=study.title, version=1, cohort=find_cohort(session, cohort).name, schedule="")
     set_schedule(row, schedule)
     session.add(row)

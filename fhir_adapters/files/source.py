@@ -40,8 +40,8 @@ class Contents:
 class FileSource:
     """Reads its files once, when first asked for something, and then gives any patient's chart."""
 
-    def __init__(self, path: Path | str, privacy: PrivacySettings = DEFAULT_PRIVACY) -> None:
-        self._path, self._privacy = Path(path), privacy
+    def __init__(self, path: Path | str, privacy: PrivacySettings = DEFAULT_PRIVACY, *, mrn_system: str = "") -> None:
+        self._path, self._privacy, self._mrn_system = Path(path), privacy, mrn_system
         if not self._path.exists():
             raise InputError(f"There is no file or folder {path}. Check the path of the source.")
         if not (self._path.is_dir() or self._path.is_file()):
@@ -84,7 +84,7 @@ class FileSource:
         """A chart for each id, in order. That of an id which is not here has only a gap."""
         for id in ids:
             resources, gaps = self.records(id)
-            yield build_chart(id, resources, gaps=gaps, privacy=self._privacy)
+            yield build_chart(id, resources, gaps=gaps, privacy=self._privacy, mrn_system=self._mrn_system)
 
     def records(self, id: str) -> tuple[list[Json], list[Gap]]:
         """A patient's resources with the Medications and Binaries that they refer to, and what was lost."""

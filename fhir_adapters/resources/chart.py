@@ -10,6 +10,7 @@ from datetime import date
 from typing import TypeVar
 
 from fhir_adapters.privacy import DEFAULT_PRIVACY, PrivacySettings, is_incomplete, is_restricted, reason_to_withhold
+from fhir_adapters.resources.care import read_care
 from fhir_adapters.resources.contained import contained_records
 from fhir_adapters.resources.context import Context, Entry
 from fhir_adapters.resources.diagnoses import read_allergy, read_condition
@@ -75,13 +76,19 @@ def build_chart(
     gaps: Iterable[Gap] = (),
     notices: Iterable[str] = (),
     privacy: PrivacySettings = DEFAULT_PRIVACY,
+    mrn_system: str = "",
 ) -> Chart:
     """The chart of a patient's resources, which include the Medications and Binaries that they refer to."""
-    return audit_chart(patient_id, resources, Ledger(set(gaps), set(notices)), privacy=privacy)
+    return audit_chart(patient_id, resources, Ledger(set(gaps), set(notices)), privacy=privacy, mrn_system=mrn_system)
 
 
 def audit_chart(
-    patient_id: str, resources: Iterable[Json], ledger: Ledger, *, privacy: PrivacySettings = DEFAULT_PRIVACY
+    patient_id: str,
+    resources: Iterable[Json],
+    ledger: Ledger,
+    *,
+    privacy: PrivacySettings = DEFAULT_PRIVACY,
+    mrn_system: str = "",
 ) -> Chart:
     """As `build_chart`, and enters in the ledger the reason for each resource that the chart leaves out."""
     latest = latest_versions(resources)
@@ -94,7 +101,8 @@ def audit_chart(
         ledger.skipped.update(dict.fromkeys(own, withheld))
         return Chart(Patient(patient_id), withheld=withheld)
     own = _permitted(own, privacy, ledger)
-    context = Context(_patient(patient_id, ids, own, ledger), own, ledger.read(own, ["Encounter"], read_encounter))
+    patient = _patient(patient_id, ids, own, ledger, mrn_system)
+    context = Context(patient, own, ledger.read(own, ["Encounter"], read_encounter))
     entries = ledger.read(own, _FACT_READERS, lambda key, resource: _entry(key, resource, context, ledger))
     booked = ledger.read(own, ["Appointment"], lambda _, resource: read_appointment(resource))
     visits = _visits(context.visits.values(), [*entries.values(), *_contained(context, subjects, ledger)])
@@ -106,6 +114,7 @@ def audit_chart(
         gaps=tuple(sorted(ledger.gaps)),
         notices=tuple(sorted(ledger.notices)),
         appointments=tuple(sorted(set(booked.values()))),
+        care=read_care(own.get(f"Patient/{ids[0]}", {}), own, context.visits, booked),
     )
 
 
@@ -140,7 +149,9 @@ def _permitted(resources: Mapping[str, Json], privacy: PrivacySettings, ledger: 
     return permitted
 
 
-def _patient(patient_id: str, ids: list[str], resources: Mapping[str, Json], ledger: Ledger) -> Patient:
+def _patient(
+    patient_id: str, ids: list[str], resources: Mapping[str, Json], ledger: Ledger, mrn_system: str
+) -> Patient:
     keys = [f"Patient/{id}" for id in ids if f"Patient/{id}" in resources]
     if not keys:
         ledger.gaps.add(Gap(Part.PATIENT, "The source has no readable Patient resource with this id"))
@@ -149,7 +160,7 @@ def _patient(patient_id: str, ids: list[str], resources: Mapping[str, Json], led
         ledger.gaps.add(Gap(Part.ANY, "This record was merged into another, which was not read"))
     elif len(ids) > 1:
         ledger.notices.add("This chart joins patient records that were merged.")
-    (patient, problems), *retired = (read_patient(patient_id, resources[key]) for key in keys)
+    (patient, problems), *retired = (read_patient(patient_id, resources[key], mrn_system) for key in keys)
     for problem in problems:
         ledger.gap(keys[0], problem)
     dead = next((each for each in [patient, *(each for each, _ in retired)] if each.deceased), patient)

@@ -28,7 +28,7 @@ class _Patient(Element, frozen=True):
     deceased_date_time: str = ""
 
 
-def read_patient(id: str, resource: Json) -> tuple[Patient, list[str]]:
+def read_patient(id: str, resource: Json, mrn_system: str = "") -> tuple[Patient, list[str]]:
     """The patient, and why any field was left out. A bad field costs only itself: a bad name must not hide a death."""
     readable, problems = {}, []
     for field in _Patient.__struct_encode_fields__:
@@ -40,10 +40,10 @@ def read_patient(id: str, resource: Json) -> tuple[Patient, list[str]]:
                 problems.append(f"its {field} is not valid FHIR")
     if resource.get("deceasedDateTime"):
         readable["deceasedBoolean"] = True
-    return _read(id, readable), problems
+    return _read(id, readable, mrn_system), problems
 
 
-def _read(id: str, resource: Json) -> Patient:
+def _read(id: str, resource: Json, mrn_system: str = "") -> Patient:
     record = parse(resource, _Patient)
     if (gender := record.gender.strip().lower()) not in _SEXES.keys() | _UNSTATED_SEXES:
         raise Unreadable("its gender is not one of FHIR's")
@@ -52,7 +52,7 @@ def _read(id: str, resource: Json) -> Patient:
         born=read_date(record.birth_date),
         sex=_SEXES.get(gender),
         name=_name(record.name),
-        mrn=_mrn(record.identifier),
+        mrn=_mrn(record.identifier, mrn_system),
         deceased=record.deceased_boolean,
         died=read_date(record.deceased_date_time),
     )
@@ -63,9 +63,10 @@ def _name(names: tuple[_Name, ...]) -> str:
     return " ".join([*name.given, name.family]).strip() or name.text
 
 
-def _mrn(identifiers: tuple[Identifier, ...]) -> str:
-    """The identifier marked as an MRN, or else the usual one. Never just the first, which may be an SSN."""
+def _mrn(identifiers: tuple[Identifier, ...], system: str) -> str:
+    """That of the site's system, one marked as an MRN, or the usual one. Never just the first, which may be an SSN."""
     current = [each for each in identifiers if each.value and each.use not in _FORMER]
+    own = [each for each in current if system and each.system == system]
     marked = [each for each in current if each.type.terms & _MRN_TYPES or "mrn" in each.system.lower()]
     usual = [each for each in current if each.use == "usual" and "ssn" not in each.system.lower()]
-    return next((each.value for each in marked + usual), "")
+    return next((each.value for each in own + marked + usual), "")

@@ -169,7 +169,12 @@ class ServerSource:
             chart = Chart(Patient(patient_id), gaps=(Gap(Part.ANY, reason),), withheld=reason)
         else:
             chart = build_chart(
-                patient_id, gathering.resources, gaps=gathering.gaps, notices=gathering.notices, privacy=self.privacy
+                patient_id,
+                gathering.resources,
+                gaps=gathering.gaps,
+                notices=gathering.notices,
+                privacy=self.privacy,
+                mrn_system=self.settings.mrn_system,
             )
         return Fetched(
             patient_id=patient_id, chart=chart, watermark=watermark, passing_failure=gathering.passing_failure

@@ -20,7 +20,13 @@ class PatientRow(Base):
     mrn: Mapped[str] = mapped_column(default="")
     born: Mapped[date | None]
     sex: Mapped[str | None]
-    next_appointment: Mapped[date | None]
+    race: Mapped[str] = mapped_column(default="")
+    ethnicity: Mapped[str] = mapped_column(default="")
+    language: Mapped[str] = mapped_column(default="")
+    clinician: Mapped[str] = mapped_column(default="")
+    next_appointment: Mapped[date | None] = mapped_column(index=True)
+    appointment_place: Mapped[str] = mapped_column(default="")
+    admitted_at: Mapped[datetime | None]  # only while in hospital
     chart_digest: Mapped[str] = mapped_column(default="")  # empty until a chart has been read
     watermark: Mapped[datetime | None]  # the server's time up to which the chart is complete; None forces a fetch
     stale_since: Mapped[datetime | None]  # the chart and its results are the last good ones

@@ -21,6 +21,47 @@ class StaffStatus(StrEnum):
     SNOOZED = "snoozed"
 
 
+class ConsentStep(StrEnum):
+    """Where a patient stands between eligible and enrolled. Each is a finer kind of one status."""
+
+    PHYSICIAN_ASKED = "physician_asked"
+    PHYSICIAN_AGREED = "physician_agreed"
+    PHYSICIAN_REFUSED = "physician_refused"
+    APPROACHED = "approached"
+    CONSENTED = "consented"
+    SCREEN_FAILURE = "screen_failure"
+
+    @property
+    def status(self) -> StaffStatus:
+        ends = {ConsentStep.PHYSICIAN_REFUSED: StaffStatus.DECLINED, ConsentStep.SCREEN_FAILURE: StaffStatus.INELIGIBLE}
+        return ends.get(self, StaffStatus.ELIGIBLE)
+
+
+Stage = StaffStatus | ConsentStep
+
+
+class ReasonCode(StrEnum):
+    """Why someone is ineligible or declined. `agent.store.reasons` says which go with which stage."""
+
+    CRITERION = "criterion"
+    WRONG_DIAGNOSIS = "wrong_diagnosis"
+    TOO_UNWELL = "too_unwell"
+    CANNOT_CONSENT = "cannot_consent"
+    OTHER_STUDY = "other_study"
+    OTHER_TREATMENT = "other_treatment"
+    WINDOW_MISSED = "window_missed"
+    MOVED = "moved"
+    UNREACHABLE = "unreachable"
+    NOT_INTERESTED = "not_interested"
+    TRAVEL = "travel"
+    TIME = "time"
+    RISKS = "risks"
+    RANDOMISATION = "randomisation"
+    COST = "cost"
+    LANGUAGE = "language"
+    OTHER = "other"
+
+
 class Delivery(StrEnum):
     WAITING = "waiting"  # for its run to end, or for a person to release it
     READY = "ready"
@@ -66,12 +107,19 @@ class DecisionRow(Pair, Base):
 
     version: Mapped[int] = mapped_column(default=0)  # counts people's edits to the pair, corrections included
     status: Mapped[StaffStatus | None]
+    step: Mapped[ConsentStep | None]
+    reason_code: Mapped[ReasonCode | None]
+    reason_criterion: Mapped[str] = mapped_column(default="")  # the protocol's words, if the code is a criterion
     reason: Mapped[str] = mapped_column(default="")
     snoozed_until: Mapped[date | None]
     assignee: Mapped[str] = mapped_column(default="")
     flag: Mapped[str] = mapped_column(default="")  # new evidence against the status or a correction
     author: Mapped[str] = mapped_column(default="")
     updated_at: Mapped[datetime | None]
+
+    @property
+    def stage(self) -> Stage | None:
+        return self.step if self.step and self.step.status == self.status else self.status
 
     def add_flags(self, flags: Iterable[str]) -> None:
         self.flag = "\n".join(dict.fromkeys([*self.flag.splitlines(), *flags]))

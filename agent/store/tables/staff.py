@@ -32,6 +32,11 @@ class Action(StrEnum):
     COMMENT = "commented"
     ASSIGNMENT = "assigned"
     FLAG = "dismissed flag"
+    CONTACT = "logged contact"
+    NO_CONTACT = "changed do not contact"
+    LETTER = "made letter"
+    LOOKUP = "looked up"
+    REPORT = "viewed report"
     STUDY = "changed study"
     RUN = "started run"
     SIGN_IN = "signed in"
@@ -50,6 +55,7 @@ class AccountRow(Base):
     email: Mapped[str] = mapped_column(default="")
     password_hash: Mapped[str] = mapped_column(default="")  # empty for single sign-on
     subject: Mapped[str] = mapped_column(default="")  # the provider's id for this person, from their first sign-on
+    ehr_user: Mapped[str] = mapped_column(default="")  # who the EHR says this person is, when they launch from it
     digest: Mapped[bool] = mapped_column(default=True)
     disabled: Mapped[bool] = mapped_column(default=False)
 
