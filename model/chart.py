@@ -30,6 +30,8 @@ class Status(StrEnum):
     DOUBTED = "doubted"  # provisional, differential or unconfirmed; a preliminary result
     REFUTED = "refuted"
     PLANNED = "planned"
+    HELD = "held"  # it was so, and may be again: an order on hold, a device that is not in use
+    REMISSION = "remission"
 
 
 class Setting(StrEnum):
@@ -49,6 +51,7 @@ class Part(StrEnum):
     PROCEDURES = "procedures"
     OBSERVATIONS = "observations"
     ALLERGIES = "allergies"
+    FAMILY = "family"
     NOTES = "notes"
     ANY = "any"  # something was lost, and what it held is not known
 
@@ -89,10 +92,25 @@ class Fact:
     single_dose: bool = False  # an administration, not an order or a statement of use
     quantity: Quantity | None = None
     answer: str = ""  # a result in words: "Positive", "Never smoked"
+    answer_codings: tuple[Coding, ...] = ()
+    specimen: str = ""  # of a result, in the record's own words
+    due: When | None = None  # the day for which a plan is made
+    runs_out: When | None = None  # what was prescribed or handed over can last no longer than this
+    is_state: bool = False  # it says that something is so or once happened, and not when: an implanted device
+    doubt: str = ""  # why it cannot be taken at its word, as a clause: "is only proposed"
 
     @property
     def dated(self) -> When | None:
         return self.when or self.recorded
+
+
+@dataclass(frozen=True, slots=True)
+class RelativeFact:
+    """A relative's diagnosis. It is kept apart from the visits, so that it can never be taken for the patient's."""
+
+    relation: str  # the record's words and codes for who it is
+    fact: Fact
+    onset_age: float | None = None  # the relative's, in years
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +129,7 @@ class Note:
     when: When | None
     text: str
     title: str = ""
-    flag: Literal["preliminary", "superseded"] | None = None  # a flagged note cannot alone rule a patient out
+    flag: Literal["preliminary", "superseded", "modified"] | None = None  # such a note cannot alone rule a patient out
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -127,11 +145,13 @@ class Gap:
 class Patient:
     id: str
     born: When | None = None
-    sex: Sex | None = None
+    sex: Sex | None = None  # at birth where that is recorded, and otherwise the administrative one
     name: str = ""
     mrn: str = ""
     deceased: bool = False
     died: When | None = None
+    sexes_differ: bool = False  # the administrative sex is the other one
+    unlikely_birth: When | None = None  # in a Reading: a placeholder that was taken out of `born`
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,6 +166,7 @@ class Chart:
     withheld: str = ""  # why this patient may not be screened, such as an opt-out; the chart then holds no records
     appointments: tuple[date, ...] = ()  # booked, in order
     care: Care = field(default_factory=Care)
+    family: tuple[RelativeFact, ...] = ()
 
     @property
     def facts(self) -> Iterator[Fact]:

@@ -180,5 +180,6 @@ def _note_changes(site: Site, run: Run, changes: bulk.Changes) -> None:
 def _holds_any(session: Session, patient_key: int, resources: frozenset[str]) -> bool:
     if not resources or not (chart := load_chart(session, patient_key)):
         return False
-    held = (each.resource for records in (chart.visits, chart.facts, chart.notes) for each in records)
+    family = (relative.fact for relative in chart.family)
+    held = (each.resource for records in (chart.visits, chart.facts, chart.notes, family) for each in records)
     return f"Patient/{chart.patient.id}" in resources or not resources.isdisjoint(held)

@@ -22,7 +22,7 @@ from fhir_adapters.resources.documents import renditions
 from fhir_adapters.resources.medications import medications_wanted
 from fhir_adapters.resources.references import Json, aliases_of, binary_id, is_alias, resource_id, subject_of
 from fhir_adapters.resources.selection import merged_ids, merges
-from fhir_adapters.resources.types import PARTS, SHARED_TYPES
+from fhir_adapters.resources.types import MAY_BE_NOBODYS, PARTS, SHARED_TYPES
 from model.chart import Chart, Gap, Part
 from model.errors import InputError
 
@@ -166,7 +166,7 @@ class FileSource:
             elif subject.startswith("Patient?"):
                 self._named_by_alias[subject].add((kind, file))
                 yield subject, kind, body
-            elif not subject and kind != "Appointment":  # a slot may be held for nobody
+            elif not subject and kind not in MAY_BE_NOBODYS:
                 damage[Damage("a record does not say whose it is", kind)] += 1
         ids = {subject.removeprefix("Patient/") for subject in subjects}
         self._ids |= ids

@@ -13,17 +13,19 @@ from fhir_adapters.privacy import DEFAULT_PRIVACY, PrivacySettings, is_incomplet
 from fhir_adapters.resources.care import read_care
 from fhir_adapters.resources.contained import contained_records
 from fhir_adapters.resources.context import Context, Entry
-from fhir_adapters.resources.diagnoses import read_allergy, read_condition
+from fhir_adapters.resources.diagnoses import read_allergy, read_conclusions, read_condition
 from fhir_adapters.resources.documents import distinct_notes, read_document
-from fhir_adapters.resources.drugs import read_course, read_dose
+from fhir_adapters.resources.drugs import read_course, read_dispense, read_dose
 from fhir_adapters.resources.encounters import read_appointment, read_encounter
+from fhir_adapters.resources.family import read_family_member
+from fhir_adapters.resources.modifiers import as_modified, is_modified
 from fhir_adapters.resources.observations import read_observation
 from fhir_adapters.resources.patient import read_patient
 from fhir_adapters.resources.problems import Skipped, Unreadable
-from fhir_adapters.resources.procedures import read_procedure
+from fhir_adapters.resources.procedures import read_device, read_procedure, read_request
 from fhir_adapters.resources.references import Json, aliases_of, is_alias, subject_of
 from fhir_adapters.resources.selection import latest_versions, same_person
-from fhir_adapters.resources.types import PARTS, SHARED_TYPES
+from fhir_adapters.resources.types import MAY_BE_NOBODYS, PARTS, SHARED_TYPES
 from model.chart import Chart, Fact, Gap, Note, Part, Patient, Visit
 from model.dates import When
 
@@ -38,7 +40,13 @@ _FACT_READERS = {
     "Immunization": read_dose,
     "Procedure": read_procedure,
     "Observation": read_observation,
+    "MedicationDispense": read_dispense,
+    "ServiceRequest": read_request,
+    "Device": read_device,
+    "DiagnosticReport": read_conclusions,
 }
+# A result contains the order that it answers and the instrument that made it, and neither is a fact about the patient.
+_CONTAINED_KINDS = _FACT_READERS.keys() - {"ServiceRequest", "Device", "DiagnosticReport"}
 _UNDATED = When.day(date.min)
 
 
@@ -103,10 +111,18 @@ def audit_chart(
     own = _permitted(own, privacy, ledger)
     patient = _patient(patient_id, ids, own, ledger, mrn_system)
     context = Context(patient, own, ledger.read(own, ["Encounter"], read_encounter))
-    entries = ledger.read(own, _FACT_READERS, lambda key, resource: _entry(key, resource, context, ledger))
+    coded = {
+        key: each
+        for key, each in own.items()
+        if each["resourceType"] != "DiagnosticReport" or each.get("conclusionCode")
+    }
+    entries = ledger.read(coded, _FACT_READERS, lambda key, resource: _entry(key, resource, context, ledger))
     booked = ledger.read(own, ["Appointment"], lambda _, resource: read_appointment(resource))
     visits = _visits(context.visits.values(), [*entries.values(), *_contained(context, subjects, ledger)])
     notes = _notes(context, ledger)
+    family = ledger.read(own, ["FamilyMemberHistory"], read_family_member)
+    for key in entries.keys() & ledger.skipped.keys():  # a report with coded conclusions and no text
+        del ledger.skipped[key]
     return Chart(
         patient=context.patient,
         visits=visits,
@@ -115,6 +131,7 @@ def audit_chart(
         notices=tuple(sorted(ledger.notices)),
         appointments=tuple(sorted(set(booked.values()))),
         care=read_care(own.get(f"Patient/{ids[0]}", {}), own, context.visits, booked),
+        family=tuple(relative for relatives in family.values() for relative in relatives),
     )
 
 
@@ -127,8 +144,10 @@ def _own(resources: Mapping[str, Json], subjects: set[str], ledger: Ledger) -> d
         elif subject and not is_alias(subject):
             ledger.skipped[key] = "it is about someone else"
             ledger.notices.add(f"{kind} records of someone else were sent with this chart, and were dropped.")
-        elif kind == "Consent":  # it is honored all the same, since it was handed in as this patient's
+        elif kind in ("Consent", "Specimen"):  # it was handed in as this patient's, and that is enough for these
             own[key] = resource
+        elif kind in MAY_BE_NOBODYS and not subject:
+            ledger.skipped[key] = "it is nobody's"
         else:
             ledger.gap(key, "it does not say whose it is")
     return own
@@ -175,13 +194,15 @@ def _entry(key: str, resource: Json, context: Context, ledger: Ledger) -> Entry:
     if len(known) < len(entry.facts):
         ledger.gap(key, "one of its ingredients or components has no code or name", kind=resource["resourceType"])
         entry.facts = known
+    if is_modified(resource):
+        entry.facts = [as_modified(fact) for fact in entry.facts]
     return entry
 
 
 def _contained(context: Context, subjects: set[str], ledger: Ledger) -> Iterator[Entry]:
     for key, container in context.resources.items():
         if "contained" in container and container["resourceType"] not in SHARED_TYPES:
-            for record in contained_records(container, kinds=_FACT_READERS, subjects=subjects):
+            for record in contained_records(container, kinds=_CONTAINED_KINDS, subjects=subjects):
                 try:
                     yield _entry(key, record, context, ledger)
                 except Skipped:

@@ -1,4 +1,4 @@
-"""Condition and AllergyIntolerance."""
+"""Condition, AllergyIntolerance, and the coded conclusions of a DiagnosticReport."""
 
 import re
 
@@ -6,8 +6,8 @@ from fhir_adapters.resources.context import Context, Entry
 from fhir_adapters.resources.elements import Amount, Concept, Element, Period, Range, Reference, named, parse
 from fhir_adapters.resources.problems import Skipped
 from fhir_adapters.resources.references import Json
-from fhir_adapters.resources.statuses import read_problem_status
-from fhir_adapters.resources.times import moment, read_date
+from fhir_adapters.resources.statuses import read_problem_status, standing
+from fhir_adapters.resources.times import moment, read_date, within
 from model.chart import Fact, Kind, Status, Visit
 from model.dates import When
 
@@ -59,6 +59,28 @@ class _Problem(Element, frozen=True):
             words=self.abatement_string,
             born=born,
         )
+
+
+class _Report(Element, frozen=True):
+    status: str = ""
+    encounter: Reference = Reference()
+    effective_date_time: str = ""
+    effective_period: Period = Period()
+    issued: str = ""
+    conclusion_code: tuple[Concept, ...] = ()
+
+
+def read_conclusions(key: str, resource: Json, context: Context) -> Entry:
+    """The day of the study is the day on which each was seen, and no onset."""
+    record = parse(resource, _Report)
+    status = Status.DOUBTED if standing(record.status) in ("preliminary", "partial") else Status.UNSTATED
+    visit = context.visit(record.encounter)
+    seen = read_date(record.effective_date_time) or within(record.effective_period) or read_date(record.issued)
+    facts = [
+        Fact(Kind.DIAGNOSIS, key, text, codings, status, recorded=seen or visit.when, setting=visit.setting)
+        for text, codings in dict.fromkeys(map(named, record.conclusion_code))
+    ]
+    return Entry(facts, visit, record.effective_date_time or record.issued)
 
 
 def read_condition(key: str, resource: Json, context: Context) -> Entry:

@@ -8,6 +8,7 @@ from typing import Literal
 from fhir_adapters.attachments.text import attachment_text, is_readable, rank
 from fhir_adapters.resources.context import Context
 from fhir_adapters.resources.elements import Concept, Element, Period, Reference, parse
+from fhir_adapters.resources.modifiers import is_modified
 from fhir_adapters.resources.problems import PartlyRead, Skipped, Unreadable
 from fhir_adapters.resources.references import Json, binary_id
 from fhir_adapters.resources.statuses import VOID, standing
@@ -101,7 +102,7 @@ def read_document(key: str, resource: Json, context: Context) -> Document:
         raise Skipped(f"it is {record.flag}, and {problem}") if record.flag else Unreadable(problem)
     title = record.type.name or record.code.name or record.description
     replaced = (each.target.to("DocumentReference") for each in record.relates_to if each.code == "replaces")
-    note = Note(key, _written(record, context), text, title, record.flag)
+    note = Note(key, _written(record, context), text, title, "modified" if is_modified(resource) else record.flag)
     return Document(note, conclusion, tuple(replaced), lost="" if record.flag else problem)
 
 
@@ -112,7 +113,7 @@ def distinct_notes(documents: Mapping[str, Document]) -> tuple[list[Note], dict[
         for key, document in documents.items()
         for old in document.replaces
         # A draft does not retire a signed note, and two notes that replace each other both stay.
-        if old in documents and document.note.flag != "preliminary" and key not in documents[old].replaces
+        if old in documents and document.note.flag in (None, "superseded") and key not in documents[old].replaces
     }
     filed: dict[str, list[When | None]] = {}
     for key, document in documents.items():

@@ -1,13 +1,14 @@
-"""MedicationRequest, MedicationStatement, MedicationAdministration and Immunization."""
+"""MedicationRequest, MedicationStatement, MedicationDispense, MedicationAdministration and Immunization."""
 
 from fhir_adapters.resources.context import Context, Entry
-from fhir_adapters.resources.elements import Concept, Element, Period, Reference, named, parse
+from fhir_adapters.resources.elements import Amount, Concept, Element, Period, Reference, named, parse
 from fhir_adapters.resources.medications import drugs_of
 from fhir_adapters.resources.problems import Skipped
 from fhir_adapters.resources.references import Json, objects_in
-from fhir_adapters.resources.statuses import COURSE, read_status
-from fhir_adapters.resources.times import read_date
+from fhir_adapters.resources.statuses import COURSE, DISPENSE, read_status
+from fhir_adapters.resources.times import days_in, later, read_date
 from model.chart import Fact, Kind, Setting, Status, Visit
+from model.dates import When
 
 # An order's category outranks its Encounter: a discharge prescription is written during the stay.
 _CATEGORIES = {
@@ -19,10 +20,13 @@ _CATEGORIES = {
 }
 # Not "plan", which US Core uses for what patients report taking.
 _SUGGESTIONS = {"proposal", "option"}
+_FOUR_WEEKS = 28
+_USUAL_SUPPLY, _LONG_SUPPLY = 30, 90  # days, of one filling that does not state its own
 
 
 class _Repeat(Element, frozen=True):
     bounds_period: Period = Period()
+    bounds_duration: Amount = Amount()
 
 
 class _Timing(Element, frozen=True):
@@ -36,6 +40,8 @@ class _Dosage(Element, frozen=True):
 
 class _Dispensing(Element, frozen=True):
     validity_period: Period = Period()
+    expected_supply_duration: Amount = Amount()
+    number_of_repeats_allowed: int | None = None
 
 
 class _Course(Element, frozen=True):
@@ -54,6 +60,16 @@ class _Course(Element, frozen=True):
     dosage_instruction: tuple[_Dosage, ...] = ()
     dosage: tuple[_Dosage, ...] = ()
     dispense_request: _Dispensing = _Dispensing()
+
+
+class _Dispense(Element, frozen=True):
+    status: str = ""
+    category: Concept = Concept()
+    context: Reference = Reference()
+    when_prepared: str = ""
+    when_handed_over: str = ""
+    days_supply: Amount = Amount()
+    dosage_instruction: tuple[_Dosage, ...] = ()
 
 
 class _Dose(Element, frozen=True):
@@ -92,10 +108,35 @@ def read_course(key: str, resource: Json, context: Context) -> Entry:
             ended=read_date(period.end),
             setting=_setting(record.category, visit),
             route=_route(dosages),
+            runs_out=_runs_out(record.dispense_request, dosages, read_date(began)),
         )
         for drug in drugs_of(resource, context)
     ]
     return Entry(facts, visit, began)
+
+
+def read_dispense(key: str, resource: Json, context: Context) -> Entry:
+    record = parse(resource, _Dispense)
+    status = read_status(record.status, DISPENSE)
+    if record.status == "stopped" and not record.when_handed_over:
+        raise Skipped("it was stopped before the drug was handed over")
+    visit = context.visit(record.context)
+    handed = record.when_handed_over or record.when_prepared
+    facts = [
+        Fact(
+            Kind.DRUG,
+            key,
+            *named(drug),
+            status=status,
+            when=read_date(handed),
+            recorded=read_date(handed) or visit.when,
+            setting=_setting(record.category, visit),
+            route=_route(record.dosage_instruction),
+            runs_out=later(read_date(handed) or visit.when, days_in(record.days_supply) or _LONG_SUPPLY),
+        )
+        for drug in drugs_of(resource, context)
+    ]
+    return Entry(facts, visit, handed)
 
 
 def read_dose(key: str, resource: Json, context: Context) -> Entry:
@@ -129,7 +170,18 @@ def _taken(record: _Course, dosages: tuple[_Dosage, ...]) -> Period:
     start = min((step.start for step in steps if step.start), default="")
     end = max((step.end for step in steps), default="") if all(step.end for step in steps) else ""
     stated, valid = record.effective_period, record.dispense_request.validity_period
-    return Period(stated.start or start or valid.start, stated.end or end or valid.end)
+    return Period(stated.start or start or valid.start, stated.end or end)
+
+
+def _runs_out(dispensing: _Dispensing, dosages: tuple[_Dosage, ...], began: When | None) -> When | None:
+    """A validity period is the time in which a prescription may be filled, and the last filling lasts beyond it."""
+    steps = [days_in(dosage.timing.repeat.bounds_duration) for dosage in dosages]
+    if steps and all(steps):
+        return later(began, sum(steps))
+    supply, repeats = days_in(dispensing.expected_supply_duration), dispensing.number_of_repeats_allowed
+    if 0 < supply < _FOUR_WEEKS and not repeats:  # a short course, which is begun at once
+        return later(began, supply)
+    return later(read_date(dispensing.validity_period.end), supply or _USUAL_SUPPLY)
 
 
 def _setting(category: tuple[Concept, ...] | Concept, visit: Visit) -> Setting:

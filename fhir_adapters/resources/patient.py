@@ -1,8 +1,12 @@
 """Patient: who the chart is about."""
 
+import re
+from dataclasses import replace
+
 from fhir_adapters.resources.elements import Element, Identifier, parse
+from fhir_adapters.resources.paths import texts
 from fhir_adapters.resources.problems import Unreadable
-from fhir_adapters.resources.references import Json
+from fhir_adapters.resources.references import Json, objects_in
 from fhir_adapters.resources.times import read_date
 from model.chart import Patient, Sex
 
@@ -10,6 +14,10 @@ _SEXES: dict[str, Sex] = {"female": "female", "f": "female", "male": "male", "m"
 _UNSTATED_SEXES = {"other", "o", "unknown", "u", ""}
 _MRN_TYPES = {"mr", "mrn", "medical record number"}
 _FORMER = {"old", "maiden"}
+_BIRTH_SEXES: dict[str, Sex] = _SEXES | {"248152002": "female", "248153007": "male"}
+_SEX_AT_BIRTH = "76689-9"  # LOINC
+_CODE = "valueCodeableConcept.coding.code"
+_VALUES = ("valueCode", "valueString", "valueCoding.code", _CODE, "valueCodeableConcept.text")
 
 
 class _Name(Element, frozen=True):
@@ -40,7 +48,28 @@ def read_patient(id: str, resource: Json, mrn_system: str = "") -> tuple[Patient
                 problems.append(f"its {field} is not valid FHIR")
     if resource.get("deceasedDateTime"):
         readable["deceasedBoolean"] = True
-    return _read(id, readable, mrn_system), problems
+    patient = _read(id, readable, mrn_system)
+    if at_birth := _sex_at_birth(resource):
+        patient = replace(patient, sex=at_birth, sexes_differ=patient.sex not in (None, at_birth))
+    if resource.get("modifierExtension"):
+        return replace(patient, born=None, sex=None), [*problems, "it has a modifier extension that is not understood"]
+    return patient, problems
+
+
+def _sex_at_birth(resource: Json) -> Sex | None:
+    """`gender` is administrative. US Core, Epic and HL7's gender harmony each have an extension for the body's sex."""
+    found: dict[bool, Sex] = {}
+    for extension in objects_in(resource.get("extension")):
+        name = re.sub(r"[^a-z]", "", str(extension.get("url")).rpartition("/")[2].lower())
+        parts = {
+            each.get("url"): each for each in objects_in(extension.get("extension")) if isinstance(each.get("url"), str)
+        }
+        is_of_birth = "sex" in name and ("birth" in name or _SEX_AT_BIRTH in texts(parts.get("type"), _CODE))
+        if is_of_birth or name in ("uscoresex", "uscoreindividualsex"):
+            stated = (each for path in _VALUES for each in texts(parts.get("value", extension), path))
+            if sex := next(filter(None, (_BIRTH_SEXES.get(each.lower()) for each in stated)), None):
+                found[is_of_birth] = sex
+    return found.get(True) or found.get(False)
 
 
 def _read(id: str, resource: Json, mrn_system: str = "") -> Patient:

@@ -7,7 +7,9 @@ from fhir_adapters.resources.problems import Skipped
 from model.chart import Status
 
 # With one of these, a record of any type says that nothing happened.
-VOID = frozenset({"entered-in-error", "cancelled", "draft", "not-done", "not-taken", "registered"})
+VOID = frozenset(
+    {"entered-in-error", "cancelled", "draft", "not-done", "not-taken", "registered", "revoked", "declined"}
+)
 
 VERIFICATION = {
     "refuted": Status.REFUTED,
@@ -20,18 +22,22 @@ CLINICAL = {
     "recurrence": Status.ACTIVE,
     "relapse": Status.ACTIVE,
     "inactive": Status.ENDED,
-    "remission": Status.ENDED,
+    "remission": Status.REMISSION,
     "resolved": Status.ENDED,
 }
-# Of drugs and procedures. "on-hold" and "unknown" show neither that it goes on nor that it is over.
+# Of drugs and procedures. "unknown" shows neither that it goes on nor that it is over.
 COURSE = {
     "active": Status.ACTIVE,
     "in-progress": Status.ACTIVE,
     "completed": Status.ENDED,
     "stopped": Status.ENDED,
+    "on-hold": Status.HELD,
     "intended": Status.PLANNED,
     "preparation": Status.PLANNED,
 }
+# "completed" says that the drug was handed over, and not that its course is over.
+DISPENSE = {"preparation": Status.PLANNED, "in-progress": Status.PLANNED, "on-hold": Status.PLANNED}
+DEVICE = {"active": Status.ACTIVE, "inactive": Status.HELD}
 RESULT = {"preliminary": Status.DOUBTED}
 
 

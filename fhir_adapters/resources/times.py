@@ -60,6 +60,17 @@ def at_age(age: Amount, born: When | None) -> When | None:
     return When(Duration(age.value, unit).after(born.earliest), Duration(1, "day").before(older))
 
 
+def days_in(length: Amount) -> float:
+    """0 if it states no length of time. A supply with no unit is in days."""
+    written = (length.units or "d").lower()
+    unit = next((unit for start, unit in _AGE_UNITS.items() if written.startswith(start)), None)
+    return Duration(length.value, unit).days if unit and length.value and 0 < length.value < 100_000 else 0
+
+
+def later(when: When | None, days: float) -> When | None:
+    return when and When.day(Duration(days, "day").after(when.latest))
+
+
 def _in_words(words: str) -> When | None:
     """The date in "2011" or "spring of 2011". Words such as "childhood" or "before 2011" give none."""
     if not words or _INEXACT.search(words):

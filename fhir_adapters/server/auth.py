@@ -6,17 +6,20 @@ import threading
 import time
 import uuid
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import quote_plus
 
 from joserfc import jwt
 
 from fhir_adapters.resources.paths import objects, text, texts
 from fhir_adapters.resources.references import Json
+from fhir_adapters.resources.types import OPTIONAL_TYPES
 from fhir_adapters.server.addresses import origin, resolved
 from fhir_adapters.server.errors import AccessRefused
 from fhir_adapters.server.keys import Algorithm, algorithm_of, read_key
+from fhir_adapters.server.reply import Reply
 from fhir_adapters.server.request import Request
+from fhir_adapters.server.scopes import readable_types, scopes_for
 from fhir_adapters.server.transport import Transport
 from fhir_adapters.settings import ServerSettings
 from model.errors import InputError, TrialsieveError
@@ -97,9 +100,11 @@ class ClientCredentials:
         # Epic now and then refuses a renewal with a 400, and grants the same request a moment later.
         for attempt in range(1, _RENEWAL_ATTEMPTS + 1):
             reply = self._transport.send(lambda: self._token_request(endpoint))
-            if reply.status != 400 or attempt == _RENEWAL_ATTEMPTS:
+            if reply.status != 400 or "invalid_scope" in reply.codes or attempt == _RENEWAL_ATTEMPTS:
                 break
             self._transport.back_off(attempt)
+        if not reply.ok and "invalid_client" not in reply.codes and not self._settings.scopes:
+            endpoint, reply = self._with_fewer_scopes(endpoint, reply)
         token = text(reply.resource, "access_token")
         if not reply.ok or not _HEADER_TEXT.fullmatch(token):
             advice = self._advice(endpoint, reply.codes)
@@ -108,6 +113,26 @@ class ClientCredentials:
         self._renew_at = time.monotonic() + _RENEW_AT * (int(life) if life.isdecimal() else _USUAL_TOKEN_SECONDS)
         self._token = token
         self.granted = tuple(text(reply.resource, "scope").split())
+
+    def _with_fewer_scopes(self, endpoint: _Endpoint, refusal: Reply) -> tuple[_Endpoint, Reply]:
+        """Some servers refuse the whole request for one scope that is not registered, and do not say which."""
+
+        def ask(scopes: list[str]) -> tuple[_Endpoint, Reply]:
+            fewer = replace(endpoint, scopes=" ".join(scopes))
+            return fewer, self._transport.send(lambda: self._token_request(fewer))
+
+        asked = endpoint.scopes.split()
+        optional = [scope for scope in asked if readable_types([scope]) & OPTIONAL_TYPES.keys()]
+        if not optional:
+            return endpoint, refusal
+        endpoint, reply = ask([scope for scope in asked if scope not in optional])
+        for scope in optional if reply.ok else ():
+            wider, answer = ask([*endpoint.scopes.split(), scope])
+            if answer.ok:
+                endpoint, reply = wider, answer
+        if reply.ok:
+            self._endpoint = endpoint
+        return endpoint, reply
 
     def _advice(self, endpoint: _Endpoint, codes: list[str]) -> str:
         if "invalid_scope" in codes:
@@ -164,13 +189,3 @@ class ClientCredentials:
         headers = {"Accept": "application/json, application/fhir+json"}
         request = Request(method="GET", url=f"{self._settings.url}/{path}", headers=headers)
         return self._transport.send(lambda: request).resource
-
-
-def scopes_for(reads: Iterable[str], writes: Iterable[str], *, v2: bool) -> list[str]:
-    """A scope for each type, because Oracle Health takes no wildcard."""
-    writes = set(writes)
-    if v2:
-        return [f"system/{name}.{'cruds' if name in writes else 'rs'}" for name in sorted({*reads, *writes})]
-    return [f"system/{name}.read" for name in sorted({*reads, *writes})] + [
-        f"system/{name}.write" for name in sorted(writes)
-    ]

@@ -8,9 +8,10 @@ from functools import partial
 from fhir_adapters.resources.paths import objects, text
 from fhir_adapters.resources.references import Json
 from fhir_adapters.resources.selection import merges
+from fhir_adapters.resources.types import OPTIONAL_TYPES
 from fhir_adapters.server.addresses import path_of
 from fhir_adapters.server.client import FhirClient
-from fhir_adapters.server.errors import ServerFailed
+from fhir_adapters.server.errors import AccessRefused, ServerFailed
 from fhir_adapters.server.gathering import MAIN_TYPES
 from fhir_adapters.server.outcomes import read_outcomes
 from fhir_adapters.server.queries import is_unsupported
@@ -32,7 +33,12 @@ def _type_changed(client: FhirClient, patient_id: str, since: datetime, kind: st
     params = {"patient": patient_id, "_lastUpdated": f"gt{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"}
     if kind == "Appointment":  # Oracle Health wants a date, and only those to come are of use
         params["date"] = NARROWINGS[kind].values[0].format(today=date.today())
-    reply = client.get(kind, params)
+    try:
+        reply = client.get(kind, params)
+    except AccessRefused:  # some servers answer 401 for a missing scope, and the Patient was just read
+        return kind not in OPTIONAL_TYPES
+    if reply.status == 403 and kind in OPTIONAL_TYPES:
+        return False
     if reply.resource.get("resourceType") != "Bundle":
         return kind in MAIN_TYPES or not (is_unsupported(reply) and "_lastUpdated" not in str(reply.resource))
     entries = objects(reply.resource, "entry.resource")

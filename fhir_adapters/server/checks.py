@@ -1,6 +1,5 @@
 """Trying each step of reading an EHR on one patient. No line holds patient data, so all can be passed on."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -13,18 +12,19 @@ from fhir_adapters.resources.documents import renditions
 from fhir_adapters.resources.medications import medications_wanted
 from fhir_adapters.resources.paths import objects, text, texts
 from fhir_adapters.resources.references import Json, may_be_about, resource_id
+from fhir_adapters.resources.types import OPTIONAL_TYPES
 from fhir_adapters.server.binaries import download_note
 from fhir_adapters.server.cohort import Cohort
-from fhir_adapters.server.errors import RequestRefused
-from fhir_adapters.server.gathering import MAIN_TYPES
+from fhir_adapters.server.errors import AccessRefused, RequestRefused
+from fhir_adapters.server.gathering import MAIN_TYPES, without_notice
 from fhir_adapters.server.patients import fetch_patient
 from fhir_adapters.server.queries import is_unsupported, search_type
+from fhir_adapters.server.scopes import readable_types
 from fhir_adapters.server.source import ServerSource
 from fhir_adapters.server.vendors import VENDORS
 from model.errors import TrialsieveError
 
 _SAMPLES = 3
-_READ_SCOPE = re.compile(r"\w+/(\w+|\*)\.(?:read|\*|c?ru?d?s?)(?:\?.*)?")
 
 
 class Health(StrEnum):
@@ -93,7 +93,7 @@ class _Steps:
     def scopes(self) -> str:
         if not (granted := self._client.sign_in.granted):
             return "None are reported; the lines below show what can be read."
-        readable = {match[1] for scope in granted if (match := _READ_SCOPE.fullmatch(scope))}
+        readable = readable_types(granted)
         needed = [kind for kind in self._source.scoped_types if kind != "Group" or self._source.settings.group]
         if "*" not in readable and (missing := [kind for kind in needed if kind not in readable]):
             raise Doubt(f"Not granted: {', '.join(missing)}. Ask the EHR team for the system read scope of each.")
@@ -115,6 +115,10 @@ class _Steps:
             found = search_type(self._client, VENDORS[settings.vendor], kind, self._patient_id)
         except RequestRefused as refused:
             return self._refused(kind, refused)
+        except AccessRefused:
+            if kind not in OPTIONAL_TYPES:
+                raise
+            raise Doubt(without_notice(kind)) from None
         own = [each for each in found.resources if may_be_about(each, [self._patient_id])]
         self._found += own
         if found.cut_short:
@@ -168,6 +172,8 @@ class _Steps:
             raise error(f"Opt-outs cannot be read ({problem}). Ask for system/Consent.read, or give an opt-out list.")
         if not needed and is_unsupported(refused.reply):
             return "The server has no such records, and none are needed."
+        if kind in OPTIONAL_TYPES:
+            raise Doubt(without_notice(kind))
         otherwise = "" if needed else ", or add it to ehr.skip_types"
         error = Doubt if kind == "Appointment" else TrialsieveError
         raise error(f"Refused ({problem}). Ask the EHR team for system/{kind}.read{otherwise}.")

@@ -1,5 +1,7 @@
 """Bulk Data export in short steps. An Export holds all there is to know between them, and goes to and from JSON."""
 
+import logging
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,11 +11,11 @@ from pydantic import BaseModel, ConfigDict
 from fhir_adapters import limits
 from fhir_adapters.resources.paths import objects, text, texts
 from fhir_adapters.resources.references import Json, subject_of, target
-from fhir_adapters.resources.types import PARTS
+from fhir_adapters.resources.types import OPTIONAL_TYPES, PARTS
 from fhir_adapters.server.addresses import origin, path_of
 from fhir_adapters.server.client import FhirClient
-from fhir_adapters.server.errors import RequestRefused, ServerFailed, UnusableReply
-from fhir_adapters.server.gathering import MAIN_TYPES
+from fhir_adapters.server.errors import AccessRefused, RequestRefused, ServerFailed, UnusableReply
+from fhir_adapters.server.gathering import MAIN_TYPES, without_notice
 from fhir_adapters.server.outcomes import read_outcomes
 from fhir_adapters.server.reply import Reply, retry_after
 from fhir_adapters.server.source import ServerSource
@@ -21,6 +23,9 @@ from fhir_adapters.server.vendors import VENDORS
 from model.chart import Gap, Part
 from model.errors import TrialsieveError
 
+logger = logging.getLogger(__name__)
+
+_REFUSING = {"forbidden", "security", "suppressed", "not-supported"}
 _LONGEST_POLL_SECONDS = 60
 _TRANSIENT = {"transient", "lock-error", "no-store", "timeout", "throttled"}
 
@@ -63,11 +68,18 @@ def start_export(source: ServerSource, *, group: str = "", since: str = "") -> E
     """Export a Group, or else every patient. `since` is left out for a vendor whose dates cannot be trusted."""
     vendor, group = VENDORS[source.settings.vendor], (group or source.settings.group).removeprefix("Group/")
     path = f"{path_of('Group', group)}/$export" if group else "Patient/$export"
-    wanted = ("Patient", *(kind for kind in source.types if kind not in vendor.not_exported))
-    # One type that a server cannot export fails the whole request, so the second try asks for less.
-    for types in (wanted, tuple(kind for kind in wanted if kind in ("Patient", *MAIN_TYPES))):
+    unwanted = {*vendor.not_exported, *source.types_not_granted()}
+    wanted = ("Patient", *(kind for kind in source.types if kind not in unwanted))
+    # One type that a server cannot export fails the whole request, so each further try asks for less.
+    usual = tuple(kind for kind in wanted if kind not in OPTIONAL_TYPES)
+    for types in dict.fromkeys([wanted, usual, tuple(kind for kind in wanted if kind in ("Patient", *MAIN_TYPES))]):
         params = {"_type": ",".join(types)} | ({"_since": since} if since and vendor.trusts_last_updated else {})
-        reply = _kick_off(source.client, path, params)
+        try:
+            reply = _kick_off(source.client, path, params)
+        except AccessRefused:  # some servers answer 401 for a missing scope
+            if OPTIONAL_TYPES.keys().isdisjoint(types):
+                raise
+            continue
         if reply.status not in (400, 403, 422):
             break
     if reply.status != 202 or not (status_url := reply.headers.get("Content-Location")):
@@ -154,13 +166,25 @@ def export_gaps(client: FhirClient, export: Export) -> tuple[Gap, ...]:
         outcomes = [each for file in export.error_files for each in read_export_file(client, export, file)]
     except RequestRefused:
         outcomes = [None]
-    remarks = read_outcomes(filter(None, outcomes))
+    remarks = read_outcomes(each for each in outcomes if each and not _refuses_only_optional_types(each))
     gaps = [
         Gap(PARTS.get(kind.partition(" ")[0], Part.ANY), f"The export withheld {kind}") for kind in remarks.withheld
     ]
     if remarks.errors or None in outcomes:
         gaps.append(Gap(Part.ANY, "The export reported errors, so records may be missing"))
     return tuple(gaps)
+
+
+def _refuses_only_optional_types(outcome: Json) -> bool:
+    """If so, the site is told."""
+    words = " ".join(texts(outcome, "issue.diagnostics") + texts(outcome, "issue.details.text"))
+    kinds = PARTS.keys() & set(re.findall(r"\w+", words))
+    is_refusal = set(texts(outcome, "issue.code")) <= _REFUSING or bool(read_outcomes([outcome]).withheld)
+    if not (is_refusal and kinds and kinds <= OPTIONAL_TYPES.keys()):
+        return False
+    for kind in sorted(kinds):
+        logger.warning("%s", without_notice(kind))
+    return True
 
 
 def export_changes(client: FhirClient, export: Export) -> Changes:

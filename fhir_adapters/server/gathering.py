@@ -7,9 +7,9 @@ from functools import partial
 
 from fhir_adapters.privacy import OptOutsUnreadable, PrivacySettings, is_restricted, reason_to_withhold
 from fhir_adapters.resources.medications import medications_wanted
-from fhir_adapters.resources.paths import objects
+from fhir_adapters.resources.paths import objects, texts
 from fhir_adapters.resources.references import Json, may_be_about, reference_in, resource_id
-from fhir_adapters.resources.types import PARTS, SHARED_TYPES
+from fhir_adapters.resources.types import OPTIONAL_TYPES, PARTS, SHARED_TYPES
 from fhir_adapters.server.addresses import path_of
 from fhir_adapters.server.binaries import download_note
 from fhir_adapters.server.client import FhirClient
@@ -53,6 +53,13 @@ def searched_types(settings: EhrSettings, privacy: PrivacySettings) -> tuple[str
     return tuple(kind for kind in (*MAIN_TYPES, *_FURTHER_TYPES) if kind not in left_out)
 
 
+def without_notice(kind: str) -> str:
+    return (
+        f"The server does not let Trialsieve read {kind}, so {OPTIONAL_TYPES[kind]} may be missed. "
+        f"Ask the EHR team for system/{kind}.read, or add {kind} to ehr.skip_types."
+    )
+
+
 @dataclass(kw_only=True, repr=False)
 class Gathering:
     """The work on one chart. Its requests run side by side in `pool`, and their results are taken in one thread."""
@@ -65,6 +72,7 @@ class Gathering:
     medications: dict[str, Found]  # shared by the charts of a batch, since many patients refer to the same one
     resources: list[Json]
     gaps: list[Gap]
+    on_refusal: Callable[[str], None]  # is told each optional type that the server keeps from us
     open_hosts: Collection[str] = ()  # an export's, from which notes' content is read with no token
     notices: list[str] = field(default_factory=list)
     cut_short: set[str] = field(default_factory=set)  # types
@@ -76,7 +84,14 @@ class Gathering:
 
     def search(self, kinds: Iterable[str]) -> None:
         vendor = VENDORS[self.settings.vendor]
-        self._run((kind, partial(search_type, self.client, vendor, kind, each)) for kind in kinds for each in self.ids)
+        kinds = list(kinds)
+
+        def run(kinds: Iterable[str]) -> None:
+            self._run((kind, partial(search_type, self.client, vendor, kind, id)) for kind in kinds for id in self.ids)
+
+        run(kind for kind in kinds if kind != "Specimen")
+        if "Specimen" in kinds and any(map(_needs_its_specimen, self.resources)):
+            run(["Specimen"])
         skipped = [kind for kind in MAIN_TYPES if kind in self.settings.skip_types]
         self.gaps += [Gap(PARTS[kind], f"{kind} not read: it is among the skip_types") for kind in skipped]
 
@@ -99,6 +114,10 @@ class Gathering:
             named = [(key.partition("/")[0], key) for key in sorted(wanted)]
             self._run(tasks + [(kind, partial(self._read, key)) for kind, key in named if kind not in unread])
             tasks = []
+
+    def go_without(self, kind: str) -> None:
+        self.notices.append(without_notice(kind))
+        self.on_refusal(kind)
 
     def _own(self) -> dict[str, Json]:
         own = (each for each in self.resources if each.get("resourceType") and may_be_about(each, self.ids))
@@ -135,6 +154,9 @@ class Gathering:
         self.resources += [*found.resources, *found.included]
         self.notices += found.notices
         withheld = tuple(each for each in found.withheld if each not in self.settings.accept_withheld)
+        if withheld and kind in OPTIONAL_TYPES:
+            self.go_without(kind)
+            withheld = ()
         reasons = Found(withheld=withheld, cut_short=found.cut_short).gaps
         if found.cut_short:
             self.cut_short.add(kind)
@@ -153,6 +175,9 @@ class Gathering:
             self.client.get(path_of("Patient", next(iter(self.ids))))
         if kind == "Consent" and isinstance(error, RequestRefused | AccessRefused):
             self._require_consents(["the search was refused"])
+        elif kind in OPTIONAL_TYPES and isinstance(error, RequestRefused | AccessRefused):
+            if isinstance(error, AccessRefused) or not is_unsupported(error.reply):
+                self.go_without(kind)
         elif isinstance(error, RequestRefused):
             if kind in MAIN_TYPES or not is_unsupported(error.reply):
                 self._take(kind, refusal(error.reply))
@@ -172,6 +197,14 @@ class Gathering:
                 f"Opt-outs cannot be read from {self.client.url}: {next(iter(problems))}. "
                 "Ask the EHR team for access to Consent, or give an opt-out list and change privacy.consent."
             )
+
+
+def _needs_its_specimen(resource: Json) -> bool:
+    """A LOINC code names its own specimen, and a laboratory's own code need not."""
+    if resource.get("resourceType") != "Observation" or "specimen" not in resource:
+        return False
+    is_loinc = any("loinc" in system for system in texts(resource, "code.coding.system"))
+    return not is_loinc and bool(reference_in(resource["specimen"], "Specimen"))
 
 
 def _references(resources: Mapping[str, Json]) -> set[str]:

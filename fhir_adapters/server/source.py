@@ -1,5 +1,6 @@
 """A FHIR server as a source of charts."""
 
+import logging
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,20 +13,23 @@ from fhir_adapters.privacy import PrivacySettings
 from fhir_adapters.resources.chart import build_chart
 from fhir_adapters.resources.references import Json, resource_id
 from fhir_adapters.resources.selection import merges, same_person
-from fhir_adapters.resources.types import SHARED_TYPES
+from fhir_adapters.resources.types import OPTIONAL_TYPES, SHARED_TYPES
 from fhir_adapters.server.changes import has_changed
 from fhir_adapters.server.client import LONGEST_WAIT_SECONDS, FhirClient
 from fhir_adapters.server.cohort import Cohort, Members
 from fhir_adapters.server.errors import RequestRefused, ServerFailed
-from fhir_adapters.server.gathering import Gathering, searched_types
+from fhir_adapters.server.gathering import Gathering, searched_types, without_notice
 from fhir_adapters.server.limiter import RateLimiter
 from fhir_adapters.server.members import find_members
 from fhir_adapters.server.patients import check_is_fhir, fetch_patient
+from fhir_adapters.server.scopes import readable_types
 from fhir_adapters.server.search import Found
 from fhir_adapters.server.vendors import VENDORS
 from fhir_adapters.settings import EhrSettings
 from model.chart import Chart, Gap, Part, Patient
 from model.errors import TrialsieveError
+
+logger = logging.getLogger(__name__)
 
 _OVERLAP = timedelta(hours=1)  # replicas lag, and clocks differ
 _UNREADABLE_IN_A_ROW = 20
@@ -59,6 +63,7 @@ class ServerSource:
         self.client = FhirClient(url, settings, reads=self.scoped_types, limiter=limiter, longest_wait=longest_wait)
         self.name = self.client.url
         self._requests = ThreadPoolExecutor(settings.concurrency, "fhir-request")
+        self._refused: dict[str, object] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -66,6 +71,12 @@ class ServerSource:
     def __exit__(self, *_: object) -> None:
         self._requests.shutdown(wait=False, cancel_futures=True)
         self.client.close()
+
+    def types_not_granted(self) -> set[str]:
+        """The optional types that sign-in is known to have left out."""
+        self.client.sign_in.token()
+        readable = readable_types(self.client.sign_in.granted)
+        return OPTIONAL_TYPES.keys() - readable if readable and "*" not in readable else set()
 
     def patient_ids(self) -> list[str]:
         return list(self.resolve(Cohort(), date.today()).ids)
@@ -159,7 +170,13 @@ class ServerSource:
             medications=medications,
             resources=resources,
             gaps=list(gaps),
+            on_refusal=self._tell_once,
         )
+
+    def _tell_once(self, kind: str) -> None:
+        mark = object()
+        if self._refused.setdefault(kind, mark) is mark:  # one step, since charts are fetched side by side
+            logger.warning("%s", without_notice(kind))
 
     def _finish(self, patient_id: str, gathering: Gathering, kinds: Iterable[str], watermark: datetime) -> Fetched:
         gathering.search(kinds)

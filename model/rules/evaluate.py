@@ -74,7 +74,7 @@ def _leaf(rule: tree.Leaf, case: Case, *, wanted: bool) -> Answer:
         case tree.Age():
             return judge_age(rule, case, wanted=wanted)
         case tree.SexIs():
-            return judge_sex(rule, case)
+            return judge_sex(rule, case, wanted=wanted)
         case tree.Fertile():
             return judge_fertility(case)
         case tree.Unread(text):

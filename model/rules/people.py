@@ -17,6 +17,9 @@ _ENDS_FERTILITY = ("diagnosis:postmenopausal state", "procedure:hysterectomy")
 
 def judge_age(rule: Age, case: Case, *, wanted: bool) -> Answer:
     born = case.chart.patient.born
+    if unlikely := case.chart.patient.unlikely_birth:
+        reason = f"the birth date {unlikely} is a placeholder or a likely error, so the age is not known"
+        return Answer(None, reason, case.patient_evidence(f"born {unlikely} (likely error)"))
     if not born:
         return Answer(None, "no birth date is recorded")
     days = {born.earliest, born.latest}
@@ -52,16 +55,19 @@ def _is_aged(born: date, bound: Bound, case: Case, *, wanted: bool) -> bool | No
     return is_past == (bound.comparator == ">")
 
 
-def judge_sex(rule: SexIs, case: Case) -> Answer:
+def judge_sex(rule: SexIs, case: Case, *, wanted: bool) -> Answer:
     sex = case.chart.patient.sex
     if not sex:
         return Answer(None, "the patient's sex is not recorded as female or male")
+    if case.chart.patient.sexes_differ:
+        answer = Answer(sex == rule.sex, f"the patient was born {sex}", case.patient_evidence(f"{sex} at birth"))
+        return answer if answer.holds == wanted else answer.doubted("is registered as the other sex")
     return Answer(sex == rule.sex, f"the patient is {sex}", case.patient_evidence(sex))
 
 
 def judge_fertility(case: Case) -> Answer:
     """A chart can show that a patient cannot bear children, and never that she can."""
-    for answer in (judge_sex(SexIs("female"), case), judge_age(_FERTILE_AGES, case, wanted=True)):
+    for answer in (judge_sex(SexIs("female"), case, wanted=False), judge_age(_FERTILE_AGES, case, wanted=True)):
         if answer.holds is False:
             return Answer(False, f"not of childbearing potential: {answer.reason}", answer.evidence)
     for id in _ENDS_FERTILITY:

@@ -120,6 +120,7 @@ class Records:
         self._covered = {id for id, _ in self._below}
         self._vocabulary = vocabulary
         self._under: dict[tuple[str, bool], list[Record]] = {}
+        self.family = reading.family
         self.introduction = introduction_of(reading)
 
     def of(self, concept: Concept, *, allergy: bool = False) -> list[Record]:
@@ -174,7 +175,10 @@ def _of_fact(concept: Concept, coded: CodedFact, as_of: date) -> Record:
         began=None if meaning.past else fact.when,
         last=dated if is_moment else ended or seen,
         active=fact.status == Status.ACTIVE or bool(to_come),
-        over=meaning.past or "past" in concept.tags or bool(ended) or (fact.status == Status.ENDED and not to_come),
+        over=meaning.past
+        or "past" in concept.tags
+        or bool(ended)
+        or (fact.status in (Status.ENDED, Status.REMISSION) and not to_come),
         until=to_come,
         brief=fact.kind == Kind.DRUG and (fact.single_dose or fact.setting in (Setting.INPATIENT, Setting.EMERGENCY)),
         nearest_words=meaning.name,

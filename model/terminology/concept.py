@@ -51,3 +51,5 @@ class Meaning:
     past: bool = False  # the code itself says that it is over: "Old myocardial infarction", "History of ..."
     route: Route = Route.UNSTATED
     allergens: tuple[Concept, ...] = ()  # of an allergy that is recorded as a diagnosis: "Allergy status to penicillin"
+    of_relative: tuple[Concept, ...] = ()  # what a diagnosis says that a relative has: "Stroke - father"
+    unresolved: bool = False  # nothing tells what it is, so it could be anything of its kind: a bare, unknown code

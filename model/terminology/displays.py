@@ -10,6 +10,7 @@ from model.terminology.concept import Concept, Mention, Route
 from model.terminology.datafiles import word_list
 from model.terminology.lexicon import Concepts, Lexicon
 from model.terminology.mentions import find_mentions
+from model.terminology.relatives import relation_in
 
 _LOINC_NAME = re.compile(r"(?P<analyte>.+?) (?:\[[^]]*\] )?(?:in|of) (?P<specimen>.+?)(?: by .*| --.*)?", re.I)
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]")
@@ -32,7 +33,13 @@ def offers_choices(display: str) -> bool:
 
 def is_about_something_else(display: str) -> bool:
     """A relative's disease, a screening or a suspicion."""
-    return bool(_any_of("not the patient's").search(display))
+    return bool(_any_of("not the patient's").search(display) or relation_in(display))
+
+
+def diagnoses_of_relative(display: str, lexicon: Lexicon) -> Concepts:
+    if not relation_in(display) or _any_of("denied").search(display):
+        return ()
+    return _of_kind(find_mentions(display, lexicon), Kind.DIAGNOSIS)
 
 
 def diagnoses(display: str, lexicon: Lexicon) -> Concepts:

@@ -51,7 +51,11 @@ class Resolver:
             past=kind is Kind.DIAGNOSIS and bool(concepts) and any(map(displays.is_past, (name, *described))),
             route=displays.route(route, " ; ".join(names), concepts) if record_kind is Kind.DRUG else Route.UNSTATED,
             allergens=self._allergens(names) if kind is Kind.DIAGNOSIS else (),
+            of_relative=self._of_relative(names) if kind is Kind.DIAGNOSIS and not concepts else (),
         )
+
+    def _of_relative(self, names: Sequence[str]) -> Concepts:
+        return next(filter(None, (displays.diagnoses_of_relative(name, self._lexicon) for name in names)), ())
 
     def _description(self, kind: Kind, coding: Coding) -> str:
         if imported := self._site.get(site_key(coding.system, coding.code)):

@@ -22,6 +22,7 @@ MRN_SYSTEM = "http://hospital.example/mrn"
 _LOADED_AT = "2020-01-01T00:00:00+00:00"
 _EXPORTED = {"Patient", "Encounter", "Condition", "MedicationRequest", "Procedure", "Observation"}
 _EXPORTED |= {"AllergyIntolerance", "DocumentReference", "DiagnosticReport"}
+_EXPORTED |= {"Device", "MedicationDispense", "ServiceRequest"}
 
 _key = cache(generate_key)
 

@@ -44,6 +44,7 @@ class SignIn:
         self.keys: list[dict] = []  # the registered JWKS's
         self.secret = ""
         self.denied: set[str] = set()  # resource types that are never granted
+        self.all_or_nothing = False  # asking for a denied type fails the whole request
         self.token_uses = 10**9  # a token expires after this many requests
         self.expires_in = 300
         self.issued: list[str] = []
@@ -62,6 +63,8 @@ class SignIn:
         if not asked or not all(_SCOPE[self.scope_version].fullmatch(scope) for scope in asked):
             return Response(400, {"error": "invalid_scope"})
         granted = [scope for scope in asked if re.split("[/.]", scope)[1] not in self.denied]
+        if self.all_or_nothing and granted != asked:
+            return Response(400, {"error": "invalid_scope"})
         token = secrets.token_urlsafe()
         self._tokens[token] = (self.token_uses, {re.split("[/.]", scope)[1] for scope in granted})
         self.issued.append(token)

@@ -208,7 +208,8 @@ def test_synthea_bundles_are_read_with_no_gap(shared):
     with FileSource(shared / "data/fhir/synthea-bundles") as source:
         charts = list(source.charts(source.patient_ids()))
     assert [chart.gaps for chart in charts] == [()] * 6
-    assert all(visit.resource for chart in charts for visit in chart.visits if visit.facts and chart.notes)
+    unplaced = (visit for chart in charts for visit in chart.visits if chart.notes and not visit.resource)
+    assert all(fact.resource.startswith("Device/") for visit in unplaced for fact in visit.facts)
 
 
 @settings(max_examples=10)

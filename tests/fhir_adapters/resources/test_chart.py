@@ -192,11 +192,14 @@ def test_every_vendor_resource_is_read_or_has_a_stated_reason(shared):
         assert all("withheld" in each.reason for each in found if isinstance(each, Damage)), path.name
         resources = [json.loads(each[1]) for each in found if not isinstance(each, Damage) and each[1]]
         keys = {f"{each['resourceType']}/{resource_id(each)}" for each in resources}
-        keys = {key for key in keys if key.split("/")[0] in PARTS.keys() - {"Patient", "Consent", *SHARED_TYPES}}
+        keys = {
+            key for key in keys if key.split("/")[0] in PARTS.keys() - {"Patient", "Consent", "Specimen", *SHARED_TYPES}
+        }
         checked += len(keys)
         for subject in {subject_of(each) for each in resources}:
             chart = audit_chart(subject.removeprefix("Patient/"), resources, ledger := Ledger())
             keys -= {each.resource for each in [*chart.facts, *chart.notes, *chart.visits, *chart.gaps]}
+            keys -= {each.fact.resource for each in chart.family}
             keys -= {key for key, reason in ledger.skipped.items() if "someone else" not in reason}
             keys -= {key for key in keys if key.startswith("Appointment/") and chart.appointments}
         unexplained += keys

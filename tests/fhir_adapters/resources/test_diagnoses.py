@@ -9,7 +9,7 @@ from tests.fhir_adapters.resources.records import chart_of, coded, condition, fa
     [
         ({}, Status.UNSTATED),
         ({"clinicalStatus": coded("relapse")}, Status.ACTIVE),
-        ({"clinicalStatus": coded("remission")}, Status.ENDED),
+        ({"clinicalStatus": coded("remission")}, Status.REMISSION),
         ({"clinicalStatus": {"text": "Resolved"}}, Status.ENDED),
         ({"abatementString": "years ago"}, Status.ENDED),
         ({"clinicalStatus": coded("active"), "verificationStatus": coded("provisional")}, Status.DOUBTED),

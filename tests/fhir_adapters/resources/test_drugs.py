@@ -18,7 +18,7 @@ STAY = record("Encounter", "e", **{"class": {"code": "IMP"}})
     [
         ({"status": "active"}, Status.ACTIVE),
         ({"status": "stopped"}, Status.ENDED),
-        ({"status": "on-hold"}, Status.UNSTATED),
+        ({"status": "on-hold"}, Status.HELD),
         ({"intent": "proposal"}, Status.PLANNED),
         ({"intent": "plan"}, Status.ACTIVE),
     ],
@@ -87,8 +87,12 @@ def test_a_taper_runs_from_its_first_step_to_its_last():
     assert (str(fact.when), str(fact.ended)) == ("2024-01-01", "2024-01-09")
 
 
-def test_an_order_ends_with_its_validity():
-    assert str(fact_of(order(dispenseRequest={"validityPeriod": {"end": "2024-02-01"}})).ended) == "2024-02-01"
+def test_an_order_outlasts_its_validity_by_one_filling():
+    supply = {"value": 2, "code": "wk"}
+    fact = fact_of(order(dispenseRequest={"validityPeriod": {"end": "2024-02-01"}}))
+    assert (fact.ended, str(fact.runs_out)) == (None, "2024-03-02")
+    refilled = {"validityPeriod": {"end": "2024-02-01"}, "expectedSupplyDuration": supply, "numberOfRepeatsAllowed": 3}
+    assert str(fact_of(order(dispenseRequest=refilled)).runs_out) == "2024-02-15"
 
 
 def test_an_immunization_is_one_dose():

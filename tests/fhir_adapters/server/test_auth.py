@@ -4,9 +4,9 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 import requests
 
-from fhir_adapters.server.auth import scopes_for
 from fhir_adapters.server.errors import AccessRefused
 from fhir_adapters.server.keys import Algorithm, generate_key, read_key, write_new_key
+from fhir_adapters.server.scopes import scopes_for
 from model.errors import InputError
 from tests.fhir_adapters.server.answers import asked, at, first
 from tests.fhir_adapters.server.invented import patient
