@@ -11,7 +11,8 @@ _ADVERB = r"(?:(?:\w+ly|also|then|later|first|still|now)\s)?"
 _VERBS = {
     Course.GIVEN: rf"(?:was|were|had been)\s{_ADVERB}(?:on|taking|using|receiving|treated|managed|maintained|kept"
     r"|stabilized|premedicated|loaded)(?:\son)?|(?:and|initially|first|then)\streated|received|took|got|given|tried"
-    r"|administered|failed|required|underwent|included|followed\sby|(?:respond|progress|improv|relaps)ed(?:\s(?:on|to))?"
+    r"|administered|failed|required|underwent|included|followed\sby|(?:respond|progress|improv"
+    r"|relaps)ed(?:\s(?:on|to))?"
     r"|(?:last|final|single|one)\s(?:dose|cycle|infusion|injection)",
     Course.STARTED: r"(?:(?:re)?started|begun|commenced|initiated|placed|put|discharged)(?:\shome)?(?:\son)?|began"
     r"|added|prescribed|resumed|(?:switched|changed|transitioned)\sto",

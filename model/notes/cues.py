@@ -29,6 +29,7 @@ class Effect(StrEnum):
     ENDED = "ended"
     ALLERGY = "allergy"
     MEDICATION = "medication"
+    VACCINE = "vaccine"
     UNANSWERED = "unanswered"
     # These have no scope of their own: they bound that of others.
     PSEUDO = "pseudo"
@@ -49,6 +50,7 @@ class Direction(StrEnum):
 
 
 class Reach(StrEnum):
+    SENTENCE = "sentence"  # of a lead-in: through semicolons too
     LIST = "list"
     PHRASE = "phrase"
     WORD = "word"

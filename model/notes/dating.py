@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from model.notes.finding import Span
+from model.notes.sentences import WALL
 from model.notes.times import TODAY, TimeExpression
 from model.notes.tokens import word_set
 
@@ -18,6 +19,9 @@ _NEW_STATEMENT = re.compile(r";|\b(?:but|who|then|later|subsequently|since|histo
 _REPORTS = re.compile(
     r"[\s)*\]]*(?::|(?:show|reveal|demonstrat|confirm|found|notable|significant|with\b))", re.IGNORECASE
 )
+_PURPOSE = re.compile(r"\s(?:for|because\sof|due\sto)\s(?!(?:her|his)\s)", re.IGNORECASE)
+_CELL_BEFORE = re.compile(r"(?:^|[|\t]\s*|\s\s)$")
+_CELL_AFTER = re.compile(r"(?:\s[\d:]{4,8}(?:\s?[AP]M)?)?(?:\s*(?:$|[|\t])|\s\s)")
 _WORD = re.compile(r"[^\W\d_]+")
 # Words that name nothing, so that a date beside them must belong to a neighbour: "stroke, diagnosed in 2011".
 _FILLERS = word_set(
@@ -48,6 +52,8 @@ class Dating:
 
     def _reach(self, expression: TimeExpression) -> Span:
         sentence, span = self._sentence, expression.span
+        if _is_cell(sentence, span):
+            return Span(0, len(sentence))
         part = bisect_right(self._edges, span.start) - 1
         start = self._edges[part]
         boundary = _BOUNDARY.search(sentence, span.end)
@@ -59,6 +65,8 @@ class Dating:
         if self._names_something(start, span.start):
             if _REPORTS.match(sentence, span.end) and not expression.onset:  # "echo in 2019 showed EF 35%"
                 return Span(start, onward)
+            if _PURPOSE.match(sentence, span.end) and not expression.onset:  # "admitted in 2009 for pneumonia"
+                return Span(start, end)
             names_result = not expression.onset and re.match(r"\W*(?:was|is|were|of)?\s*[<>]?\d", sentence[span.end :])
             return Span(start, end if names_result else span.end)  # "HbA1c in 2019 was 9.2%"
         if part == 0 or sentence[start - 1] == ";":  # "In 2011, she had a stroke"
@@ -77,3 +85,9 @@ class Dating:
     def _names_something(self, start: int, end: int) -> bool:
         words = self._sentence[start:end]
         return any(word.lower() not in _FILLERS for word in _WORD.findall(words)) or bool(re.search(r"\d", words))
+
+
+def _is_cell(row: str, date: Span) -> bool:
+    """A date that has a table's cell to itself dates the whole row."""
+    is_walled = _CELL_BEFORE.search(row, max(0, date.start - 8), date.start) and _CELL_AFTER.match(row, date.end)
+    return bool(is_walled) and bool(WALL.search(row))

@@ -20,7 +20,8 @@ _NOT_NARROWING = word_set(
 )
 _PLACE_OR_TIME = re.compile(
     r"\s(?:in|at|from|of|during|after|since|within|while|when|for|over|this)\s"
-    r"(?!(?:the\s)?past\b(?!\s\w+)|(?:this|the|his|her)\s(?:time|patient|life|history|physical|exam)|present|all\b|any\b)",
+    r"(?!(?:the\s)?past\b(?!\s\w+)|(?:this|the|his|her)\s(?:time|patient|life|history|physical|exam)"
+    r"|present|all\b|any\b)",
     re.IGNORECASE,
 )
 _EVER = re.compile(r"\b(?:n?ever|history|hx|h/o|prior|previous(?:ly)?|past|lifetime|lifelong|naive)\b", re.IGNORECASE)

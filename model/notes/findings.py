@@ -5,14 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from model.chart import Kind
+from model.notes.commas import past_comma
 from model.notes.context import Sense, sense_of, without
 from model.notes.courses import course_beside
 from model.notes.cues import Cue, Effect
 from model.notes.dating import Dating
 from model.notes.denials import denial_of
 from model.notes.finding import Assertion, Course, Denial, Span
+from model.notes.panels import as_tests, vaccine_for
 from model.notes.phrases import phrases_of
-from model.notes.quantities import Result
+from model.notes.quantities import Result, Standing
+from model.notes.repeats import with_repeats
 from model.notes.results import respective_results, results_of, shares_answer, slashed_results
 from model.notes.routes import has_blood_level, has_dose, route_beside
 from model.notes.scopes import Scopes
@@ -32,6 +35,13 @@ _ALTERATION = re.compile(r"muta[nt]|fusion|rearrange|translocation|deletion", re
 # "No asthma attacks" and "COPD treatments: none" do not deny the disease.
 _ASPECT = re.compile(r"\s(?:attack|complication|exacerbation|flare|medic|progression|symptom|therap|treatment)", re.I)
 _MORE = re.compile(r"\b(?:new|additional)\s$", re.IGNORECASE)
+_ALWAYS_EXACT = frozenset(
+    {"systolic blood pressure", "diastolic blood pressure", "mean arterial pressure", "heart rate", "respiratory rate"}
+    | {"temperature", "potassium", "magnesium", "sodium", "phosphate", "calcium", "hemoglobin", "hematocrit"}
+)
+_REPORTED = re.compile(
+    r"\b(?:was|were|been|had|with|remain\w+|persist\w+|not(?:ed|able)|significant|found|report\w+|show\w+)\b", re.I
+)
 _SHORTEST_NAME = 4  # of a measurement without a result: "ER" alone is a place
 
 
@@ -66,11 +76,13 @@ def read_sentence(sentence: str, frame: Cue | None, topic: str, vocabulary: Voca
     name_of = {result: name for name, found in zip(names, results, strict=True) for result in found}
     measured = [(name, result) for result, name in name_of.items()]
     dating = Dating(sentence, [time for time in times if not any(_overlap(time.span, r.span) for _, r in measured)])
-    statements = [
-        statement
-        for mention, name, found in zip(mentions, names, results, strict=True)
-        if not found and (statement := _named(sentence, name, mention.concepts, names, scopes.over(name), dating))
-    ]
+    governing = as_tests(sentence, mentions, [scopes.over(name) for name in names])
+    statements = []
+    for mention, name, found, over in zip(mentions, names, results, governing, strict=True):
+        effects = past_comma(sentence, mention, mentions, over)
+        concepts = _meant(name.of(sentence), mention.concepts, effects, vocabulary)
+        if not found and (statement := _named(sentence, name, concepts, names, effects, dating)):
+            statements.append(statement)
     diagnoses = [(each.span, each.concept) for each in statements if each.kind is Kind.DIAGNOSIS]
     others = (*unnamed_results(sentence, vocabulary), *stages(sentence, diagnoses, topic, vocabulary))
     measured += [
@@ -110,6 +122,14 @@ def _with_markers(sentence: str, mentions: Iterable[Mention], vocabulary: Vocabu
             yield mention
 
 
+def _meant(
+    written: str, concepts: Sequence[Concept], effects: Mapping[Effect, str], vocabulary: Vocabulary
+) -> Sequence[Concept]:
+    if Effect.VACCINE not in effects or Effect.NEGATIVE_TEST in effects:
+        return concepts
+    return [vaccine for concept in concepts if (vaccine := vaccine_for(written, concept, vocabulary))]
+
+
 def _overlap(one: Span, other: Span) -> bool:
     return one.start < other.end and other.start < one.end
 
@@ -128,9 +148,22 @@ def _results(
         found = respective.get(mention) or next(filter(None, own), [])
         if concepts and not found and following and shares_answer(sentence, name, following):
             found = [replace(r, concept=concepts[0]) for r in results[-1] if r.answer and r.span.start >= following.end]
-        results.append(found)
+        limit = following.start if following else len(sentence)
+        results.append(with_repeats(sentence, found, _next_test(mentions, limit, len(sentence)), times, vocabulary))
         following = name
     return results[::-1]
+
+
+def _next_test(mentions: Sequence[Mention], start: int, end: int) -> int:
+    """Where the next thing that has numbers of its own is named."""
+    kinds = (Kind.OBSERVATION, Kind.DRUG)
+    return next((each.start for each in mentions if each.start >= start and each.concepts[0].kind in kinds), end)
+
+
+def _is_limit(sentence: str, result: Result) -> bool:
+    """ "K > 4" is an aim. No laboratory or monitor reports these as above or below a number."""
+    is_open = result.quantity and result.quantity.comparator and result.concept.name in _ALWAYS_EXACT
+    return bool(is_open) and not _REPORTED.search(sentence)
 
 
 def _measured(sentence: str, name: Span, result: Result, effects: Mapping[Effect, str], dating: Dating) -> Statement:
@@ -141,7 +174,13 @@ def _measured(sentence: str, name: Span, result: Result, effects: Mapping[Effect
         effects = without(effects, *_NOT_OF_RESULTS)
     if Effect.THRESHOLD in effects and result.quantity and (result.quantity.comparator or result.quantity.up_to):
         effects = {**effects, Effect.HYPOTHETICAL: effects[Effect.THRESHOLD]}
+    elif _is_limit(sentence, result):
+        effects = {Effect.HYPOTHETICAL: "a limit", **effects}
     dated = dating.of(result.span, is_result=True) or dating.of(name, is_result=True)
+    if result.standing is Standing.SPOILED:
+        effects = {**effects, Effect.DOUBTED: "a spoiled specimen"}
+    elif result.standing is Standing.REPLACED:
+        effects, dated = {**effects, Effect.HISTORICAL: "a later value"}, None
     if dated and dated.time == TODAY:  # "prior EF 25%, now 55%"
         effects = without(effects, Effect.HISTORICAL)
     return Statement(result.concept, Kind.OBSERVATION, name, sense_of(effects, dated, Kind.OBSERVATION), result)

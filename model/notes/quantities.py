@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from model.chart import Comparator, Quantity
 from model.notes.finding import Span
@@ -70,12 +71,21 @@ _TWINS = {
 }
 
 
+class Standing(StrEnum):
+    """What its own sentence makes of a value."""
+
+    STANDS = "stands"
+    REPLACED = "replaced"  # by a later value: "K 6.4, repeat 4.1"
+    SPOILED = "spoiled"  # "K 6.4 (hemolyzed)"
+
+
 @dataclass(frozen=True, slots=True)
 class Result:
     concept: Concept
     span: Span  # of the number or the answer
     quantity: Quantity | None = None
     answer: str = ""
+    standing: Standing = Standing.STANDS
 
 
 def read_quantity(text: str, start: int, concept: Concept, vocabulary: Vocabulary) -> list[Result]:

@@ -1,28 +1,51 @@
 """Reads a note: its layout, then each sentence, then the dates that depend on the day it was written."""
 
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import TypeVar
 
 from model.chart import Kind, Note
 from model.dates import When
 from model.notes.columns import find_cells
-from model.notes.context import Sense
-from model.notes.finding import Context, Finding, Phrase, ReadNote, Span
+from model.notes.finding import Assertion, Context, Finding, Phrase, ReadNote, Span
 from model.notes.findings import Statement, read_sentence
+from model.notes.grid import Table, find_tables
+from model.notes.legends import find_legends
 from model.notes.references import with_allusions, with_pronouns
-from model.notes.sections import split_passages
+from model.notes.rows import with_columns
+from model.notes.sections import Passage, split_passages
+from model.notes.specimens import with_specimens
 from model.notes.unnamed import staging_of
 from model.terminology.vocabulary import Vocabulary
+
+_Read = TypeVar("_Read", Finding, Phrase)
+_LEGEND = Context(Assertion.HYPOTHETICAL, "a legend")
 
 # Templates and copied text repeat most sentences, within a chart and across charts.
 _read_sentence = lru_cache(maxsize=20_000)(read_sentence)
 
 
 def read_note(note: Note, vocabulary: Vocabulary) -> ReadNote:
+    passages = list(with_pronouns(split_passages(note.text), note.text))
+    phrases, findings = _read_passages(passages, note, vocabulary)
+    tables = list(find_tables(note.text))
+    findings = list(with_allusions(findings, note.text))
+    findings = _with_cells(findings, tables, passages, note, vocabulary)
+    findings = list(with_columns(findings, tables, note))
+    findings = list(with_specimens(findings, note.text, vocabulary))
+    legends = sorted(find_legends(note.text, [each.span for each in passages], vocabulary), key=lambda span: span.start)
+    return ReadNote(note, tuple(_in_legends(phrases, legends)), tuple(_in_legends(findings, legends)))
+
+
+def _read_passages(
+    passages: Sequence[Passage], note: Note, vocabulary: Vocabulary
+) -> tuple[list[Phrase], list[Finding]]:
     phrases: list[Phrase] = []
     findings: list[Finding] = []
     topic = ""
-    for passage in with_pronouns(split_passages(note.text), note.text):
+    for passage in passages:
         sentence = passage.span
         read = _read_sentence(sentence.of(note.text), passage.frame, topic, vocabulary)
         phrases += (Phrase(_placed(span, sentence), sentence, sense.on(note.when)) for span, sense in read.phrases)
@@ -30,24 +53,32 @@ def read_note(note: Note, vocabulary: Vocabulary) -> ReadNote:
             findings.append(_finding(statement, sentence, note.when))
             if statement.kind is Kind.DIAGNOSIS:
                 topic = staging_of(statement.concept) if statement.sense.is_affirmed else ""
-    return ReadNote(note, tuple(phrases), _with_cells(list(with_allusions(findings, note.text)), note, vocabulary))
+    return phrases, findings
 
 
-def _with_cells(findings: list[Finding], note: Note, vocabulary: Vocabulary) -> tuple[Finding, ...]:
+def _with_cells(
+    findings: list[Finding], tables: Sequence[Table], passages: Sequence[Passage], note: Note, vocabulary: Vocabulary
+) -> list[Finding]:
     """A table's results, in place of what its rows seem to say when they are read as sentences."""
-    cells = [
-        replace(
-            _finding(statement, cell.row, note.when), span=cell.span, context=Sense(Context(), cell.time).on(note.when)
-        )
-        for cell in find_cells(note.text, vocabulary)
-        for statement in _read_sentence(cell.sentence, None, "", vocabulary).statements
-        if statement.result
-    ]
+    cells = [cell for table in tables for cell in find_cells(table, note.text, vocabulary)]
     if not cells:
-        return tuple(findings)
-    covered = {offset for row in {cell.sentence for cell in cells} for offset in range(row.start, row.end)}
+        return findings
+    results = []
+    for cell in cells:
+        under = passages[max(0, bisect_right(passages, cell.row.start, key=lambda each: each.span.start) - 1)]
+        for statement in _read_sentence(cell.sentence, under.frame, "", vocabulary).statements:
+            if statement.result:
+                dated = replace(statement, sense=replace(statement.sense, time=cell.time or statement.sense.time))
+                results.append(replace(_finding(dated, cell.row, note.when), span=cell.span))
+    covered = {offset for row in {cell.row for cell in cells} for offset in range(row.start, row.end)}
     others = (each for each in findings if each.kind is not Kind.OBSERVATION or each.span.start not in covered)
-    return tuple(sorted([*others, *cells], key=lambda finding: finding.span.start))
+    return sorted([*others, *results], key=lambda finding: finding.span.start)
+
+
+def _in_legends(items: Sequence[_Read], legends: Sequence[Span]) -> Iterator[_Read]:
+    for item in items:
+        place = bisect_right(legends, item.span.start, key=lambda span: span.start)
+        yield replace(item, context=_LEGEND) if place and item.span.start < legends[place - 1].end else item
 
 
 def clear() -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from model.chart import Kind
 from model.notes.cues import Cue, Effect
 from model.notes.finding import Assertion, Finding
+from model.notes.lead_ins import find_lead_ins
 from model.notes.sections import Passage
 
 # A relative of the other sex than the patient's, and a sentence about them in which the patient has no part.
@@ -21,16 +22,21 @@ _RELATIVES = (
     ),
 )
 _INFORMS = re.compile(r"\b(?:says|states|reports|notes|brought|called|history)\b")
+_THESE = re.compile(r"(?:these|they|those|this)\s(?:\w+\s){0,2}?(?:includ|are\b|were\b)", re.IGNORECASE)
 _RELATIVE = Cue("pronoun", Effect.OTHER_PERSON)
 _DEFINITE = re.compile(r"\b(?:the|this|her|his)\s(?:first\s)?$", re.IGNORECASE)
 _TO_COME = (Assertion.PLANNED, Assertion.HYPOTHETICAL)
 
 
 def with_pronouns(passages: Iterable[Passage], text: str) -> Iterator[Passage]:
-    """In "His mother is 80. She has dementia." the dementia is not his."""
+    """In "His mother is 80. She has dementia." the dementia is not his. "These include" goes on from a lead-in."""
     pronoun: re.Pattern[str] | None = None
+    previous = ""
     for passage in passages:
         start, end = passage.span.start, passage.span.end
+        if _THESE.match(text, start, end) and (lead_in := next(find_lead_ins(f"{previous.rstrip('.')}:"), None)):
+            passage = Passage(passage.span, lead_in[0])
+        previous = passage.span.of(text)
         if pronoun and pronoun.match(text, start, end):
             yield Passage(passage.span, _RELATIVE)
             continue

@@ -8,6 +8,7 @@ from itertools import pairwise
 from model.chart import Kind
 from model.notes.finding import Span
 from model.notes.quantities import Result, read_quantity
+from model.notes.ranges import after_range
 from model.notes.times import TimeExpression
 from model.terminology.concept import Concept, Mention
 from model.terminology.measurements import measurement
@@ -77,6 +78,8 @@ def results_of(
     sentence: str, name: Span, concept: Concept, times: Sequence[TimeExpression], vocabulary: Vocabulary
 ) -> list[Result]:
     """Usually one. "HbA1c was 9.2% in 2019, now 6.8%" has two, each with its date."""
+    if (ranged := after_range(sentence, name.end, concept, times, vocabulary)) is not None:
+        return ranged
     before = _number_before(sentence, name, concept, vocabulary)
     if before and concept.id in _COUNTED:
         return before

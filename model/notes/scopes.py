@@ -7,10 +7,12 @@ word ends its scope. Here the commas, brackets and clauses in between count as w
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from model.notes.cues import Cue, Direction, Effect, Hit, Reach, find_cues
 from model.notes.finding import Span
 from model.notes.forms import find_items
+from model.notes.lead_ins import find_lead_ins
 from model.notes.tokens import tokenize, word_set
 
 _LONGEST_LIST = 30  # tokens
@@ -25,12 +27,22 @@ _NO_OBJECT = _PREPOSITIONS | word_set("and or but last now here today yesterday 
 _COMPANION_AFTER = word_set("with by per to from old like unlike")
 _ORDERS_TO_STOP = word_set("stop discontinue")
 _CONDITIONS = word_set("if when should unless before prior")
+_EXCLUDING = frozenset(
+    {"rule out", "rules out", "ruled out", "r/o", "exclude", "excludes", "excluded", "not rule out", "not exclude"}
+)
+_UNABLE = word_set("not never nothing neither nor insufficient inadequate unable fails failed")
+_CLAUSE_ENDS = word_set(", ; and but so which")
+_LONGEST_DENIAL = 8  # words before the verb that it denies
+_REASONS = word_set("given because since")
+_SUBJECTS = word_set("he she patient pt we i")
 _OTHER_SEX = {"he": "her", "she": "his"}
 
 _ASSERTING = frozenset({Effect.NEGATED, Effect.DOUBTED, Effect.PLANNED, Effect.DECLINED, Effect.ENDED, Effect.ALLERGY})
 _PEOPLE = frozenset({Effect.RELATIVE, Effect.OTHER_PERSON})
 _PAST_LINKS = _PEOPLE | {Effect.HISTORICAL, Effect.MEDICATION}  # "mother with stroke" is not cut off by "with"
-_ENDED_BY_A_CLAUSE = frozenset({Effect.ALLERGY, Effect.ORDERED})  # of the effects that a section can have
+_ENDED_BY_A_CLAUSE = frozenset(
+    {Effect.ALLERGY, Effect.ORDERED, Effect.VACCINE}
+)  # of the effects that a section can have
 
 
 class Scopes:
@@ -54,6 +66,8 @@ class Scopes:
         for hit in (*self._hits, *self._question_marks()):
             if hit.cue.direction and hit.first not in answers:
                 self._apply(hit)
+        for cue, start in find_lead_ins(sentence):
+            self._enumerate(cue, self._indices(Span(start, len(sentence))))
 
     def over(self, span: Span) -> dict[Effect, str]:
         """The effects that hold for these words, each with its cue."""
@@ -91,6 +105,17 @@ class Scopes:
                 return
             self._before[index][frame.effect] = frame.words
 
+    def _enumerate(self, lead_in: Cue, indices: range) -> None:
+        """A list runs on through semicolons, until a clause with a subject or a verb of its own."""
+        for index in indices:
+            effects = self._effects_at[index]
+            follows_pause = self._word(index - 1) in (";", "but") and index > indices.start
+            if self._word(index) in _REASONS or (Effect.CLAUSE in effects and follows_pause):
+                return
+            if self._word(index) in _SUBJECTS and self._opens_clause(index) and index > indices.start:
+                return
+            self._before[index][lead_in.effect] = lead_in.words
+
     def _opens_clause(self, index: int) -> bool:
         return index == 0 or self._word(index - 1) in _JOINERS | {";"}
 
@@ -109,6 +134,11 @@ class Scopes:
     def _apply(self, hit: Hit) -> None:
         if hit.cue.words in _ORDERS_TO_STOP and not _CONDITIONS.isdisjoint(self._words):
             return  # "Stop metformin if eGFR falls": it is still being taken
+        if hit.cue.words in _EXCLUDING and self._fails_to_exclude(hit):
+            hit = replace(hit, cue=replace(hit.cue, effect=Effect.DOUBTED))
+            for effects in self._before[hit.first :]:
+                effects.pop(Effect.NEGATED, None)
+                effects.pop(Effect.NEGATIVE_TEST, None)
         direction = self._direction(hit)
         if direction in (Direction.FORWARD, Direction.BOTH):
             for index in self._forward(hit):
@@ -116,6 +146,11 @@ class Scopes:
         if direction in (Direction.BACKWARD, Direction.BOTH):
             for index in self._backward(hit):
                 self._after[index].setdefault(hit.cue.effect, hit.cue.words)
+
+    def _fails_to_exclude(self, hit: Hit) -> bool:
+        """Whatever denies a ruling-out leaves a doubt: "does not allow us to rule out", "nothing here excludes"."""
+        clause = list(takewhile(lambda word: word not in _CLAUSE_ENDS, reversed(self._words[: hit.first])))
+        return hit.cue.effect is Effect.DOUBTED or not _UNABLE.isdisjoint(clause[:_LONGEST_DENIAL])
 
     def _direction(self, hit: Hit) -> Direction | None:
         previous, following = self._word(hit.first - 1), self._word(hit.after)
@@ -127,12 +162,16 @@ class Scopes:
             return Direction.BACKWARD
         if hit.cue.direction is Direction.VERB:
             has_object = following.isalpha() and following not in _NO_OBJECT
-            counted = following[:1].isdigit() and previous not in _BE  # "completed 6 cycles of", "quit 2 years ago"
+            # "Completed 6 cycles of" counts its object. "Quit 2 years ago" and "stopped 3/2021" give a date.
+            counted = following.isdigit() and len(following) < 4 and self._word(hit.after + 1) != "/"
+            counted = counted and previous not in _BE and not self._word(hit.after + 1).isdigit()
             if counted and "ago" not in self._words[hit.after : hit.after + 4]:
                 return Direction.FORWARD
             # The subject of "was offered surgery" and "was not given warfarin" is the patient.
             of_patient = hit.cue.effect in (Effect.CONSIDERED, Effect.DOUBTED) or hit.cue.words.startswith("not ")
             passive = previous in _BE and not of_patient
+            if following[:1].isdigit() and hit.first == 0:  # "Stopped 3/2021: warfarin"
+                return Direction.FORWARD
             return Direction.FORWARD if (has_object and not passive) or following == ":" else Direction.BACKWARD
         if hit.cue.direction is Direction.ADJECTIVE:
             after_noun = (previous.isalnum() and previous not in _NO_NOUN) or previous == ")"

@@ -1,27 +1,33 @@
-"""The layout of a note: which heading, or line that opens a list, each sentence stands under."""
+"""The layout of a note: which heading, table or line that opens a list each sentence stands under."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 
 from model.notes.cues import Cue, Direction, Effect, Reach, find_cues
 from model.notes.finding import Span
-from model.notes.sentences import is_bullet, line_breaks, split_sentences, trim
-from model.notes.tables import read_table
+from model.notes.grid import Role, cells_of, role_of
+from model.notes.headings import heading_of, known_heading, titles_cue
+from model.notes.lead_ins import find_lead_ins
+from model.notes.rows import row_cue
+from model.notes.sentences import WALL, line_breaks, split_sentences, trim
 from model.notes.tokens import words_of
 
-_TITLE = re.compile(r"[#*_=\s]{0,12}(?P<title>[^\W\d_][\w /&'-]{0,45}?)[*_= ]{0,12}(?::[*_]{0,2}|\s[-–—]\s|$)")
 _MARKDOWN = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?$")
 _ITEM = re.compile(r"[^:?]{1,60}[:?]")
-_SUBJECT = re.compile(r"(?:he|she|the patient|patient|pt)\b", re.IGNORECASE)
+_SUBJECT = re.compile(r"(?:he|she|the patient|patient|pt|\d{1,3}[ -]?(?:year[ -]old|y/?o|y\.o|[mf]))\b", re.IGNORECASE)
 _CAPITAL_TITLE = re.compile(r"(?<=[^A-Z\s#*]\s)[A-Z][A-Z /]{1,40}(?=:)")
 _NOTHING_TO_LIST = re.compile(
-    r"(?:[\w ]+:\s*)?(?:nkda|nka|no known (?:drug )?allergies|non-?contributory)\.?"
-    r"|(?:allergies|family history|fhx?):\s*(?:none|negative|unknown|unremarkable)\.?",
+    r"(?:[\w ]+:\s*)?(?:nkda|nka|no known (?:\w+ )?allergies|non-?contributory|none on file|not on file)\.?"
+    r"|(?:allergies|family history|fhx?|immunizations):\s*(?:none|negative|unknown|unremarkable|up to date|utd)\.?",
     re.IGNORECASE,
 )
+_REGIMEN = re.compile(r"\d\s?(?:mg|mcg|g|units?)\b.{0,30}\b(?:daily|nightly|[bt]id|qd|qhs|q\d+h|weekly)\b", re.I)
+_STATEMENT = re.compile(r":|\.$|\b(?:is|was|has|had|takes|taking|continue|start|started|on|with|for)\b", re.IGNORECASE)
+_LONGEST_ITEM = 8  # words
 _UNANSWERED = Cue("", Effect.UNANSWERED)
+_OF_NAMES = (Effect.ALLERGY, Effect.VACCINE)  # such a section lists names, and a sentence is no part of it
+_OF_ROWS = (*_OF_NAMES, Effect.OTHER_PERSON, Effect.HYPOTHETICAL)  # a row's own status changes nothing of these
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,72 +38,156 @@ class Passage:
     frame: Cue | None
 
 
+@dataclass(frozen=True, slots=True)
+class _Line:
+    """A sentence, and where it stands on the page."""
+
+    text: str
+    breaks: int  # before it: 0 in mid-line, 2 or more after a blank line
+    indent: int
+    bullet: str  # "1." for any number
+
+    @classmethod
+    def after(cls, gap: str, text: str, line: "_Line | None") -> "_Line":
+        if line and not line_breaks(gap):
+            return cls(text, 0, line.indent, line.bullet)
+        margin = f"{gap}.".splitlines()[-1][:-1].expandtabs(4)
+        bullet = re.sub(r"\d+", "1", re.sub(r"[a-z]", "a", margin.strip()))
+        return cls(text, line_breaks(gap) or 1, len(margin) - len(margin.lstrip()), bullet)
+
+    @property
+    def is_row(self) -> bool:
+        return bool(WALL.search(self.text))
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it reads as an item of a list, though it has no bullet."""
+        return len(self.text.split()) <= _LONGEST_ITEM and not (
+            _STATEMENT.search(self.text) or _SUBJECT.match(self.text) or _REGIMEN.search(self.text)
+        )
+
+
+@dataclass(slots=True)
+class _Scope:
+    """A heading or a lead-in, with the first and the latest line that stood under it."""
+
+    cue: Cue
+    opening: _Line
+    is_inline: bool = False
+    first: _Line | None = None
+    last: _Line | None = None
+
+    def take(self, line: _Line) -> None:
+        if line.breaks:
+            self.first, self.last = self.first or line, line
+
+    def holds_section(self, line: _Line) -> bool:
+        if not self.first or not self.last or (line.breaks and line.bullet):
+            return True
+        is_prose = not line.is_row and line.indent <= self.opening.indent
+        if self.cue.effect in _OF_NAMES and (_SUBJECT.match(line.text) or (is_prose and _REGIMEN.search(line.text))):
+            return False
+        if not line.breaks or self.opening.text.startswith("#"):
+            return True
+        if line.breaks > 1:
+            is_double_spaced = self.first.breaks > 1 and self.first.is_bare and line.is_bare
+            return is_double_spaced or (line.is_row and self.last.is_row) or self._is_indented(line)
+        was_list = self.last.is_row or self.last.bullet or (self.cue.effect in _OF_NAMES and self.last.is_bare)
+        is_sentence = is_prose and not line.is_bare and not _ITEM.match(line.text)
+        return not (self.cue.effect in _OF_ROWS and was_list and is_sentence)
+
+    def holds_list(self, line: _Line) -> bool:
+        if not line.breaks:
+            return self.cue.effect is Effect.HYPOTHETICAL or not _SUBJECT.match(line.text)
+        if line.bullet and line.bullet == self.opening.bullet and line.indent <= self.opening.indent:
+            return False  # the next item of the list in which the lead-in itself stands
+        if not self.first and not self.is_inline:
+            return True
+        first = self.first or line
+        if line.bullet:
+            return line.bullet == first.bullet or line.indent > first.indent
+        if self._is_indented(line):
+            return True
+        if line.is_row and first.is_row:
+            return not self.is_inline or self.cue.effect in _OF_NAMES
+        is_open = self.cue.effect in _OF_NAMES if self.is_inline else not self.opening.is_row
+        return is_open and line.breaks == 1 and line.is_bare and not first.bullet and first.is_bare
+
+    def _is_indented(self, line: _Line) -> bool:
+        return line.indent > self.opening.indent and not _SUBJECT.match(line.text)
+
+
 def split_passages(text: str) -> Iterator[Passage]:
     """Every sentence but the bare headings.
 
     A heading on a line of its own holds until the next one. Unless it is in Markdown, a blank line ends it too,
-    where no list goes on after it. An inline heading ("PMH: gout") holds for its line and any list under it.
+    where no list or table goes on after it. An inline heading ("PMH: gout"), a lead-in ("Risks discussed:") and a
+    table's titles hold for their line and the list under it.
     """
     sentences = [part for sentence in split_sentences(text) for part in _cut_at_headings(text, sentence)]
-    section: Cue | None = None
-    opener: Cue | None = None  # an inline heading, or a line such as "Denies the following:"
-    in_markdown = just_opened = False
-    end = 0
+    section: _Scope | None = None
+    opener: _Scope | None = None
+    roles: list[Role | None] = []  # of the table that is being read
+    line, end = None, 0
     for span, following in zip(sentences, (*sentences[1:], None), strict=False):
-        sentence, gap, end = span.of(text), text[end : span.start], span.end
-        breaks = line_breaks(gap)
-        if not is_bullet(gap) and not just_opened:
-            if breaks or _SUBJECT.match(sentence):
-                opener = None
-            leaves_allergies = section and section.effect is Effect.ALLERGY and _SUBJECT.match(sentence)
-            if leaves_allergies or (breaks > 1 and not in_markdown):
-                section = None
-        just_opened = False
-        title = _TITLE.match(sentence)
-        heading = _headings().get(words_of(title["title"])) if title else None
-        if title and heading and title.end() == len(sentence):
-            section, opener, just_opened = heading, None, True
-            in_markdown = sentence.startswith("#")
+        sentence = span.of(text)
+        line, end = _Line.after(text[end : span.start], sentence, line), span.end
+        section = section if section and section.holds_section(line) else None
+        opener = opener if opener and opener.holds_list(line) else None
+        for scope in filter(None, (section, opener)):
+            scope.take(line)
+        heading, alone = heading_of(sentence, listed=bool(line.bullet)) or (None, False)
+        titles = None if heading else titles_cue(sentence)
+        if line.breaks and line.is_row:
+            titled = [role_of(cell.of(text)) for cell in cells_of(text, span)]
+            roles = titled if sum(map(bool, titled)) > 1 else roles
+        if titles and line.is_row:
+            opener = _Scope(titles, line, first=line)
             continue
-        if heading or _MARKDOWN.match(sentence) or (sentence.isupper() and sentence.endswith(":")):
-            section, opener = None, heading
-        if sentence.endswith(":"):
-            if not following or (_ITEM.match(following.of(text)) and not _opener(sentence)):
-                yield Passage(span, _UNANSWERED)
-                continue
-            yield Passage(span, section)
-            opener, just_opened = _opener(sentence) or _under(section, sentence), True
-        else:
-            yield Passage(span, opener or section)
+        if (cue := heading if alone else titles) and not line.bullet:
+            section, opener, roles = _Scope(cue, line), None, []
+            continue
+        if heading and (line.bullet or _is_detail(sentence, section)):
+            opener = _Scope(heading, line, is_inline=not alone) if line.bullet else opener
+        elif heading or _MARKDOWN.match(sentence) or (sentence.isupper() and sentence.endswith(":")):
+            section, opener = None, _Scope(heading, line, is_inline=True) if heading else None
+        frame = scope.cue if (scope := opener or section) else None
+        if not sentence.endswith(":"):
+            is_settled = frame and frame.effect in _OF_ROWS
+            yield Passage(span, frame if is_settled else row_cue(sentence, roles) or frame)
             if _NOTHING_TO_LIST.fullmatch(sentence):
                 section = opener = None
+        elif not following or (_ITEM.match(following.of(text)) and not _lead_in(sentence)):
+            yield Passage(span, _UNANSWERED)
+        else:
+            yield Passage(span, section.cue if section else None)
+            cue = heading or _lead_in(sentence) or _under(section, sentence)
+            opener = _Scope(cue, line) if cue else opener if opener and line.indent > opener.opening.indent else None
+
+
+def _is_detail(sentence: str, section: _Scope | None) -> bool:
+    """Within a family history, "Diagnosis: stroke" is a field of the entry and opens no section."""
+    return bool(section and section.cue.effect is Effect.OTHER_PERSON and sentence.startswith("Diagnosis:"))
 
 
 def _cut_at_headings(text: str, sentence: Span) -> Iterator[Span]:
     """Where line breaks were lost, a heading in capitals stands in mid-sentence: "FH: asthma PMH: stroke"."""
     start = sentence.start
     for match in _CAPITAL_TITLE.finditer(text, sentence.start, sentence.end):
-        if match.start() > start and words_of(match[0]) in _headings():
+        if match.start() > start and known_heading(match[0]):
             yield trim(text, start, match.start())
             start = match.start()
     yield Span(start, sentence.end)
 
 
-def _opener(line: str) -> Cue | None:
+def _lead_in(line: str) -> Cue | None:
     """The cue that is still open at the end of a line such as "Return if you have any of these:"."""
-    cues = [hit.cue for hit in find_cues(words_of(line))]
-    return next((c for c in cues if c.direction in (Direction.FORWARD, Direction.VERB) and c.reach is Reach.LIST), None)
+    cues = (hit.cue for hit in find_cues(words_of(line)))
+    forward = (cue for cue in cues if cue.direction in (Direction.FORWARD, Direction.VERB) and cue.reach is Reach.LIST)
+    return next((cue for cue, _ in find_lead_ins(line)), None) or next(forward, None)
 
 
-def _under(section: Cue | None, line: str) -> Cue | None:
+def _under(section: _Scope | None, line: str) -> Cue | None:
     """ "The following procedures were conducted:" lists what was done, even under "Plan"."""
-    done = section and section.effect is Effect.ORDERED and not {"was", "were"}.isdisjoint(words_of(line))
+    done = section and section.cue.effect is Effect.ORDERED and not {"was", "were"}.isdisjoint(words_of(line))
     return Cue("", Effect.PSEUDO) if done else None
-
-
-@cache
-def _headings() -> dict[tuple[str, ...], Cue]:
-    return {
-        words_of(heading): Cue(heading, Effect(effect[0]) if effect else Effect.PSEUDO)
-        for heading, *effect in read_table("sections.tsv")
-    }

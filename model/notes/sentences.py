@@ -12,6 +12,10 @@ from model.notes.tokens import word_set
 LONGEST_SENTENCE = 1500
 # A line at least this long that stops in mid-sentence was probably wrapped by the editor.
 _WRAPPED_WIDTH = 55
+_LONGEST_CELL = 6  # words
+
+# What parts the cells of a row. Two spaces after a mark are only a typist's habit.
+WALL = re.compile(r"\||(?<=\S) ?\t|(?<=[^\s.,:;?!]) {2,}(?=\S)")
 
 _LINE = re.compile(r"[^\r\n\f\v\x85\u2028\u2029]+")
 _BULLET = re.compile(r"(?:[-*•·●▪◦‣–]\s+|[•·●▪◦‣]|\(?(?:\d{1,2}|[a-z])[.)]\s+)(?=\S)")
@@ -21,6 +25,17 @@ _LONE_ANSWER = re.compile(rf"{_ANSWER}\.?", re.IGNORECASE)
 _ANSWER_NEXT = re.compile(rf"\s*(?:{_ANSWER}\b(?!\s+(?-i:[a-z]))|\[.?\]|[☐☑☒])", re.IGNORECASE)
 _END = re.compile(r"\[\*\*.{0,80}?\*\*\]|(?P<end>(?<!\.)[.!?][\"'”’)]{0,2}(?=\s|$)|(?<=[a-z]{2})\.(?=[A-Z][a-z]))")
 _LAST_WORD = re.compile(r"[\w./]+$")
+# A genus is cut to its initial or its first syllables. What follows it is in lower case, or else is a known species.
+_GERM = re.compile(r"strep|staph|kleb|pseud|myco|entero|clost|[abcehklmnpstv]", re.IGNORECASE)
+_SPECIES = re.compile(
+    r"\s(?:[a-z]{4}|(?i:aureus|coli|diff|pylori|pneumo|epi\b|epiderm|pyogenes|viridans|influenzae|flu\b|faec|aerug"
+    r"|albicans|avium|tuberculosis|bacter[ae]|sepsis|infection|pharyngitis|throat))"
+)
+_REPEATED = re.compile(
+    r"\s+(?:a\s|on\s)?(?:repeat(?:ed)?|re-?check(?:ed)?|re-?drawn?)(?:\s(?:was|is|at|value|level|sample|today)){0,3}"
+    r"[\s:,]+\d[\d./]*(?![\d./]*\s?(?:day|week|month|year|hour))",
+    re.IGNORECASE,
+)
 _NEXT_CHARACTER = re.compile(r"\s*(\S?)")
 
 _DANGLING = word_set(
@@ -44,11 +59,6 @@ def trim(text: str, start: int, end: int) -> Span:
 
 def line_breaks(gap: str) -> int:
     return len(f"{gap}.".splitlines()) - 1
-
-
-def is_bullet(gap: str) -> bool:
-    """Whether the sentence that follows this gap between sentences is an item of a list."""
-    return bool(gap.strip())
 
 
 def _blocks(text: str) -> Iterator[Span]:
@@ -75,7 +85,8 @@ def _blocks(text: str) -> Iterator[Span]:
 def _runs_on(line: str, following: str) -> bool:
     if line.endswith((":", "?")):
         return bool(_LONE_ANSWER.fullmatch(following))
-    if line.startswith(("#", "|")) or _LABEL.match(following):
+    are_rows = "|" in line or (WALL.search(line) and WALL.search(following) and not _is_justified(line))
+    if line.startswith("#") or are_rows or _LABEL.match(following):
         return False
     *before, last = line.rsplit(maxsplit=2)
     answered = bool(before) and before[-1].endswith((":", "?", "-")) and bool(_LONE_ANSWER.fullmatch(last))
@@ -83,6 +94,11 @@ def _runs_on(line: str, following: str) -> bool:
         return True
     shouted = line.isupper() and following.isupper()
     return len(line) >= _WRAPPED_WIDTH and not answered and (shouted or not following[:2].istitle())
+
+
+def _is_justified(line: str) -> bool:
+    """Prose with a stray double space has long runs of words, as no cell has."""
+    return max(len(cell.split()) for cell in WALL.split(line)) > _LONGEST_CELL
 
 
 def _sentences(text: str, block: Span) -> Iterator[Span]:
@@ -100,6 +116,10 @@ def _ends_sentence(text: str, mark: re.Match[str], block: Span) -> bool:
     if mark[0].startswith("?"):  # "? pneumonia" is a doubt, and "Diabetes? No" is one item
         return bool(word) and not _ANSWER_NEXT.match(text, mark.end(), block.end)
     if _abbreviations().get(word.lower()) == "never" or word == "Ms":
+        return False
+    if _GERM.fullmatch(word) and _SPECIES.match(text, mark.end(), block.end):
+        return False
+    if _REPEATED.match(text, mark.end(), block.end):  # "K 6.4. Repeat 4.1." is one statement
         return False
     following = _NEXT_CHARACTER.match(text, mark.end(), block.end)
     return word.lower() not in _abbreviations() or not following or following[1].isupper()

@@ -129,10 +129,14 @@ _CALENDAR_DATES = tuple(
         (
             rf"(?P<year>{_YEAR})[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)",
             rf"(?P<month>\d\d?)(?P<mark>[-/])(?P<day>\d\d?)(?P=mark)(?P<year>{_YEAR}|\d\d)",
+            rf"(?P<year>{_YEAR})\.(?P<month>\d\d?)\.(?P<day>\d\d?)",
+            rf"(?P<day>\d\d?)(?P<dot>\.)(?P<month>\d\d?)\.(?P<year>{_YEAR}|(?<=\d\d\.\d\d\.)\d\d)(?!\.\d)",
+            rf"(?P<year>{_YEAR})(?P<month>0[1-9]|1[0-2])(?P<day>[0-2]\d|3[01])",
             rf"(?P<month>{_MONTH}) (?P<day>{_DAY}),? (?P<year>{_YEAR})",
-            rf"(?P<day>{_DAY})[ -](?:of )?(?P<month>{_MONTH}),?[ -](?P<year>{_YEAR})",
+            rf"(?P<day>{_DAY})\.?[ -](?:of )?(?P<month>{_MONTH}),?[ -](?P<year>{_YEAR})",
             rf"(?P<month>{_MONTH}),?[ -]?(?:of )?(?P<year>{_YEAR})",
             rf"(?P<month>\d\d?)/(?P<year>{_YEAR})",
+            rf"(?P<month>0[1-9]|1[0-2])\.(?P<year>19[3-9]\d|20[0-4]\d){_NOT_AN_AMOUNT}",
             rf"(?P<year>{_YEAR})-(?P<month>[01]\d)",
             rf"(?P<year>{_YEAR}) ?(?:-|–|to) ?(?P<last_year>{_YEAR}){_NOT_AN_AMOUNT}",
             rf"(?P<year>19[3-9]\d|20\d\d|(?<=in\s){_YEAR}|(?<=since\s){_YEAR}){_NOT_AN_AMOUNT}",
@@ -257,7 +261,10 @@ def _candidates(sentence: str) -> Iterator[TimeExpression]:
 
 
 def _calendar_date(match: re.Match[str]) -> Time | None:
-    """Month first, as in the US, unless that cannot be. None for a date that does not exist."""
+    """Month first, as in the US, unless that cannot be. None for a date that does not exist.
+
+    Full stops are used in both orders, so "03.04.2019" is the range from 4 March to 3 April.
+    """
     parts = match.groupdict()
     year = int(parts["year"])
     if "month" not in parts:
@@ -268,7 +275,10 @@ def _calendar_date(match: re.Match[str]) -> Time | None:
             return When.month(year, month)
         day = int(parts["day"].lower().rstrip("stndrh"))
         month, day = (day, month) if month > 12 else (month, day)
-        return ShortYear(date(2000 + year, month, day)) if year < 100 else When.day(date(year, month, day))
+        if year < 100:
+            return ShortYear(date(2000 + year, month, day))
+        days = [date(year, month, day), *([date(year, day, month)] if "dot" in parts and day <= 12 else [])]
+        return When(min(days), max(days))
     except ValueError:
         return None
 

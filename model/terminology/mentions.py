@@ -5,6 +5,7 @@ from model.terminology.coordination import with_conjuncts
 from model.terminology.headings import heading
 from model.terminology.hits import scan
 from model.terminology.lexicon import Lexicon
+from model.terminology.lookalikes import without_lookalikes
 from model.terminology.senses import settled
 from model.terminology.words import split_words
 
@@ -13,5 +14,6 @@ def find_mentions(text: str, lexicon: Lexicon) -> tuple[Mention, ...]:
     words = split_words(text)
     if concepts := heading(words, lexicon):
         return (Mention(words[0].start, words[-1].end, concepts),)
-    hits = with_conjuncts(list(settled(list(scan(words, lexicon)), words)), words, lexicon)
+    scanned = list(without_lookalikes(list(scan(words, lexicon)), words, text))
+    hits = with_conjuncts(list(settled(scanned, words)), words, lexicon)
     return tuple(Mention(words[hit.first].start, words[hit.past - 1].end, hit.concepts) for hit in hits)

@@ -1,0 +1,97 @@
+"""Which words are a section's heading or a table's row of titles, and what they say of all that follows."""
+
+import re
+from functools import cache
+from itertools import groupby
+
+from model.notes.cues import Cue, Effect
+from model.notes.tables import read_table
+from model.notes.tokens import word_set, words_of
+
+_TITLE = re.compile(
+    r"[#*_=\s-]{0,12}(?P<title>[^\W\d_][\w /&',-]{0,60}?)"
+    r"(?:\s?\([^()]{1,40}\)|\sas\sof\s[\d/.-]{4,10})?"
+    r"[*_= ]{0,12}(?::[*_]{0,2}|\s[-–—]\s|-*$)",
+    re.IGNORECASE,
+)
+# These leave a heading what it is: "Pertinent family history", "Allergy list".
+_TRIMMINGS = word_set(
+    "additional brief documented list listing patient pertinent recorded relevant reviewed section significant the "
+    "updated your"
+)
+_JOINERS = word_set(", / and")
+# A line of title words that ends in one of these is a heading, though not one that we know.
+_KINDS_OF_SECTION = word_set(
+    "assessment course data details diagnoses evaluation exam examination findings history information instructions "
+    "note orders plan recommendations report results review studies summary"
+)
+_COLUMN_WORDS = word_set(
+    "( ) / | : * # - active admin administered age agent alive at category code comment comments condition "
+    "criticality date dates deceased diagnosis disease documented dose due family given history lot manufacturer "
+    "medical member name next no noted notes number of on onset problem problems recorded route s series severity "
+    "site source status substance time to type updated verified"
+)
+_KEY_COLUMNS = {
+    **dict.fromkeys(["relation", "relationship", "relative"], Effect.OTHER_PERSON),
+    **dict.fromkeys(["allergen", "allergens", "allergy", "allergies", "reaction", "reactions"], Effect.ALLERGY),
+    **dict.fromkeys(["vaccine", "vaccines", "vaccination", "immunization", "immunizations"], Effect.VACCINE),
+}
+_LONGEST_TITLES = 160  # characters
+
+
+def heading_of(sentence: str, *, listed: bool = False) -> tuple[Cue, bool] | None:
+    """The heading that a sentence begins with, and whether it is nothing else. `listed`: it follows a bullet."""
+    title = _TITLE.match(sentence)
+    if not title:
+        return None
+    alone, has_colon = title.end() == len(sentence), ":" in title[0]
+    if alone and listed and not has_colon:
+        return None
+    heading = known_heading(title["title"])
+    words = title["title"].split()
+    is_titled = all(word[0].isupper() or len(word) < 4 for word in words) and words[0][0].isupper()
+    if not heading and alone and not has_colon and is_titled and _is_kind_of_section(words):
+        heading = Cue(title["title"].lower(), Effect.PSEUDO)
+    return (heading, alone) if heading else None
+
+
+def _is_kind_of_section(words: list[str]) -> bool:
+    return words[-1].lower() in _KINDS_OF_SECTION and words[0].lower() in _heading_words()
+
+
+@cache
+def _heading_words() -> frozenset[str]:
+    return frozenset(word for words in _headings() for word in words)
+
+
+def known_heading(title: str) -> Cue | None:
+    """Two headings that are joined, as in "Allergies and medications", keep only an effect that both have."""
+    table, written = _headings(), words_of(title)
+    words = tuple(word for word in written if word not in _TRIMMINGS)
+    if found := table.get(written) or table.get(words):
+        return found
+    parts = [tuple(part) for joins, part in groupby(words, _JOINERS.__contains__) if not joins]
+    cues = [table.get(part) or table.get((*part, words[-1])) for part in parts]
+    if len(cues) < 2 or not all(cues):
+        return None
+    effects = {cue.effect for cue in cues if cue}
+    return Cue(" ".join(title.lower().split()), effects.pop() if len(effects) == 1 else Effect.PSEUDO)
+
+
+def titles_cue(line: str) -> Cue | None:
+    """ "Allergen  Reactions" and "Problem | Relation | Age of onset" open a table that needs no heading."""
+    words = words_of(line) if len(line) <= _LONGEST_TITLES else ()
+    keys = [word for word in words if word not in _COLUMN_WORDS]
+    if not keys or sum(map(str.isalpha, words)) < 2 or not all(key in _KEY_COLUMNS for key in keys):
+        return None
+    is_prose = line.endswith(".") or ":" in words[:-1] or words[0] == "no" or not line.lstrip("|* ")[0].isupper()
+    titled = sum(word[0].isupper() for word in re.findall(r"[^\W\d_]+", line))
+    return None if is_prose or titled < 2 else Cue(keys[0], _KEY_COLUMNS[keys[0]])
+
+
+@cache
+def _headings() -> dict[tuple[str, ...], Cue]:
+    return {
+        words_of(heading): Cue(heading, Effect(effect[0]) if effect else Effect.PSEUDO)
+        for heading, *effect in read_table("sections.tsv")
+    }

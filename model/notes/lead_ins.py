@@ -1,0 +1,49 @@
+"""Words that introduce a list of things that the patient need not have: risks, options, or limits to call for.
+
+A lead-in is told by its noun and the colon or "including" that follows, however many words stand between.
+"""
+
+import re
+from collections.abc import Iterator
+
+from model.notes.cues import Cue, Direction, Effect, Reach
+
+_HARMS = r"(?:side[\s-]effects?|adverse\s(?:effects?|events?|reactions?)|complications?|toxicit(?:y|ies)|ir-?aes?|aes)"
+_TOLD = r"(?:discuss|review|explain|counsel|inform|advis|warn|educat|outlin|describ|disclos)"
+_NOUNS = {
+    Effect.HYPOTHETICAL: (
+        r"(?<!high.)(?<!low.)(?<!cardiac.)(?<!cardiovascular.)(?<!fall.)risks(?!\sfactor)",
+        rf"(?:possible|potential|common|rare|expected|anticipated|likely|frequent)\b[^:;.]{{0,30}}?\b{_HARMS}",
+        rf"{_TOLD}\w*\b[^:;.]{{0,40}}?\b(?:{_HARMS}|risk(?!\sfactor))",
+        rf"(?:{_HARMS}|risk(?!\sfactor))(?=[^:;.]{{0,60}}?\b(?:{_TOLD}ed|may|can|could)\b)",
+        r"(?:warning|danger|alarm)\s(?:signs|symptoms)|red\sflags\s(?:reviewed|discussed)|return\sprecautions",
+        r"(?:^|(?<=please\s))(?:call|notify|page|alert|contact|tell)\s(?:\w+\s){0,2}?(?:md|doctor|physician|provider"
+        r"|nurse|rn|office|clinic|team|us|911|ho|officer|resident|surgeon|if|for|when|orders)",
+        r"(?:call|hold|notif\w+|transfusion|treatment|alarm|dosing)\s(?:parameters?|thresholds?|triggers?|criteria)",
+        r"^(?:seek|get)\s(?:\w+\s){0,2}?(?:help|care|attention)|^do\snot\s(?:take|use)",
+        r"(?:inclusion|exclusion|eligibility)\scriteria(?!\s(?:met|present))|^(?:key\s)?exclusions",
+        r"(?:assay|panel|test)\s(?:detects|covers|targets|screens\sfor)|(?:genes|targets"
+        r"|organisms)\s(?:tested|assayed)",
+    ),
+    Effect.CONSIDERED: (r"options?|alternatives?|choices|possibilities",),
+}
+_LEAD_IN = re.compile(
+    r"\b(?:" + "|".join(f"(?P<{effect}>{'|'.join(nouns)})" for effect, nouns in _NOUNS.items()) + r")\b"
+    r"(?P<between>[^:;]{0,120}?)(?::|\b(?:includ(?:e[sd]?|ing)|such\sas|e\.g\.|namely|as\sfollows)(?!\w):?)",
+    re.IGNORECASE,
+)
+_ANY_LIST = re.compile(r":|includ|such as|e\.g|namely|follows", re.IGNORECASE)
+# "Reviewed her side effects, including rash" lists what did happen.
+_HAPPENED = re.compile(
+    r"\b(?:experienc\w+|developed|suffered|reports?|reported|so\sfar|to\sdate|chosen?|selected|failed|tried|exhausted"
+    rf"|received|(?:her|his)\s{_HARMS})\b",
+    re.IGNORECASE,
+)
+
+
+def find_lead_ins(sentence: str) -> Iterator[tuple[Cue, int]]:
+    """Each with the offset at which its list begins."""
+    for match in _LEAD_IN.finditer(sentence) if _ANY_LIST.search(sentence) else ():
+        effect = next(effect for effect in _NOUNS if match[effect])
+        if not _HAPPENED.search(sentence, max(0, match.start() - 20), match.end()):
+            yield Cue(" ".join(match[effect].lower().split()), effect, Direction.FORWARD, Reach.SENTENCE), match.end()

@@ -1,0 +1,96 @@
+"""Infections that are named as tests or vaccines: "HIV, HBV and HCV negative", "flu and shingles shots"."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from model.chart import Kind
+from model.notes.cues import Effect
+from model.terminology.concept import Concept, Mention
+from model.terminology.vocabulary import Vocabulary
+
+Effects = Mapping[Effect, str]
+
+_FLAGS = re.IGNORECASE
+_TEST = (
+    r"(?:serolog(?:y|ies)|screen(?:s|ing)?|panels?|tests?|testing|studies|labs|work-?up|titers?|antibod(?:y|ies)|abs?"
+    r"|antigens?|ag|pcrs?|naats?|rna|dna|ig[gm]|swabs?|cultures?|cx|toxin|assays?|status)"
+)
+_AS_TEST = re.compile(rf"(?:[\s/-](?:[12]|surface|core|stool|urine|urinary|rapid|total))*(?:[\s/]{_TEST}\b)+", _FLAGS)
+_BETWEEN = re.compile(rf"(?:{_AS_TEST.pattern})?\s?(?:/|,?\s?(?:and|&)\s|,)\s?(?:[\w-]+(?:,\s|,?\sand\s|/))?", _FLAGS)
+_LINKS = r"(?:[\s:,-]|(?:is|are|was|were|all|both|also|still|came|back|returned|have|has|been|results?)\b){0,12}"
+_OUTCOMES = {
+    Effect.NEGATIVE_TEST: r"neg(?:ative)?|non-?reactive|not\sdetected|undetectable",
+    Effect.SOUGHT: r"pending|ordered|sent|drawn|collected|obtained|in\sprocess|to\sbe\s\w+|due",
+    Effect.VACCINE: r"vaccines?|vaccinations?|immuni[sz]ations?|shots?|boosters?|toxoids?|series"
+    r"|up[\s-]to[\s-]date|utd",
+    Effect.PSEUDO: r"pos(?:itive)?|reactive|detected|grew|growing|show\w+|confirm\w+|\+|elevated|high|[<>]?\d",
+}
+_OUTCOME = re.compile(
+    rf"{_LINKS}(?:{'|'.join(f'(?P<{e}>{words})' for e, words in _OUTCOMES.items())})(?![a-z])", _FLAGS
+)
+_ORDER = re.compile(
+    r"\b(?:(?:re)?check(?:ing)?|send(?:ing)?|sent|order(?:ed|ing)?|obtain|draw|add\son)\s(?:an?\s)?$", _FLAGS
+)
+_HAS = re.compile(r"\b(?:with|w/|of|h/o|hx|pmh:?|has|had|known|chronic|treated|active|acute|for)\s$", _FLAGS)
+_TESTED_FOR = re.compile(rf"\b{_TEST}\sfor\s$", _FLAGS)
+_PRODUCT = re.compile(
+    r"[\s,(-]{1,3}(?:[\w-]+[\s,]{1,2}){0,2}?(?:seasonal|injectable|\w{0,6}-?valent|toxoids?|recombinant|conjugate"
+    r"|polysaccharide|mrna|adjuvanted|inactivated|attenuated|split\svirus|preservative.free|unspecified\sformulation"
+    r"|pfizer|moderna|fluzone|fluarix|flulaval|shingrix|engerix|heplisav)\b",
+    _FLAGS,
+)
+# These name what an infection does to the patient, and no test or vaccine goes by them.
+_ILLNESS = re.compile(
+    r"(?:infection|sepsis|abscess|emia|(?<!hepat)itis|pneumonia|pna|uti|uri|shock|disease)s?$", _FLAGS
+)
+
+
+def as_tests(sentence: str, mentions: Sequence[Mention], effects: Sequence[Effects]) -> list[Effects]:
+    """The effects on each mention, with what the end of a list of tests says of every infection in it."""
+    changed = list(effects)
+    for run in _lists(sentence, mentions):
+        first, last = mentions[run[0]], mentions[run[-1]]
+        noun = _AS_TEST.match(sentence, last.end)
+        outcome = _OUTCOME.match(sentence, noun.end() if noun else last.end)
+        effect = Effect(str(outcome.lastgroup)) if outcome else None
+        since = max(0, first.start - 24)
+        order = _ORDER.search(sentence, since, first.start)
+        is_had = _HAS.search(sentence, since, first.start) and not _TESTED_FOR.search(sentence, since, first.start)
+        if effect is Effect.PSEUDO or not (said := outcome or order or noun):
+            continue
+        for index in run[-1:] if is_had and effect is not Effect.VACCINE else run:
+            mention = mentions[index]
+            is_illness = _ILLNESS.search(sentence, mention.start, mention.end)
+            is_own = index == run[-1] and noun
+            if _is_infection(mention.concepts[0]) and (effect is Effect.VACCINE or is_own or not is_illness):
+                others = {e: cue for e, cue in effects[index].items() if e is not Effect.SOUGHT}
+                changed[index] = {**others, effect or Effect.SOUGHT: said[0].strip(" :,-").lower()}
+    for index, mention in enumerate(mentions):
+        if _is_infection(mention.concepts[0]) and (product := _PRODUCT.match(sentence, mention.end)):
+            changed[index] = {**changed[index], Effect.VACCINE: product[0].split()[-1].lower()}
+    return changed
+
+
+def vaccine_for(written: str, concept: Concept, vocabulary: Vocabulary) -> Concept | None:
+    """What the name of an infection stands for in a list of vaccines. Any other name stands for itself."""
+    if not _is_infection(concept):
+        return concept
+    return next((found for name in (written, concept.name) for found in vocabulary.named(f"{name} vaccine")), None)
+
+
+def _lists(sentence: str, mentions: Sequence[Mention]) -> list[list[int]]:
+    """The places of the infections and tests that are listed together."""
+    runs: list[list[int]] = []
+    for index, mention in enumerate(mentions):
+        concept = mention.concepts[0]
+        if _is_infection(concept) or concept.kind is Kind.OBSERVATION:
+            follows = runs and runs[-1][-1] == index - 1
+            if follows and _BETWEEN.fullmatch(sentence, mentions[index - 1].end, mention.start):
+                runs[-1].append(index)
+            else:
+                runs.append([index])
+    return runs
+
+
+def _is_infection(concept: Concept) -> bool:
+    return "diagnosis:infection" in concept.ancestors or concept.id == "diagnosis:hepatitis"

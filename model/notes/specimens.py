@@ -1,0 +1,136 @@
+"""The specimen of a result. After "Urinalysis:" or "pleural fluid", a white count is not the blood's."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from model.chart import Kind
+from model.notes.finding import Finding
+from model.notes.sentences import line_breaks
+from model.terminology.measurements import measurement
+from model.terminology.units import convert
+from model.terminology.vocabulary import Vocabulary
+
+
+def _tests(names: str) -> frozenset[str]:
+    return frozenset(f"observation:{name}" for name in names.split(", "))
+
+
+# What is measured in each specimen as well as in blood.
+_DIPSTICK = _tests("white blood cell count, red blood cell count, glucose, total protein, blood pH, total bilirubin")
+_CHEMISTRY = _tests(
+    "sodium, potassium, chloride, creatinine, urea, BUN, osmolality, albumin, calcium, phosphate, magnesium, uric acid"
+)
+_SPINAL = _DIPSTICK | _tests(
+    "lactate, lactate dehydrogenase, albumin, IgG, neutrophil percentage, lymphocyte percentage, monocyte percentage, "
+    "eosinophil percentage, blast percentage, absolute neutrophil count, absolute lymphocyte count"
+)
+_FLUID = _SPINAL | _CHEMISTRY | _tests("amylase, lipase, triglycerides, total cholesterol, hematocrit, CEA, CA 19-9")
+_BLOOD_ONLY = _tests("hemoglobin, hematocrit, platelet count, INR, ALT, AST, bicarbonate, eGFR, HbA1c, troponin")
+_MEASURED_IN = {"dipstick": _DIPSTICK, "urine": _DIPSTICK | _CHEMISTRY, "spinal": _SPINAL, "fluid": _FLUID}
+
+_SPECIMENS = {
+    "dipstick": r"urinalysis|(?-i:UA|U/A)|(?:urine\s)?dip(?:stick)?|urine\s(?:analysis|microscopy|sediment)",
+    "urine": r"urine(?!\s(?:output|culture|cx|drug|tox|preg|hcg|out\b))|urinary(?=\s(?:electro|lytes|stud"
+    r"|chem|indices))"
+    r"|ulytes|(?-i:Ur|UR)",
+    "spinal": r"csf(?<!g-csf)(?<!gm-csf)|(?:cerebro)?spinal\s(?:fluid|tap)|lumbar\spuncture|(?-i:LP)",
+    "fluid": r"(?:pleural|peritoneal|ascit(?:ic|es)|pericardial|synovial|joint|body|drain|cyst|amniotic|pd|jp)\s"
+    r"(?:fluid|fl|aspirat\w+|studies|effluent)|fluid\s(?:analysis|studies|chemistr\w+|cell\scount|show\w+)"
+    r"|(?:thora|para|arthro|pericardio)centesis|(?-i:BAL)|lavage|dialysate|effluent|aspirate|semen|stool\s(?:studies)"
+    r"|(?:pleural|peritoneal|ascit(?:ic|es)|synovial|fluid|drain|jp|stool|fecal|sweat)"
+    r"(?=:|\s(?:wbc|rbc|ldh|ph|protein|glucose|albumin|amylase|lipase|creat|bili|pmn|sodium|chloride|triglyc))",
+    "blood": r"serum|plasma|peripheral|(?:whole|in)\sblood|blood(?=:\s?(?!neg|pos|trace|small|mod|large|\d\+)\w"
+    r"|\s(?:work|tests?|gas|counts?|glucose|sugar|chem))|bloodwork|labs|laboratory|cbc|[bc]mp|chem\s?-?\d+"
+    r"|chemistr(?:y|ies)"
+    r"|lfts?|[av]bg|(?:metabolic|hepatic|renal|lipid)\spanel|hematology|fingerstick|poc",
+}
+_NAMED = re.compile(rf"\b(?:{'|'.join(f'(?P<{kind}>{words})' for kind, words in _SPECIMENS.items())})\b", re.I)
+_OTHER = r"(?P<urine>urine|ur|ua)|csf|(?:\w+\s)?(?:fluid|fld|fl)|ascites|pleural|stool|bf|dialysate"
+# "Sodium, urine 20", "Glucose (CSF) 40", "LDH 900 in the pleural fluid", "WBC 5-10/hpf"
+_AFTER = re.compile(
+    rf"(?:,?\s|\s?\(|\s-\s|\s?\|\s?)(?:(?:random|spot|24.?h(?:ou)?r?)\s)?(?:{_OTHER})\b(?=\)|[\s:"
+    rf"|,]+(?:[<>\d]|neg|pos|random)|$)"
+    r"|[^,;]{0,25}?(?:\b(?:in|of|on|from)\s(?:the\s|her\s|his\s)?(?:urine|ua|urinalysis|csf|(?:\w+\s)?fluid|ascites)\b"
+    r"|(?:/|per\s)[hl]pf)",
+    re.IGNORECASE,
+)
+# "UA negative, WBC 14": the specimen has had its answer.
+_SETTLED = re.compile(
+    r"[\s:]+(?:(?:is|was|were)\s)?(?:negative|neg|normal|clean|bland|unremarkable|wnl|pending|sent|ordered|deferred"
+    r"|planned|not\s\w+)\b(?!\s(?:except|apart|other))",
+    re.IGNORECASE,
+)
+_LABEL = re.compile(
+    r"(?:^|[\r\n]|\.\s)\s*(?!(?:tube|color|appearance|clarity|micro|cell|diff))([A-Z][\w /]{0,30}):\s*$"
+)
+_LONGEST_GAP = 400  # characters without a result, after which a specimen is forgotten
+
+
+def with_specimens(findings: Sequence[Finding], text: str, vocabulary: Vocabulary) -> Iterator[Finding]:
+    """A result from another specimen becomes the urine's own test if there is one, and is otherwise left out.
+
+    A specimen holds until another is named, a test that is done only on blood, or the end of the paragraph.
+    """
+    if not any(finding.concept.id in _FLUID for finding in findings):
+        yield from findings
+        return
+    named = list(_NAMED.finditer(text))
+    mark: re.Match[str] | None = None
+    specimen, reached = "blood", 0
+    for finding in findings:
+        if finding.kind is not Kind.OBSERVATION:
+            yield finding
+            continue
+        place = bisect_right(named, finding.span.start, key=lambda match: match.end())
+        if place and named[place - 1] is not mark:
+            mark = named[place - 1]
+            specimen, reached = _specimen(text, mark, named[place - 2] if place > 1 else None), mark.end()
+        if specimen != "blood" and _is_left(text, reached, finding, specimen):
+            specimen = "blood"
+        reached = max(reached, finding.span.end)
+        own = _AFTER.match(text, finding.span.end, finding.sentence.end) if finding.concept.id in _FLUID else None
+        if not own and finding.concept.id not in _MEASURED_IN.get(specimen, ()):
+            yield finding
+        elif (own["urine"] if own else specimen in ("urine", "dipstick")) and (
+            urines := _in_urine(finding, text, vocabulary)
+        ):
+            yield urines
+
+
+def _specimen(text: str, mark: re.Match[str], previous: re.Match[str] | None) -> str:
+    """ "Urine labs" and "CSF chemistry" are not blood."""
+    if previous and mark.lastgroup == "blood" and text[previous.end() : mark.start()] == " ":
+        mark = previous
+    is_suffix = text.startswith(")", mark.end()) or bool(re.match(r"[\s:|]+[<>\d]", text[mark.end() : mark.end() + 9]))
+    is_denied = text[max(0, mark.start() - 3) : mark.start()].lower() == "no "
+    is_own = is_suffix and text.endswith((", ", "("), 0, mark.start())
+    return "blood" if is_own or is_denied or _SETTLED.match(text, mark.end()) else str(mark.lastgroup)
+
+
+def _is_left(text: str, reached: int, finding: Finding, specimen: str) -> bool:
+    if finding.span.start - reached > _LONGEST_GAP:
+        return True
+    gap = text[reached : finding.span.start]
+    is_bloods = finding.concept.id in (_BLOOD_ONLY | _FLUID) - _MEASURED_IN[specimen] and bool(finding.quantity)
+    follows_heading = len(gap.strip(": \r\n").split()) < 3 and not re.search(r"\d", gap)
+    is_paragraph = any(line_breaks(space) > 1 for space in re.findall(r"\s{2,}", gap)) and not follows_heading
+    return is_bloods or is_paragraph or _is_blood_count(finding) or bool(_LABEL.search(gap.lstrip(":")))
+
+
+def _is_blood_count(finding: Finding) -> bool:
+    """Cells in urine and fluids are counted in whole numbers, so "WBC 11.2" is the blood's."""
+    is_count = finding.concept.id in ("observation:white blood cell count", "observation:red blood cell count")
+    return is_count and bool(finding.quantity and not float(finding.quantity.number).is_integer())
+
+
+def _in_urine(finding: Finding, text: str, vocabulary: Vocabulary) -> Finding | None:
+    for concept in vocabulary.named(f"urine {finding.span.of(text)}"):
+        known, quantity = measurement(concept), finding.quantity
+        if known and not quantity:
+            return replace(finding, concept=concept)
+        if known and quantity:
+            number = convert(concept, quantity.number, quantity.unit or known.unit, known.unit)
+            return replace(finding, concept=concept) if number is not None and known.is_plausible(number) else None
+    return None
