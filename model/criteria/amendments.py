@@ -28,7 +28,7 @@ from model.criteria.tree import (
     walk,
     with_leaves,
 )
-from model.criteria.words import in_words
+from model.plan.language.printing import in_words
 from model.terminology.concept import Concept, Route
 from model.terminology.measurements import measurement
 from model.terminology.units import convert

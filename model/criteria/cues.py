@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
@@ -77,12 +77,22 @@ def _cues() -> dict[str, Token]:
                 cues |= dict.fromkeys(listed(phrases), Token(Role.NUMBER, "", 0, 0, number=float(value)))
             else:
                 cues |= dict.fromkeys(listed(phrases), Token(Role(role), "", 0, 0, value))
+    for role, phrases, qualifier in _qualifiers():
+        for phrase in phrases:
+            cue = Token(role, "", 0, 0, qualifier.text, qualifier=qualifier)
+            is_heading = phrase in cues and cues[phrase].role == Role.HEADING  # "renal" is both
+            cues[phrase] = replace(cue, role=Role.HEADING) if is_heading else cue
+    return cues
+
+
+@cache
+def named_qualifiers() -> dict[str, Qualifier]:
+    """By the names under which the rule language prints and reads them."""
+    return {qualifier.text: qualifier for _, _, qualifier in _qualifiers()}
+
+
+def _qualifiers() -> Iterator[tuple[Role, tuple[str, ...], Qualifier]]:
     for file, role in (("degrees.toml", Role.DEGREE), ("details.toml", Role.DETAIL), ("sites.toml", Role.DETAIL)):
         for name, entry in table(file).items():
             words, also, contraries = (listed(entry.get(key, "")) for key in ("words", "also", "not"))
-            qualifier = Qualifier(name, words + also if entry.get("confirmable", True) else (), contraries, True)
-            for phrase in words:
-                cue = Token(role, "", 0, 0, name, qualifier=qualifier)
-                is_heading = phrase in cues and cues[phrase].role == Role.HEADING  # "renal" is both
-                cues[phrase] = replace(cue, role=Role.HEADING) if is_heading else cue
-    return cues
+            yield role, words, Qualifier(name, words + also if entry.get("confirmable", True) else (), contraries, True)

@@ -19,17 +19,13 @@ from model.criteria.tokens import Tokens, has, split, without
 from model.criteria.tree import (
     ForPerson,
     Has,
-    Leaf,
     Remark,
     Rule,
     Unread,
     all_of,
     any_of,
-    is_understood,
-    leaves,
     with_leaves,
 )
-from model.criteria.words import in_words
 from model.errors import InputError
 from model.study import Criterion, Section
 from model.terminology.concept import Concept
@@ -58,18 +54,6 @@ class Parsed:
     rule: Rule
     concepts: tuple[Concept, ...]  # every one that the text names, understood or not
     fired: tuple[str, ...] = ()  # the grammar's rules that made it
-
-    @property
-    def in_words(self) -> str:
-        return in_words(self.rule)
-
-    @property
-    def understood(self) -> bool:
-        return is_understood(self.rule)
-
-    @property
-    def for_person(self) -> bool:
-        return all(isinstance(leaf, ForPerson) for leaf in leaves(self.rule))
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +87,7 @@ def parse_criterion(criterion: Criterion, vocabulary: Vocabulary) -> Parsed:
     rule = (all_of if wanted else any_of)(parts) if parts else Unread(criterion.wording)
     if _is_empty(lines) or (wanted and _requires_nothing(lines)):
         rule = Remark(criterion.wording)
-    rule = with_leaves(rule, lambda leaf: _defined(leaf, vocabulary))
+    rule = with_leaves(rule, lambda leaf: with_definition(leaf, vocabulary) if isinstance(leaf, Has) else leaf)
     rule = untreated(rule, vocabulary) if wanted else rule
     return Parsed(guarded(rule, criterion.wording, wanted=wanted), concepts)
 
@@ -143,10 +127,12 @@ def _concept(id: str, vocabulary: Vocabulary) -> Concept:
     raise InputError(f"A criterion was corrected to {id!r}, which is not in the vocabulary. Choose another concept.")
 
 
-def _defined(leaf: Leaf, vocabulary: Vocabulary) -> Rule:
-    if isinstance(leaf, Has) and (text := table("idioms.toml")["definitions"].get(leaf.concept.name)):
-        return replace(leaf, definition=parse_criterion(Criterion(Section.INCLUSION, text), vocabulary).rule)
-    return leaf
+def with_definition(rule: Has, vocabulary: Vocabulary) -> Has:
+    """With what shows its concept where no record names it, if the table says."""
+    text = table("idioms.toml")["definitions"].get(rule.concept.name)
+    return replace(
+        rule, definition=parse_criterion(Criterion(Section.INCLUSION, text), vocabulary).rule if text else None
+    )
 
 
 def _outline(text: str) -> list[tuple[int, str]]:

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, Self
 
-from model.chart import Comparator, Sex
+from model.chart import Comparator, Kind, Sex
 from model.dates import Duration
+from model.terminology.codes import System
 from model.terminology.concept import Concept, Route
 
 ULN, LLN = "ULN", "LLN"  # units: multiples of the upper and lower limits of normal
@@ -53,6 +54,27 @@ class Qualifier:
 
 
 @dataclass(frozen=True, slots=True)
+class Codes:
+    """One code or a range, without dots. In ICD and CPT they take in every code that begins with one of them."""
+
+    system: System
+    low: str
+    high: str
+
+
+@dataclass(frozen=True, slots=True)
+class ConceptSet(Concept):
+    """Any of some concepts and codes. It stands wherever a concept does, and is in no vocabulary."""
+
+    concepts: tuple[Concept, ...] = ()
+    codes: tuple[Codes, ...] = ()
+
+    @classmethod
+    def of(cls, name: str, kind: Kind, *, concepts: tuple[Concept, ...] = (), codes: tuple[Codes, ...] = ()) -> Self:
+        return cls(f"set:{name}", kind, name, frozenset(), concepts=concepts, codes=codes)
+
+
+@dataclass(frozen=True, slots=True)
 class Has:
     """A diagnosis, drug, procedure or allergy."""
 
@@ -84,6 +106,40 @@ class Tested:
     concept: Concept
     answer: str
     window: Window | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Changed:
+    """The latest result has risen or fallen by this much from an earlier one in the window."""
+
+    concept: Concept
+    rises: bool
+    by: Bound
+    is_relative: bool  # `by` is a percentage of the earlier result
+    window: Window
+
+
+@dataclass(frozen=True, slots=True)
+class Admitted:
+    """A hospital stay or an emergency visit in the window, or with no window, one that goes on now."""
+
+    window: Window | None = None
+    cause: Concept | None = None  # a diagnosis of that stay
+    is_emergency: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Counted:
+    """On at least this many separate occasions."""
+
+    part: Has | Measured | Tested | Admitted
+    times: int
+
+
+@dataclass(frozen=True, slots=True)
+class InFamily:
+    concept: Concept
+    is_close: bool = False  # a parent, a sibling or a child
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,7 +236,8 @@ class Unless:
     exception: "Rule"
 
 
-Leaf = Has | Measured | Tested | Age | SexIs | Fertile | Unread | ForPerson | Remark | Special
+OverTime = Changed | Admitted | Counted
+Leaf = Has | Measured | Tested | OverTime | InFamily | Age | SexIs | Fertile | Unread | ForPerson | Remark | Special
 Rule = Leaf | Not | AllOf | AnyOf | AtLeast | Ambiguous | If | Unless
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from model.criteria.tree import ForPerson, Rule, is_understood, leaves
-from model.criteria.words import in_words
+from model.plan.language.printing import in_words
 from model.study import Arm, Author, Criterion, Section, Study
 from model.terminology.concept import Concept
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from model.criteria.parser import parse_criterion
+from model.plan.compile import draft_rule
 from model.study import Criterion, Section
 
 
 def parsed(criterion, vocabulary, **corrections):
     section = Section.INCLUSION if criterion[0] == "+" else Section.EXCLUSION
-    return parse_criterion(Criterion(section, criterion[2:], **corrections), vocabulary)
+    return draft_rule(Criterion(section, criterion[2:], **corrections), vocabulary)
 
 
 def readings(*cases):

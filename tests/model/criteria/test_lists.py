@@ -30,7 +30,8 @@ test_shared_words = readings(
     ("- Gout, epilepsy or depression with suicidal ideation", "gout OR epilepsy OR (depression AND suicidal ideation)"),
     (
         "- Surgery, radiotherapy or chemotherapy for melanoma",
-        "surgery (for melanoma) OR radiation therapy (for melanoma) OR use of chemotherapy (for melanoma)",
+        "surgery (for melanoma) {given for melanoma} OR radiation therapy (for melanoma) {given for melanoma}"
+        " OR use of chemotherapy (for melanoma) {given for melanoma}",
     ),
     ("- Allergy to eggs or any component of influenza vaccine", "allergy to egg OR allergy to influenza vaccine"),
 )
@@ -46,7 +47,7 @@ test_lead_lines = readings(
     ("+ Adequate organ function:\n- albumin > 3 g/dL\n- INR < 1.4", "albumin above 3 g/dL AND INR below 1.4"),
     ("+ For patients not taking warfarin: INR < 1.4", "IF NOT current use of warfarin THEN INR below 1.4"),
     ("+ If diabetic, HbA1c must be below 9%", "IF diabetes mellitus THEN HbA1c below 9 %"),
-    ("+ Allowed:\n- ibuprofen\n- antacids", "[requires nothing]"),
+    ("+ Allowed:\n- ibuprofen\n- antacids", "[requires nothing: Allowed:\\n- ibuprofen\\n- antacids]"),
 )
 
 test_what_a_list_does_not_share_or_split = readings(
@@ -62,16 +63,19 @@ test_what_a_list_does_not_share_or_split = readings(
     ("+ HER-2 Negative Breast Cancer", "breast cancer AND HER2 negative"),
     ("+ HIV-negative lymphoma", "NOT HIV infection AND lymphoma"),
     ("+ Woman or man aged 21 to 70", "age 21 to 70 years"),
-    ("+ Surgery: See above", "[requires nothing]"),
+    ("+ Surgery: See above", "[requires nothing: Surgery: See above]"),
     ("- Diabetes < 2 years", "diabetes mellitus begun within the last 2 years"),
     ("- Active or latent tuberculosis", "current tuberculosis OR tuberculosis (latent)"),
     ("- Major trauma or surgery", "injury (significant) OR surgery (significant)"),
     ("- Skin infection or inflammation", "skin infection OR inflammation (skin)"),
     ("- Seizures or other neurological disorders", "seizure OR other neurological disorder"),
-    ("- Oral steroids or inhaled steroids", "use of systemic corticosteroid (oral) OR use of inhaled corticosteroid"),
+    (
+        "- Oral steroids or inhaled steroids",
+        "use of corticosteroid given systemically (oral) OR use of inhaled corticosteroid",
+    ),
     ("- Presence or recent history of gout", "current gout OR history of gout (recent)"),
     ("- Heart failure, NYHA class IV", "heart failure AND NYHA class 4"),
-    ("+ 0-2 prior lines of chemotherapy", "NOT any use of chemotherapy (over 2 lines)"),
+    ("+ 0-2 prior lines of chemotherapy", "NOT any use of chemotherapy [to confirm: over 2 lines]"),
     (
         "+ No infection requiring antibiotics or antivirals",
         "NOT (infection AND (use of antibiotic OR use of antiviral))",

@@ -3,7 +3,7 @@
 from tests.model.criteria.reading import readings
 
 test_degrees_and_sites = readings(
-    ("- Weight loss of more than 10%", "weight loss (more than 10%)"),
+    ("- Weight loss of more than 10%", "weight loss [to confirm: more than 10%]"),
     ("- Moderate to severe psoriasis", "psoriasis (moderate or severe)"),
     ("- Severe, uncontrolled asthma", "asthma (severe) (uncontrolled)"),
     ("- Congenital or acquired anemia", "anemia"),
@@ -19,7 +19,7 @@ test_cancer = readings(
     ("+ Stage IV melanoma or recurrent", "(melanoma AND cancer stage 4) OR the study's disease (recurrent)"),
     (
         "+ Previously untreated Hodgkin lymphoma",
-        "Hodgkin lymphoma AND NOT any use of anticancer therapy (for Hodgkin lymphoma)",
+        "Hodgkin lymphoma AND NOT any use of anticancer therapy (given for Hodgkin lymphoma)",
     ),
     ("+ Untreated advanced melanoma", "melanoma (untreated) (advanced)"),
     ("+ Chemotherapy-naive melanoma", "NOT any use of chemotherapy AND melanoma"),
@@ -27,41 +27,44 @@ test_cancer = readings(
         "+ No chemotherapy for recurrent or metastatic disease",
         "NOT (use of chemotherapy (for recurrent disease) OR use of chemotherapy (for metastatic disease))",
     ),
-    ("+ At most 2 prior lines of chemotherapy", "NOT any use of chemotherapy (over 2 lines)"),
+    ("+ At most 2 prior lines of chemotherapy", "NOT any use of chemotherapy [to confirm: over 2 lines]"),
     ("+ Progressed on docetaxel", "any use of docetaxel (failed)"),
 )
 
 test_drugs = readings(
     (
         "- Allergy to drugs of similar chemical or biologic composition to imatinib",
-        "allergy to drug (drugs of similar chemical or biologic composition) OR allergy to imatinib",
+        "allergy to drug [to confirm: drugs of similar chemical or biologic composition] OR allergy to imatinib",
     ),
-    ("- Oral or intravenous antibiotics", "use of systemic antibiotic"),
-    ("- Topical or systemic tacrolimus", "use of topical tacrolimus OR use of systemic tacrolimus"),
+    ("- Oral or intravenous antibiotics", "use of antibiotic given systemically"),
+    ("- Topical or systemic tacrolimus", "use of tacrolimus given topically OR use of tacrolimus given systemically"),
     (
         "- Corticosteroids (more than 15 mg prednisone or equivalent)",
-        "use of corticosteroid (more than 15 mg prednisone or equivalent)",
+        "use of corticosteroid [to confirm: more than 15 mg prednisone or equivalent]",
     ),
     ("- Diabetes requiring insulin", "diabetes mellitus AND use of insulin"),
-    ("- Allergic to the study drug", "allergy to drug (the study drug)"),
-    ("- Allergy to compounds similar to aspirin", "allergy to drug (compounds similar) OR allergy to aspirin"),
+    ("- Allergic to the study drug", "allergy to drug [to confirm: the study drug]"),
+    (
+        "- Allergy to compounds similar to aspirin",
+        "allergy to drug [to confirm: compounds similar] OR allergy to aspirin",
+    ),
 )
 
 test_rates = readings(
-    ("- More than 3 alcoholic drinks per day", "alcohol use (More than 3 alcoholic drinks per day)"),
-    ("- Use of triptans on at least 9 days a month", "use of triptan (at least 9 days a month)"),
-    ("+ Smokes fewer than 8 cigarettes per day", "NOT smoking (at least 8 /day)"),
+    ("- More than 3 alcoholic drinks per day", "alcohol use [to confirm: More than 3 alcoholic drinks per day]"),
+    ("- Use of triptans on at least 9 days a month", "use of triptan [to confirm: at least 9 days a month]"),
+    ("+ Smokes fewer than 8 cigarettes per day", "NOT smoking [to confirm: at least 8 /day]"),
 )
 
 test_places_and_objects = readings(
-    ("- Radiotherapy to over 40% of the bone marrow", "radiation therapy (to over 40% of the bone marrow)"),
+    ("- Radiotherapy to over 40% of the bone marrow", "radiation therapy [to confirm: to over 40% of the bone marrow]"),
     ("- Surgery in the lumbar region", "surgery (lumbar spine)"),
     ("- Resection of a brain tumor", "resection (of a brain tumor)"),
     ("- Malignant skin disorders", "skin disease (Malignant)"),
     ("- Aspirin- or NSAID-induced urticaria", "urticaria (Aspirin- or NSAID-induced)"),
     ("- Prior surgical debulking", "history of cytoreductive surgery"),
     ("- Shoulder disorders", "musculoskeletal disease (shoulder)"),
-    ("+ Completed over 7 weeks of physical therapy", "history of physical therapy (for over 7 weeks)"),
+    ("+ Completed over 7 weeks of physical therapy", "history of physical therapy [to confirm: for over 7 weeks]"),
     ("- Sleepwalking", "sleepwalking"),
 )
 

@@ -16,13 +16,13 @@ test_ages = readings(
 )
 
 test_numbers_that_are_no_age = readings(
-    ("- Patient has taken more than 3 antidepressants", "any use of antidepressant (more than 3 times)"),
-    ("- Participants with 4 or more seizures", "seizure (4 or more times)"),
+    ("- Patient has taken more than 3 antidepressants", "any use of antidepressant [to confirm: more than 3 times]"),
+    ("- Participants with 4 or more seizures", "seizure [to confirm: 4 or more times]"),
     ("- Diabetes for more than 20 years", "diabetes mellitus for at least 20 years"),
 )
 
 test_groups_of_people = readings(
-    ("+ Men and women", "[requires nothing]"),
+    ("+ Men and women", "[requires nothing: Men and women]"),
     ("+ Men over 45 and women over 55", "(male AND age above 45 years) OR (female AND age above 55 years)"),
     ("- Children who do not have asthma", "age 0 to 17 years AND NOT asthma"),
     ("- Pregnant or nursing", "pregnancy OR breastfeeding"),

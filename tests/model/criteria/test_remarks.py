@@ -12,19 +12,19 @@ test_examples = readings(
 )
 
 test_exceptions = readings(
-    ("- Prednisone except for topical, nasal or inhaled", "use of systemic prednisone"),
+    ("- Prednisone except for topical, nasal or inhaled", "use of prednisone given systemically"),
     ("- Cancer other than non-metastatic basal cell carcinoma", "cancer (except basal cell carcinoma)"),
     (
         "- Cancer other than basal cell carcinoma within 3 years",
         "cancer within the last 3 years (except basal cell carcinoma)",
     ),
     ("- Autoimmune disease (except hypothyroidism)", "autoimmune disease (except hypothyroidism)"),
-    ("- Tacrolimus (except topical)", "use of systemic tacrolimus"),
-    ("- Corticosteroids. Inhaled or topical steroids are permitted.", "use of systemic corticosteroid"),
+    ("- Tacrolimus (except topical)", "use of tacrolimus given systemically"),
+    ("- Corticosteroids. Inhaled or topical steroids are permitted.", "use of corticosteroid given systemically"),
     ("+ No prior chemotherapy. Prior surgery is allowed.", "NOT any use of chemotherapy"),
     ("+ No other cancer is allowed", "NOT other cancer"),
     ("+ Patients with gout are not eligible", "NOT gout"),
-    ("+ Prior radiotherapy is allowed", "[requires nothing]"),
+    ("+ Prior radiotherapy is allowed", "[requires nothing: Prior radiotherapy is allowed]"),
 )
 
 test_asides = readings(
@@ -47,12 +47,15 @@ test_permissions = readings(
     ("+ Hemoglobin > 8.5 g/dL (transfusion allowed)", "hemoglobin above 8.5 g/dL UNLESS planned transfusion"),
     (
         "+ Statins are allowed if the dose has been stable for at least 5 weeks",
-        "IF use of statin THEN statin (stable) for at least 5 weeks",
+        "IF use of statin THEN use of statin (stable) for at least 5 weeks",
     ),
     ("+ Untreated disease\n- Steroids allowed", "the study's disease (untreated)"),
-    ("+ Patients with a history of gout are eligible", "[requires nothing]"),
-    ("- None", "[requires nothing]"),
-    ("+ Performance status:", "[requires nothing]"),
+    (
+        "+ Patients with a history of gout are eligible",
+        "[requires nothing: Patients with a history of gout are eligible]",
+    ),
+    ("- None", "[requires nothing: None]"),
+    ("+ Performance status:", "[requires nothing: Performance status:]"),
 )
 
 test_other_limits_and_kinds = readings(
@@ -68,7 +71,7 @@ test_other_limits_and_kinds = readings(
     ("- Prior surgery except biopsy", "history of surgery (except biopsy)"),
     (
         "- Over 5 cycles of an alkylating agent, such as melphalan",
-        "use of alkylating agent (Over 5 cycles) OR use of melphalan (Over 5 cycles)",
+        "use of alkylating agent [to confirm: Over 5 cycles] OR use of melphalan [to confirm: Over 5 cycles]",
     ),
     (
         "- Gout or infection, such as pneumonia, within 5 weeks",
@@ -76,7 +79,7 @@ test_other_limits_and_kinds = readings(
     ),
     (
         "+ At most 1 prior chemotherapy (single or combination cytotoxic therapy)",
-        "NOT any use of chemotherapy (over 1 times)",
+        "NOT any use of chemotherapy [to confirm: over 1 times]",
     ),
     ("+ Dementia (MMSE 12-22)", "dementia AND MMSE 12 to 22"),
     ("+ Hemoglobin > 8.5 mg/dL", "hemoglobin above 8.5 g/dL"),

@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
-from model.criteria.parser import parse_criterion
 from model.criteria.tree import Not, leaves
+from model.plan.compile import draft_rule
 from model.study import Criterion, Section
 from model.training.concepts import Concepts
 from model.training.labels import MET, NOT_MET, UNKNOWN, Labeller, read_person
@@ -13,7 +13,7 @@ from tests.model.compose.charts import reading
 
 
 def statement(text, vocabulary):
-    return Statement(text, parse_criterion(Criterion(Section.INCLUSION, text), vocabulary).rule)
+    return Statement(text, draft_rule(Criterion(Section.INCLUSION, text), vocabulary).rule)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,9 @@
+"""The readers of the leaves that have modules of their own: see `Special` in `model/criteria/tree.py`."""
+
+from collections.abc import Callable
+
+from model.criteria.tree import Leaf
+from model.terminology.vocabulary import Vocabulary
+
+# Each is given all the words of one leaf, and gives None if they are not its own.
+READERS: tuple[Callable[[str, Vocabulary], Leaf | None], ...] = ()
