@@ -1,6 +1,5 @@
-"""HTML and C-CDA to text: a line for each block or table row."""
+"""HTML, and the narrative of a C-CDA, to text: a line for each block or table row."""
 
-import base64
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -14,8 +13,12 @@ _BLOCKS = frozenset(
     | {"h1", "h2", "h3", "h4", "h5", "h6", "header", "footer", "article", "title", "paragraph", "item", "list"}
 )
 _CELLS = frozenset({"td", "th"})
-# Struck-out text was retracted. A C-CDA's coded entries repeat its narrative.
-_HIDDEN = frozenset({"head", "script", "style", "del", "s", "strike", "entry"})
+_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_NEW_SECTION = "\0"  # stands for the blank line before a heading, while other blank lines are dropped
+_WIDEST_CELL = 20  # columns
+_BEFORE_ASIDE = re.compile(r"(?<=:); |; (?=[(*])")
+# Struck-out text was retracted.
+_HIDDEN = frozenset({"head", "script", "style", "del", "s", "strike"})
 _SPACE = re.compile(r"\s+")
 _PICTURE = re.compile(rb";base64,[A-Za-z0-9+/=\r\n]*+(?=[\"')])")
 
@@ -35,45 +38,28 @@ def html_text(data: bytes, charset: str | None) -> str:
     markup = UnicodeDammit(data, [charset] if charset else [], is_html=True, user_encodings=["utf-8"]).unicode_markup
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
     root = etree.fromstring((markup or "").encode(), parser)
-    return "" if root is None else _lines(root)
+    return "" if root is None else lines_of(root)
 
 
-def xml_text(data: bytes, charset: str | None) -> str:
-    """The narrative of a C-CDA, without the header. A document that declares entities is refused."""
-    from defusedxml.ElementTree import fromstring
-
-    if data.count(b"<") > limits.XML_TAGS:
-        raise Unreadable(f"its XML has more than {limits.XML_TAGS:,} tags")
-    root = fromstring(data)
-    if (body := root.find(".//{*}nonXMLBody/{*}text")) is not None:
-        return _embedded_text(body)
-    if (body := root.find(".//{*}structuredBody")) is not None:
-        return _lines(body)
-    if _tag(root) == "html":
-        return _lines(root)
-    raise Unreadable("its XML is not a C-CDA with a body")
-
-
-def _embedded_text(body: Any) -> str:
-    from fhir_adapters.attachments.text import attachment_text  # which in turn reads C-CDA through this module
-
-    content = "".join(body.itertext())
-    data = base64.b64decode(content) if body.get("representation") == "B64" else content.encode()
-    return attachment_text(data, body.get("mediaType", "text/plain"))
-
-
-def _lines(root: Any) -> str:
+def lines_of(root: Any, *, flat_cells: bool = False) -> str:
+    """With `flat_cells`, a cell stays on its row whatever it holds. HTML's tables may be a page's whole layout."""
     pieces, length = [], 0
-    for piece in _pieces(root):
+    for piece in _pieces(root, flat_cells=flat_cells):
         pieces.append(piece)
         if (length := length + len(piece.strip())) > limits.NOTE_CHARACTERS:
             raise Unreadable(TOO_LONG)
-    lines = (" ".join(line.split()).strip("| ") for line in "".join(pieces).split("\n"))
-    return "\n".join(line for line in lines if line)
+    lines = "\n".join(filter(None, map(_line, "".join(pieces).split("\n"))))
+    return lines.replace(_NEW_SECTION, "").strip("\n")
 
 
-def _pieces(element: Any, *, preformatted: bool = False, in_cell: bool = False) -> Iterator[str]:
-    tag = _tag(element)
+def _line(written: str) -> str:
+    """A row that begins with an empty cell keeps it, so that the others stay under their titles."""
+    line = " ".join(written.split()).rstrip("| ")
+    return line if line.startswith("| |") else line.lstrip("| ")
+
+
+def _pieces(element: Any, *, flat_cells: bool, preformatted: bool = False, in_cell: bool = False) -> Iterator[str]:
+    tag = tag_of(element)
     if not tag or tag in _HIDDEN or element.get("revised") == "delete":
         return
     preformatted = preformatted or tag == "pre" or (tag == "text" and len(element) == 0)
@@ -81,10 +67,15 @@ def _pieces(element: Any, *, preformatted: bool = False, in_cell: bool = False) 
     edge = "\n" if tag in _BLOCKS and not (in_cell and tag in ("p", "div", "paragraph")) else ""
     in_cell = (tag in _CELLS or in_cell) and len(element) == 1
     yield " | " if tag in _CELLS else "^" if tag == "sup" and (element.text or "").isdigit() else edge
-    yield _spaced(element.text, preformatted)
+    yield f"{_NEW_SECTION}\n" if tag in _HEADINGS else ""
+    inside = [_spaced(element.text, preformatted)]
     for child in element:
-        yield from _pieces(child, preformatted=preformatted, in_cell=in_cell)
-        yield _spaced(child.tail, preformatted)
+        inside += _pieces(child, flat_cells=flat_cells, preformatted=preformatted, in_cell=in_cell)
+        inside.append(_spaced(child.tail, preformatted))
+    if flat_cells and tag in _CELLS and element.find(".//{*}table") is None:
+        inside = [_BEFORE_ASIDE.sub(" ", "; ".join(filter(None, map(str.strip, "".join(inside).split("\n")))))]
+    yield from inside
+    yield " | " * (min(int(span), _WIDEST_CELL) - 1) if (span := element.get("colspan", "")).isdecimal() else ""
     yield edge
 
 
@@ -92,5 +83,5 @@ def _spaced(text: str | None, preformatted: bool) -> str:
     return (text or "") if preformatted else _SPACE.sub(" ", text or "")
 
 
-def _tag(element: Any) -> str:
+def tag_of(element: Any) -> str:
     return element.tag.rpartition("}")[2].lower() if isinstance(element.tag, str) else ""

@@ -6,7 +6,8 @@ from email.message import Message
 from functools import lru_cache
 
 from fhir_adapters import limits
-from fhir_adapters.attachments.markup import TOO_LONG, html_text, refuse_long_markup, xml_text
+from fhir_adapters.attachments.cda import xml_text
+from fhir_adapters.attachments.markup import TOO_LONG, html_text, refuse_long_markup
 from fhir_adapters.attachments.pdf import pdf_text
 from fhir_adapters.resources.problems import PartlyRead, Unreadable
 

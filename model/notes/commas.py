@@ -51,7 +51,9 @@ def past_comma(
     denied = {_sort(each.concepts[0]) for each in mentions if denial.end() <= each.start < head_end}
     sort = _sort(mention.concepts[0])
     among_facts = bool(re.search(r"\w,\s$", sentence[: denial.start()])) and not _NO.search(sentence, 0, denial.start())
-    is_unlike = sort not in denied and sort != "symptom"
+    is_long = sentence.count(", ", head_end) > 1
+    is_unlike = sort not in denied and sort != "symptom" and (bool(denied) or not is_long)
+    among_facts = among_facts or " with " in sentence[mention.end : end]
     if is_unlike or is_complete or (sort != "symptom" and (among_facts or _NO.match(sentence, end + 2))):
         return {**others, Effect.DOUBTED: effects[Effect.NEGATED]}
     return effects

@@ -20,6 +20,8 @@ _REPORTS = re.compile(
     r"[\s)*\]]*(?::|(?:show|reveal|demonstrat|confirm|found|notable|significant|with\b))", re.IGNORECASE
 )
 _PURPOSE = re.compile(r"\s(?:for|because\sof|due\sto)\s(?!(?:her|his)\s)", re.IGNORECASE)
+# "Admitted in 2009 for pneumonia" dates the pneumonia, and "seen in 2009 for her stroke" does not.
+_CARE = re.compile(r"\b(?:admi(?:tted|ssion)|hospitali[sz]\w+|treated|operated|intubated)\b", re.IGNORECASE)
 _CELL_BEFORE = re.compile(r"(?:^|[|\t]\s*|\s\s)$")
 _CELL_AFTER = re.compile(r"(?:\s[\d:]{4,8}(?:\s?[AP]M)?)?(?:\s*(?:$|[|\t])|\s\s)")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -46,13 +48,15 @@ class Dating:
             if reach.start < span.end and span.start < reach.end and (is_result or not expression.results_only)
         ]
         following = [each for each in reaching if each.span.start >= span.start and not each.leads]
+        if reaching and reaching[0] is self._times[0] and not is_result and _is_cell(self._sentence, reaching[0].span):
+            return reaching[0]
         if following:
             return following[0 if is_result else -1]  # "MI in 2011 and again in 2023"
         return reaching[-1] if reaching else None
 
     def _reach(self, expression: TimeExpression) -> Span:
         sentence, span = self._sentence, expression.span
-        if _is_cell(sentence, span):
+        if expression is self._times[0] and _is_cell(sentence, span):
             return Span(0, len(sentence))
         part = bisect_right(self._edges, span.start) - 1
         start = self._edges[part]
@@ -65,7 +69,7 @@ class Dating:
         if self._names_something(start, span.start):
             if _REPORTS.match(sentence, span.end) and not expression.onset:  # "echo in 2019 showed EF 35%"
                 return Span(start, onward)
-            if _PURPOSE.match(sentence, span.end) and not expression.onset:  # "admitted in 2009 for pneumonia"
+            if _PURPOSE.match(sentence, span.end) and _CARE.search(sentence, start, span.start):
                 return Span(start, end)
             names_result = not expression.onset and re.match(r"\W*(?:was|is|were|of)?\s*[<>]?\d", sentence[span.end :])
             return Span(start, end if names_result else span.end)  # "HbA1c in 2019 was 9.2%"
@@ -88,6 +92,6 @@ class Dating:
 
 
 def _is_cell(row: str, date: Span) -> bool:
-    """A date that has a table's cell to itself dates the whole row."""
+    """The first date of a row, if it has a cell to itself, dates the whole row."""
     is_walled = _CELL_BEFORE.search(row, max(0, date.start - 8), date.start) and _CELL_AFTER.match(row, date.end)
     return bool(is_walled) and bool(WALL.search(row))

@@ -12,6 +12,7 @@ from model.notes.cues import Cue, Effect
 from model.notes.dating import Dating
 from model.notes.denials import denial_of
 from model.notes.finding import Assertion, Course, Denial, Span
+from model.notes.habits import is_label
 from model.notes.panels import as_tests, vaccine_for
 from model.notes.phrases import phrases_of
 from model.notes.quantities import Result, Standing
@@ -19,6 +20,8 @@ from model.notes.repeats import with_repeats
 from model.notes.results import respective_results, results_of, shares_answer, slashed_results
 from model.notes.routes import has_blood_level, has_dose, route_beside
 from model.notes.scopes import Scopes
+from model.notes.sentences import WALL
+from model.notes.specimens import as_written
 from model.notes.times import TODAY, TimeExpression, find_times
 from model.notes.unnamed import stages, unnamed_results
 from model.terminology.concept import Concept, Mention, Route
@@ -42,6 +45,7 @@ _ALWAYS_EXACT = frozenset(
 _REPORTED = re.compile(
     r"\b(?:was|were|been|had|with|remain\w+|persist\w+|not(?:ed|able)|significant|found|report\w+|show\w+)\b", re.I
 )
+_THEN_A_DOSE = re.compile(r"[\s:=,|>→-]{1,9}(?:give\b|\d\d?\s?(?:units?|u|meq)\b(?!/))", re.IGNORECASE)
 _SHORTEST_NAME = 4  # of a measurement without a result: "ER" alone is a place
 
 
@@ -67,7 +71,8 @@ class ReadSentence:
 
 def read_sentence(sentence: str, frame: Cue | None, topic: str, vocabulary: Vocabulary) -> ReadSentence:
     """`frame` is the cue of its section, and `topic` the scale by which the last diagnosis before it is staged."""
-    mentions = list(_with_markers(sentence, _without_salts(sentence, vocabulary.find(sentence)), vocabulary))
+    found_names = [as_written(sentence, mention, vocabulary) for mention in vocabulary.find(sentence)]
+    mentions = list(_with_markers(sentence, _without_salts(sentence, found_names), vocabulary))
     names = [Span(mention.start, mention.end) for mention in mentions]
     scopes = Scopes(sentence, names, frame)
     times = find_times(sentence)
@@ -81,7 +86,11 @@ def read_sentence(sentence: str, frame: Cue | None, topic: str, vocabulary: Voca
     for mention, name, found, over in zip(mentions, names, results, governing, strict=True):
         effects = past_comma(sentence, mention, mentions, over)
         concepts = _meant(name.of(sentence), mention.concepts, effects, vocabulary)
-        if not found and (statement := _named(sentence, name, concepts, names, effects, dating)):
+        if (
+            not found
+            and not is_label(sentence, mention, mentions)
+            and (statement := _named(sentence, name, concepts, names, effects, dating))
+        ):
             statements.append(statement)
     diagnoses = [(each.span, each.concept) for each in statements if each.kind is Kind.DIAGNOSIS]
     others = (*unnamed_results(sentence, vocabulary), *stages(sentence, diagnoses, topic, vocabulary))
@@ -125,7 +134,7 @@ def _with_markers(sentence: str, mentions: Iterable[Mention], vocabulary: Vocabu
 def _meant(
     written: str, concepts: Sequence[Concept], effects: Mapping[Effect, str], vocabulary: Vocabulary
 ) -> Sequence[Concept]:
-    if Effect.VACCINE not in effects or Effect.NEGATIVE_TEST in effects:
+    if Effect.VACCINE not in effects or Effect.NEGATIVE_TEST in effects or "had" in effects.get(Effect.HISTORICAL, ""):
         return concepts
     return [vaccine for concept in concepts if (vaccine := vaccine_for(written, concept, vocabulary))]
 
@@ -162,6 +171,8 @@ def _next_test(mentions: Sequence[Mention], start: int, end: int) -> int:
 
 def _is_limit(sentence: str, result: Result) -> bool:
     """ "K > 4" is an aim. No laboratory or monitor reports these as above or below a number."""
+    if result.quantity and result.quantity.up_to and _THEN_A_DOSE.match(sentence, result.span.end):
+        return True  # a sliding scale
     is_open = result.quantity and result.quantity.comparator and result.concept.name in _ALWAYS_EXACT
     return bool(is_open) and not _REPORTED.search(sentence)
 
@@ -180,7 +191,10 @@ def _measured(sentence: str, name: Span, result: Result, effects: Mapping[Effect
     if result.standing is Standing.SPOILED:
         effects = {**effects, Effect.DOUBTED: "a spoiled specimen"}
     elif result.standing is Standing.REPLACED:
-        effects, dated = {**effects, Effect.HISTORICAL: "a later value"}, None
+        is_own = dated and dated.time != TODAY and 0 < dated.span.start - result.span.end <= len(" on ")
+        effects, dated = {**effects, Effect.HISTORICAL: "a later value"}, dated if is_own else None
+    elif result.standing is Standing.REPEATED and dated and dated.time != TODAY:
+        dated = None if name.end <= dated.span.start < result.span.start else dated  # the first value's
     if dated and dated.time == TODAY:  # "prior EF 25%, now 55%"
         effects = without(effects, Effect.HISTORICAL)
     return Statement(result.concept, Kind.OBSERVATION, name, sense_of(effects, dated, Kind.OBSERVATION), result)
@@ -217,6 +231,8 @@ def _named(
     denial = denial_of(sentence, name, concept, names, sense.context) if is_denied else None
     route = route_beside(sentence, name, names) if kind is Kind.DRUG else Route.UNSTATED
     course = course_beside(sentence, name, effects) if kind in (Kind.DRUG, Kind.PROCEDURE) else Course.UNSTATED
+    if kind is Kind.DRUG and course is Course.ONGOING and sense.time and sense.is_affirmed and WALL.search(sentence):
+        sense = replace(sense, context=replace(sense.context, onset=not sense.context.ended))  # a list's start date
     return Statement(concept, kind, name, sense, route=route, course=course, denial=denial)
 
 
@@ -250,6 +266,8 @@ def _implied_answer(written: str, concept: Concept, effects: Mapping[Effect, str
     known = measurement(concept)
     if not known or not known.qualitative:
         return ""
+    if concept.name == "smoking status":  # a form's "Smoking status: never"
+        return "former" if Effect.ENDED in effects else "negative" if effects.get(Effect.NEGATED) == "never" else ""
     is_alteration = bool(_ALTERATION.search(written))
     if Effect.NEGATED in effects:
         return "negative" if is_alteration or effects[Effect.NEGATED].startswith("neg") else ""

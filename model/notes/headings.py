@@ -5,12 +5,13 @@ from functools import cache
 from itertools import groupby
 
 from model.notes.cues import Cue, Effect
+from model.notes.sentences import WALL
 from model.notes.tables import read_table
 from model.notes.tokens import word_set, words_of
 
 _TITLE = re.compile(
     r"[#*_=\s-]{0,12}(?P<title>[^\W\d_][\w /&',-]{0,60}?)"
-    r"(?:\s?\([^()]{1,40}\)|\sas\sof\s[\d/.-]{4,10})?"
+    r"(?:\s\(\d{1,3}\)(?:\s+(?:active|reaction|severity|status))*|\s?\([^()]{1,40}\)|\sas\sof\s[\d/.-]{4,10})?"
     r"[*_= ]{0,12}(?::[*_]{0,2}|\s[-–—]\s|-*$)",
     re.IGNORECASE,
 )
@@ -27,7 +28,9 @@ _KINDS_OF_SECTION = word_set(
 )
 _COLUMN_WORDS = word_set(
     "( ) / | : * # - active admin administered age agent alive at category code comment comments condition "
-    "criticality date dates deceased diagnosis disease documented dose due family given history lot manufacturer "
+    "criticality date dates deceased diagnosis disease documented dose drug due family food medication given history lot manufacture"
+    "r"
+    " "
     "medical member name next no noted notes number of on onset problem problems recorded route s series severity "
     "site source status substance time to type updated verified"
 )
@@ -86,7 +89,14 @@ def titles_cue(line: str) -> Cue | None:
         return None
     is_prose = line.endswith(".") or ":" in words[:-1] or words[0] == "no" or not line.lstrip("|* ")[0].isupper()
     titled = sum(word[0].isupper() for word in re.findall(r"[^\W\d_]+", line))
-    return None if is_prose or titled < 2 else Cue(keys[0], _KEY_COLUMNS[keys[0]])
+    is_name = words[-1] in ("allergy", "allergies") or (
+        words[-1] == "reaction" and len(words) == 2 and not WALL.search(line)
+    )
+    return (
+        None
+        if is_prose or titled < 2 or (is_name and words[0] in ("drug", "food", "medication"))
+        else Cue(keys[0], _KEY_COLUMNS[keys[0]])
+    )
 
 
 @cache

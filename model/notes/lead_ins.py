@@ -15,7 +15,7 @@ _NOUNS = {
         r"(?<!high.)(?<!low.)(?<!cardiac.)(?<!cardiovascular.)(?<!fall.)risks(?!\sfactor)",
         rf"(?:possible|potential|common|rare|expected|anticipated|likely|frequent)\b[^:;.]{{0,30}}?\b{_HARMS}",
         rf"{_TOLD}\w*\b[^:;.]{{0,40}}?\b(?:{_HARMS}|risk(?!\sfactor))",
-        rf"(?:{_HARMS}|risk(?!\sfactor))(?=[^:;.]{{0,60}}?\b(?:{_TOLD}ed|may|can|could)\b)",
+        rf"(?:{_HARMS}|risk(?!\sfactor))(?=[^:;.]{{0,60}}?\b(?:{_TOLD}ed|may|can|could|includes?)\b)",
         r"(?:warning|danger|alarm)\s(?:signs|symptoms)|red\sflags\s(?:reviewed|discussed)|return\sprecautions",
         r"(?:^|(?<=please\s))(?:call|notify|page|alert|contact|tell)\s(?:\w+\s){0,2}?(?:md|doctor|physician|provider"
         r"|nurse|rn|office|clinic|team|us|911|ho|officer|resident|surgeon|if|for|when|orders)",
@@ -36,7 +36,7 @@ _ANY_LIST = re.compile(r":|includ|such as|e\.g|namely|follows", re.IGNORECASE)
 # "Reviewed her side effects, including rash" lists what did happen.
 _HAPPENED = re.compile(
     r"\b(?:experienc\w+|developed|suffered|reports?|reported|so\sfar|to\sdate|chosen?|selected|failed|tried|exhausted"
-    rf"|received|(?:her|his)\s{_HARMS})\b",
+    rf"|started|received|(?:her|his)\s{_HARMS})\b",
     re.IGNORECASE,
 )
 

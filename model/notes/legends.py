@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, groupby, pairwise
 
 from model.chart import Kind
 from model.notes.finding import Span
+from model.notes.quantities import ROMAN
 from model.notes.sentences import line_breaks
 from model.notes.times import find_times
 from model.terminology.vocabulary import Vocabulary
@@ -21,6 +22,12 @@ _OR_BEYOND = r"(?:\s?[\w%/]{1,8})?\s(?:or|and)\s(?:more|less|higher|lower|greate
 _OPEN_LIMIT = rf"{_BEYOND}\s?{_NUMBER}|{_NUMBER}{_OR_BEYOND}"
 _LIMIT = re.compile(rf"(?<![\w./])(?:{_OPEN_LIMIT}|{_NUMBER}\s?%?\s?(?:[-–]|to)\s?{_NUMBER})(?![/-]?\d)", _FLAGS)
 _KEYED = re.compile(r"(?<![\w./-])(\d)\s?=\s?[a-z]", _FLAGS)
+_KEY_LINE = re.compile(
+    r"(?!(?:problem|day|cycle|specimen|part|lesion|line)\b)(?P<scale>[a-z ]{0,30}?)(?<![a-z])(?P<grade>\d"
+    r"|(?-i:IV|I{1,3}))"
+    r"\s?(?P<mark>[=:–-])\s?[a-z]",
+    _FLAGS,
+)
 _ITEMS = re.compile(r"(?:[^;,()\[\]]|,(?=\d)|\([^(),;\d]{0,30}\))+")
 _GRADE = re.compile(
     r"\b(?:(?:ab)?normal|desirable|optimal|borderline|mild|moderate|severe|minimal|negative|positive|equivocal|low|high"
@@ -69,6 +76,7 @@ class _Band:
 def find_legends(text: str, sentences: Sequence[Span], vocabulary: Vocabulary) -> Iterator[Span]:
     for sentence in sentences:
         yield from _comments(text, sentence)
+    yield from _keys(text, sentences)
     for run in _runs(text, sentences):
         for start in range(0, len(run), _LONGEST_RUN):
             if _is_scale(bands := run[start : start + _LONGEST_RUN], text, vocabulary):
@@ -86,6 +94,16 @@ def _comments(text: str, sentence: Span) -> Iterator[Span]:
         start = before.end() if before else 0
         if not _PERSONAL.search(written, start, comment.end()):
             yield Span(sentence.start + start, sentence.end)
+
+
+def _keys(text: str, sentences: Sequence[Span]) -> Iterator[Span]:
+    """Lines that gloss one grade after another: "ECOG 0 = fully active", "ECOG 1 = restricted", and so on."""
+    keyed = [(sentence, _KEY_LINE.match(text, sentence.start, sentence.end)) for sentence in sentences]
+    for scale, group in groupby(keyed, lambda each: each[1] and (each[1]["scale"].lower(), each[1]["mark"])):
+        lines = list(group) if scale and (scale[0] or scale[1] == "=") else []
+        grades = [ROMAN.get(key["grade"]) or int(key["grade"]) for _, key in lines if key]
+        if len(grades) > 2 and all(later == earlier + 1 for earlier, later in pairwise(grades)):
+            yield from (sentence for sentence, _ in lines)
 
 
 def _runs(text: str, sentences: Sequence[Span]) -> Iterator[list[_Band]]:

@@ -16,11 +16,13 @@ _TEST = (
     r"|antigens?|ag|pcrs?|naats?|rna|dna|ig[gm]|swabs?|cultures?|cx|toxin|assays?|status)"
 )
 _AS_TEST = re.compile(rf"(?:[\s/-](?:[12]|surface|core|stool|urine|urinary|rapid|total))*(?:[\s/]{_TEST}\b)+", _FLAGS)
+_OF_THE_ILL = re.compile(r"labs|stud|status|culture|cx|rna|dna", _FLAGS)  # as often of one who has the infection
+_TYPES = re.compile(r"(?:[\s-][AB12])?\s?(?:and|&|/|\+)\s?[B2]\b")  # "influenza A and B"
 _BETWEEN = re.compile(rf"(?:{_AS_TEST.pattern})?\s?(?:/|,?\s?(?:and|&)\s|,)\s?(?:[\w-]+(?:,\s|,?\sand\s|/))?", _FLAGS)
 _LINKS = r"(?:[\s:,-]|(?:is|are|was|were|all|both|also|still|came|back|returned|have|has|been|results?)\b){0,12}"
 _OUTCOMES = {
     Effect.NEGATIVE_TEST: r"neg(?:ative)?|non-?reactive|not\sdetected|undetectable",
-    Effect.SOUGHT: r"pending|ordered|sent|drawn|collected|obtained|in\sprocess|to\sbe\s\w+|due",
+    Effect.SOUGHT: r"pending|ordered|sent|drawn|collected|obtained|in\sprocess|to\sbe\s\w+",
     Effect.VACCINE: r"vaccines?|vaccinations?|immuni[sz]ations?|shots?|boosters?|toxoids?|series"
     r"|up[\s-]to[\s-]date|utd",
     Effect.PSEUDO: r"pos(?:itive)?|reactive|detected|grew|growing|show\w+|confirm\w+|\+|elevated|high|[<>]?\d",
@@ -50,19 +52,26 @@ def as_tests(sentence: str, mentions: Sequence[Mention], effects: Sequence[Effec
     changed = list(effects)
     for run in _lists(sentence, mentions):
         first, last = mentions[run[0]], mentions[run[-1]]
-        noun = _AS_TEST.match(sentence, last.end)
-        outcome = _OUTCOME.match(sentence, noun.end() if noun else last.end)
+        end = types.end() if (types := _TYPES.match(sentence, last.end)) else last.end
+        noun = _AS_TEST.match(sentence, end)
+        is_vaccine = "drug:vaccine" in last.concepts[0].ancestors
+        outcome = _OUTCOME.search(sentence, last.start, last.end) if is_vaccine else None
+        outcome = outcome or _OUTCOME.match(sentence, noun.end() if noun else end)
+        noun = None if noun and not outcome and _OF_THE_ILL.search(noun[0]) else noun
         effect = Effect(str(outcome.lastgroup)) if outcome else None
         since = max(0, first.start - 24)
         order = _ORDER.search(sentence, since, first.start)
         is_had = _HAS.search(sentence, since, first.start) and not _TESTED_FOR.search(sentence, since, first.start)
         if effect is Effect.PSEUDO or not (said := outcome or order or noun):
             continue
-        for index in run[-1:] if is_had and effect is not Effect.VACCINE else run:
+        is_shared = effect is Effect.VACCINE and (len(run) == 1 or said[0].endswith("s") or not is_had)
+        for index in run[-1:] if is_had and not is_shared else run:
             mention = mentions[index]
             is_illness = _ILLNESS.search(sentence, mention.start, mention.end)
             is_own = index == run[-1] and noun
-            if _is_infection(mention.concepts[0]) and (effect is Effect.VACCINE or is_own or not is_illness):
+            if _is_infection(mention.concepts[0]) and (
+                (is_shared and said[0].endswith("s")) or is_own or not is_illness
+            ):
                 others = {e: cue for e, cue in effects[index].items() if e is not Effect.SOUGHT}
                 changed[index] = {**others, effect or Effect.SOUGHT: said[0].strip(" :,-").lower()}
     for index, mention in enumerate(mentions):
@@ -79,11 +88,11 @@ def vaccine_for(written: str, concept: Concept, vocabulary: Vocabulary) -> Conce
 
 
 def _lists(sentence: str, mentions: Sequence[Mention]) -> list[list[int]]:
-    """The places of the infections and tests that are listed together."""
+    """The places of the infections, tests and vaccines that are listed together."""
     runs: list[list[int]] = []
     for index, mention in enumerate(mentions):
         concept = mention.concepts[0]
-        if _is_infection(concept) or concept.kind is Kind.OBSERVATION:
+        if _is_infection(concept) or concept.kind is Kind.OBSERVATION or "drug:vaccine" in concept.ancestors:
             follows = runs and runs[-1][-1] == index - 1
             if follows and _BETWEEN.fullmatch(sentence, mentions[index - 1].end, mention.start):
                 runs[-1].append(index)

@@ -76,6 +76,7 @@ class Standing(StrEnum):
 
     STANDS = "stands"
     REPLACED = "replaced"  # by a later value: "K 6.4, repeat 4.1"
+    REPEATED = "repeated"  # it is that later value
     SPOILED = "spoiled"  # "K 6.4 (hemolyzed)"
 
 

@@ -24,7 +24,7 @@ _SPOILED = re.compile(
     re.IGNORECASE,
 )
 _ENDS_VALUE = re.compile(r"\s?(?:$|[^\w\s/:]|(?:today|this|on|at|by|in|and|after|with|which|now|so|but)\b)", re.I)
-_OTHER_SUBJECT = re.compile(r"\b(?:dose|rate|drip|gtt|oxygen|o2|pain|age|units?|mg)\b(?!/)", re.IGNORECASE)
+_OTHER_SUBJECT = re.compile(r"\b(?:dose|rate|drip|gtt|oxygen|o2|pain|age|mg)\b(?!/)", re.IGNORECASE)
 _REACH = 90  # characters from a value to the word that repeats it
 
 
@@ -54,7 +54,7 @@ def _later(
             continue
         found = read_quantity(sentence, start, concept, vocabulary)
         if found and found[-1].span.end <= limit and _ENDS_VALUE.match(sentence, found[-1].span.end):
-            return [_in_unit_of(each, result) for each in found]
+            return [replace(_in_unit_of(each, result), standing=Standing.REPEATED) for each in found]
     return []
 
 

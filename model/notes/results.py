@@ -54,6 +54,7 @@ _ANSWERS = {
 _WORDS = "|".join(f"(?P<{answer}>{words})" for answer, words in _ANSWERS.items())
 _ANSWER = re.compile(rf"(?:{_WORDS})\b", _FLAGS)
 _ANSWER_BEFORE = re.compile(rf"\b(?:{_WORDS})\s(?:for\s)?(?:serum\s|blood\s|urine\s)?$", _FLAGS)
+_SMOKES = re.compile(r"[\s:|-]+(?:every|some)\s?days?\b", _FLAGS)
 _SIGN = re.compile(r"\s?\(([+-])\)|([+−-])(?:ve\b|(?![\w>]))|\s([+])(?!\w)")
 _MORE_NAMES = re.compile(r"\s?(?:/|,\s?(?:and\s)?|and\s)\s?", _FLAGS)
 _NUMBER_BEFORE = re.compile(
@@ -199,6 +200,8 @@ def _answer(sentence: str, name: Span, concept: Concept, times: Sequence[TimeExp
     known = measurement(concept)
     if known and known.qualitative and (sign := _SIGN.match(sentence, name.end)):
         return [Result(concept, Span(*sign.span()), answer="positive" if "+" in sign[0] else "negative")]
+    if concept.name == "smoking status" and (smokes := _SMOKES.match(sentence, name.end)):
+        return [Result(concept, Span(*smokes.span()), answer="positive")]
     after = (_ANSWER.match(sentence, start) for start in _positions(sentence, name.end, times))
     match = next(filter(None, after), None) or _ANSWER_BEFORE.search(sentence, max(0, name.start - 40), name.start)
     return [Result(concept, Span(*match.span()), answer=str(match.lastgroup))] if match else []

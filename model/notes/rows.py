@@ -35,6 +35,8 @@ _STATUS = re.compile(
     r"(?:\s(?:on\s)?\(?[\d/.-]{4,10}\)?)?",
     re.IGNORECASE,
 )
+_STATUS_FIELD = re.compile(r"\bstatus\s?[:-]\s*", re.IGNORECASE)
+_RELATIVE_FIRST = re.compile(rf"({_RELATIVES})(?:[\s:,(-]+(?:\d\d?|age|alive|living|deceased|died|at)\)?)*:?", re.I)
 _SHORT_ROW = 80  # characters
 
 
@@ -42,13 +44,23 @@ def row_cue(row: str, roles: Sequence[Role | None]) -> Cue | None:
     """A cell that is a relative or a status governs its row, whether or not the table has titles."""
     cells = [cell.of(row) for cell in cells_of(row, Span(0, len(row)))]
     if Role.INFORMANT not in roles:
+        if any(cell.lower() in ("self", "proband") for cell in cells):
+            return Cue("self", Effect.PATIENT)
         if relative := next(filter(None, map(_RELATIVE_CELL.fullmatch, cells)), None):
             return Cue(relative[0].lower(), Effect.OTHER_PERSON)
         last = _RELATIVE_LAST.search(row) if len(row) < _SHORT_ROW else None
         if last and not _PROSE.search(row, 0, last.start()) and not _ends_a_list(row, last):
             return Cue(last[0].strip(" -–—:().").lower(), Effect.OTHER_PERSON)
     status = next(filter(None, map(_STATUS.fullmatch, cells[1:])), None)
+    if not status and (field := _STATUS_FIELD.search(row)):
+        status = _STATUS.fullmatch(row, field.end(), len(row.rstrip(". ")))
     return Cue(status[str(status.lastgroup)].lower(), Effect(str(status.lastgroup))) if status else None
+
+
+def relative_first(line: str) -> Cue | None:
+    """A line such as "Father (deceased)" heads the list of what he had."""
+    match = _RELATIVE_FIRST.fullmatch(line)
+    return Cue(match[1].lower(), Effect.OTHER_PERSON) if match else None
 
 
 def _ends_a_list(row: str, relative: re.Match[str]) -> bool:

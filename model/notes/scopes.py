@@ -51,6 +51,9 @@ class Scopes:
     def __init__(self, sentence: str, named: Sequence[Span], frame: Cue | None) -> None:
         self._tokens = tokens = tokenize(sentence)
         self._words = words = [token.word for token in tokens]
+        self._tabs = (
+            {offset for offset, character in enumerate(sentence) if character == "\t"} if "\t" in sentence else ()
+        )
         self._named = {index for span in named for index in self._indices(span)}
         self._hits = list(find_cues(words, self._named))
         self._effects_at: list[set[Effect]] = [set() for _ in range(len(words) + 1)]
@@ -134,6 +137,8 @@ class Scopes:
     def _apply(self, hit: Hit) -> None:
         if hit.cue.words in _ORDERS_TO_STOP and not _CONDITIONS.isdisjoint(self._words):
             return  # "Stop metformin if eGFR falls": it is still being taken
+        if hit.cue.words == "not indicated" and self._word(hit.first - 1) == "|":
+            return  # a cell that was left empty
         if hit.cue.words in _EXCLUDING and self._fails_to_exclude(hit):
             hit = replace(hit, cue=replace(hit.cue, effect=Effect.DOUBTED))
             for effects in self._before[hit.first :]:
@@ -186,7 +191,8 @@ class Scopes:
         previous, following = self._word(index), self._word(hit.after)
         if previous in _HOW_MANY and self._word(index - 1) == "in":
             previous = "in"
-        if previous == "in" or (previous in ("(", "-", ":") and following in (")", ",", ".", "")):
+        is_tag = previous in ("(", "-", ":") or (previous == "," and index - 1 in self._named and following != ",")
+        if previous == "in" or (is_tag and following in (")", ",", ".", ";", "")):
             return Direction.BOTH if previous == "in" and following in ("with", "who") else Direction.BACKWARD
         if any(Effect.INFORMANT in effects for effects in self._effects_at[hit.after : hit.after + 3]):
             return None
@@ -242,6 +248,8 @@ class Scopes:
             # In "her husband has cancer and he is frail", "he" cannot be the patient.
             may_be_patient = word in _OTHER_SEX and self._word(hit.first - 1) != _OTHER_SEX[word]
             return word == ";" or Effect.PATIENT in effects or (may_be_patient and previous in (",", "and", "but"))
+        if word == "|" or self._tokens[index - 1].end in self._tabs:
+            return True  # the next cell
         if Effect.STOP in effects or (word == "to" and hit.cue.words.endswith(" from")):
             return True
         if hit.cue.effect is Effect.HISTORICAL and Effect.PATIENT in effects:

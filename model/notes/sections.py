@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from model.notes.cues import Cue, Direction, Effect, Reach, find_cues
 from model.notes.finding import Span
 from model.notes.grid import Role, cells_of, role_of
-from model.notes.headings import heading_of, known_heading, titles_cue
+from model.notes.headings import heading_of, is_habit_heading, known_heading, titles_cue
 from model.notes.lead_ins import find_lead_ins
-from model.notes.rows import row_cue
+from model.notes.rows import relative_first, row_cue
 from model.notes.sentences import WALL, line_breaks, split_sentences, trim
 from model.notes.tokens import words_of
 
@@ -27,7 +27,7 @@ _STATEMENT = re.compile(r":|\.$|\b(?:is|was|has|had|takes|taking|continue|start|
 _LONGEST_ITEM = 8  # words
 _UNANSWERED = Cue("", Effect.UNANSWERED)
 _OF_NAMES = (Effect.ALLERGY, Effect.VACCINE)  # such a section lists names, and a sentence is no part of it
-_OF_ROWS = (*_OF_NAMES, Effect.OTHER_PERSON, Effect.HYPOTHETICAL)  # a row's own status changes nothing of these
+_OF_ROWS = (*_OF_NAMES, Effect.OTHER_PERSON, Effect.HYPOTHETICAL)  # these outrank a row's own status
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,10 +89,14 @@ class _Scope:
             return False
         if not line.breaks or self.opening.text.startswith("#"):
             return True
+        if self.cue.effect is Effect.OTHER_PERSON and relative_first(line.text):
+            return True
         if line.breaks > 1:
             is_double_spaced = self.first.breaks > 1 and self.first.is_bare and line.is_bare
             return is_double_spaced or (line.is_row and self.last.is_row) or self._is_indented(line)
-        was_list = self.last.is_row or self.last.bullet or (self.cue.effect in _OF_NAMES and self.last.is_bare)
+        was_list = (
+            self.last.is_row or self.last.bullet or (self.cue.effect is not Effect.OTHER_PERSON and self.last.is_bare)
+        )
         is_sentence = is_prose and not line.is_bare and not _ITEM.match(line.text)
         return not (self.cue.effect in _OF_ROWS and was_list and is_sentence)
 
@@ -125,44 +129,77 @@ def split_passages(text: str) -> Iterator[Passage]:
     table's titles hold for their line and the list under it.
     """
     sentences = [part for sentence in split_sentences(text) for part in _cut_at_headings(text, sentence)]
-    section: _Scope | None = None
-    opener: _Scope | None = None
-    roles: list[Role | None] = []  # of the table that is being read
+    outline = _Outline()
     line, end = None, 0
     for span, following in zip(sentences, (*sentences[1:], None), strict=False):
-        sentence = span.of(text)
-        line, end = _Line.after(text[end : span.start], sentence, line), span.end
-        section = section if section and section.holds_section(line) else None
-        opener = opener if opener and opener.holds_list(line) else None
-        for scope in filter(None, (section, opener)):
+        line, end = _Line.after(text[end : span.start], span.of(text), line), span.end
+        outline.reach(line)
+        upcoming = following.of(text) if following else ""
+        if not outline.opens(line) and not is_habit_heading(line.text, upcoming):
+            yield Passage(span, outline.frame(line, upcoming))
+
+
+@dataclass(slots=True)
+class _Outline:
+    """What is open at the line that is being read."""
+
+    section: _Scope | None = None
+    opener: _Scope | None = None  # within the section, and ruling over it
+    roles: tuple[Role | None, ...] = ()  # of the last table's columns
+
+    def reach(self, line: _Line) -> None:
+        """Closes what does not reach this line."""
+        self.section = self.section if self.section and self.section.holds_section(line) else None
+        self.opener = self.opener if self.opener and self.opener.holds_list(line) else None
+        for scope in filter(None, (self.section, self.opener)):
             scope.take(line)
-        heading, alone = heading_of(sentence, listed=bool(line.bullet)) or (None, False)
-        titles = None if heading else titles_cue(sentence)
         if line.breaks and line.is_row:
-            titled = [role_of(cell.of(text)) for cell in cells_of(text, span)]
-            roles = titled if sum(map(bool, titled)) > 1 else roles
+            roles = tuple(role_of(cell.of(line.text)) for cell in cells_of(line.text, Span(0, len(line.text))))
+            if sum(map(bool, roles)) > 1:
+                self.roles = roles
+                self.opener = None if self.opener and self.opener.opening.is_row else self.opener
+
+    def opens(self, line: _Line) -> bool:
+        """Opens what this line heads, and tells whether it is nothing but a heading."""
+        heading, alone = heading_of(line.text, listed=bool(line.bullet)) or (None, False)
+        titles = None if heading else titles_cue(line.text)
         if titles and line.is_row:
-            opener = _Scope(titles, line, first=line)
-            continue
+            self.opener = _Scope(titles, line, first=line)
+            return True
         if (cue := heading if alone else titles) and not line.bullet:
-            section, opener, roles = _Scope(cue, line), None, []
-            continue
-        if heading and (line.bullet or _is_detail(sentence, section)):
-            opener = _Scope(heading, line, is_inline=not alone) if line.bullet else opener
-        elif heading or _MARKDOWN.match(sentence) or (sentence.isupper() and sentence.endswith(":")):
-            section, opener = None, _Scope(heading, line, is_inline=True) if heading else None
-        frame = scope.cue if (scope := opener or section) else None
-        if not sentence.endswith(":"):
-            is_settled = frame and frame.effect in _OF_ROWS
-            yield Passage(span, frame if is_settled else row_cue(sentence, roles) or frame)
-            if _NOTHING_TO_LIST.fullmatch(sentence):
-                section = opener = None
-        elif not following or (_ITEM.match(following.of(text)) and not _lead_in(sentence)):
-            yield Passage(span, _UNANSWERED)
-        else:
-            yield Passage(span, section.cue if section else None)
-            cue = heading or _lead_in(sentence) or _under(section, sentence)
-            opener = _Scope(cue, line) if cue else opener if opener and line.indent > opener.opening.indent else None
+            self.section, self.opener, self.roles = _Scope(cue, line), None, ()
+            return True
+        if heading and line.bullet:
+            self.opener = _Scope(heading, line, is_inline=not alone)
+        elif heading and not _is_detail(line.text, self.section):
+            self.section, self.opener = None, _Scope(heading, line, is_inline=True)
+        elif line.breaks and (relative := relative_first(line.text)):
+            self.opener = _Scope(relative, line, is_inline=not line.text.endswith(":"))
+        elif _MARKDOWN.match(line.text) or (line.text.isupper() and line.text.endswith(":")):
+            self.section = self.opener = None
+        return alone
+
+    def frame(self, line: _Line, following: str) -> Cue | None:
+        """The cue that this line inherits. A line that ends in a colon may open a list in its turn."""
+        scope = self.opener or self.section
+        inherited = scope.cue if scope else None
+        if not line.text.endswith(":"):
+            if _NOTHING_TO_LIST.fullmatch(line.text):
+                self.section = self.opener = None
+            return _of_row(inherited, row_cue(line.text, self.roles))
+        lead_in = _lead_in(line.text)
+        if not following or (_ITEM.match(following) and not lead_in):
+            return _UNANSWERED
+        if cue := lead_in or _under(self.section, line.text):
+            self.opener = _Scope(cue, line)
+        return inherited
+
+
+def _of_row(inherited: Cue | None, own: Cue | None) -> Cue | None:
+    """An allergy that is "inactive" is still no drug that is taken, and a vaccine that is "due" no infection."""
+    if not inherited or not own or inherited.effect not in _OF_ROWS or own.effect is Effect.PATIENT:
+        return own or inherited
+    return _UNANSWERED if inherited.effect is Effect.VACCINE and own.effect is not Effect.ENDED else inherited
 
 
 def _is_detail(sentence: str, section: _Scope | None) -> bool:

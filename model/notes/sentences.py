@@ -20,6 +20,7 @@ WALL = re.compile(r"\||(?<=\S) ?\t|(?<=[^\s.,:;?!]) {2,}(?=\S)")
 _LINE = re.compile(r"[^\r\n\f\v\x85\u2028\u2029]+")
 _BULLET = re.compile(r"(?:[-*•·●▪◦‣–]\s+|[•·●▪◦‣]|\(?(?:\d{1,2}|[a-z])[.)]\s+)(?=\S)")
 _LABEL = re.compile(r"[#|☐☑☒]|\[.?\]|[^\W\d][\w /()'-]{0,40}[:?]")
+_FIELD_OF_ITEM = re.compile(r"(?:status|relation(?:ship)?):\s*\w", re.IGNORECASE)  # said of the line above
 _ANSWER = r"(?:yes|no|y|n|none|never|denies|denied|negative|positive|unknown|unsure)"
 _LONE_ANSWER = re.compile(rf"{_ANSWER}\.?", re.IGNORECASE)
 _ANSWER_NEXT = re.compile(rf"\s*(?:{_ANSWER}\b(?!\s+(?-i:[a-z]))|\[.?\]|[☐☑☒])", re.IGNORECASE)
@@ -83,6 +84,8 @@ def _blocks(text: str) -> Iterator[Span]:
 
 
 def _runs_on(line: str, following: str) -> bool:
+    if _FIELD_OF_ITEM.match(following):
+        return not line.endswith(":")
     if line.endswith((":", "?")):
         return bool(_LONE_ANSWER.fullmatch(following))
     are_rows = "|" in line or (WALL.search(line) and WALL.search(following) and not _is_justified(line))

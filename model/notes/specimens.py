@@ -8,6 +8,7 @@ from dataclasses import replace
 from model.chart import Kind
 from model.notes.finding import Finding
 from model.notes.sentences import line_breaks
+from model.terminology.concept import Mention
 from model.terminology.measurements import measurement
 from model.terminology.units import convert
 from model.terminology.vocabulary import Vocabulary
@@ -30,17 +31,21 @@ _FLUID = _SPINAL | _CHEMISTRY | _tests("amylase, lipase, triglycerides, total ch
 _BLOOD_ONLY = _tests("hemoglobin, hematocrit, platelet count, INR, ALT, AST, bicarbonate, eGFR, HbA1c, troponin")
 _MEASURED_IN = {"dipstick": _DIPSTICK, "urine": _DIPSTICK | _CHEMISTRY, "spinal": _SPINAL, "fluid": _FLUID}
 
+# "Urine" and "paracentesis" name a specimen only where results follow: not in "dark urine" or "after paracentesis".
+_YIELDS = (
+    r"(?=[\ \t]*(?:[:\r\n(]|-\s)|\s(?:(?:was\s|were\s)?(?:show|reveal|yield|demonstrat|notable|significant)|with\b|stud"
+    r"|result|labs|chem|(?:electro)?lytes|indices|analysis|test|wbc|rbc|ldh|ph\b|protein|glucose|albumin|amylase|lipase"
+    r"|creat|cr\b|bili|pmn|sodium|na\b|potassium|k\b|chloride|calcium|urea|osm|triglyc))"
+)
 _SPECIMENS = {
-    "dipstick": r"urinalysis|(?-i:UA|U/A)|(?:urine\s)?dip(?:stick)?|urine\s(?:analysis|microscopy|sediment)",
-    "urine": r"urine(?!\s(?:output|culture|cx|drug|tox|preg|hcg|out\b))|urinary(?=\s(?:electro|lytes|stud"
-    r"|chem|indices))"
-    r"|ulytes|(?-i:Ur|UR)",
-    "spinal": r"csf(?<!g-csf)(?<!gm-csf)|(?:cerebro)?spinal\s(?:fluid|tap)|lumbar\spuncture|(?-i:LP)",
+    "dipstick": r"urinalysis|(?-i:UA|U/A)|urine\s(?:dip|analysis|microscopy|sediment)|dipstick",
+    "urine": rf"(?:urine|urinary|ur){_YIELDS}|ulytes",
+    "spinal": r"(?<!g-)(?<!gm-)csf|(?:cerebro)?spinal\s(?:fluid|tap)|(?<!s/p\s)(?:lumbar\spuncture|(?-i:LP))",
     "fluid": r"(?:pleural|peritoneal|ascit(?:ic|es)|pericardial|synovial|joint|body|drain|cyst|amniotic|pd|jp)\s"
-    r"(?:fluid|fl|aspirat\w+|studies|effluent)|fluid\s(?:analysis|studies|chemistr\w+|cell\scount|show\w+)"
-    r"|(?:thora|para|arthro|pericardio)centesis|(?-i:BAL)|lavage|dialysate|effluent|aspirate|semen|stool\s(?:studies)"
-    r"|(?:pleural|peritoneal|ascit(?:ic|es)|synovial|fluid|drain|jp|stool|fecal|sweat)"
-    r"(?=:|\s(?:wbc|rbc|ldh|ph|protein|glucose|albumin|amylase|lipase|creat|bili|pmn|sodium|chloride|triglyc))",
+    r"(?:fluid|fl|aspirat\w+|effluent)|(?-i:BAL)|dialysate"
+    r"|(?:(?:thora|para|arthro|pericardio)centesis|lavage|effluent|aspirate|semen|pleural|peritoneal|ascitic|synovial"
+    rf"|fluid|drain|jp|stool|fecal|sweat){_YIELDS}|ascites(?=\s(?:wbc|pmn|albumin|protein|stud))"
+    r"|(?<!s/p\s)(?:thora|para|arthro|pericardio)centesis(?=[^.,;]{1,40}?(?::|\b(?:show|reveal|yield)))",
     "blood": r"serum|plasma|peripheral|(?:whole|in)\sblood|blood(?=:\s?(?!neg|pos|trace|small|mod|large|\d\+)\w"
     r"|\s(?:work|tests?|gas|counts?|glucose|sugar|chem))|bloodwork|labs|laboratory|cbc|[bc]mp|chem\s?-?\d+"
     r"|chemistr(?:y|ies)"
@@ -56,6 +61,7 @@ _AFTER = re.compile(
     r"|(?:/|per\s)[hl]pf)",
     re.IGNORECASE,
 )
+_IN_BLOOD = re.compile(r"[^,;]{0,20}?(?:\bin\s(?:the\s)?|\()(?:serum|plasma|blood)\b|,\s(?:serum|plasma)\s+\d", re.I)
 # "UA negative, WBC 14": the specimen has had its answer.
 _SETTLED = re.compile(
     r"[\s:]+(?:(?:is|was|were)\s)?(?:negative|neg|normal|clean|bland|unremarkable|wnl|pending|sent|ordered|deferred"
@@ -66,6 +72,13 @@ _LABEL = re.compile(
     r"(?:^|[\r\n]|\.\s)\s*(?!(?:tube|color|appearance|clarity|micro|cell|diff))([A-Z][\w /]{0,30}):\s*$"
 )
 _LONGEST_GAP = 400  # characters without a result, after which a specimen is forgotten
+
+
+def as_written(sentence: str, mention: Mention, vocabulary: Vocabulary) -> Mention:
+    """In "urine output, creatinine 1.9" the names share no word. What the specimen is, `with_specimens` decides."""
+    if not mention.concepts[0].name.startswith("urine "):
+        return mention
+    return replace(mention, concepts=vocabulary.named(sentence[mention.start : mention.end]) or mention.concepts)
 
 
 def with_specimens(findings: Sequence[Finding], text: str, vocabulary: Vocabulary) -> Iterator[Finding]:
@@ -83,7 +96,7 @@ def with_specimens(findings: Sequence[Finding], text: str, vocabulary: Vocabular
         if finding.kind is not Kind.OBSERVATION:
             yield finding
             continue
-        place = bisect_right(named, finding.span.start, key=lambda match: match.end())
+        place = bisect_right(named, finding.span.start, key=lambda match: match.start())
         if place and named[place - 1] is not mark:
             mark = named[place - 1]
             specimen, reached = _specimen(text, mark, named[place - 2] if place > 1 else None), mark.end()
@@ -91,7 +104,8 @@ def with_specimens(findings: Sequence[Finding], text: str, vocabulary: Vocabular
             specimen = "blood"
         reached = max(reached, finding.span.end)
         own = _AFTER.match(text, finding.span.end, finding.sentence.end) if finding.concept.id in _FLUID else None
-        if not own and finding.concept.id not in _MEASURED_IN.get(specimen, ()):
+        is_bloods = _IN_BLOOD.match(text, finding.span.end, finding.sentence.end)
+        if is_bloods or (not own and finding.concept.id not in _MEASURED_IN.get(specimen, ())):
             yield finding
         elif (own["urine"] if own else specimen in ("urine", "dipstick")) and (
             urines := _in_urine(finding, text, vocabulary)

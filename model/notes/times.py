@@ -139,7 +139,7 @@ _CALENDAR_DATES = tuple(
             rf"(?P<month>0[1-9]|1[0-2])\.(?P<year>19[3-9]\d|20[0-4]\d){_NOT_AN_AMOUNT}",
             rf"(?P<year>{_YEAR})-(?P<month>[01]\d)",
             rf"(?P<year>{_YEAR}) ?(?:-|–|to) ?(?P<last_year>{_YEAR}){_NOT_AN_AMOUNT}",
-            rf"(?P<year>19[3-9]\d|20\d\d|(?<=in\s){_YEAR}|(?<=since\s){_YEAR}){_NOT_AN_AMOUNT}",
+            rf"(?P<year>19[3-9]\d|20\d\d|(?<=in\s){_YEAR}|(?<=since\s){_YEAR})(?!-\d\b){_NOT_AN_AMOUNT}",
         ),
     )
 )

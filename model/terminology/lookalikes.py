@@ -13,7 +13,7 @@ _RELEASES = frozenset({"CR", "ER", "CD", "HCT"})  # after any drug's name
 _SUFFIXES = _RELEASES | {"DM", "CF", "PE", "AF"}  # after the brands below
 _ZIP = re.compile(r"\.?,?\s{1,3}\d{5}(?:-\d{4})?(?![\d.,]*\s?(?:[a-z/%]|\d))|,\sUSA?\b")
 _TOWN = re.compile(
-    r"(?P<place>\b(?:in|from|to|near|of|at)\s|(?:St|Ave|Rd|Dr|Blvd|Street|Road)\.?,\s|Address:.*)?"
+    r"(?P<place>\b(?:in|from|to|near)\s|(?:St|Ave|Rd|Dr|Blvd|Street|Road)\.?,\s|Address:.*)?"
     r"(?:[A-Z][a-z]+\.?\s){0,2}[A-Z][a-z]{2,},\s$"
 )
 _PERSON = re.compile(
@@ -25,7 +25,7 @@ _BRAND = re.compile(
     re.IGNORECASE,
 )
 # Epic marks each problem that is in a Hierarchical Condition Category.
-_BILLING_BEFORE = re.compile(r"\b(?:CMS|HHS|Rx|V2[48])\s?[/-]?\s?$", re.IGNORECASE)
+_BILLING_BEFORE = re.compile(r"\b(?:CMS|HHS|Rx|V2[48])\s?[/-]?\s?$|\((?:Multi|RAF)[/ -]$", re.IGNORECASE)
 _BILLING_AFTER = re.compile(
     r"[\s-](?:cod(?:e[sd]?|ing)|categor|gaps?\b|risk\sadj|recapture|score|\d{1,3}\b[)\]:])|[/-](?:CMS|RAF)", re.I
 )
@@ -50,12 +50,14 @@ def _is_lookalike(text: str, start: int, end: int, previous: Hit | None, gap: st
         is_tag = before.endswith(("(", "[")) and text.startswith((")", "]", ","), end)
         is_tag = is_tag and bool(before[:-1].strip()) and not _LIVER_CANCER.search(before[:-1])
         return is_tag or bool(_BILLING_BEFORE.search(before) or _BILLING_AFTER.match(text, end))
+    if written == "CT" and before.upper().endswith(("SNOMED ", "SNOMED-")):
+        return True
     if written == "HHS":
         return text.startswith(("-HCC", "/HCC", " HCC"), end)
     follows_name = previous is not None and gap == ", "
     if written in _STATES:
         town = None if follows_name else _TOWN.search(before)
-        if _ZIP.match(text, end) or (town and town["place"]):
+        if _ZIP.match(text, end) or (town and (town["place"] or (town.start() == 0 and not text[end:].strip(". ")))):
             return True
     if written in _DEGREES and _PERSON.search(before):
         return True

@@ -1,0 +1,170 @@
+"""A C-CDA section's coded entries, each as a line such as "Epilepsy | 2015-03-02 | Resolved".
+
+An entry is written out only if it tells something that the section's narrative may not.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element
+
+from fhir_adapters.attachments.markup import tag_of
+from model.chart import Kind
+from model.terminology.codes import code_system
+from model.terminology.vocabulary import load_vocabulary
+
+_STATEMENTS = frozenset({"act", "observation", "organizer", "procedure", "substanceAdministration", "supply"})
+_HOLDERS = ("{*}entryRelationship[@typeCode='SUBJ']/*", "{*}component/*")
+_PRODUCT = "{*}consumable/{*}manufacturedProduct/*/{*}code"
+_ALLERGEN = "{*}participant[@typeCode='CSM']/{*}participantRole/{*}playingEntity"
+_DEVICE = "{*}participant/{*}participantRole/{*}playingDevice/{*}code"
+_STATUS_VALUE = "{*}entryRelationship/{*}observation/{*}code[@code='33999-4']/../{*}value"
+_PROBLEM_STATUSES = {
+    "413322009": "Resolved",
+    "73425007": "Inactive",
+    "415684004": "Suspected",
+    "277022003": "In remission",
+}
+# The codes that only say what sort of finding an observation's value is: "Problem", "Diagnosis", "Assertion".
+_SORTS = frozenset(
+    {"", "ASSERTION", "55607006", "64572001", "282291009", "404684003", "409586006", "418799008", "248536006"}
+    | {"75326-9", "75323-6", "29308-4", "75321-0", "75322-8", "75325-1", "72166-2"}
+)
+_TO_COME = frozenset({"INT", "RQO", "PRP", "PRMS", "ARQ", "APT"})
+_STAMP = re.compile(r"((?:19|20)\d\d)(\d\d)?(\d\d)?")
+_SEMANTIC_TAG = re.compile(r"\s\((?:disorder|finding|procedure|situation|substance|product)\)$")
+_DEEPEST = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    line: str = ""
+    is_lost: bool = False  # it has a code, and nothing tells what that means
+
+
+def entries_of(section: Element, narrative: str) -> Iterator[Entry]:
+    told = " ".join(narrative.lower().split())
+    cited = {each.get("ID") for each in section.iterfind("{*}text//*[@ID]")}
+    for top in section.iterfind("{*}entry/*"):
+        for statement, holders in _statements(top, ()):
+            references = (each.get("value", "").lstrip("#") for each in statement.iterfind(".//{*}reference"))
+            yield _entry(statement, holders, told, is_cited=not cited.isdisjoint(references))
+
+
+def _statements(element: Element, holders: tuple[Element, ...]) -> Iterator[tuple[Element, tuple[Element, ...]]]:
+    """A concern or an organizer only holds the statements that matter."""
+    if tag_of(element) not in _STATEMENTS or _attribute(element, "{*}statusCode", "code") == "nullified":
+        return
+    inner = [each for path in _HOLDERS for each in element.iterfind(path)] if len(holders) < _DEEPEST else []
+    if tag_of(element) in ("act", "organizer") and inner:
+        for each in inner:
+            yield from _statements(each, (*holders, element))
+    else:
+        yield element, holders
+
+
+def _entry(statement: Element, holders: tuple[Element, ...], told: str, *, is_cited: bool) -> Entry:
+    coded, kind = _subject_of(statement)
+    if coded is None or statement.get("moodCode") == "GOL":
+        return Entry()
+    name = _name(coded, kind)
+    is_negated = any(each.get("negationInd") == "true" for each in (*holders, statement))
+    if not name:
+        return Entry(is_lost=bool(coded.get("code")) and not (told or is_negated))
+    value = _value(statement) if kind is Kind.OBSERVATION else ""
+    status = _status(statement, holders, kind, is_negated=is_negated)
+    is_told = is_cited or (name.lower() in told and value.partition(" ")[0].lower() in told)
+    is_history = kind is Kind.DIAGNOSIS and status in ("Resolved", "Inactive")
+    if (kind is Kind.OBSERVATION and not value) or (is_told and not (is_history and status.lower() not in told)):
+        return Entry()
+    if any(each.find("{*}subject/{*}relatedSubject") is not None for each in (*holders, statement)):
+        return Entry(f"{'No family' if is_negated else 'Family'} history of {name}.")
+    if kind is Kind.ALLERGY:
+        return Entry(f"{'No allergy' if is_negated else 'Allergy'} to {name}.")
+    began = next(filter(None, (_day(each, "{*}low") or _day(each, ".") for each in (statement, *holders[::-1]))), "")
+    ended = _day(statement, "{*}high")
+    if kind is Kind.OBSERVATION:
+        return Entry(" | ".join(filter(None, (f"{name}: {value}", began, status))))
+    if kind is Kind.DRUG and not status and _is_course(statement):
+        return Entry(f"Medication | Start date | Stop date\n{name} | {began or '-'} | {ended or '-'}")
+    return Entry(" | ".join(filter(None, (name, (ended if kind is Kind.DRUG else "") or began, status))))
+
+
+def _subject_of(statement: Element) -> tuple[Element | None, Kind]:
+    """The element that names what a statement is about."""
+    tag, code, value = tag_of(statement), statement.find("{*}code"), statement.find("{*}value")
+    if tag == "substanceAdministration":
+        return statement.find(_PRODUCT), Kind.DRUG
+    if tag == "supply":
+        return statement.find(_DEVICE), Kind.PROCEDURE
+    if tag != "observation":
+        return code, Kind.PROCEDURE
+    if (allergen := statement.find(_ALLERGEN)) is not None:
+        coded = allergen.find("{*}code")
+        return coded if coded is not None and _name(coded, Kind.ALLERGY) else allergen, Kind.ALLERGY
+    is_finding = value is not None and value.get("value") is None and _attribute(statement, "{*}code", "code") in _SORTS
+    return (value, Kind.DIAGNOSIS) if is_finding else (code, Kind.OBSERVATION)
+
+
+def _name(coded: Element, kind: Kind) -> str:
+    """Its display name, or else what the vocabulary calls its code. A test's formal name is read by no one."""
+    codes = [coded, *coded.iterfind("{*}translation")]
+    written = [coded.get("displayName"), coded.findtext("{*}originalText"), coded.findtext("{*}name")]
+    names = (" ".join((each or "").split()) for each in [*written, *(code.get("displayName") for code in codes)])
+    name = _SEMANTIC_TAG.sub("", next(filter(None, names), "")).replace("|", " ")
+    if not name or (kind is Kind.OBSERVATION and re.search(r"[\[:]", name)):
+        return next(filter(None, (_known_as(code, kind) for code in codes)), name)
+    return name
+
+
+def _known_as(code: Element, kind: Kind) -> str:
+    system = code_system(f"urn:oid:{code.get('codeSystem', '')}")
+    kind = Kind.DRUG if kind is Kind.ALLERGY else kind
+    concepts = load_vocabulary().coded(kind, system, code.get("code", "")) if system else ()
+    return " and ".join(concept.name for concept in concepts)
+
+
+def _value(observation: Element) -> str:
+    value = observation.find("{*}value")
+    if value is None:
+        return ""
+    if number := value.get("value"):
+        return f"{number} {value.get('unit', '') if value.get('unit') != '1' else ''}".strip()
+    return " ".join((value.get("displayName") or value.text or "").split())
+
+
+def _status(statement: Element, holders: tuple[Element, ...], kind: Kind, *, is_negated: bool) -> str:
+    """An observation is "completed" once it is made. Whether a problem is over, its end or its concern tells."""
+    own = _attribute(statement, "{*}statusCode", "code")
+    if is_negated:
+        return "Ruled out" if kind is Kind.DIAGNOSIS else "Not done"
+    if own == "cancelled" or (own == "aborted" and kind is not Kind.DRUG):
+        return "Cancelled"
+    if kind is Kind.DIAGNOSIS:
+        if stated := _PROBLEM_STATUSES.get(_attribute(statement, _STATUS_VALUE, "code")):
+            return stated
+        has_end = _day(statement, "{*}high") or _attribute(statement, "{*}effectiveTime/{*}high", "nullFlavor") == "UNK"
+        concerns = {_attribute(each, "{*}statusCode", "code") for each in holders if tag_of(each) == "act"}
+        is_active = "active" in concerns or _attribute(statement, _STATUS_VALUE, "code") == "55561003"
+        is_over = _day(statement, "{*}high") or (not is_active and (has_end or "completed" in concerns) and concerns)
+        return "Resolved" if is_over else ""
+    if kind is Kind.DRUG:
+        is_over = own == "completed" and not _day(statement, "{*}high") and not _is_course(statement)
+        return {"aborted": "Discontinued", "suspended": "On hold", "held": "On hold"}.get(own, "Given" * bool(is_over))
+    return "Planned" if statement.get("moodCode") in _TO_COME else ""
+
+
+def _is_course(administration: Element) -> bool:
+    """A single dose, such as a vaccine, has one time and no range."""
+    return not _day(administration, ".")
+
+
+def _day(statement: Element, part: str) -> str:
+    """ "20130710222500-0500" is 2013-07-10. `part` is a path within its effectiveTime."""
+    stamp = _STAMP.match(_attribute(statement, f"{{*}}effectiveTime/{part}", "value"))
+    return "-".join(filter(None, stamp.groups())) if stamp else ""
+
+
+def _attribute(element: Element, path: str, name: str) -> str:
+    found = element.find(path)
+    return "" if found is None else found.get(name, "")
