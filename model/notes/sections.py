@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from model.notes.cues import Cue, Direction, Effect, Reach, find_cues
 from model.notes.finding import Span
 from model.notes.grid import Role, cells_of, role_of
-from model.notes.headings import heading_of, is_habit_heading, known_heading, titles_cue
+from model.notes.habits import is_habit_heading
+from model.notes.headings import heading_of, known_heading, titles_cue
 from model.notes.lead_ins import find_lead_ins
 from model.notes.rows import relative_first, row_cue
 from model.notes.sentences import WALL, line_breaks, split_sentences, trim
