@@ -31,8 +31,15 @@ _SORTS = frozenset(
     | {"75326-9", "75323-6", "29308-4", "75321-0", "75322-8", "75325-1", "72166-2"}
 )
 _TO_COME = frozenset({"INT", "RQO", "PRP", "PRMS", "ARQ", "APT"})
+# A narrative that has none of these words leaves the status out.
+_IN_OTHER_WORDS = {
+    **dict.fromkeys(["Resolved", "Inactive"], re.compile(r"resol|inactive|complete")),
+    **dict.fromkeys(["Discontinued", "On hold"], re.compile(r"discontinu|stop|abort|h[eo]ld|suspend|inactive")),
+    **dict.fromkeys(["Ruled out", "Not done"], re.compile(r"\b(?:no\b|not|none|never|neg|den[iy]|rule|refu|declin)")),
+}
 _STAMP = re.compile(r"((?:19|20)\d\d)(\d\d)?(\d\d)?")
 _SEMANTIC_TAG = re.compile(r"\s\((?:disorder|finding|procedure|situation|substance|product)\)$")
+_PLAN = "18776-5"  # in any other section, a drug that is "intended" has been prescribed
 _DEEPEST = 6
 
 
@@ -48,7 +55,7 @@ def entries_of(section: Element, narrative: str) -> Iterator[Entry]:
     for top in section.iterfind("{*}entry/*"):
         for statement, holders in _statements(top, ()):
             references = (each.get("value", "").lstrip("#") for each in statement.iterfind(".//{*}reference"))
-            yield _entry(statement, holders, told, is_cited=not cited.isdisjoint(references))
+            yield _entry(statement, (section, *holders), told, is_cited=not cited.isdisjoint(references))
 
 
 def _statements(element: Element, holders: tuple[Element, ...]) -> Iterator[tuple[Element, tuple[Element, ...]]]:
@@ -74,8 +81,8 @@ def _entry(statement: Element, holders: tuple[Element, ...], told: str, *, is_ci
     value = _value(statement) if kind is Kind.OBSERVATION else ""
     status = _status(statement, holders, kind, is_negated=is_negated)
     is_told = is_cited or (name.lower() in told and value.partition(" ")[0].lower() in told)
-    is_history = kind is Kind.DIAGNOSIS and status in ("Resolved", "Inactive")
-    if (kind is Kind.OBSERVATION and not value) or (is_told and not (is_history and status.lower() not in told)):
+    adds_status = status in _IN_OTHER_WORDS and not _IN_OTHER_WORDS[status].search(told)
+    if (kind is Kind.OBSERVATION and not value) or (is_told and not adds_status):
         return Entry()
     if any(each.find("{*}subject/{*}relatedSubject") is not None for each in (*holders, statement)):
         return Entry(f"{'No family' if is_negated else 'Family'} history of {name}.")
@@ -143,12 +150,12 @@ def _status(statement: Element, holders: tuple[Element, ...], kind: Kind, *, is_
     if kind is Kind.DIAGNOSIS:
         if stated := _PROBLEM_STATUSES.get(_attribute(statement, _STATUS_VALUE, "code")):
             return stated
-        has_end = _day(statement, "{*}high") or _attribute(statement, "{*}effectiveTime/{*}high", "nullFlavor") == "UNK"
+        has_end = _attribute(statement, "{*}effectiveTime/{*}high", "nullFlavor") == "UNK"
         concerns = {_attribute(each, "{*}statusCode", "code") for each in holders if tag_of(each) == "act"}
         is_active = "active" in concerns or _attribute(statement, _STATUS_VALUE, "code") == "55561003"
-        is_over = _day(statement, "{*}high") or (not is_active and (has_end or "completed" in concerns) and concerns)
-        return "Resolved" if is_over else ""
-    if kind is Kind.DRUG:
+        is_over = not is_active and (has_end or "completed" in concerns)
+        return "Resolved" if is_over or _day(statement, "{*}high") else ""
+    if kind is Kind.DRUG and _attribute(holders[0], "{*}code", "code") != _PLAN:
         is_over = own == "completed" and not _day(statement, "{*}high") and not _is_course(statement)
         return {"aborted": "Discontinued", "suspended": "On hold", "held": "On hold"}.get(own, "Given" * bool(is_over))
     return "Planned" if statement.get("moodCode") in _TO_COME else ""

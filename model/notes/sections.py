@@ -24,7 +24,9 @@ _NOTHING_TO_LIST = re.compile(
     re.IGNORECASE,
 )
 _REGIMEN = re.compile(r"\d\s?(?:mg|mcg|g|units?)\b.{0,30}\b(?:daily|nightly|[bt]id|qd|qhs|q\d+h|weekly)\b", re.I)
-_STATEMENT = re.compile(r":|\.$|\b(?:is|was|has|had|takes|taking|continue|start|started|on|with|for)\b", re.IGNORECASE)
+_STATEMENT = re.compile(
+    r":|\b(?:is|was|has|had|takes|taking|continue|start|started|diagnosed|on|with|for)\b", re.IGNORECASE
+)
 _LONGEST_ITEM = 8  # words
 _UNANSWERED = Cue("", Effect.UNANSWERED)
 _OF_NAMES = (Effect.ALLERGY, Effect.VACCINE)  # such a section lists names, and a sentence is no part of it
@@ -67,6 +69,9 @@ class _Line:
             _STATEMENT.search(self.text) or _SUBJECT.match(self.text) or _REGIMEN.search(self.text)
         )
 
+    def is_item_like(self, other: "_Line") -> bool:
+        return self.is_bare and other.is_bare and self.text.endswith(".") == other.text.endswith(".")
+
 
 @dataclass(slots=True)
 class _Scope:
@@ -93,12 +98,13 @@ class _Scope:
         if self.cue.effect is Effect.OTHER_PERSON and relative_first(line.text):
             return True
         if line.breaks > 1:
-            is_double_spaced = self.first.breaks > 1 and self.first.is_bare and line.is_bare
+            is_double_spaced = self.first.breaks > 1 and line.is_item_like(self.first)
             return is_double_spaced or (line.is_row and self.last.is_row) or self._is_indented(line)
         was_list = (
             self.last.is_row or self.last.bullet or (self.cue.effect is not Effect.OTHER_PERSON and self.last.is_bare)
         )
-        is_sentence = is_prose and not line.is_bare and not _ITEM.match(line.text)
+        is_item = line.is_bare and (self.last.text.endswith(".") or not line.text.endswith("."))
+        is_sentence = is_prose and not is_item and not _ITEM.match(line.text)
         return not (self.cue.effect in _OF_ROWS and was_list and is_sentence)
 
     def holds_list(self, line: _Line) -> bool:
@@ -115,8 +121,10 @@ class _Scope:
             return True
         if line.is_row and first.is_row:
             return not self.is_inline or self.cue.effect in _OF_NAMES
-        is_open = self.cue.effect in _OF_NAMES if self.is_inline else not self.opening.is_row
-        return is_open and line.breaks == 1 and line.is_bare and not first.bullet and first.is_bare
+        is_open = (
+            self.cue.effect in _OF_NAMES and not line.text.endswith(".") if self.is_inline else not self.opening.is_row
+        )
+        return is_open and line.breaks == 1 and not first.bullet and line.is_item_like(first)
 
     def _is_indented(self, line: _Line) -> bool:
         return line.indent > self.opening.indent and not _SUBJECT.match(line.text)

@@ -61,5 +61,5 @@ def _is_lookalike(text: str, start: int, end: int, previous: Hit | None, gap: st
             return True
     if written in _DEGREES and _PERSON.search(before):
         return True
-    follows_drug = previous is not None and gap in (" ", "-") and previous.concepts[0].kind is Kind.DRUG
+    follows_drug = previous is not None and gap in (" ", "-") and any(c.kind is Kind.DRUG for c in previous.concepts)
     return written in _SUFFIXES and (bool(_BRAND.search(before)) or (follows_drug and written in _RELEASES))
