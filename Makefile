@@ -4,7 +4,7 @@ TORCH := torch==2.13.0
 PORT ?= 8103
 DATA ?= ../shared/data
 
-.PHONY: install demo test fuzz lint sandbox stack chaos weights accuracy ranking model-card gpu-test gpu-bench bench
+.PHONY: install demo test fuzz lint sandbox stack chaos weights reader accuracy ranking model-card gpu-test gpu-bench bench
 
 install: .venv/installed
 
@@ -41,6 +41,9 @@ stack: install sandbox/node_modules
 
 weights: install
 	$(BIN)/trialsieve models rebuild $(DATA)
+
+reader: install
+	$(BIN)/trialsieve models rebuild $(DATA) --only reader
 
 accuracy: install
 	$(BIN)/python -m benchmarks.accuracy $(DATA)

@@ -1,4 +1,4 @@
-"""The two learned models behind one door: COMPOSE and the phrase ranker.
+"""The learned models behind one door: COMPOSE, the phrase ranker and the second reader.
 
 A study and a chart are each encoded once, and only when first needed. With a BERT on a CPU, torch is never imported.
 """
@@ -22,6 +22,7 @@ from model.ranker.phrases import chart_phrases
 from model.ranker.similarity import ChartPhrases, CriteriaPhrases, Ranker, phrase_signals
 from model.reading import Reading
 from model.screening import ComposeSignal, PhraseSignal
+from model.second_reader.reader import SecondReader
 from model.terminology.vocabulary import Vocabulary
 
 
@@ -33,6 +34,7 @@ class Models:
         self.encoders = Encoders(settings)
         self.ranker = Ranker(self.encoders.named(settings.chosen.encoder), PhraseClassifier(self.encoders), vocabulary)
         self.compose_encoder = self.checkpoint.encoder(self.encoders)
+        self.second_reader = SecondReader(settings)
 
     @cached_property
     def version(self) -> str:
@@ -41,7 +43,8 @@ class Models:
         rest = hashlib.sha256(f"{classifier.version} {classifier.encoder.version} {pairs_version()}".encode())
         return (
             f"compose {self.checkpoint.version} on {self.compose_encoder.version}; "
-            f"ranker {rest.hexdigest()[:8]} on {encoder.files.label} {encoder.version}"
+            f"ranker {rest.hexdigest()[:8]} on {encoder.files.label} {encoder.version}; "
+            f"reader {self.second_reader.version}"
         )
 
     @property
@@ -77,8 +80,9 @@ class Models:
         return list(zip(composed, phrase_signals(chart, criteria.for_ranker, self.calibration), strict=True))
 
     def forget(self) -> None:
-        """Drops every cached phrase and vector. None is ever written to disk."""
+        """Drops every cached phrase, vector and answer. None is ever written to disk."""
         self.encoders.forget()
+        self.second_reader.forget()
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,8 @@ from datetime import date
 from model.screening import Basis, Judgment, Outcome, Screening, Verdict
 from model.study import Section
 
-RULED_OUT = 0.25  # the share of its score that a pair keeps when a criterion rules it out
+# The share of its score that a pair keeps when a criterion rules it out, and when a quote that is in doubt would.
+_RULED_OUT, _TO_VERIFY = 0.25, 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,12 @@ def concluded(screening: Screening) -> Screening:
     return replace(screening, outcome=Outcome.CANDIDATE, eligible_on=None, summary=summary)
 
 
+def share_kept(criteria: Sequence[Judgment]) -> float:
+    if any(judgment.rules_out for judgment in criteria):
+        return _RULED_OUT
+    return _TO_VERIFY if any(judgment.verify for judgment in criteria) else 1.0
+
+
 def corrected(screening: Screening, corrections: Mapping[int, Correction]) -> Screening:
     """With staff's verdicts, by criterion index, in place of the machine's."""
     if not corrections or not screening.criteria:
@@ -48,8 +55,7 @@ def corrected(screening: Screening, corrections: Mapping[int, Correction]) -> Sc
             clears_on=None,
             verify=False,
         )
-    was, now = (any(judgment.rules_out for judgment in judgments) for judgments in (screening.criteria, criteria))
-    score = min(1.0, screening.score * RULED_OUT ** (now - was))
+    score = min(1.0, screening.score * share_kept(criteria) / share_kept(screening.criteria))
     return concluded(replace(screening, criteria=tuple(criteria), score=score, reasons=_corrected_reasons(criteria)))
 
 

@@ -29,6 +29,7 @@ from model.rules.case import Case
 from model.rules.judge import judge_criteria
 from model.rules.records import Records
 from model.screening import Judgment, Outcome, Screening
+from model.second_reader.opinion import SecondOpinion
 from model.study import Study
 from model.terminology.vocabulary import Vocabulary, load_vocabulary
 
@@ -59,6 +60,7 @@ class _OpenChart:
         self.reading = read_chart(chart, models.vocabulary, as_of)
         self.records = Records(self.reading, models.vocabulary)
         self.story = tell_story(self.reading, models)
+        self.opinion = SecondOpinion(models.second_reader, self.reading.chart.notes) if self.reading.notes else None
         self.is_thorough = is_thorough(self.reading)
 
     @cached_property
@@ -67,7 +69,8 @@ class _OpenChart:
 
     def case_for(self, study: _CompiledStudy) -> Case:
         calendar, diseases = Calendar(self.reading.as_of, self.reading.as_of), study.subject.focus.diseases
-        return Case(self.reading.chart, self.records, self._models.vocabulary, calendar, study.policy, diseases)
+        chart, vocabulary = self.reading.chart, self._models.vocabulary
+        return Case(chart, self.records, vocabulary, calendar, study.policy, diseases, self.opinion)
 
     def changes_on(self, case: Case, *, is_judged: bool) -> date | None:
         birthday = self.reading.next_birthday if is_judged else None  # COMPOSE reads the age

@@ -1,7 +1,7 @@
 """`trialsieve models`: which weights are in use, and getting them."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -84,13 +84,21 @@ def rebuild(
     data: Annotated[Path, typer.Argument(help="The public data: see docs/models.md.")],
     steps: Annotated[int, typer.Option(min=1, help="Of COMPOSE's training.")] = 2500,
     seed: Seed = 0,
+    only: Annotated[Literal["reader", "compose"] | None, typer.Option(help="Leave the other as it is.")] = None,
 ) -> None:
     """Train the shipped weights again, in place. For developers."""
     from agent.settings import load_settings
     from agent.training.public import PublicData
-    from agent.training.shipped import rebuild_shipped
+    from agent.training.shipped import rebuild_reader, rebuild_shipped
+    from model.second_reader.reader import SHIPPED
     from model.training.trainer import Plan
 
-    with training_progress("Training") as on_step:
-        checkpoint = rebuild_shipped(PublicData(data), load_settings().models, Plan(steps, seed=seed), on_step=on_step)
-    typer.echo(f"Wrote {checkpoint.version}: {checkpoint.provenance.data}.")
+    public, settings = PublicData(data), load_settings().models
+    if only != "compose":
+        with training_progress("Training the second reader") as on_step:
+            described = rebuild_reader(public, settings, SHIPPED, seed=seed, on_step=on_step)
+        typer.echo(f"Wrote the second reader: {described}.")
+    if only != "reader":
+        with training_progress("Training COMPOSE") as on_step:
+            checkpoint = rebuild_shipped(public, settings, Plan(steps, seed=seed), on_step=on_step)
+        typer.echo(f"Wrote {checkpoint.version}: {checkpoint.provenance.data}.")

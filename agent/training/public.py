@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,12 @@ class PublicData:
         return [
             entity for line in read_lines(self._chia, read, needs="JSON with trial and entities") for entity in line
         ]
+
+    def notes(self) -> dict[str, str]:
+        """The text of MTSamples' and ACI-Bench's notes, by id."""
+        files = (self.folder / "text" / f"{name}.jsonl.gz" for name in ("mtsamples", "aci-bench"))
+        read = (read_lines(file, itemgetter("id", "text"), needs="JSON with id and text") for file in files)
+        return {id: text for lines in read for id, text in lines}
 
     @property
     def _chia(self) -> Path:

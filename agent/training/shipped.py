@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from agent.training.corpus import Corpus
+from agent.training.mentions import lessons_for
 from agent.training.public import PublicData
 from model.compose.checkpoint import SHIPPED, Checkpoint
 from model.encoder.encoder import Encoder
-from model.encoder.files import cache_folder
+from model.encoder.files import cache_folder, find_encoder
 from model.encoder.shelf import Encoders
 from model.profiles import MINILM, ModelSettings
 from model.ranker import classifier
@@ -15,6 +16,7 @@ from model.training.classifier import split_entities, train_classifier, vocabula
 from model.training.devices import training_device
 from model.training.examples import Examples
 from model.training.pairing import pair_up
+from model.training.second_reader import Schedule, train_reader, write_reader
 from model.training.splits import Split
 from model.training.trainer import OnStep, Plan, train, write_checkpoint
 
@@ -32,6 +34,15 @@ def rebuild_classifier(
     phrases = chia[Split.TRAINING] | chia[Split.VALIDATION]  # its settings are chosen, so only the test is held out
     described = f"{len(phrases)} phrases of Chia (Kury et al. 2020) and {len(names)} of the vocabulary"
     train_classifier(phrases, names, encoder, path, data=described, seed=seed)
+
+
+def rebuild_reader(data: PublicData, settings: ModelSettings, folder: Path, *, seed: int, on_step: OnStep) -> str:
+    """Gives what it was trained on, in words."""
+    base, lessons = find_encoder(MINILM, settings.folder), lessons_for(Split.TRAINING, data, load_vocabulary())
+    network = train_reader(lessons, base, Schedule(seed=seed), device=training_device(settings), on_step=on_step)
+    described = f"{len(lessons)} model-labelled names in MTSamples, ACI-Bench, C-CDA samples and model-written passages"
+    write_reader(network, base, folder, data=described)
+    return described
 
 
 def rebuild_shipped(data: PublicData, settings: ModelSettings, plan: Plan, *, on_step: OnStep) -> Checkpoint:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from model.outcome import RULED_OUT, concluded
+from model.outcome import concluded, share_kept
 from model.ranking.features import pair_features
 from model.ranking.reasons import reasons_for
 from model.ranking.weights import Weights
@@ -29,5 +29,5 @@ def scored(pair: Pair, weights: Weights) -> Screening:
         return replace(screening, score=min(weights.relevance(relevance.features), weights.fair_likeness) * _UNLIKELY)
     score = weights.eligibility(pair_features(relevance, screening.criteria))
     # Assessors often call a patient eligible whom a record plainly rules out, so the weights mind that too little.
-    score *= RULED_OUT if any(judgment.rules_out for judgment in screening.criteria) else 1
+    score *= share_kept(screening.criteria)
     return concluded(replace(screening, relevant=True, score=score, reasons=reasons_for(relevance, screening.criteria)))

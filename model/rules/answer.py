@@ -15,6 +15,7 @@ class Answer:
     evidence: tuple[Evidence, ...] = ()
     by_silence: bool = False  # it rests on something not being in the chart
     leaning: bool | None = None  # where the evidence of an unknown answer points
+    verify: bool = False  # it is unknown because the second reader doubts a quote
 
     @property
     def basis(self) -> Basis:

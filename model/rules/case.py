@@ -7,6 +7,7 @@ from model.policy import Policy
 from model.rules.calendar import Calendar
 from model.rules.records import Records
 from model.screening import Evidence
+from model.second_reader.opinion import SecondOpinion
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
 
@@ -27,6 +28,8 @@ class Case:
     calendar: Calendar
     policy: Policy
     own_diseases: tuple[Concept, ...] = ()  # what the study is about
+    opinion: SecondOpinion | None = None  # without one, the rules read alone
+    is_deciding: bool = False  # the rule being judged would rule the patient out, so its quotes are checked
 
     def unread(self, kind: Kind) -> bool:
         """Whether a record of this kind could lie in a gap. A note can hold any kind."""

@@ -15,6 +15,7 @@ from model.rules.people import judge_age, judge_fertility, judge_sex
 from model.rules.presence import judge_presence
 from model.rules.signs import sign_of
 from model.rules.values import judge_measured, judge_tested
+from model.rules.verify import verified
 
 _MOST_REASONS = 4
 _LONGEST_QUOTE = 80  # of a criterion's own words
@@ -49,6 +50,8 @@ def evaluate(rule: tree.Rule, case: Case, *, wanted: bool) -> Answer:
     answer = _leaf(rule, case, wanted=wanted)
     if answer.holds == (not wanted) and answer.evidence and all(evidence.flag for evidence in answer.evidence):
         return answer.doubted(f"only in a {answer.evidence[0].flag} note")
+    if answer.holds == (not wanted) and case.is_deciding and case.opinion:
+        return verified(answer, rule, case.opinion)
     return answer
 
 
@@ -102,13 +105,14 @@ def _counted(count: int, answers: Sequence[Answer], *, every_reason: bool = Fals
 
 def _told(holds: bool | None, answers: Sequence[Answer]) -> Answer:
     """What a note or a coded record says comes before age and sex, and those before silence."""
-    ordered = sorted(answers, key=lambda answer: (not answer.evidence, answer.is_demographic))
+    ordered = sorted(answers, key=lambda answer: (not answer.verify, not answer.evidence, answer.is_demographic))
     reasons = list(dict.fromkeys(reason for answer in ordered for reason in answer.reason.split("; ")))
     more = [f"and {len(reasons) - _MOST_REASONS} more"] if len(reasons) > _MOST_REASONS + 1 else reasons[_MOST_REASONS:]
     firsts = (evidence for answer in ordered for evidence in answer.evidence[:1])
     evidence = cited([*firsts, *(evidence for answer in ordered for evidence in answer.evidence[1:])])
     by_silence = holds is not None and any(answer.by_silence for answer in answers)
-    return Answer(holds, "; ".join([*reasons[:_MOST_REASONS], *more]), evidence, by_silence)
+    verify = holds is None and any(answer.verify for answer in answers)
+    return Answer(holds, "; ".join([*reasons[:_MOST_REASONS], *more]), evidence, by_silence, verify=verify)
 
 
 def _shortened(text: str) -> str:

@@ -49,10 +49,15 @@ def _judgments(study: Sequence[Prepared], case: Case) -> list[Judgment]:
 
 def judge_one(each: Prepared, case: Case) -> Judgment:
     criterion, answer = each.criterion, evaluate(each.rule, case, wanted=each.wanted)
+    verify = False
     if answer.holds == (not each.wanted):
         if not each.planned.may_rule_out(by_age_or_sex=answer.is_demographic):
             answer = answer.doubted(each.planned.sureness.doubt)
             answer = replace(answer, leaning=None) if answer.is_demographic else answer
+        elif case.opinion:
+            checked = evaluate(each.rule, replace(case, is_deciding=True), wanted=each.wanted)
+            verify = checked.holds is None
+            answer = replace(checked, leaning=answer.holds) if verify else checked
     elif answer.holds is None and not answer.evidence:
         answer = with_named(answer, each.named, case, wanted=each.wanted, denies=each.planned.denies)
     return Judgment(
@@ -65,6 +70,7 @@ def judge_one(each: Prepared, case: Case) -> Judgment:
         for_person=each.for_person,
         leaning=None if answer.holds is not None or answer.leaning is None else _VERDICTS[answer.leaning],
         thresholds=each.thresholds,
+        verify=verify,
     )
 
 

@@ -16,6 +16,7 @@ from model.rules.narrowing import by_route, qualified
 from model.rules.own_disease import METASTASIS, apart_from_own
 from model.rules.records import Record, Stance
 from model.rules.timing import BEHAVIOR, Timing, timing
+from model.rules.verify import is_misread, surest_first
 from model.rules.wording import cite, name_of, record_in_words
 
 _Weighed = tuple[Record, bool | None, str]
@@ -30,8 +31,12 @@ def judge_presence(rule: Has, case: Case, *, wanted: bool) -> Answer:
     weighed = [(r, *_weighed(rule, r, case, wanted=wanted)) for r in records if r.stance != Stance.DENIED]
     if found := [record for record, holds, _ in weighed if holds]:
         found.sort(key=lambda record: bool(record.evidence.flag))
+        if contradicted := contradiction(rule, found, records, case):
+            return contradicted
+        if case.is_deciding and case.opinion and not wanted:
+            found = surest_first(found, rule, case.opinion)
         reason = ", ".join(filter(None, [record_in_words(found[0], rule), window_in_words(rule.window)]))
-        return contradiction(rule, found, records, case) or Answer(True, reason, cite(found))
+        return Answer(True, reason, cite(found))
     denials = denials_of(rule, records, case)
     whole = [denial for denial in denials if denies_all(denial, rule)]
     doubts = [(record, why) for record, holds, why in weighed if holds is None]
@@ -57,10 +62,13 @@ def signs_of(rule: Has, case: Case) -> tuple[bool | None, str]:
     possible = None
     for record in records:
         holds = timing(rule, record, case)[0]
+        if holds is False or is_misread(record, case.opinion):
+            continue
         if holds and record.stance != Stance.DOUBTED:
             return True, record_in_words(record, rule)
-        possible = possible or (record if holds is not False else None)
-    possible = possible or next(iter(broader_records(rule, case, wanted=True)), None)
+        possible = possible or record
+    broader = (record for record in broader_records(rule, case, wanted=True) if not is_misread(record, case.opinion))
+    possible = possible or next(broader, None)
     return (None, record_in_words(possible, rule)) if possible else (False, "")
 
 
