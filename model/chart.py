@@ -97,6 +97,7 @@ class Fact:
     due: When | None = None  # the day for which a plan is made
     runs_out: When | None = None  # what was prescribed or handed over can last no longer than this
     is_state: bool = False  # it says that something is so or once happened, and not when: an implanted device
+    not_a_drug: bool = False  # of an allergy that the record files under food or the environment
     doubt: str = ""  # why it cannot be taken at its word, as a clause: "is only proposed"
 
     @property

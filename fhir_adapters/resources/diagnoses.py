@@ -1,9 +1,11 @@
 """Condition, AllergyIntolerance, and the coded conclusions of a DiagnosticReport."""
 
 import re
+from dataclasses import replace
 
 from fhir_adapters.resources.context import Context, Entry
 from fhir_adapters.resources.elements import Amount, Concept, Element, Period, Range, Reference, named, parse
+from fhir_adapters.resources.paths import texts
 from fhir_adapters.resources.problems import Skipped
 from fhir_adapters.resources.references import Json
 from fhir_adapters.resources.statuses import read_problem_status, standing
@@ -97,7 +99,10 @@ def read_allergy(key: str, resource: Json, context: Context) -> Entry:
         raise Skipped("it says that no allergy is known")
     substances = [each for each in (record.code, *(r.substance for r in record.reaction)) if any(named(each))]
     visit = context.visit(record.encounter)
-    return _entry(Kind.ALLERGY, key, record, substances, visit=visit, born=context.patient.born)
+    entry = _entry(Kind.ALLERGY, key, record, substances, visit=visit, born=context.patient.born)
+    if (categories := set(texts(resource, "category"))) and categories <= {"food", "environment"}:
+        entry.facts = [replace(fact, not_a_drug=True) for fact in entry.facts]
+    return entry
 
 
 def _entry(

@@ -1,5 +1,7 @@
 """MedicationRequest, MedicationStatement, MedicationDispense, MedicationAdministration and Immunization."""
 
+import re
+
 from fhir_adapters.resources.context import Context, Entry
 from fhir_adapters.resources.elements import Amount, Concept, Element, Period, Reference, named, parse
 from fhir_adapters.resources.medications import drugs_of
@@ -20,6 +22,7 @@ _CATEGORIES = {
 }
 # Not "plan", which US Core uses for what patients report taking.
 _SUGGESTIONS = {"proposal", "option"}
+_INTO_A_LINE = re.compile(r"\b(?:flush|lock|line care|patency|de-?access)", re.IGNORECASE)
 _FOUR_WEEKS = 28
 _USUAL_SUPPLY, _LONG_SUPPLY = 30, 90  # days, of one filling that does not state its own
 
@@ -34,6 +37,7 @@ class _Timing(Element, frozen=True):
 
 
 class _Dosage(Element, frozen=True):
+    text: str = ""
     route: Concept = Concept()
     timing: _Timing = _Timing()
 
@@ -190,4 +194,6 @@ def _setting(category: tuple[Concept, ...] | Concept, visit: Visit) -> Setting:
 
 
 def _route(dosages: tuple[_Dosage, ...]) -> str:
-    return next(filter(None, (dosage.route.label for dosage in dosages)), "")
+    """Where the drug goes into a line and no further, often only the directions say so."""
+    route = next(filter(None, (dosage.route.label for dosage in dosages)), "")
+    return f"{route} flush".strip() if any(_INTO_A_LINE.search(dosage.text) for dosage in dosages) else route

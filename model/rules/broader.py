@@ -41,6 +41,10 @@ def broader_records(rule: Has, case: Case, *, wanted: bool) -> list[Record]:
     """ "Lung cancer" may be non-small cell, unless the chart says elsewhere which kind it is."""
     asked, vocabulary = rule.concept, case.vocabulary
     candidates = [(record.concept.id, record) for record in case.records.above(asked, allergy=rule.allergy)]
+    if "combination" in asked.tags and not rule.allergy:  # one ingredient is not it, though all of them may be
+        ingredients = {id for id in asked.ancestors if id.removeprefix("drug:") in asked.name.split("/")}
+        if not ingredients <= {id for id, record in candidates if _may_count(rule, record, case, wanted=wanted)}:
+            return []
     if wanted and not rule.allergy:
         families = families_with_courses(asked)
         candidates += [(id, record) for id in families for record in case.records.under(id) if record.concept.id != id]

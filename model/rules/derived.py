@@ -8,6 +8,7 @@ from model.notes.finding import Denial
 from model.rules.case import Case
 from model.rules.records import Record, Stance
 from model.terminology.concept import Concept
+from model.terminology.possible import is_impossible
 from model.terminology.units import convert, implied_unit
 
 _UNITS = {"weight": "kg", "height": "m", "creatinine": "mg/dL"}
@@ -25,6 +26,9 @@ _EQUIVALENTS = {
     ),
 }
 _PACK_YEARS, _SMOKING, _NEVER_SMOKER = "observation:pack-years", "diagnosis:smoking", "diagnosis:never smoker"
+_OF_FILTRATION = ("observation:eGFR", "observation:creatinine clearance")
+_KIDNEY_FAILURE = "diagnosis:chronic kidney disease stage 5"
+_DIALYSIS, _TRANSPLANT = "procedure:dialysis", "procedure:kidney transplant"
 _ADULT = 18  # the formulas, and an old height, hold only for adults
 
 
@@ -58,11 +62,35 @@ _FORMULAS = {
 
 def derived(concept: Concept, case: Case) -> list[Record]:
     return [
-        *_calculated(concept, case),
+        *(record for record in _calculated(concept, case) if not _is_error(record)),
         *_staged(concept, case),
         *_equivalent(concept, case),
         *_unsmoked(concept, case),
     ]
+
+
+def errors_behind(concept: Concept, case: Case) -> list[Record]:
+    """The impossible values of a measurement and of what it is calculated from, newest first."""
+    formula = _FORMULAS.get(concept.id)
+    tests = [concept, *(case.vocabulary[f"observation:{name}"] for name in (formula.inputs if formula else ()))]
+    errors = [*(r for test in tests for r in case.records.errors(test)), *filter(_is_error, _calculated(concept, case))]
+    return sorted(errors, key=lambda record: record.day, reverse=True)
+
+
+def _is_error(calculated: Record) -> bool:
+    return bool(calculated.quantity and is_impossible(calculated.concept, calculated.quantity, is_adult=True))
+
+
+def on_dialysis(test: Concept, case: Case) -> list[Record]:
+    """Kidneys that have failed filter less than 15 mL/min, unless a transplant has taken over."""
+    if test.id not in _OF_FILTRATION or any(r.stance == Stance.AFFIRMED for r in case.records.under(_TRANSPLANT)):
+        return []
+    dialysis = (record for record in case.records.under(_DIALYSIS) if record.goes_on)
+    signs = [r for r in (*case.records.under(_KIDNEY_FAILURE), *dialysis) if r.stance == Stance.AFFIRMED and r.last]
+    signs = [r for r in signs if not (r.doubt or r.over or case.records.ended_after(r))]
+    quantity = Quantity(15, _FORMULAS[test.id].unit, "<")
+    latest = sorted(signs, key=lambda record: record.day)[-1:]
+    return [replace(record, concept=test, quantity=quantity, inputs=record.citations) for record in latest]
 
 
 def inputs_of(concept: Concept) -> list[str]:
@@ -71,6 +99,7 @@ def inputs_of(concept: Concept) -> list[str]:
     return [
         *(f"observation:{name}" for name in (formula.inputs if formula else ())),
         *(f"diagnosis:{name}" for name in _STAGES.get(concept.id, ())),
+        *((_KIDNEY_FAILURE, _DIALYSIS) if concept.id in _OF_FILTRATION else ()),
         *(equivalent[:1] if equivalent else ()),
         *((_SMOKING, _NEVER_SMOKER) if concept.id == _PACK_YEARS else ()),
     ]
@@ -143,6 +172,7 @@ def _calculated(concept: Concept, case: Case) -> list[Record]:
             last=first.last,
             quantity=quantity,
             inputs=inputs,
+            doubt=next((f"rests on a value that {record.doubt}" for record in records if record.doubt), ""),
         )
     ]
 

@@ -73,7 +73,7 @@ def _leaf(rule: tree.Leaf, case: Case, *, wanted: bool) -> Answer:
         case tree.Measured():
             return judge_measured(rule, case, wanted=wanted)
         case tree.Tested():
-            return judge_tested(rule, case)
+            return judge_tested(rule, case, wanted=wanted)
         case tree.Age():
             return judge_age(rule, case, wanted=wanted)
         case tree.SexIs():

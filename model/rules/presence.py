@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from model.chart import Kind
-from model.criteria.tree import Has
+from model.criteria.tree import Has, Tense
 from model.criteria.words import window_in_words
 from model.rules.answer import Answer
 from model.rules.broader import broader_records
 from model.rules.case import Case
 from model.rules.denials import contradiction, denials_of, denies_all, may_be_to_come, rivals_of
+from model.rules.later import as_they_stand
 from model.rules.leaning import of_doubts, other_kinds
 from model.rules.minor import is_minor_for
 from model.rules.narrowing import by_route, qualified
@@ -18,6 +19,7 @@ from model.rules.records import Record, Stance
 from model.rules.timing import BEHAVIOR, Timing, timing
 from model.rules.verify import is_misread, surest_first
 from model.rules.wording import cite, name_of, record_in_words
+from model.terminology.diagnoses import IS_SUSPECTED
 
 _Weighed = tuple[Record, bool | None, str]
 _NODES = "diagnosis:lymph node metastases"
@@ -28,6 +30,8 @@ def judge_presence(rule: Has, case: Case, *, wanted: bool) -> Answer:
     records = case.records.under(rule.concept.id, allergy=rule.allergy)
     for until in filter(None, (record.until for record in records)):
         case.calendar.watch(until.earliest)
+    if records and not rule.allergy and rule.tense != Tense.EVER:
+        records = as_they_stand(records, case, wanted=wanted)
     weighed = [(r, *_weighed(rule, r, case, wanted=wanted)) for r in records if r.stance != Stance.DENIED]
     if found := [record for record, holds, _ in weighed if holds]:
         found.sort(key=lambda record: bool(record.evidence.flag))
@@ -40,7 +44,9 @@ def judge_presence(rule: Has, case: Case, *, wanted: bool) -> Answer:
     denials = denials_of(rule, records, case)
     whole = [denial for denial in denials if denies_all(denial, rule)]
     doubts = [(record, why) for record, holds, why in weighed if holds is None]
-    is_settled = whole and all(record.stance == Stance.DOUBTED and record.day < whole[0].day for record, _ in doubts)
+    is_settled = whole and all(
+        (record.stance == Stance.DOUBTED or record.doubt) and record.day < whole[0].day for record, _ in doubts
+    )
     if doubts and not is_settled:
         record, why = doubts[0]
         reason, leaning = f"{record_in_words(record, rule)}, but it {why}", of_doubts(rule, doubts, case, wanted=wanted)
@@ -53,6 +59,9 @@ def judge_presence(rule: Has, case: Case, *, wanted: bool) -> Answer:
     if broader := broader_records(rule, case, wanted=wanted):
         reason = f"{record_in_words(broader[0], rule)}, but not whether it is {rule.concept.name}"
         return Answer(None, reason, cite(broader))
+    if not wanted and (unknown := _could_be_it(rule, case)):
+        reason = f"no record shows {name_of(rule)}, but the meaning of one is not known, and it could be that"
+        return Answer(None, reason, cite(unknown))
     return _silence(rule, weighed, denials, case, wanted=wanted)
 
 
@@ -86,6 +95,8 @@ def _weighed(rule: Has, record: Record, case: Case, *, wanted: bool) -> Timing:
     objections += [qualified(qualifier, rule, record, case) for qualifier in rule.qualifiers]
     if record.stance == Stance.DOUBTED and not rule.suspected:
         objections.insert(0, (None, "is not confirmed"))
+    if record.doubt and not (rule.suspected and record.doubt == IS_SUSPECTED):
+        objections.insert(0, (None, record.doubt))
     if any(kind.is_a(concept) for kind in rule.excepting):
         objections.append((None, "may be among the exceptions"))
     if "symptom" in concept.tags and "broad" in rule.concept.tags and "symptom" not in rule.concept.name:
@@ -113,6 +124,12 @@ def _against(
         if rivals and not case.records.ended_after(rivals[0]):
             return Answer(False, record_in_words(rivals[0], rule), cite(rivals))
     return None
+
+
+def _could_be_it(rule: Has, case: Case) -> list[Record]:
+    """Records whose meaning is not known, and that would count if they were of the concept."""
+    records = case.records.unresolved(rule.concept, allergy=rule.allergy)
+    return [r for r in records if r.stance != Stance.DENIED and timing(rule, r, case)[0] is not False]
 
 
 def _is_recent(record: Record, case: Case) -> bool:

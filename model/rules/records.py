@@ -3,19 +3,26 @@
 import re
 from collections import defaultdict
 from collections.abc import Set
-from dataclasses import dataclass
-from datetime import date
-from enum import StrEnum
+from dataclasses import replace
 
-from model.chart import Kind, Note, Quantity, Setting, Status
+from model.chart import Kind, Note, Part
 from model.dates import Duration, When, years_between
 from model.notes.finding import Assertion, Course, Denial, Finding
 from model.reading import CodedFact, Reading
+from model.rules.answers_in_words import shown_by
+from model.rules.coded import of_fact
+from model.rules.implied import implications, implied
 from model.rules.introduction import introduction_of
+from model.rules.record import Record, Stance
 from model.screening import Claim, Evidence, Says
-from model.terminology.concept import Concept, Route
+from model.terminology.concept import Concept
+from model.terminology.diagnoses import MAY_BE_BENIGN
+from model.terminology.displays import may_be_benign
 from model.terminology.measurements import measurement
+from model.terminology.possible import is_impossible
 from model.terminology.vocabulary import Vocabulary
+
+__all__ = ["Record", "Records", "Stance"]
 
 _CLAUSE_END = re.compile(r"[,;:]|\b(?:and|but|with|or)\b")
 _PHRASE_END = re.compile(r"\b(?:from|due|for|in|after|because|secondary|on|to|by|causing|complicating)\b")
@@ -23,21 +30,11 @@ _PHRASE_END = re.compile(r"\b(?:from|due|for|in|after|because|secondary|on|to|by
 _IN_COURSES = frozenset({"drug:anticancer therapy", "drug:vaccine"})
 _OF_MOTHERS = frozenset({"diagnosis:pregnancy", "diagnosis:breastfeeding"})  # in a child's notes
 _YOUNGEST_MOTHER = 8
-_ANSWERS = {
-    "negative": re.compile(r"\b(negative|not detected|non-?reactive|absent|undetectable|wild.?type|never)\b"),
-    "former": re.compile(r"\b(former|ex)\b"),
-    "positive": re.compile(r"\b(positive|detected|reactive|present|current|smokes|(heavy|light) tobacco smoker)\b"),
-}
-
-
-class Stance(StrEnum):
-    AFFIRMED = "affirmed"
-    DOUBTED = "doubted"
-    DENIED = "denied"
-    PLANNED = "planned"
-
-
-_OF_STATUS = {Status.DOUBTED: Stance.DOUBTED, Status.REFUTED: Stance.DENIED, Status.PLANNED: Stance.PLANNED}
+_ADULT = 18
+_GIVEN_IN_SESSIONS = frozenset(
+    f"procedure:{name}" for name in ("counseling", "dialysis", "mental health treatment", "rehabilitation")
+)
+_OFTEN = re.compile(r"\b(?:(?:bi)?weekly|(?:a|per|every|each|other) week|MWF|TTS|attends|ongoing)\b", re.I)
 _OF_ASSERTION = {
     Assertion.AFFIRMED: Stance.AFFIRMED,
     Assertion.NEGATED: Stance.DENIED,
@@ -46,55 +43,26 @@ _OF_ASSERTION = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
-    concept: Concept
-    stance: Stance
-    evidence: Evidence
-    words: str  # the record's own words around the concept
-    written: When | None  # it happened no later than this
-    began: When | None = None
-    last: When | None = None  # the last time at which it is known to have been so
-    active: bool = False  # its status says so
-    over: bool = False
-    historical: bool = False  # a note tells of it as history, which may or may not be over
-    until: When | None = None  # an end that has not come yet
-    brief: bool = False  # a drug given once, or during a stay
-    narrated: bool = False  # a treatment that a note says was given, and not that it goes on
-    denial: Denial = Denial.EVER  # how much it denies, if it does
-    nearest_words: str = ""  # of `words`, those that can only describe this concept
-    route: Route = Route.UNSTATED
-    quantity: Quantity | None = None
-    answer: str = ""
-    inputs: tuple[Evidence, ...] = ()  # of a calculated value
-
-    @property
-    def citations(self) -> tuple[Evidence, ...]:
-        return self.inputs or (self.evidence,)
-
-    @property
-    def from_note(self) -> bool:
-        return bool(self.evidence.quote)
-
-    @property
-    def day(self) -> date:
-        """For putting records in order."""
-        when = self.last or self.written
-        return when.latest if when else date.min
-
-
 class Records:
     """Most of a chart is never asked about, so a concept's records are made when it first is."""
 
     def __init__(self, reading: Reading, vocabulary: Vocabulary) -> None:
         self._as_of = reading.as_of
         self._sources: dict[tuple[Concept, bool], list[CodedFact | tuple[Note, Finding]]] = defaultdict(list)
+        self._born = born = reading.chart.patient.born
+        self._vocabulary = vocabulary
+        self._unresolved: dict[Kind, list[CodedFact]] = defaultdict(list)
         for coded in (coded for visit in reading.visits for coded in visit):
+            if coded.meaning.unresolved and not coded.fact.not_a_drug and coded.fact.kind != Kind.OBSERVATION:
+                self._unresolved[coded.fact.kind].append(coded)
+            if coded.meaning.name.lower().startswith("maternal ") and self._is_under(
+                _YOUNGEST_MOTHER, coded.fact.dated
+            ):
+                continue
             for concept in coded.meaning.concepts:
                 self._sources[concept, coded.fact.kind == Kind.ALLERGY].append(coded)
             for concept in coded.meaning.allergens:
                 self._sources[concept, True].append(coded)
-        self._born = born = reading.chart.patient.born
         for read in reading.notes:
             written = read.note.when
             is_child = born and written and years_between(born.earliest, written.latest) < _YOUNGEST_MOTHER
@@ -105,34 +73,53 @@ class Records:
                 if finding.context.assertion in _OF_ASSERTION and not is_future and not is_mothers:
                     self._sources[finding.concept, finding.kind == Kind.ALLERGY].append((read.note, finding))
         self._made: dict[tuple[Concept, bool], list[Record]] = {}
+        self._errors: dict[Concept, list[Record]] = {}
+        self._gaps = {gap.part for gap in reading.chart.gaps if not gap.resource}
+        for source, _ in list(self._sources):
+            for concept, is_sure in implications(source, vocabulary):
+                self._made[concept, False] = [*self.of(concept), *implied(self.of(source), concept, is_sure=is_sure)]
         for test, _ in list(self._sources):
             if (
                 test.kind == Kind.OBSERVATION
                 and (known := measurement(test))
                 and (shown := vocabulary.get(known.shows))
             ):
-                self._made[shown, False] = [*self.of(shown), *_shown_by(self.of(test), shown)]
+                results = shown_by(self.of(test), shown, may_lack_latest=self.is_cut_short(Part.OBSERVATIONS))
+                self._made[shown, False] = [*self.of(shown), *results]
         self._below: dict[tuple[str, bool], list[Concept]] = defaultdict(list)
         for concept, allergy in dict.fromkeys([*self._sources, *(key for key, made in self._made.items() if made)]):
             for ancestor in concept.ancestors:
                 self._below[ancestor, allergy].append(concept)
         self._named = {concept.id for concepts in self._below.values() for concept in concepts}
         self._covered = {id for id, _ in self._below}
-        self._vocabulary = vocabulary
         self._under: dict[tuple[str, bool], list[Record]] = {}
         self.family = reading.family
         self.introduction = introduction_of(reading)
 
     def of(self, concept: Concept, *, allergy: bool = False) -> list[Record]:
-        """Of exactly this concept."""
+        """Of exactly this concept. A result that nobody could have is left out."""
         if (concept, allergy) not in self._made:
-            self._made[concept, allergy] = [
-                _of_fact(concept, source, self._as_of)
-                if isinstance(source, CodedFact)
-                else _of_finding(*source, self._born)
-                for source in self._sources.get((concept, allergy), ())
-            ]
+            made = self._made[concept, allergy] = []
+            for source in self._sources.get((concept, allergy), ()):
+                record = (
+                    of_fact(concept, source, self._as_of) if isinstance(source, CodedFact) else self._of_note(*source)
+                )
+                (self._errors.setdefault(concept, []) if self._is_error(record) else made).append(record)
         return self._made[concept, allergy]
+
+    def errors(self, concept: Concept) -> list[Record]:
+        """The results that `of` leaves out, newest first."""
+        self.of(concept)
+        return sorted(self._errors.get(concept, ()), key=lambda record: record.day, reverse=True)
+
+    def unresolved(self, concept: Concept, *, allergy: bool = False) -> list[Record]:
+        """The records whose meaning is not known, each as if it were of this concept."""
+        facts = self._unresolved.get(Kind.ALLERGY if allergy else concept.kind, ())
+        return [of_fact(concept, coded, self._as_of) for coded in reversed(facts)]
+
+    def is_cut_short(self, part: Part) -> bool:
+        """Whether records of this part may be missing, and not just one that is known to be unreadable."""
+        return part in self._gaps or Part.ANY in self._gaps
 
     def under(self, id: str, *, allergy: bool = False) -> list[Record]:
         """Of a concept and all its kinds, newest first."""
@@ -155,37 +142,26 @@ class Records:
 
     def is_silent(self, *, under: Set[str], of: Set[str]) -> bool:
         """Whether there is no record under any of the first concepts, and none of exactly one of the second."""
+        kinds = tuple(Kind.DRUG if kind == Kind.ALLERGY else kind for kind in self._unresolved)
+        if kinds and any(id.startswith(kinds) for id in under):
+            return False
         return self._covered.isdisjoint(under) and self._named.isdisjoint(of)
 
+    def _of_note(self, note: Note, finding: Finding) -> Record:
+        record, name = _of_finding(note, finding, self._born), finding.span.of(note.text)
+        is_unsure = may_be_benign(record.words, record.concept, self._vocabulary.named(name)) and may_be_benign(
+            name, record.concept, ()
+        )
+        return replace(record, doubt=MAY_BE_BENIGN) if is_unsure else record
 
-def _of_fact(concept: Concept, coded: CodedFact, as_of: date) -> Record:
-    fact, meaning = coded.fact, coded.meaning
-    to_come = fact.ended if fact.ended and fact.ended.earliest > as_of else None
-    ended = None if to_come else fact.ended
-    is_moment = "event" in concept.tags or fact.kind == Kind.OBSERVATION
-    dated = None if meaning.past else fact.dated
-    is_lasting = fact.kind == Kind.DIAGNOSIS and concept.lasts_days is None and not is_moment
-    seen = max(filter(None, (fact.when, fact.recorded)), default=None) if is_lasting and dated else dated
-    return Record(
-        concept,
-        _OF_STATUS.get(fact.status, Stance.AFFIRMED),
-        Evidence(fact.resource, fact.dated, meaning.name),
-        meaning.name,
-        fact.recorded or fact.when,
-        began=None if meaning.past else fact.when,
-        last=dated if is_moment else ended or seen,
-        active=fact.status == Status.ACTIVE or bool(to_come),
-        over=meaning.past
-        or "past" in concept.tags
-        or bool(ended)
-        or (fact.status in (Status.ENDED, Status.REMISSION) and not to_come),
-        until=to_come,
-        brief=fact.kind == Kind.DRUG and (fact.single_dose or fact.setting in (Setting.INPATIENT, Setting.EMERGENCY)),
-        nearest_words=meaning.name,
-        route=meaning.route,
-        quantity=fact.quantity,
-        answer=next((name for name, said in _ANSWERS.items() if said.search(fact.answer.lower())), fact.answer.lower()),
-    )
+    def _is_error(self, record: Record) -> bool:
+        if not record.quantity:
+            return False
+        is_adult = bool(self._born) and not self._is_under(_ADULT, record.last or record.written)
+        return is_impossible(record.concept, record.quantity, is_adult=is_adult, unit_implied=record.from_note)
+
+    def _is_under(self, age: int, when: When | None) -> bool:
+        return self._born is not None and years_between(self._born.latest, when.earliest if when else self._as_of) < age
 
 
 def _of_finding(note: Note, finding: Finding, born: When | None) -> Record:
@@ -198,6 +174,11 @@ def _of_finding(note: Note, finding: Finding, born: When | None) -> Record:
     narrated |= finding.kind == Kind.PROCEDURE and finding.course == Course.GIVEN and not is_taken
     historical = context.historical and not is_taken
     is_now = not (historical or narrated or context.ended or "event" in concept.tags or concept.kind == Kind.PROCEDURE)
+    if not _GIVEN_IN_SESSIONS.isdisjoint(concept.ancestors) and (
+        is_taken or _OFTEN.search(finding.sentence.of(note.text))
+    ):
+        is_now = not (historical or narrated or context.ended)
+    is_now = is_now and "past" not in concept.tags
     is_recurring = (
         context.onset and context.age and (concept.lasts_days or "event" in concept.tags)
     )  # "since childhood"
@@ -252,23 +233,3 @@ def _by_then(when: When | None, written: When | None) -> When | None:
     if when and written and when.earliest <= written.latest < when.latest:
         return When(when.earliest, written.latest)
     return when
-
-
-def _shown_by(tests: list[Record], diagnosis: Concept) -> list[Record]:
-    """A positive test is a record of what it shows, and a negative one denies it."""
-    stances = {"positive": Stance.AFFIRMED, "former": Stance.AFFIRMED, "negative": Stance.DENIED}
-    tests = [test for test in tests if test.stance == Stance.AFFIRMED and test.answer in stances]
-    latest = max((test.day for test in tests), default=None)
-    return [
-        Record(
-            diagnosis,
-            stances[t.answer],
-            t.evidence,
-            "",
-            t.written,
-            last=t.last,
-            over=t.answer == "former" or t.day != latest,
-            denial=Denial.NOW,
-        )
-        for t in tests
-    ]

@@ -44,9 +44,9 @@ def timing(rule: Has, record: Record, case: Case) -> Timing:
     if rule.allergy:
         return (False, "is no longer active") if record.over and rule.tense != Tense.EVER else (True, "")
     if record.stance == Stance.PLANNED:
-        if record.written and case.calendar.expired(record.written.latest, case.policy.note_days):
-            return False, "was planned long ago"
-        return {Tense.PLANNED: True, Tense.PLAIN: None}.get(rule.tense, False), IS_PLANNED
+        return _planned(rule, record, case)
+    if rule.tense == Tense.PLANNED and record.concept.kind == Kind.PROCEDURE:
+        return _not_a_plan(record, case)
     if rule.window:
         return (_within if rule.window.relation == "within" else _begun)(rule.window, record, case)
     if rule.tense == Tense.EVER:
@@ -56,8 +56,11 @@ def timing(rule: Has, record: Record, case: Case) -> Timing:
     holds, why = is_current(record, case, as_operation=rule.concept.id in _OPERATIONS)
     if holds and _is_old_habit(rule, record, case):
         return None, "is too long ago to show a present habit"
-    if rule.tense == Tense.PLANNED and holds and "procedure:surgery" in record.concept.ancestors:
-        return None, "may already be done"
+    if record.lull and record.concept.kind == Kind.DIAGNOSIS and rule.tense == Tense.PLAIN:
+        is_given_up = (
+            holds is False and BEHAVIOR in record.concept.ancestors and ADDICTION not in record.concept.ancestors
+        )
+        return False if is_given_up else None, record.lull
     # A bare "stroke", "cancer" or "chemotherapy" is as often meant of the past as of the present.
     may_mean_past = "event" in record.concept.tags or not OFTEN_PAST.isdisjoint(record.concept.ancestors)
     if rule.tense == Tense.PLAIN and record.historical and not record.over and record.concept.lasts_days is None:
@@ -67,6 +70,32 @@ def timing(rule: Has, record: Record, case: Case) -> Timing:
     if rule.tense == Tense.PLAIN and holds is False and may_mean_past and not is_of_now:
         return None, f"{why}, and the criterion does not say whether the past counts"
     return holds, why
+
+
+def _planned(rule: Has, record: Record, case: Case) -> Timing:
+    when = record.due or record.written
+    if when and case.calendar.expired(when.latest, case.policy.note_days):
+        return False, "was planned long ago"
+    if record.due and case.calendar.expired(record.due.latest, 0):
+        return None, "was due before now, and may have been done"
+    if rule.tense != Tense.PLANNED:
+        return None if rule.tense == Tense.PLAIN else False, IS_PLANNED
+    if record.due and rule.window and not case.calendar.reached(rule.window.length.before(record.due.earliest)):
+        return None, f"is not due within {rule.window.length}"
+    return True, IS_PLANNED
+
+
+def _not_a_plan(record: Record, case: Case) -> Timing:
+    """A procedure that was done shows no plan for another. One that a note merely names may be either."""
+    is_done = (
+        record.historical
+        or record.narrated
+        or record.over
+        or (not record.from_note and "lasting" in record.concept.tags)
+    )
+    if is_done or is_current(record, case, as_operation=True)[0] is False:
+        return False, "is not a plan"
+    return None, "may already be done"
 
 
 def _shows_for_life(record: Record, rule: Has, case: Case) -> bool:
@@ -81,6 +110,11 @@ def _is_old_habit(rule: Has, record: Record, case: Case) -> bool:
 
 def is_current(record: Record, case: Case, *, as_operation: bool = False) -> Timing:
     """A mastectomy lasts for life, but the operation is soon over."""
+    holds, why = _goes_on(record, case, as_operation=as_operation)
+    return (None, record.lull) if holds and record.lull else (holds, why)
+
+
+def _goes_on(record: Record, case: Case, *, as_operation: bool) -> Timing:
     concept = record.concept
     if concept.kind == Kind.PROCEDURE and "lasting" in concept.tags and not as_operation:
         return True, ""
@@ -88,6 +122,13 @@ def is_current(record: Record, case: Case, *, as_operation: bool = False) -> Tim
         return False, "has ended"
     if concept.kind == Kind.DRUG:
         return _in_use(record, case)
+    if concept.kind == Kind.PROCEDURE and record.goes_on:
+        if record.over:
+            return False, "has ended"
+        is_old = record.written and case.calendar.expired(
+            record.day, case.policy.order_days if record.active else case.policy.procedure_days
+        )
+        return (None, "may have gone on since") if is_old else (True, "")
     lasts = case.policy.procedure_days if concept.kind == Kind.PROCEDURE else case.policy.lasts(concept)
     if lasts is None:
         return (None, IS_HISTORY) if record.historical and CANCER in concept.ancestors else (True, "")
@@ -98,6 +139,8 @@ def is_current(record: Record, case: Case, *, as_operation: bool = False) -> Tim
         return None, "has no date"
     if case.calendar.expired(when.latest, lasts):
         return False, "is too long ago to be current"
+    if concept.kind == Kind.PROCEDURE and not record.last and not record.from_note:
+        return None, IS_UNDATED
     return (None, "is not said to be going on") if record.narrated and not record.last else (True, "")
 
 
@@ -116,6 +159,9 @@ def _in_use(record: Record, case: Case) -> Timing:
         return None, "is not said to be going on"
     if not record.last:
         return (False, IS_HISTORY) if record.historical else (None, "has no date")
+    if record.runs_out and case.calendar.expired(record.runs_out.latest, 0):
+        may_be_renewed = record.active or not case.calendar.expired(record.runs_out.latest, case.policy.procedure_days)
+        return None if may_be_renewed else False, "has run out"
     days = case.policy.order_days if record.active else case.policy.note_days
     if not case.calendar.expired(record.last.latest, case.policy.lasts(record.concept) or days):
         return True, ""
@@ -131,8 +177,9 @@ def _within(window: Window, record: Record, case: Case) -> Timing:
     is_long = (
         concept.kind == Kind.DIAGNOSIS and "event" not in concept.tags and (concept.lasts_days or 0) > _LONG_EPISODE
     )
-    goes_on = is_current(record, case)[0] if is_drug or is_lasting or is_long else False
-    if goes_on and is_drug:
+    is_relied_on = record.goes_on and concept.kind == Kind.PROCEDURE and "lasting" not in concept.tags
+    goes_on = is_current(record, case)[0] if is_drug or is_lasting or is_long or is_relied_on else False
+    if goes_on and (is_drug or is_relied_on):
         return True, ""
     outside = f"is not within the last {window.length}"
     if (is_lasting or is_long) and goes_on is not False:
@@ -140,12 +187,15 @@ def _within(window: Window, record: Record, case: Case) -> Timing:
         is_seen = record.last and not case.calendar.expired(record.last.earliest, window.length.days)
         return (True, "") if is_seen else (None, "may have gone on since")
     if record.last:
-        last = record.until if is_drug and record.until else record.last  # a washout starts when the order ends
+        last = (
+            record.until if is_drug and record.until and not record.lull else record.last
+        )  # a washout starts when the order ends
         inside = case.calendar.within(last, window.length)
-        if inside is False and goes_on is None:
+        may_have_lasted = record.runs_out and case.calendar.within(record.runs_out, window.length)
+        if inside is False and (goes_on is None or may_have_lasted):
             return None, "may have gone on since"
         return inside, outside if inside is False else "is dated too vaguely"
-    if record.written and case.calendar.within(record.written, window.length) is False:
+    if (known := record.no_later_than or record.written) and case.calendar.within(known, window.length) is False:
         return False, outside
     return None, IS_UNDATED
 

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import date
 
-from model.chart import Kind, Quantity
+from model.chart import Kind, Part, Quantity
 from model.criteria.tree import LLN, ULN, Bound, Limits, Measured, Tested, Window
 from model.criteria.words import limits_in_words
 from model.rules.answer import Answer, cited
 from model.rules.case import Case
-from model.rules.derived import derived
+from model.rules.derived import derived, errors_behind, on_dialysis
 from model.rules.logic import agreed, all_hold, any_holds
 from model.rules.records import Record, Stance
 from model.rules.wording import quantity_in_words, when_in_words
@@ -37,12 +38,37 @@ _DENIES = {
 
 
 def judge_measured(rule: Measured, case: Case, *, wanted: bool) -> Answer:
-    answer = _measured(rule, case)
+    answer = _with_errors(_measured(rule, case), rule, case)
+    if not (rule.ever and answer.holds):
+        answer = _if_latest(answer, case, wanted=wanted)
     if rule.ever and answer.holds is False and (wanted or case.unread(Kind.OBSERVATION)):
         return answer.doubted("an earlier value may not be in the chart")
     if answer.holds == (not wanted) and not all(_is_possible(b, rule.concept) for each in rule.limits for b in each):
         return answer.doubted("no result could reach that limit, so its number or unit may be a slip")
     return answer
+
+
+def _if_latest(answer: Answer, case: Case, *, wanted: bool) -> Answer:
+    """The latest value that was read rules a patient out only if no newer one can have been left unread."""
+    if answer.holds != (not wanted) or answer.is_demographic:
+        return answer
+    from_notes = any(evidence.quote for evidence in answer.evidence)
+    if case.records.is_cut_short(Part.OBSERVATIONS) or (from_notes and case.records.is_cut_short(Part.NOTES)):
+        return answer.doubted("part of the chart could not be read, and may hold a newer result")
+    return answer
+
+
+def _with_errors(answer: Answer, rule: Measured, case: Case) -> Answer:
+    """An impossible value decides nothing, and is shown if it would have."""
+    used = max((evidence.when.latest for evidence in answer.evidence if evidence.when), default=date.min)
+    errors = [record for record in errors_behind(rule.concept, case) if record.day >= used]
+    if not errors or not (quantity := errors[0].quantity):
+        return answer
+    when = f" {when_in_words(errors[0].last)}" if errors[0].last else ""
+    name = f"calculated {errors[0].concept.name}" if errors[0].inputs else errors[0].concept.name
+    told = f"{name} {quantity_in_words(quantity)}{when} is a likely error"
+    reason = f"{answer.reason}; {told}" if answer.evidence else told
+    return replace(answer, reason=reason, evidence=cited([*answer.evidence, *errors[0].citations]))
 
 
 def _is_possible(bound: Bound, concept: Concept) -> bool:
@@ -63,9 +89,11 @@ def _measured(rule: Measured, case: Case) -> Answer:
     def holds(record: Record) -> bool | None:
         return _within(record, rule.limits)
 
+    if not (records and _is_fresh(records[0], rule.window, case)):
+        records = [*on_dialysis(rule.concept, case), *records]
     if not records and (hint := _by_words(rule, case)):
         return hint
-    if rule.ever and not rule.window and (ever := [record for record in records if holds(record)]):
+    if rule.ever and not rule.window and (ever := [r for r in records if holds(r) and not r.doubt]):
         return Answer(True, f"{_told(ever[0], rule)} is {_asked(rule)}", ever[0].citations)
     return _by_latest(rule, records, holds, _asked(rule), case)
 
@@ -93,7 +121,7 @@ def _asked(rule: Measured) -> str:
     return f"within {words}" if words[0].isdigit() and " to " in words else words
 
 
-def judge_tested(rule: Tested, case: Case) -> Answer:
+def judge_tested(rule: Tested, case: Case, *, wanted: bool) -> Answer:
     def holds(record: Record) -> bool | None:
         if record.answer in _DENIES:
             if rule.answer in _IMPLIES.get(record.answer, {record.answer}):
@@ -106,7 +134,7 @@ def judge_tested(rule: Tested, case: Case) -> Answer:
     shown = case.vocabulary.get(known.shows) if known else None
     if not records and shown and shown.sex and sex and shown.sex != sex:
         return Answer(rule.answer == "negative", f"the patient is {sex}", case.patient_evidence(sex))
-    return _by_latest(rule, records, holds, rule.answer, case)
+    return _if_latest(_by_latest(rule, records, holds, rule.answer, case), case, wanted=wanted)
 
 
 def _results(concept: Concept, case: Case) -> list[Record]:
@@ -126,10 +154,13 @@ def _by_latest(
         )
         return Answer(None, f"{_told(latest, rule)} {why}", latest.citations, leaning=holds(latest))
     same_day = [record for record in records if (record.day, bool(record.last)) == (latest.day, bool(latest.last))]
+    same_day = [record for record in same_day if not record.doubt] or same_day
     readable = [record for record in same_day if holds(record) is not None] or same_day
     evidence = cited(evidence for record in readable for evidence in record.citations)
     verdict = agreed(map(holds, readable))
     told = _told(readable[0], rule)
+    if verdict is not None and readable[0].doubt:
+        return Answer(None, f"{told} {readable[0].doubt}", evidence, leaning=verdict)
     if verdict is not None and all(record.stance == Stance.DOUBTED for record in readable):
         return Answer(None, f"{told} is preliminary", evidence, leaning=verdict)
     if verdict is not None and not readable[0].quantity:

@@ -66,7 +66,7 @@ def cite(records: Sequence[Record]) -> tuple[Evidence, ...]:
     """One record of each concept before any second one, and those of flagged notes last."""
     firsts = {record.concept: record for record in reversed(records) if not record.evidence.flag}
     ordered = sorted(records, key=lambda record: (bool(record.evidence.flag), firsts.get(record.concept) is not record))
-    return cited(record.evidence for record in ordered)
+    return cited(evidence for record in ordered for evidence in (record.evidence, *record.overridden_by[:1]))
 
 
 def as_sentence(reason: str) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Literal
 
 from model.chart import Kind, Sex
 
@@ -52,4 +53,9 @@ class Meaning:
     route: Route = Route.UNSTATED
     allergens: tuple[Concept, ...] = ()  # of an allergy that is recorded as a diagnosis: "Allergy status to penicillin"
     of_relative: tuple[Concept, ...] = ()  # what a diagnosis says that a relative has: "Stroke - father"
+    doubt: str = ""  # why its words or codes leave it unsure, as a clause: "does not say that it is malignant"
+    remission: Literal["", "partial", "full"] = ""
+    is_state: bool = False  # a code for a drug or procedure that gives no date for it: "Presence of a stent"
+    goes_on: bool = False  # such a code says that it continues: "Dependence on dialysis"
+    awaited: bool = False  # such a code says that it is still to come: "Awaiting liver transplant"
     unresolved: bool = False  # nothing tells what it is, so it could be anything of its kind: a bare, unknown code

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from typing import Literal
 
 from model.chart import Kind
 from model.terminology.codes import most_specific
@@ -13,6 +14,11 @@ from model.terminology.mentions import find_mentions
 from model.terminology.relatives import relation_in
 
 _LOINC_NAME = re.compile(r"(?P<analyte>.+?) (?:\[[^]]*\] )?(?:in|of) (?P<specimen>.+?)(?: by .*| --.*)?", re.I)
+_FOR_LINES = frozenset({"drug:heparin", "drug:alteplase"})
+_CLAUSE_BREAK = re.compile(r"[;,] | with | - ", re.I)
+_LIKE = re.compile(r"[- ]like\b", re.I)
+_WEAK_HEPARIN = re.compile(r"(?<![\d,.])(?:1|2|10|100) ?(?:units?|unt|u) ?(?:/|per) ?ml", re.I)
+_AN_INFUSION = re.compile(r"infusion|drip|premix|dextrose|glucose|d5w|nacl|sodium chloride|\d,?000|2,?500", re.I)
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]")
 
 
@@ -26,14 +32,54 @@ def is_past(display: str) -> bool:
     return bool(_any_of("past").search(display))
 
 
+def says(word_list_name: str, *displays: str) -> bool:
+    return any(map(_any_of(word_list_name).search, displays))
+
+
+def remission(displays: Sequence[str]) -> Literal["", "partial", "full"]:
+    if not says("remission", *displays) or says("no remission", *displays):
+        return ""
+    return "partial" if says("partial remission", *displays) else "full"
+
+
+def is_suspected(display: str) -> bool:
+    return says("suspected", _any_of("diagnosis all the same").sub("same", display))
+
+
+def own_part(display: str, lexicon: Lexicon) -> str:
+    """Less a last clause that is about something else: "Cirrhosis, screening for varices" is cirrhosis."""
+    for found in _CLAUSE_BREAK.finditer(display):
+        head, tail = display[: found.start()], display[found.end() :]
+        if is_about_something_else(tail) or is_suspected(tail):
+            cues = [tail[: mention.start] for mention in find_mentions(tail, lexicon)[-1:]]
+            is_apart = any(is_about_something_else(cue) or is_suspected(cue) for cue in cues)
+            if is_apart and diagnoses(head, lexicon):
+                return head
+    return display
+
+
+def is_flush(display: str, route: str, drug: Concept) -> bool:
+    """Whether it only keeps a line open."""
+    if "drug:heparin" in drug.ancestors and _WEAK_HEPARIN.search(display) and not _AN_INFUSION.search(display):
+        return True
+    return not _FOR_LINES.isdisjoint(drug.ancestors) and says("flush", display, route)
+
+
+def may_be_benign(words: str, concept: Concept, listed: Concepts) -> bool:
+    """ "Tumor of the colon" is read as colon cancer for want of a nearer name. `listed` are named just so."""
+    is_growth = "diagnosis:cancer" in concept.ancestors and says("growth", words) and not says("malignant", words)
+    return is_growth and concept not in listed and not says("growth", concept.name)
+
+
 def offers_choices(display: str) -> bool:
     """As in "stage 1 through stage 4". In ICD's titles "and" means "and/or"."""
     return bool(_any_of("choice").search(display))
 
 
 def is_about_something_else(display: str) -> bool:
-    """A relative's disease, a screening or a suspicion."""
-    return bool(_any_of("not the patient's").search(display) or relation_in(display))
+    """A relative's disease, a screening, counselling, immunity or a worry."""
+    plain = _any_of("suspected").sub("maybe", _any_of("diagnosis all the same").sub("same", display))
+    return bool(says("not the patient's", plain) or relation_in(display))
 
 
 def diagnoses_of_relative(display: str, lexicon: Lexicon) -> Concepts:
@@ -46,13 +92,20 @@ def diagnoses(display: str, lexicon: Lexicon) -> Concepts:
     if is_about_something_else(display):
         return ()
     text = _any_of("absent").split(display, maxsplit=1)[0]
-    mentions = find_mentions(text, lexicon)
+    mentions = [mention for mention in find_mentions(text, lexicon) if not _LIKE.match(text, mention.end)]
     found = _of_kind(mentions, Kind.DIAGNOSIS) or _whole(text, Kind.DIAGNOSIS, lexicon)
     if _any_of("drug status").search(text):
         return _of_kind(mentions, Kind.DRUG) or found
-    if is_past(text) or _any_of("procedure status").search(text):
-        return found + _of_kind(mentions, Kind.PROCEDURE)
-    return found
+    return found + procedures_in_diagnosis(display, lexicon)
+
+
+def procedures_in_diagnosis(display: str, lexicon: Lexicon) -> Concepts:
+    """Those that a diagnosis tells of: "s/p CABG", and the transplant in "Rejection of kidney transplant"."""
+    text = _any_of("absent").split(display, maxsplit=1)[0]
+    is_told = is_past(text) or any(says(name, text) for name in ("procedure status", "goes on", "awaited"))
+    if is_about_something_else(display) or not (is_told or says("trouble with a procedure", text)):
+        return ()
+    return tuple(c for c in _of_kind(find_mentions(text, lexicon), Kind.PROCEDURE) if is_told or "lasting" in c.tags)
 
 
 def drugs(display: str, lexicon: Lexicon) -> Concepts:
@@ -71,6 +124,8 @@ def procedures(display: str, lexicon: Lexicon) -> Concepts:
     """A "Referral for colonoscopy" is a referral, and no colonoscopy."""
     text = _any_of("absent").split(display, maxsplit=1)[0]
     mentions = find_mentions(text, lexicon)
+    if relation_in(display) and is_past(display):
+        return ()
     if talk := _any_of("only talk").search(text):
         return _of_kind((m for m in mentions if m.start < talk.end() and talk.start() < m.end), Kind.PROCEDURE)
     therapies = (c for c in _of_kind(mentions, Kind.DRUG) if "drug:anticancer therapy" in c.ancestors)
@@ -119,7 +174,13 @@ def _less_salts(mentions: Iterable[Mention], text: str) -> Iterator[Mention]:
 
 @cache
 def _any_of(name: str) -> re.Pattern[str]:
-    """A word list as a pattern. A phrase that starts with ^ counts only at the start of the text."""
+    """A word list as a pattern. A phrase with ^ counts only at the start of the text, and one with $ at its end."""
     phrases = sorted(word_list(name), key=len, reverse=True)
-    choices = "|".join(("^" if p.startswith("^") else "") + re.escape(p.removeprefix("^")) for p in phrases)
-    return re.compile(rf"(?<![a-z])(?:{choices})(?![a-z])", re.I)
+    return re.compile("|".join(map(_pattern, phrases)), re.I)
+
+
+def _pattern(phrase: str) -> str:
+    words = phrase.strip("^$")
+    before = "^" if phrase[0] == "^" else "(?<![a-z])" if words[0].isalpha() else ""
+    after = r"\W*$" if phrase[-1] == "$" else "(?![a-z])" if words[-1].isalpha() else ""
+    return before + re.escape(words) + after

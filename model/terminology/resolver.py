@@ -1,19 +1,44 @@
 """What a coded record means. Its code decides; its display may narrow that, and stands in for an unknown code."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from model.chart import Coding, Kind
 from model.terminology import displays, icd
 from model.terminology.codes import CodeIndex, System, bare, code_system, essential, most_specific
-from model.terminology.concept import Meaning, Route
+from model.terminology.concept import Concept, Meaning
 from model.terminology.datafiles import read_rows, values
+from model.terminology.diagnoses import with_wording
 from model.terminology.lexicon import Concepts, Lexicon
 from model.terminology.site import SiteCode, site_key
+from model.terminology.specimens import placed
 from model.terminology.spelling import Speller
 from model.terminology.tables import ROOTS, Entry
+from model.terminology.unresolved import says_nothing
 
 _VACCINE = "drug:vaccine"
+_NO_DISEASE = (
+    "Z0184",
+    "Z03",
+    "Z11",
+    "Z12",
+    "Z13",
+    "Z20",
+    "Z23",
+    "Z28",
+    "Z29",
+    "Z31",
+    "Z70",
+    "Z71",
+    "Z80",
+    "Z81",
+    "Z82",
+    "Z83",
+    "Z84",
+)
+_LIKE_ICD10 = re.compile(r"[A-TV-Z]\d\d\.\d\w{0,3}")
 _READERS = {
     Kind.DIAGNOSIS: displays.diagnoses,
     Kind.DRUG: displays.drugs,
@@ -30,32 +55,73 @@ class Resolver:
         self.codes = CodeIndex(entries.values())
         self._statuses = [(bare(c), row["concept"]) for row in read_rows("status_codes") for c in values(row["codes"])]
 
-    def resolve(self, record_kind: Kind, text: str, codings: Sequence[Coding], route: str) -> Meaning:
+    def resolve(self, record_kind: Kind, text: str, codings: Sequence[Coding], route: str, specimen: str) -> Meaning:
         kind = Kind.DRUG if record_kind is Kind.ALLERGY else record_kind
+        codings = [_with_system(kind, coding) for coding in codings]
         described = [self._description(kind, coding) for coding in codings]
         written = (text, *(coding.display for coding in codings), *described)
-        names = list(dict.fromkeys(displays.without_tag(name) for name in written if name.strip()))
-        names = names or [coding.code for coding in codings if not code_system(coding.system)]
-        name = names[0] if names else next((coding.code for coding in codings), "")
+        whole = list(dict.fromkeys(displays.without_tag(name) for name in written if name.strip()))
+        whole = whole or [coding.code for coding in codings if not code_system(coding.system)]
+        name = whole[0] if whole else next((coding.code for coding in codings), "")
+        names = [displays.own_part(each, self._lexicon) for each in whole] if kind is Kind.DIAGNOSIS else whole
 
         coded = essential(concept for coding in codings for concept in self._coded(kind, coding))
-        if kind is Kind.DIAGNOSIS and not any(described) and displays.is_about_something_else(name):
+        if kind is Kind.DIAGNOSIS and names and not any(described) and displays.is_about_something_else(names[0]):
             coded = ()
-        concepts = self._narrowed(kind, coded, names) if coded else self._uncoded(kind, names, described)
+        if coded:
+            concepts = self._narrowed(kind, coded, names)
+        else:
+            concepts = () if _is_no_disease(kind, codings) else self._uncoded(kind, names, described)
         parents = self._parents(kind, concepts, codings)
-        return Meaning(
+        meaning = Meaning(
             concepts=concepts,
             name=name,
             path=(*(parents or (ROOTS[kind], name, name)), name),
             placed=parents is not None,
-            past=kind is Kind.DIAGNOSIS and bool(concepts) and any(map(displays.is_past, (name, *described))),
-            route=displays.route(route, " ; ".join(names), concepts) if record_kind is Kind.DRUG else Route.UNSTATED,
-            allergens=self._allergens(names) if kind is Kind.DIAGNOSIS else (),
-            of_relative=self._of_relative(names) if kind is Kind.DIAGNOSIS and not concepts else (),
+            unresolved=not concepts and says_nothing(record_kind, whole, codings),
         )
+        match record_kind:
+            case Kind.DIAGNOSIS:
+                codes = [bare(code) for coding in codings for choices in _as_icd10(coding) for code in choices]
+                meaning = replace(
+                    meaning, allergens=self._allergens(names), of_relative=self._of_relative(whole, names)
+                )
+                return with_wording(meaning, names, described, coded=coded, icd10=codes, lexicon=self._lexicon)
+            case Kind.DRUG:
+                label = " ; ".join(names)
+                drugs = tuple(drug for drug in concepts if not displays.is_flush(label, route, drug))
+                way = displays.route(route, label, concepts)
+                return replace(meaning, concepts=(*drugs, *self._combinations(drugs)), route=way)
+            case Kind.PROCEDURE:
+                return replace(meaning, is_state=displays.is_past(name) or displays.says("procedure status", name))
+            case Kind.OBSERVATION if concepts:
+                tests, doubt = placed(
+                    concepts[0],
+                    names=names,
+                    codings=codings,
+                    specimen=specimen,
+                    is_coded=bool(coded),
+                    lexicon=self._lexicon,
+                )
+                return replace(meaning, concepts=tests, doubt=doubt)
+            case Kind.ALLERGY:
+                return replace(meaning, concepts=(*concepts, *self._combinations(concepts)))
+        return meaning
 
-    def _of_relative(self, names: Sequence[str]) -> Concepts:
-        return next(filter(None, (displays.diagnoses_of_relative(name, self._lexicon) for name in names)), ())
+    def _of_relative(self, names: Sequence[str], own_parts: Sequence[str]) -> Concepts:
+        others = (name if name == own else name.removeprefix(own) for name, own in zip(names, own_parts, strict=True))
+        return next(filter(None, (displays.diagnoses_of_relative(name, self._lexicon) for name in others)), ())
+
+    def _combinations(self, drugs: Concepts) -> Iterator[Concept]:
+        """The products that the ingredients of one record make."""
+        held = {id for drug in drugs for id in drug.ancestors}
+        for product in self._products if len(drugs) > 1 else ():
+            if product not in drugs and product.ancestors - {product.id} <= held:
+                yield product
+
+    @cached_property
+    def _products(self) -> list[Concept]:
+        return [entry.concept for entry in self._entries.values() if "combination" in entry.concept.tags]
 
     def _description(self, kind: Kind, coding: Coding) -> str:
         if imported := self._site.get(site_key(coding.system, coding.code)):
@@ -121,6 +187,12 @@ class Resolver:
         return Speller(self._entries.values())
 
 
+def _with_system(kind: Kind, coding: Coding) -> Coding:
+    """A diagnosis code that names no system is taken for ICD-10-CM only if it is written like one, with its dot."""
+    is_icd10 = kind is Kind.DIAGNOSIS and not coding.system and _LIKE_ICD10.fullmatch(coding.code)
+    return replace(coding, system=System.ICD10) if is_icd10 else coding
+
+
 def _system(kind: Kind, coding: Coding) -> System | None:
     system = code_system(coding.system)
     return System.PCS if (kind, system) == (Kind.PROCEDURE, System.ICD10) else system
@@ -131,3 +203,9 @@ def _as_icd10(coding: Coding) -> list[list[str]]:
     if system is System.ICD9:
         return icd.from_icd9(coding.code)
     return [[coding.code]] if system is System.ICD10 else []
+
+
+def _is_no_disease(kind: Kind, codings: Sequence[Coding]) -> bool:
+    """Whether its ICD code is for a screening, a contact or the like, whatever disease its words name."""
+    codes = [bare(choices[0]) for coding in codings if kind is Kind.DIAGNOSIS for choices in _as_icd10(coding)]
+    return bool(codes) and all(code.startswith(_NO_DISEASE) for code in codes)

@@ -56,7 +56,7 @@ class Vocabulary:
         return find_mentions(text, self._lexicon)
 
     def resolve(self, fact: Fact) -> Meaning:
-        return self._resolve(fact.kind, fact.text, fact.codings, fact.route)
+        return self._resolve(fact.kind, fact.text, fact.codings, fact.route, fact.specimen)
 
 
 def load_vocabulary(site: Path | None = None) -> Vocabulary:

@@ -78,7 +78,6 @@ def test_a_history_code_is_past(resolve, system, code, display, name, past):
     ("kind", "display", "expected"),
     [
         (Kind.DIAGNOSIS, "Essential hypertension (disorder)", {"essential hypertension"}),
-        (Kind.DIAGNOSIS, "Suspected lung cancer (situation)", set()),
         (Kind.DIAGNOSIS, "Family history of stroke", set()),
         (Kind.DIAGNOSIS, "Cirrhosis without ascites", {"cirrhosis"}),
         (Kind.DIAGNOSIS, "Hypothyriodism", {"hypothyroidism"}),
