@@ -87,12 +87,8 @@ def _planned(rule: Has, record: Record, case: Case) -> Timing:
 
 def _not_a_plan(record: Record, case: Case) -> Timing:
     """A procedure that was done shows no plan for another. One that a note merely names may be either."""
-    is_done = (
-        record.historical
-        or record.narrated
-        or record.over
-        or (not record.from_note and "lasting" in record.concept.tags)
-    )
+    is_coded_as_done = not record.from_note and ("lasting" in record.concept.tags or not record.last)
+    is_done = record.historical or record.narrated or record.over or is_coded_as_done
     if is_done or is_current(record, case, as_operation=True)[0] is False:
         return False, "is not a plan"
     return None, "may already be done"

@@ -15,6 +15,7 @@ MAY_BE_BENIGN = "is not said to be malignant"
 _CANCER = "diagnosis:cancer"
 _BENIGN = ("D10", "D37")  # ICD-10-CM, from and short of
 _UNCERTAIN_BEHAVIOR = (*(f"D{category}" for category in range(37, 45)), "D48", "D49")
+_AFTER_A_STROKE = "I69"
 _FULL_CODE = 7  # characters. The last is D for a later visit about an injury, and S for its sequela.
 
 
@@ -37,6 +38,7 @@ def with_wording(
     if not concepts:
         return meaning
     is_later_visit = any(len(code) == _FULL_CODE and code[0] in "MST" and code[-1] in "DS" for code in icd10)
+    is_later_visit |= any(code.startswith(_AFTER_A_STROKE) for code in icd10)
     is_of_care = any(concept.kind is not Kind.DIAGNOSIS for concept in concepts)
     return replace(
         meaning,

@@ -111,7 +111,8 @@ def procedures_in_diagnosis(display: str, lexicon: Lexicon) -> Concepts:
 def drugs(display: str, lexicon: Lexicon) -> Concepts:
     text = _any_of("free of").sub(" ", display)
     found = _of_kind(_less_salts(find_mentions(text, lexicon), text), Kind.DRUG)
-    return tuple(concept for concept in found if "class" not in concept.tags) or found
+    named = tuple(concept for concept in found if "class" not in concept.tags)
+    return found if all(says("vehicle", concept.name) for concept in named) else named  # "heparin in dextrose"
 
 
 def allergens(display: str, lexicon: Lexicon) -> Concepts:

@@ -59,7 +59,7 @@ NOT_THE_DISEASE = [
     ("- HIV infection", chart(dx("HIV negative")), NOT_MET),
     ("- Breast cancer", chart(dx("Genetic counseling for breast cancer")), NOT_MET),
     ("- Breast cancer", chart(dx("Breast cancer, triple negative")), MET),
-    ("- Prostate cancer", chart(dx("Prostate cancer, high risk")), MET),
+    ("- Prostate cancer", chart(dx("Prostate cancer, high risk"), sex="male"), MET),
     ("- Pregnancy", chart(dx("Planning pregnancy"), born="1995-01-02"), NOT_MET),
     ("- Seizures", chart(dx("Seizure-like activity")), NOT_MET),
     ("- Influenza", chart(dx("Influenza like illness")), NOT_MET),
@@ -122,7 +122,11 @@ OVER_OR_PAUSED = [
     ("- Prediabetes", chart(dx("Prediabetes", 900), dx("Type 2 diabetes mellitus")), UNKNOWN),
     ("- Paroxysmal atrial fibrillation", chart(icd("I48.0", 900), icd("I48.21")), UNKNOWN),
     ("- Smoldering myeloma", chart(dx("Multiple myeloma", 900), dx("Smoldering myeloma")), MET),
-    ("- Active cancer", chart(icd("Z85.46", 900), note("Problems:\n1. Prostate cancer - yearly PSA")), UNKNOWN),
+    (
+        "- Active cancer",
+        chart(icd("Z85.46", 900), note("Problems:\n1. Prostate cancer - yearly PSA"), sex="male"),
+        UNKNOWN,
+    ),
     ("- Active cancer", chart(icd("Z85.46", 900), note("He has recurrent prostate cancer."), sex="male"), MET),
     ("- Active cancer", chart(icd("Z85.3", 900), note("She has lung cancer.")), MET),
     ("- Active cancer", chart(dx("Colon cancer", 2000), note("Colon cancer, no evidence of recurrence.")), UNKNOWN),
@@ -130,7 +134,7 @@ OVER_OR_PAUSED = [
 ]
 TUMORS = [
     ("- Any cancer", chart(dx("Kidney tumor")), UNKNOWN),
-    ("- Any cancer", chart(named("D48.61", "Neoplasm of right breast")), UNKNOWN),
+    ("- Any cancer", chart(named("D48.61", "Neoplasm of breast")), UNKNOWN),
     ("- Any cancer", chart(icd("D37.4")), NOT_MET),
     ("- Any cancer", chart(named("D12.6", "Tumor of colon")), NOT_MET),
     ("- Any cancer", chart(note("She has a bladder tumor.")), UNKNOWN),

@@ -84,7 +84,7 @@ def test_a_history_code_is_past(resolve, system, code, display, name, past):
         (Kind.DIAGNOSIS, "Ureteritis", set()),  # a real word, one letter from urethritis
         (Kind.DRUG, "Simvistatin 10 MG", {"simvastatin"}),
         (Kind.DRUG, "Losartan Potassium 50 MG Oral Tablet", {"losartan"}),
-        (Kind.DRUG, "Percocet", {"oxycodone", "acetaminophen"}),
+        (Kind.DRUG, "Percocet", {"acetaminophen/oxycodone"}),
         (Kind.DRUG, "Errolon 40 mg", {"furosemide"}),
         (Kind.ALLERGY, "Allergy to penicillin", {"penicillin"}),
         (Kind.PROCEDURE, "Colonoscopy (procedure)", {"colonoscopy"}),
