@@ -14,6 +14,7 @@ RoleName = Literal["viewer", "coordinator", "manager", "admin"]
 ROLE_HELP = "A viewer reads, a coordinator decides, a manager also edits studies, and an admin has every study."
 Studies = Annotated[list[str] | None, typer.Option("--study", help="A study that they may see. May be repeated.")]
 Email = Annotated[str | None, typer.Option(help="Where their digest goes.")]
+EhrUser = Annotated[str | None, typer.Option(help="Who they are when they launch from the EHR: Practitioner/123.")]
 
 
 @app.command()
@@ -22,6 +23,7 @@ def add(
     role: Annotated[RoleName, typer.Option(help=ROLE_HELP)] = "coordinator",
     studies: Studies = None,
     email: Email = None,
+    ehr_user: EhrUser = None,
     sso: Annotated[bool, typer.Option("--sso", help="They sign in through OIDC, and have no password.")] = False,
 ) -> None:
     """Add an account. Its password is asked for, or read from standard input."""
@@ -33,6 +35,7 @@ def add(
     with transaction() as session:
         account = accounts.add_account(session, name, Role(role), password=password)
         accounts.set_email(account, email or "")
+        accounts.set_ehr_user(session, account, (ehr_user or "").strip())
         accounts.grant(session, account, studies or ())
         typer.echo(f"Added {(described := accounts.describe(session, account))}.")
         COMMAND_LINE.record(session, Action.ACCOUNT, detail=f"added {described}")
@@ -62,7 +65,8 @@ def update(
     studies: Studies = None,
     revoke: Annotated[list[str] | None, typer.Option(help="A study that they may no longer see.")] = None,
     email: Email = None,
-    disabled: Annotated[bool | None, typer.Option("--disable/--enable", help="Stops sign-in and tokens.")] = None,
+    ehr_user: EhrUser = None,
+    disabled: Annotated[bool | None, typer.Option("--disable/--enable", help="Ends its sessions and tokens.")] = None,
     sso: Annotated[bool, typer.Option("--sso", help="Drop the password, or any earlier OIDC identity.")] = False,
 ) -> None:
     """Change an account. It holds from their next request."""
@@ -73,14 +77,14 @@ def update(
 
     with transaction() as session:
         account = accounts.find_account(session, name)
-        account.role = Role(role or account.role)
-        account.disabled = account.disabled if disabled is None else disabled
         accounts.set_email(account, account.email if email is None else email)
+        accounts.set_ehr_user(session, account, account.ehr_user if ehr_user is None else ehr_user.strip())
         accounts.grant(session, account, studies or ())
+        accounts.set_role(session, account, Role(role or account.role))
+        accounts.set_disabled(session, account, disabled=account.disabled if disabled is None else disabled)
         accounts.revoke(session, account, revoke or ())
         if sso:
             account.password_hash = account.subject = ""
-        if sso or disabled:
             close_sessions_of(session, account)
         typer.echo(f"Now {(described := accounts.describe(session, account))}.")
         COMMAND_LINE.record(session, Action.ACCOUNT, detail=described)

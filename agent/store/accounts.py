@@ -9,11 +9,13 @@ from functools import cache
 
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from agent.store.studies import find_study
-from agent.store.tables.staff import AccountRow, GrantRow, Role
+from agent.store.tables.recruitment import ContactRow
+from agent.store.tables.results import DecisionRow
+from agent.store.tables.staff import AccountRow, GrantRow, Role, SessionRow, TokenRow
 from agent.store.tables.studies import StudyRow
 from model.errors import InputError
 
@@ -90,6 +92,37 @@ def grant(session: Session, account: AccountRow, study_ids: Iterable[str]) -> No
 def revoke(session: Session, account: AccountRow, study_ids: Iterable[str]) -> None:
     for study_id in study_ids:
         session.execute(delete(GrantRow).filter_by(account=account.name, study_id=find_study(session, study_id).id))
+    _hand_back_work(session, account)
+
+
+def set_role(session: Session, account: AccountRow, role: Role) -> None:
+    account.role = role
+    _hand_back_work(session, account)
+
+
+def set_disabled(session: Session, account: AccountRow, *, disabled: bool) -> None:
+    """Either way its sessions and tokens end, so that enabling an account revives none."""
+    if disabled or account.disabled:
+        for table in (SessionRow, TokenRow):
+            session.execute(delete(table).filter_by(account=account.name))
+    account.disabled = disabled
+    _hand_back_work(session, account)
+
+
+def _hand_back_work(session: Session, account: AccountRow) -> None:
+    """In the studies on which it can no longer work, its patients and next actions become nobody's."""
+    kept = () if account.disabled or account.role == Role.VIEWER else studies_open_to(session, account)
+    assigned = update(DecisionRow).filter_by(assignee=account.name).where(DecisionRow.study_id.not_in(kept))
+    session.execute(assigned.values(assignee=""))
+    owned = update(ContactRow).filter_by(owner=account.name, done_at=None).where(ContactRow.study_id.not_in(kept))
+    session.execute(owned.values(owner=""))
+
+
+def set_ehr_user(session: Session, account: AccountRow, ehr_user: str) -> None:
+    other = session.scalar(select(AccountRow.name).filter_by(ehr_user=ehr_user).where(AccountRow.name != account.name))
+    if ehr_user and other:
+        raise InputError(f"That EHR user is already {other}. Take it from them first, with --ehr-user ''.")
+    account.ehr_user = ehr_user
 
 
 def studies_open_to(session: Session, account: AccountRow) -> frozenset[str]:

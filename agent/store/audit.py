@@ -1,6 +1,7 @@
 """The audit log: who saw, exported or decided what, about which patients."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,6 +9,7 @@ from sqlalchemy import Select, func, insert, literal, select
 from sqlalchemy.orm import Session
 
 from agent.store.tables.patients import PatientRow
+from agent.store.tables.results import ResultRow
 from agent.store.tables.staff import Action, AuditPatientRow, AuditRow
 
 _KEYS_A_STATEMENT = 5000
@@ -28,6 +30,14 @@ class Actor:
             batch = patients[start : start + _KEYS_A_STATEMENT]
             held = select(literal(row.key), PatientRow.key).where(PatientRow.key.in_(batch))  # not the just forgotten
             session.execute(insert(AuditPatientRow).from_select(["audit_key", "patient_key"], held))
+
+    def record_lines(self, session: Session, action: Action, results: Iterable[ResultRow], *, detail: str) -> None:
+        """For a page that spans studies: an entry for each."""
+        keys = defaultdict(set)
+        for result in results:
+            keys[result.study_id].add(result.patient_key)
+        for study_id in sorted(keys):
+            self.record(session, action, study_id, sorted(keys[study_id]), detail=detail)
 
 
 COMMAND_LINE = Actor("command line")  # no account can have this name

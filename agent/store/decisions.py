@@ -53,6 +53,7 @@ def set_status(
     code: ReasonCode | None = None,
     criterion: str = "",
     on: date | None = None,
+    today: date | None = None,
     until: date | None = None,
     publish: bool = True,
 ) -> DecisionRow:
@@ -68,8 +69,8 @@ def set_status(
         stage, step = decision.stage, decision.step
     if publish and stage != decision.stage:
         outbox.mark(session, result, at_once=True).status_changed = True
-    if stage and stage != decision.stage:
-        day = on or clock.now().date()
+    if stage and (on or stage != decision.stage):
+        day = on or today or clock.now().date()
         session.add(MilestoneRow(study_id=edit.study_id, patient_key=edit.patient_key, stage=stage, day=day))
     decision.status, decision.step, decision.flag = status, step, ""
     decision.reason, decision.reason_code, decision.reason_criterion = reason, code, criterion

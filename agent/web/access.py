@@ -2,7 +2,7 @@
 
 import hmac
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Annotated
 
@@ -16,6 +16,7 @@ from agent.runs.site import Site
 from agent.store.accounts import studies_open_to
 from agent.store.audit import Actor
 from agent.store.credentials import find_session, find_token
+from agent.store.due import tasks_of
 from agent.store.tables.staff import AccountRow, Action, Role, SessionRow
 from agent.store.tables.studies import StudyRow
 from agent.store.views import Line, find_line
@@ -35,6 +36,7 @@ class Staff:
     account: AccountRow
     studies: frozenset[str]
     actor: Actor
+    due: int = 0  # tasks, today or before
 
     def may(self, role: str) -> bool:
         return self.account.role.includes(Role(role))
@@ -81,13 +83,16 @@ async def own_form(request: Request) -> None:
 
 def by_session(request: Request) -> None:
     site = site_of(request)
+    polled = request.headers.get("sec-fetch-dest") == "empty"  # by a page's script, with nobody at the desk
     with site.store.reading() as session:
         found = find_session(session, read_cookie(request), site.settings.web)
         if found is None:
             raise SignInNeededError
         row, account = found
-        _admit(request, session, account)
-    polled = request.headers.get("sec-fetch-dest") == "empty"  # by a page's script, with nobody at the desk
+        staff, today = _admit(request, session, account), site.today()
+        if not polled:
+            tasks = tasks_of(session, account.name, staff.studies, today)
+            request.state.staff = replace(staff, due=sum(task.day <= today for task in tasks))
     if clock.now() - row.seen_at > _TOUCH and not polled:
         with site.store.writing() as session:
             session.execute(update(SessionRow).filter_by(secret_hash=row.secret_hash).values(seen_at=clock.now()))
@@ -102,8 +107,9 @@ def by_token(request: Request, bearer: Annotated[HTTPAuthorizationCredentials, D
         _admit(request, session, account)
 
 
-def _admit(request: Request, session: Session, account: AccountRow) -> None:
+def _admit(request: Request, session: Session, account: AccountRow) -> Staff:
     request.state.staff = Staff(account, studies_open_to(session, account), Actor(account.name, address_of(request)))
+    return _staff(request)
 
 
 def _staff(request: Request) -> Staff:

@@ -1,24 +1,28 @@
 """The JSON API. A token acts as its account, with that account's role and studies."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import date, datetime
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from agent.reports.jsonl import as_json
+from agent.runs.site import Site
 from agent.store.funnel import load_funnel
 from agent.store.patients import find_patients
+from agent.store.recruitment import cautions_for
 from agent.store.results import count_listed
 from agent.store.studies import list_studies, study_version
-from agent.store.tables.results import DecisionRow, StaffStatus
+from agent.store.tables.results import ConsentStep, DecisionRow, ReasonCode, StaffStatus
 from agent.store.tables.staff import Action
 from agent.store.tables.studies import State
-from agent.store.views import PAGE_SIZE, Key, Line, find_line
-from agent.web.access import Coordinator, OwnPatient, OwnStudy, ThisSite, Viewer
+from agent.store.views import PAGE_SIZE, Filters, Key, Line, Selection, View, Worklist, find_line
+from agent.store.visits import last_visit
+from agent.web.access import Coordinator, OwnPatient, OwnStudy, Staff, ThisSite, Viewer
 from agent.web.actions import editing, full_screening
-from agent.web.routes.worklist import Chosen
+from model.errors import InputError
 from model.screening import Outcome
 from model.study import Section
 
@@ -64,7 +68,10 @@ class StatusChange(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     status: StaffStatus | None = Field(description="Null hands the patient back to the machine's list.")
-    reason: str = Field("", description="Needed for `ineligible`.")
+    step: ConsentStep | None = Field(None, description="It must belong to the status. Left out, one that does stays.")
+    reason_code: ReasonCode | None = None
+    reason_criterion: str = Field("", description="The criterion's text, with the code `criterion`.")
+    reason: str = Field("", description="`ineligible` needs this or a code.")
     snoozed_until: date | None = Field(None, description="Needed for `snoozed`.")
     version: Key = Field(description="The decision's version as last read. An older one is answered with 409.")
 
@@ -74,6 +81,9 @@ class Decision(BaseModel):
 
     version: int = 0
     status: StaffStatus | None = None
+    step: ConsentStep | None = None
+    reason_code: ReasonCode | None = None
+    reason_criterion: str = ""
     reason: str = ""
     snoozed_until: date | None = None
     assignee: str = ""
@@ -87,6 +97,8 @@ class Patient(BaseModel):
     mrn: str
     next_appointment: date | None
     stale: bool = Field(description="The chart could not be read in the last run.")
+    do_not_contact: bool = Field(description="It holds for every study.")
+    in_another_study: bool = Field(description="Another study is approaching the patient, or has enrolled them.")
     outcome: Outcome
     score: float
     matching_score: float | None = Field(description="The phrase ranker's M.")
@@ -97,10 +109,20 @@ class Patient(BaseModel):
     decision: Decision
 
     @classmethod
-    def of(cls, line: Line, **more: Any) -> Self:
-        result, patient, decision = line
-        columns = vars(patient) | vars(result) | more
-        return cls(**columns, stale=bool(patient.stale_since), decision=Decision.model_validate(decision or {}))
+    def of(cls, site: Site, staff: Staff, study_id: str, lines: Sequence[Line], **more: Any) -> list[Self]:
+        with site.store.reading() as session:
+            keys = [line.patient.key for line in lines]
+            cautions = cautions_for(session, keys, study_id=study_id, may_see=staff.studies)
+        return [
+            cls(
+                **vars(patient) | vars(result) | more,
+                stale=bool(patient.stale_since),
+                do_not_contact=bool(cautions[patient.key].no_contact_since),
+                in_another_study=bool(cautions[patient.key].elsewhere),
+                decision=Decision.model_validate(decision or {}),
+            )
+            for result, patient, decision in lines
+        ]
 
 
 class ScreenedPatient(Patient):
@@ -111,6 +133,24 @@ class Page(BaseModel):
     total: int
     next_page: int | None
     patients: list[Patient]
+
+
+def known_parameters(request: Request) -> None:
+    """A misspelt filter would otherwise give a longer list than was meant, and no sign of it."""
+    known = Filters.model_fields if request.scope["route"].endpoint is patients else {}
+    if unknown := sorted(set(request.query_params) - set(known)):
+        advice = f"Choose among {', '.join(known)}." if known else "This route takes none."
+        raise HTTPException(422, f"There is no parameter {unknown[0]!r}. {advice}")
+
+
+def _worklist(
+    request: Request, site: ThisSite, staff: Viewer, study: OwnStudy, filters: Annotated[Filters, Query()]
+) -> Worklist:
+    """The default view holds hardly anyone with a status, so asking for one looks among everyone."""
+    view = View.ALL if filters.status and "view" not in request.query_params else filters.view
+    selection = Selection(**filters.model_dump() | {"view": view})
+    with site.store.reading() as session:
+        return Worklist(study.id, selection, site.today(), last_visit(session, staff.account.name, study.id))
 
 
 @router.get("/studies")
@@ -139,11 +179,11 @@ def lookup(site: ThisSite, staff: Viewer, study: OwnStudy, wanted: Lookup) -> li
         lines = [line for each in named if (line := find_line(session, study.id, each.key))]
     with site.store.writing() as session:
         staff.actor.record(session, Action.LIST, study.id, [line.patient.key for line in lines], detail="API")
-    return [*map(Patient.of, lines)]
+    return Patient.of(site, staff, study.id, lines)
 
 
 @router.get("/studies/{study_id}/patients")
-def patients(site: ThisSite, staff: Viewer, worklist: Chosen) -> Page:
+def patients(site: ThisSite, staff: Viewer, worklist: Annotated[Worklist, Depends(_worklist)]) -> Page:
     """One page of one of the worklist's views."""
     with site.store.reading() as session:
         total, lines = worklist.counts(session)[worklist.selection.view], worklist.lines(session)
@@ -151,7 +191,9 @@ def patients(site: ThisSite, staff: Viewer, worklist: Chosen) -> Page:
         staff.actor.record(session, Action.LIST, worklist.study_id, [line.patient.key for line in lines], detail="API")
     page = worklist.selection.page
     return Page(
-        total=total, next_page=page + 1 if page * PAGE_SIZE < total else None, patients=[*map(Patient.of, lines)]
+        total=total,
+        next_page=page + 1 if page * PAGE_SIZE < total else None,
+        patients=Patient.of(site, staff, worklist.study_id, lines),
     )
 
 
@@ -160,7 +202,7 @@ def patient(site: ThisSite, staff: Viewer, line: OwnPatient) -> ScreenedPatient:
     screening, _ = full_screening(site, line.result)
     with site.store.writing() as session:
         staff.actor.record(session, Action.VIEW, line.result.study_id, [line.patient.key], detail="API")
-    return ScreenedPatient.of(line, screening=as_json(screening))
+    return ScreenedPatient.of(site, staff, line.result.study_id, [line], screening=as_json(screening))[0]
 
 
 @router.put("/studies/{study_id}/patients/{key}/status", responses={409: {"model": Problem}})
@@ -168,8 +210,21 @@ def set_status(
     request: Request, site: ThisSite, staff: Coordinator, line: OwnPatient, change: StatusChange
 ) -> Decision:
     """It is published to the FHIR server, like one that is set on a page."""
+    step = change.step
+    if step and step.status != change.status:
+        raise InputError(f"The step {step} belongs to the status {step.status}. Send them together.")
+    if "step" not in change.model_fields_set and line.decision and line.decision.status == change.status:
+        step = line.decision.step  # a client that knows nothing of steps must not take one back
     with editing(site, staff.actor, line.result, change.version) as editor:
-        editor.set_status(change.status, reason=change.reason, until=change.snoozed_until, today=site.today())
+        editor.set_status(
+            step or change.status,
+            reason=change.reason,
+            code=change.reason_code,
+            criterion=change.reason_criterion,
+            until=change.snoozed_until,
+            on=None,
+            today=site.today(),
+        )
         decision = Decision.model_validate(
             editor.session.get_one(DecisionRow, (line.result.study_id, line.patient.key))
         )

@@ -16,12 +16,27 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from agent.runs.site import Site
+from agent.store.care import move_appointments_on
 from agent.store.decisions import EditConflictError
 from agent.web import api
-from agent.web.access import SignInNeededError, by_session, by_token, over_tls, own_form
+from agent.web.access import SignInNeededError, ThisSite, by_session, by_token, over_tls, own_form
 from agent.web.background import Background
 from agent.web.rendering import page, redirect
-from agent.web.routes import account, add_study, audit, chart, criteria, decisions, patient, sign_in, studies, worklist
+from agent.web.repeats import RepeatedForms
+from agent.web.routes import (
+    account,
+    add_study,
+    audit,
+    chart,
+    contacts,
+    criteria,
+    decisions,
+    patient,
+    sign_in,
+    studies,
+    worklist,
+)
+from agent.web.typed import plain_text
 from model.errors import InputError, TrialsieveError
 
 log = logging.getLogger(__name__)
@@ -53,13 +68,15 @@ def create_app(site: Site) -> FastAPI:
     )
     app.state.site = site
     app.mount("/static", StaticFiles(packages=[("agent.web", "static")]))
-    app.include_router(api.router, dependencies=[Depends(by_token)])
+    current = [Depends(plain_text), Depends(_keep_appointments_current)]
+    app.include_router(api.router, dependencies=[Depends(by_token), Depends(api.known_parameters), *current])
     app.include_router(sign_in.router, dependencies=[Depends(own_form)], include_in_schema=False)
-    for routes in (studies, add_study, worklist, patient, chart, decisions, criteria, audit, account):
-        guards = [Depends(by_session), Depends(own_form)]
+    for routes in (studies, add_study, worklist, patient, chart, decisions, contacts, criteria, audit, account):
+        guards = [Depends(by_session), Depends(own_form), *current]
         app.include_router(routes.router, dependencies=guards, include_in_schema=False)
     for error in (SignInNeededError, HTTPException, RequestValidationError, TrialsieveError):
         app.add_exception_handler(error, _explain)
+    app.add_middleware(RepeatedForms)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MOST_MEGABYTES * 10**6)
     app.middleware("http")(_finish)
     return app
@@ -70,6 +87,10 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     with closing(Background(app.state.site.settings)) as app.state.background:
         app.state.background.wake()  # for whatever the last shutdown left undone
         yield
+
+
+def _keep_appointments_current(site: ThisSite) -> None:
+    move_appointments_on(site.store, site.today())
 
 
 async def _finish(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:

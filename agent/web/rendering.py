@@ -1,6 +1,7 @@
 """Templates, and the few functions that they may call. Whatever they print is escaped."""
 
 import re
+import secrets
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,10 +12,13 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
+from agent import clock
+from agent.store.reasons import REASONS, REASONS_FOR
+from agent.store.recruitment import window_end
 from agent.store.results import Mark
-from agent.store.tables.results import StaffStatus
 from agent.web import paths, wording
 from agent.web.access import form_token, read_cookie, site_of
+from agent.web.figures.excerpt import note_key
 from model.criteria.words import number_in_words
 from model.dates import When, years_between
 from model.study import Criterion
@@ -25,6 +29,8 @@ def page(request: Request, template: str, *, status: int = 200, **values: object
     common: dict[str, object] = {
         "staff": getattr(request.state, "staff", None),
         "csrf": form_token(read_cookie(request)),
+        "once": secrets.token_urlsafe(8),  # see `agent.web.repeats`
+        "publishes": bool(site.settings.write.url),
         "today": site.today(),
         "zone": site.settings.timezone,
         "error": "",
@@ -37,9 +43,9 @@ def redirect(path: str) -> RedirectResponse:
     return RedirectResponse(path, 303)
 
 
-def _day(day: date | When | None) -> str:
+def day_in_words(day: date | When | None) -> str:
     if isinstance(day, When):
-        return _day(day.earliest) if day.earliest == day.latest else str(day).replace("/", " to ")
+        return day_in_words(day.earliest) if day.earliest == day.latest else str(day).replace("/", " to ")
     return f"{day.day} {day:%b %Y}" if day else "Undated"
 
 
@@ -48,7 +54,7 @@ def _dated(text: str) -> str:
 
     def rewrite(found: re.Match[str]) -> str:
         with suppress(ValueError):
-            return _day(date.fromisoformat(found[0]))
+            return day_in_words(date.fromisoformat(found[0]))
         return found[0]
 
     return re.sub(r"\b\d{4}-\d\d-\d\d\b", rewrite, text)
@@ -57,8 +63,16 @@ def _dated(text: str) -> str:
 @pass_context
 def _moment(context: Context, moment: datetime) -> str:
     local = moment.astimezone(context["zone"])
-    day = {0: "today", 1: "yesterday"}.get((context["today"] - local.date()).days) or _day(local.date())
+    day = {0: "today", 1: "yesterday"}.get((context["today"] - local.date()).days) or day_in_words(local.date())
     return f"{day} at {local:%H:%M}"
+
+
+def _time_left(end: datetime) -> str:
+    """Empty once it has passed."""
+    hours, minutes = divmod(int((end - clock.now()).total_seconds() // 60), 60)
+    if hours >= 48:
+        return f"{hours // 24} d {hours % 24} h"
+    return f"{hours} h {minutes} min" if hours >= 0 else ""
 
 
 def _counted(number: int, noun: str, plural: str = "") -> str:
@@ -84,9 +98,12 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.filters.update(
-    day=_day,
+    day=day_in_words,
     dated=_dated,
     moment=_moment,
+    time_left=_time_left,
+    note_key=note_key,
+    split=str.split,
     counted=_counted,
     age=years_between,
     number=number_in_words,
@@ -94,4 +111,12 @@ _TEMPLATES.filters.update(
     strip_in_words=_strip_in_words,
     to_check=_to_check,
 )
-_TEMPLATES.globals.update(study_path=paths.study_path, query=paths.query, words=wording, Mark=Mark, Status=StaffStatus)
+_TEMPLATES.globals.update(
+    study_path=paths.study_path,
+    query=paths.query,
+    words=wording,
+    Mark=Mark,
+    window_end=window_end,
+    REASONS=REASONS,
+    REASONS_FOR=REASONS_FOR,
+)

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from agent.store.results import Mark
+from agent.store.tables.recruitment import Channel, Party
+from agent.store.tables.results import ConsentStep, StaffStatus, Stage
 from agent.store.views import Sort, View
 from model.screening import Basis, Verdict
 from model.study import Section
@@ -46,6 +48,52 @@ BASES = {
     Basis.NONE: "",
 }
 
+# In the order of the way from a match to enrolment.
+STAGES: dict[Stage, str] = {
+    StaffStatus.SCREENING: "Screening",
+    StaffStatus.ELIGIBLE: "Eligible",
+    StaffStatus.INELIGIBLE: "Ineligible",
+    StaffStatus.SNOOZED: "Snoozed",
+    ConsentStep.PHYSICIAN_ASKED: "Physician asked",
+    ConsentStep.PHYSICIAN_AGREED: "Physician agreed",
+    ConsentStep.PHYSICIAN_REFUSED: "Physician refused",
+    ConsentStep.APPROACHED: "Approached",
+    ConsentStep.CONSENTED: "Consented",
+    StaffStatus.DECLINED: "Declined",
+    StaffStatus.ENROLLED: "Enrolled",
+    ConsentStep.SCREEN_FAILURE: "Screen failure",
+}
+
+# The decision form's groups, and each stage's key.
+STAGE_GROUPS: dict[str, dict[Stage, str]] = {
+    "Chart review": {
+        StaffStatus.SCREENING: "1",
+        StaffStatus.ELIGIBLE: "2",
+        StaffStatus.INELIGIBLE: "3",
+        StaffStatus.SNOOZED: "6",
+    },
+    "Physician": {
+        ConsentStep.PHYSICIAN_ASKED: "7",
+        ConsentStep.PHYSICIAN_AGREED: "8",
+        ConsentStep.PHYSICIAN_REFUSED: "",
+    },
+    "Patient": {
+        ConsentStep.APPROACHED: "9",
+        StaffStatus.DECLINED: "4",
+        ConsentStep.CONSENTED: "0",
+        ConsentStep.SCREEN_FAILURE: "",
+        StaffStatus.ENROLLED: "5",
+    },
+}
+
+PARTIES = {Party.PATIENT: "Patient", Party.RELATIVE: "Relative or carer", Party.PHYSICIAN: "Physician"}
+CHANNELS = {
+    Channel.PHONE: "By phone",
+    Channel.IN_PERSON: "In person",
+    Channel.MESSAGE: "By message",
+    Channel.LETTER: "By letter",
+}
+
 RECORDS = {
     "AllergyIntolerance": "Allergy",
     "Condition": "Diagnosis",
@@ -70,7 +118,7 @@ class Tab(NamedTuple):
 
 VIEWS = {
     View.REVIEW: Tab("To review", "Nobody is waiting for review. New candidates appear here after each run."),
-    View.PROGRESS: Tab("In progress", "Patients whom you mark as screening or eligible appear here."),
+    View.PROGRESS: Tab("In progress", "Patients appear here from screening until they enrol."),
     View.LATER: Tab("Eligible later", "Nobody is waiting for a washout to pass, or for a birthday."),
     View.NEAR: Tab("One criterion away", "Nobody is ruled out by just one criterion."),
     View.SNOOZED: Tab("Snoozed", "Snoozed patients wait here, and return for review on the day that you chose."),
@@ -81,6 +129,7 @@ VIEWS = {
 SORTS = {
     Sort.RANK: "Best first",
     Sort.APPOINTMENT: "Next appointment",
+    Sort.ADMITTED: "Least time left",
     Sort.NAME: "Name",
     Sort.AGE: "Youngest",
     Sort.MET: "Most met",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent.web.figures.records import day_of, in_words
-from model.chart import Chart, Kind
+from model.chart import Chart, Kind, Note
 from model.dates import When
 from model.screening import Judgment
 from model.terminology.vocabulary import Vocabulary
@@ -18,7 +18,7 @@ MOST_RECORDS = 40  # of one visit, which in intensive care can hold thousands
 class Item:
     name: str
     attention: tuple[tuple[int, float], ...]  # a criterion's number, and the weight that it gave this record
-    note: int | None = None  # its place in the chart
+    note: Note | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +43,8 @@ def make_timeline(chart: Chart, criteria: Sequence[Judgment], vocabulary: Vocabu
 
     titles: dict[When | None, dict[str, None]] = defaultdict(dict)
     items: dict[When | None, list[Item]] = defaultdict(list)
-    for index, note in enumerate(chart.notes):
-        items[note.when].append(Item(note.title or "Note", tuple(attention.get(note.resource, ())), index))
+    for note in chart.notes:
+        items[note.when].append(Item(note.title or "Note", tuple(attention.get(note.resource, ())), note))
     for visit in chart.visits:
         titles[visit.when][visit.title] = None
         facts = sorted(visit.facts, key=lambda fact: fact.kind == Kind.OBSERVATION)

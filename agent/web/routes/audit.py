@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from agent.store.accounts import plain_name
 from agent.store.audit import Search, search_audit
-from agent.store.patients import find_patients
-from agent.store.tables.staff import Action
+from agent.store.patients import find_patients, load_patients
+from agent.store.tables.staff import Action, AuditRow
 from agent.store.views import Key
 from agent.web.access import Admin, ThisSite
 from agent.web.paths import query
@@ -18,6 +18,8 @@ from agent.web.rendering import page, redirect
 router = APIRouter(prefix="/audit")
 
 PAGE_SIZE = 100
+
+_PAGES = {"api": "API", "studies": "study", "patients": "patient", "notes": "note"}
 
 Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(9000, 1, 1))] | Literal[""]
 
@@ -51,16 +53,27 @@ def show_log(request: Request, site: ThisSite, staff: Admin, filters: Annotated[
     )
     with site.store.reading() as session:
         found = search_audit(session, search, before=filters.before, limit=PAGE_SIZE + 1)
+        about = load_patients(session, filters.patients)
     entries = found[:PAGE_SIZE]
     with site.store.writing() as session:
         named = {entry.patient.key for entry in entries if entry.patient}
         staff.actor.record(session, Action.AUDIT, patients=sorted(named.union(filters.patients)))
-    return page(request, "audit.html", entries=entries, more=len(found) > PAGE_SIZE, filters=filters, actions=Action)
+    values = {"entries": entries, "more": len(found) > PAGE_SIZE, "about": about, "detail_of": _detail_of}
+    return page(request, "audit.html", status=200, filters=filters, actions=Action, **values)
+
+
+def _detail_of(row: AuditRow) -> str:
+    """A refusal is stored with its route, such as /studies/{study_id}/patients/{key}/status."""
+    if not (row.action == Action.REFUSAL and row.detail.startswith("/")):
+        return row.detail
+    names = [part.replace("-", " ") for part in row.detail.split("/")[1:] if "{" not in part and part != "v1"]
+    return " › ".join(_PAGES.get(name, name) for name in names)
 
 
 @router.post("")
 def search(site: ThisSite, _: Admin, typed: Annotated[Question, Form()]) -> Response:
-    keys = typed.patients
+    """The form always shows the patient that it is about, so an empty field means anyone."""
+    keys = []
     if typed.patient.strip():
         with site.store.reading() as session:
             keys = [patient.key for patient in find_patients(session, typed.patient.strip())] or [0]

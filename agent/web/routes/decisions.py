@@ -2,20 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from agent.store.decisions import EditConflictError
-from agent.store.tables.results import DecisionRow, StaffStatus
+from agent.store.tables.results import DecisionRow
 from agent.store.views import Key, find_line
 from agent.web.access import Coordinator, OwnPatient, ThisSite, Typed
 from agent.web.actions import Editor, editing
+from agent.web.decision_form import DecisionForm
 from agent.web.paths import query, study_path
 from agent.web.rendering import redirect
 from agent.web.routes.patient import patient_page
 from agent.web.routes.worklist import Chosen
+from agent.web.typed import typed_day
 from model.errors import InputError
 from model.screening import Verdict
 
@@ -29,13 +30,11 @@ class _Submission:
     staff: Coordinator
     line: OwnPatient
     worklist: Chosen
-    version: Annotated[Key, Form()]
-    flag: Typed = ""  # as the page showed it
 
-    def save(self, edit: Callable[[Editor], None], *, onward: str = "", **typed: object) -> Response:
+    def save(self, version: int, edit: Callable[[Editor], None], *, onward: str = "", **typed: object) -> Response:
         study_id, key = self.worklist.study_id, self.line.patient.key
         try:
-            with editing(self.site, self.staff.actor, self.line.result, self.version) as editor:
+            with editing(self.site, self.staff.actor, self.line.result, version) as editor:
                 edit(editor)
         except InputError as error:
             with self.site.store.reading() as session:
@@ -52,42 +51,53 @@ class _Submission:
         rest = ("patients", key) if key else ()
         return study_path(self.worklist.study_id, *rest) + query(self.worklist.selection, **more)
 
-    def following(self) -> int | None:
-        """If a correction has taken the patient out of the view, its first."""
+    def following(self, **more: object) -> str:
         with self.site.store.reading() as session:
-            keys, key = self.worklist.keys(session), self.line.patient.key
-        return next(iter(keys[keys.index(key) + 1 :] if key in keys else keys), None)
+            return self.path(self.worklist.place_of(session, self.line.patient.key).next, ahead=0, **more)
 
-    def refuse_unseen_flag(self, editor: Editor) -> None:
+    def refuse_unseen_flag(self, editor: Editor, seen: str) -> None:
         """A run raises a flag without moving the version on, and both a status and a dismissal would clear it."""
         decision = editor.session.get(DecisionRow, (self.worklist.study_id, self.line.patient.key))
-        if decision and decision.flag and decision.flag.split() != self.flag.split():
+        if decision and decision.flag and decision.flag.split() != seen.split():
             raise EditConflictError("New evidence has just come in. Look at the flag, then repeat your change.")
 
 
 Submission = Annotated[_Submission, Depends()]
+Version = Annotated[Key, Form()]
 
 
 @router.post("/status")
-def set_status(
-    form: Submission,
-    status: Annotated[StaffStatus | Literal["none"], Form()],
-    reason: Typed = "",
-    until: Annotated[date | None, Form()] = None,
-    then: Annotated[Literal["next", "stay"], Form()] = "stay",
-) -> Response:
+def decide(form: Submission, typed: Annotated[DecisionForm, Form()]) -> Response:
+    """The status, the assignee and a comment are one form, so whichever button is pressed saves them all."""
+    choice, assignee = typed.new_choice(), typed.new_assignee()
+
     def edit(editor: Editor) -> None:
-        form.refuse_unseen_flag(editor)
-        editor.set_status(None if status == "none" else status, reason=reason, until=until, today=form.site.today())
+        if choice:
+            form.refuse_unseen_flag(editor, typed.flag)
+            editor.set_status(
+                choice.stage,
+                reason=choice.reason,
+                code=choice.code,
+                criterion=choice.criterion,
+                until=typed_day(choice.until),
+                on=typed_day(choice.on),
+                today=form.site.today(),
+            )
+        if assignee is not None:
+            editor.assign(assignee)
+        if typed.comment.strip():
+            editor.comment(typed.comment)
 
     key = form.line.patient.key
-    onward = form.path(form.following() if then == "next" else key, saved=key)
-    return form.save(edit, onward=onward, status=status, reason=reason, until=until)
+    saved = {"saved": key} if choice else {}
+    onward = form.following(**saved) if typed.then == "next" else form.path(key, **saved)
+    return form.save(typed.version, edit, onward=onward, choice=choice, assignee=assignee, comment=typed.comment)
 
 
 @router.post("/correction")
 def correct(
     form: Submission,
+    version: Version,
     criterion: Typed,
     verdict: Annotated[Verdict | Literal["none"], Form()],
     reason: Typed = "",
@@ -95,23 +105,13 @@ def correct(
     def edit(editor: Editor) -> None:
         editor.correct(criterion, None if verdict == "none" else verdict, reason=reason)
 
-    return form.save(edit, criterion=criterion, verdict=verdict, grounds=reason)
-
-
-@router.post("/assignee")
-def assign(form: Submission, assignee: Typed = "") -> Response:
-    return form.save(lambda editor: editor.assign(assignee))
-
-
-@router.post("/comment")
-def comment(form: Submission, text: Typed = "") -> Response:
-    return form.save(lambda editor: editor.comment(text), comment=text)
+    return form.save(version, edit, criterion=criterion, verdict=verdict, grounds=reason)
 
 
 @router.post("/flag")
-def dismiss_flag(form: Submission) -> Response:
+def dismiss_flag(form: Submission, version: Version, flag: Typed = "") -> Response:
     def edit(editor: Editor) -> None:
-        form.refuse_unseen_flag(editor)
-        editor.dismiss_flag(form.flag)
+        form.refuse_unseen_flag(editor, flag)
+        editor.dismiss_flag(flag)
 
-    return form.save(edit)
+    return form.save(version, edit)

@@ -11,14 +11,18 @@ from sqlalchemy.orm import Session
 from agent.reports.report import standing
 from agent.store.accounts import team_of
 from agent.store.patients import load_chart
+from agent.store.recruitment import cautions_for, recruitment_of
 from agent.store.results import LISTED, corrections_of, criterion_key
 from agent.store.studies import find_study
+from agent.store.tables.recruitment import ContactRow
 from agent.store.tables.results import CorrectionRow, ResultRow
 from agent.store.tables.staff import Action, ActivityRow
 from agent.store.tables.studies import State, StudyRow
 from agent.store.views import Line, Worklist, find_line
 from agent.web.access import OwnPatient, Staff, Viewer, site_of
 from agent.web.actions import full_screening
+from agent.web.contacts import Contact
+from agent.web.decision_form import Choice
 from agent.web.figures.excerpt import Excerpt, find_excerpt
 from agent.web.figures.records import list_records
 from agent.web.figures.timeline import make_timeline
@@ -84,13 +88,17 @@ def patient_page(
     screening, _ = full_screening(site, line.result)
     with site.store.reading() as session:
         chart = load_chart(session, key) or Chart(Patient(line.patient.fhir_id))
-        corrections, keys = corrections_of(session, study_id, key), worklist.keys(session)
+        corrections, place = corrections_of(session, study_id, key), worklist.place_of(session, key)
+        contacts = select(ContactRow).filter_by(study_id=study_id, patient_key=key)
         activity = select(ActivityRow).filter_by(study_id=study_id, patient_key=key).order_by(ActivityRow.key.desc())
         decided = find_line(session, study_id, saved) if saved else None
         values: dict[str, Any] = {
             "study": find_study(session, study_id),
             "team": team_of(session, study_id),
             "activity": session.scalars(activity).all(),
+            "contacts": session.scalars(contacts.order_by(ContactRow.day.desc(), ContactRow.key.desc())).all(),
+            "cautions": cautions_for(session, [key], study_id=study_id, may_see=staff.studies)[key],
+            "recruitment": recruitment_of(session, study_id),
             "others": _other_studies(session, staff, line),
         }
     with site.store.writing() as session:
@@ -102,8 +110,11 @@ def patient_page(
         "timeline": make_timeline(chart, screening.criteria, vocabulary),
         "born": chart.patient.born,
         "notices": chart.notices,
-        "selection": worklist.selection,
-        "keys": keys,
+        "care": chart.care,
+        "selection": worklist.selection.model_copy(update={"ahead": (place.next or key) if place.number else 0}),
+        "place": place,
+        "shown": Choice.of(line.decision),
+        "blank_contact": Contact(day=str(site.today()), owner=staff.account.name),
     }
     return page(request, "patient.html", line=line, screening=screening, decided=decided, **values, **refusal)
 

@@ -1,12 +1,14 @@
 """A study's worklist: its views, searching, assigning, and the screening log."""
 
 import re
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Query, Request, Response
 
 from agent.store.accounts import team_of
 from agent.store.decisions import EditConflictError
+from agent.store.recruitment import cautions_for, recruitment_of
 from agent.store.studies import study_version
 from agent.store.tables.staff import Action
 from agent.store.views import (
@@ -25,17 +27,13 @@ from agent.store.visits import last_visit, note_visit
 from agent.web import screening_log
 from agent.web.access import Coordinator, OwnStudy, ThisSite, Typed, Viewer
 from agent.web.actions import Editor
+from agent.web.downloads import Format, download
 from agent.web.freshness import freshness_of
 from agent.web.paths import query, study_path
 from agent.web.rendering import page, redirect
 from model.errors import InputError
 
 router = APIRouter(prefix="/studies/{study_id}")
-
-_FORMATS = {
-    "csv": (screening_log.as_csv, "text/csv"),
-    "xlsx": (screening_log.as_xlsx, "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
-}
 
 
 def _worklist(site: ThisSite, staff: Viewer, study: OwnStudy, selection: Annotated[Selection, Query()]) -> Worklist:
@@ -59,7 +57,8 @@ def show_worklist(
             return redirect(study_path(study.id) + query(selection, page=last_page))
         decided = find_line(session, study.id, saved) if saved else None
         freshness, team = freshness_of(session, study, site.settings.timezone), team_of(session, study.id)
-        criteria = study_version(session, study.id).study.criteria
+        criteria, recruitment = study_version(session, study.id).study.criteria, recruitment_of(session, study.id)
+        cautions = cautions_for(session, [line.patient.key for line in lines], study_id=study.id, may_see=staff.studies)
     with site.store.writing() as session:
         note_visit(session, staff.account.name, study.id)
         if keys := [line.patient.key for line in (*lines, decided) if line]:
@@ -71,6 +70,8 @@ def show_worklist(
         criteria=criteria,
         freshness=freshness,
         team=team,
+        recruitment=recruitment,
+        cautions=cautions,
         worklist=worklist,
         lines=lines,
         counts=counts,
@@ -102,12 +103,26 @@ def assign(
     ticked = [re.fullmatch(r"(\d{1,9}):(\d{1,9})", each) for each in patients]
     if not (versions := {int(each[1]): int(each[2]) for each in ticked if each}):
         raise InputError("No patient is ticked. Go back, and tick those whom you want to assign.")
+    changed: list[Line] = []
     with site.store.writing() as session:
         for key in sorted(versions):  # the order in which runs lock them
             if not (line := find_line(session, worklist.study_id, key)):
                 raise EditConflictError("One of those patients has just left the list. Open it again.")
-            Editor(session, staff.actor, line.result, versions[key]).assign(assignee)
+            try:
+                Editor(session, staff.actor, line.result, versions[key]).assign(assignee)
+            except EditConflictError:
+                changed.append(line)
+        if changed:
+            raise EditConflictError(_bulk_conflict(changed))
     return redirect(study_path(worklist.study_id) + query(worklist.selection))
+
+
+def _bulk_conflict(changed: Sequence[Line]) -> str:
+    names = "; ".join(
+        f"{patient.name or patient.mrn}, by {decision.author if decision else 'someone'}"
+        for _, patient, decision in changed
+    )
+    return f"Nobody was assigned, since these have just been changed: {names}. Go back, and tick them again."
 
 
 @router.post("/export")
@@ -115,19 +130,17 @@ def export(
     site: ThisSite,
     staff: Coordinator,
     study: OwnStudy,
-    kind: Annotated[Literal["csv", "xlsx"], Form(alias="format")],
+    kind: Annotated[Format, Form(alias="format")],
     identified: Annotated[bool, Form()] = False,
 ) -> Response:
     with site.store.reading() as session:
         lines, version = [Line(*row) for row in session.execute(visible(study.id))], study_version(session, study.id)
+        extras = screening_log.load_extras(session, lines, study.id)
     table = screening_log.make_log(
-        lines, version, identified=identified, today=site.today(), zone=site.settings.timezone
+        lines, extras, version, identified=identified, today=site.today(), zone=site.settings.timezone
     )
-    (write, media_type), form = _FORMATS[kind], "identified" if identified else "de-identified"
+    form = "identified" if identified else "de-identified"
     with site.store.writing() as session:
         keys = [line.patient.key for line in lines]
         staff.actor.record(session, Action.EXPORT, study.id, keys, detail=f"{form} {kind}")
-    name = f"{re.sub(r'[^A-Za-z0-9]+', '-', study.id)}-screening-log-{form}.{kind}".lstrip("-")
-    return Response(
-        write(table), media_type=media_type, headers={"Content-Disposition": f'attachment; filename="{name}"'}
-    )
+    return download(table, kind, name=f"{study.id}-screening-log-{form}", title="Screening log")

@@ -1,6 +1,7 @@
 """A store with made-up results, which no model had a part in, and a browser's session on its pages."""
 
 import time
+from collections import defaultdict
 from dataclasses import replace
 from datetime import timedelta
 
@@ -13,14 +14,16 @@ from agent.store.accounts import add_account, find_account, grant
 from agent.store.audit import Search, search_audit
 from agent.store.cohorts import save_cohort
 from agent.store.credentials import issue_token, open_session
-from agent.store.patients import find_patients, load_patients, register_patients, save_chart
+from agent.store.patients import find_patients, load_chart, load_patients, register_patients, save_chart
 from agent.store.results import criterion_key, save_result
 from agent.store.studies import add_study, find_study, study_version
 from agent.store.tables.results import DecisionRow
 from agent.store.tables.staff import Role
 from agent.store.views import find_line
 from agent.web.access import SESSION_COOKIE, form_token
+from agent.web.figures.excerpt import note_key
 from fhir_adapters.server.cohort import Cohort
+from model.care import Booking, Care
 from model.chart import Chart, Coding, Fact, Gap, Kind, Note, Part, Patient, Quantity, Visit
 from model.dates import When
 from model.outcome import concluded
@@ -34,7 +37,7 @@ NAMES = {
     "ann": f"Ann Zabriskie {MARKUP}",
     "bea": "Béa O'Quist",
     "cal": f"{FORMULA} Cal Yarrow",
-    "dot": "Dot Xavier",
+    "dot": "Dot Łucja Xavier",
     "eve": "Eve Wexler",  # in both studies
     "fay": "Fay Voss",  # only in the other study
     "gus": "Gus Ulrich",  # has opted out
@@ -43,6 +46,7 @@ NAMES = {
 QUOTE = f"Hypertension, poorly controlled {MARKUP}."
 NOTE = f"Seen in the wisteria clinic {MARKUP}\n{QUOTE}\nPlan: recheck."
 _CITED = Evidence("DocumentReference/n", When.year(2020), quote=QUOTE, start=NOTE.index(QUOTE))
+NOTE_KEY = note_key(Note(_CITED.resource, None, NOTE))
 _ATTENTION = ComposeSignal(0.8, 0.1, 0.1, (1 / 12,) * 12, (("Condition/c", 0.9),))
 
 HAS = Judgment(Section.INCLUSION, f"Hypertension {MARKUP}", Verdict.MET, Basis.RECORD, MARKUP, (_CITED,))
@@ -60,8 +64,9 @@ STROKE_KEY = criterion_key(STROKE)
 class Clinic:
     """In BP, ann, bea and eve are candidates, cal is ruled out, and dot is eligible later. Oli manages only OTHER."""
 
-    def __init__(self, site, app):
-        self.site, self.app, self.today = site, app, site.today()
+    def __init__(self, site, client):
+        self.site, self.app, self.today = site, client and client.app, site.today()
+        self._portal = client and client.portal
 
     def fill(self, vocabulary):
         criteria = tuple(Criterion(judgment.section, judgment.text) for judgment in USUAL)
@@ -98,11 +103,21 @@ class Clinic:
 
         diagnosed = Visit(None, When.year(2020), (Fact(Kind.DIAGNOSIS, "Condition/c", f"Hypertension {MARKUP}"),))
         born = When.day(self.today - timedelta(366 * (95 - 7 * number)))
+        days = (self.today + timedelta(12 - 2 * number), self.today + timedelta(40)) if id != "bea" else ()
+        care = Care(
+            phone=f"555-010{number}",
+            language="Spanish" if id == "ann" else "English",
+            race="Asian" if number % 2 else f"White {MARKUP}",
+            clinician=f"Dr Quince {MARKUP}",
+            clinic="Wisteria clinic",
+            bookings=tuple(Booking(day, place=f"Room {n}") for n, day in enumerate(days, 1)),
+        )
         return Chart(
             Patient(id, born, "female", NAMES[id], f"0077100{number}"),
             (diagnosed, creatinine(90, 1.4), creatinine(10, 1.2)),
             (Note("DocumentReference/n", When.year(2020), NOTE, f"Clinic note {MARKUP}"),),
-            appointments=(self.today + timedelta(12 - 2 * number),) if id != "bea" else (),
+            appointments=days,
+            care=care,
         )
 
     def screen(self, id, *criteria, study="BP", score=0.5, outcome=Outcome.CANDIDATE, relevant=True, **more):
@@ -122,6 +137,19 @@ class Clinic:
         with self.site.store.reading() as session:
             return find_line(session, study, self.key(id))
 
+    def chart(self, id):
+        with self.site.store.reading() as session:
+            return load_chart(session, self.key(id))
+
+    def change_chart(self, id, **changes):
+        chart, key = replace(self.chart(id), **changes), self.key(id)
+        with self.site.store.writing() as session:
+            save_chart(session, load_patients(session, [key])[0], chart, today=self.today)
+
+    def decide(self, id, status, *, by="kim", study="BP", **fields):
+        desk = self.desk(by)
+        return desk.submit(desk.page(self.path(id, study)), "/status", status=status, **fields)
+
     def decisions(self):
         with self.site.store.reading() as session:
             return session.scalars(select(DecisionRow)).all()
@@ -134,6 +162,7 @@ class Clinic:
     def desk(self, name=None, **options):
         """Signed in, with a token too, unless nobody is named."""
         desk = Desk(self.app, follow_redirects=False, **options)
+        desk.portal = self._portal  # all desks share one event loop, as a server's requests do
         if name:
             with self.site.store.writing() as session:
                 account = find_account(session, name)
@@ -156,14 +185,25 @@ class Desk(TestClient):
 
     def fill_in(self, page, action, **fields):
         """Sends the page's own form whose address ends so, with its hidden fields, as a browser would."""
-        form = next(form for form in page.forms if form.action.partition("?")[0].endswith(action))
+        form = _form(page, action)
         hidden = {field.name: field.value or "" for field in form.xpath(".//input[@type='hidden']")}
         return self.post(form.action, data=hidden | fields)
+
+    def submit(self, page, action, **changes):
+        """As `fill_in`, with every field that the form shows too."""
+        form, fields = _form(page, action), defaultdict(list)
+        for name, value in form.form_values():
+            fields[name].append(value)
+        return self.post(form.action, data=fields | changes)
 
     def listed(self, query="", study="BP"):
         """The patients on a page of the worklist, in its order."""
         ids = {name: id for id, name in NAMES.items()}
         return [ids[link.text] for link in self.page(f"/studies/{study}?{query}").xpath("//a[@data-row]")]
+
+
+def _form(page, action):
+    return next(form for form in page.forms if form.action.partition("?")[0].endswith(action))
 
 
 def parsed(response):

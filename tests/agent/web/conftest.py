@@ -37,7 +37,7 @@ def make_clinic(filled_home, home):
         if filled:
             shutil.copytree(filled_home(clock.today(settings.timezone)), home)
         site = site or stack.enter_context(Site(settings))
-        return Clinic(site, stack.enter_context(TestClient(create_app(site))).app)
+        return Clinic(site, stack.enter_context(TestClient(create_app(site))))
 
     with ExitStack() as stack:
         yield make

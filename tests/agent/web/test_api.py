@@ -1,5 +1,6 @@
 from agent.store import views
 from agent.store.accounts import find_account
+from tests.agent.hospital import trialsieve
 from tests.agent.web.clinic import NAMES, QUOTE
 
 
@@ -59,3 +60,41 @@ def test_openapi_describes_the_api_and_no_page(clinic):
     assert all(operation["security"] == [{"HTTPBearer": []}] for operation in operations)
     listing = described["paths"]["/api/v1/studies/{study_id}/patients"]["get"]
     assert {each["name"] for each in listing["parameters"]} >= {"study_id", "view", "sort", "page"}
+
+
+def test_a_step_refines_a_released_status_and_a_client_that_knows_no_steps_keeps_it(clinic):
+    def put(**change):
+        answer = api.put(f"{path}/status", json=change | {"version": api.get(path).json()["decision"]["version"]})
+        return (answer.json()["status"], answer.json()["step"]) if answer.is_success else answer.status_code
+
+    def found(status):
+        return [each["fhir_id"] for each in api.get(f"/api/v1/studies/BP/patients?status={status}").json()["patients"]]
+
+    api, path = clinic.desk("kim"), f"/api/v1{clinic.path('ann')}"
+    assert put(status="eligible", step="consented") == put(status="eligible") == ("eligible", "consented")
+    assert (found("eligible"), found("consented"), found("approached")) == (["ann"], ["ann"], [])
+    assert put(status="enrolled", step="consented") == put(status="declined", reason_code="moved") == 400
+    assert put(status="ineligible", reason_code="moved") == ("ineligible", None) and found("ineligible") == ["ann"]
+
+
+def test_a_misspelt_parameter_a_nul_and_a_lone_surrogate_are_refused_with_the_cause(any_clinic):
+    api, study = any_clinic.desk("kim"), "/api/v1/studies/BP"
+    status = f"/api/v1{any_clinic.path('ann')}/status"
+    for method, path, body, cause in (
+        ("GET", f"{study}/patients?staus=eligible", None, "staus"),
+        ("GET", "/api/v1/studies?page=2", None, "takes none"),
+        ("GET", f"{study}/patients?assignee=a%00", None, "NUL"),
+        ("GET", "/api/v1/studies/B%00P/funnel", None, "NUL"),
+        ("POST", f"{study}/lookup", r'{"id": "\ud800"}', "surrogate"),
+        ("POST", f"{study}/lookup", r'{"\udfff": "1"}', "surrogate"),
+        ("PUT", status, r'{"status": "ineligible", "version": 0, "reason": "a\u0000"}', "NUL"),
+    ):
+        response = api.request(method, path, content=body, headers={"Content-Type": "application/json"})
+        assert response.status_code == 422 and cause in response.json()["detail"], path
+
+
+def test_enabling_an_account_revives_no_token(clinic):
+    api = clinic.desk("lee")
+    for change in ("--disable", "--enable"):
+        trialsieve("user", "update", "lee", change)
+    assert api.get("/api/v1/studies").status_code == 401

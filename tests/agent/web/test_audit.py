@@ -37,3 +37,12 @@ def test_the_servers_own_log_names_no_patient_even_when_a_page_fails(clinic, cap
     logged = "".join(map(JsonFormatter().format, caplog.records))
     assert response.status_code == 500 and "ValueError" in logged
     assert "Zabriskie" not in logged + response.text
+
+
+def test_a_patient_filter_is_shown_in_the_form_and_goes_when_it_is_cleared(clinic):
+    clinic.desk("oli").get(clinic.path("bea"))
+    ada = clinic.desk("ada")
+    page = ada.page(f"/audit?patients={clinic.key('ann')}")
+    assert page.xpath("//input[@name='patient']/@value") == ["00771000"]
+    page = ada.page(ada.submit(page, "/audit", patient="", actor="oli").headers["location"])
+    assert [text(row[2]) for row in page.xpath("//tbody/tr")] == ["was refused study › patient"]

@@ -18,7 +18,7 @@ from agent.web.server import listen, make_server, url_of
 from fhir_adapters.server.cohort import Cohort
 from model.screening import Basis, Evidence
 from tests.agent.hospital import hypertensive, stroke
-from tests.agent.web.clinic import CONSENT, DOUBTED_STROKE, HAS, LAB, QUOTE, STROKE, STROKE_KEY, eventually
+from tests.agent.web.clinic import CONSENT, DOUBTED_STROKE, HAS, LAB, NOTE_KEY, QUOTE, STROKE, STROKE_KEY, eventually
 from tests.mock_ehr.records import owner
 from tests.sandbox import FOLDER, Sandbox
 
@@ -141,11 +141,11 @@ def test_patients_are_decided_by_keyboard_alone(page, clinic):
 
     page.goto("/studies/BP")
     type_and_enter("jjk")
-    type_and_enter("3Moved away")
+    type_and_enter("3Moved")
     type_and_enter("1")
     assert page.url.partition("?")[0].endswith(clinic.path("eve"))
     ann, bea = (clinic.line(id).decision for id in ("ann", "bea"))
-    assert (ann.status, ann.reason, bea.status) == ("ineligible", "Moved away", "screening")
+    assert (ann.status, ann.reason_code, bea.status) == ("ineligible", "moved", "screening")
 
 
 def test_one_key_settles_a_doubted_quote_and_the_same_key_then_settles_a_suggestion(page, clinic):
@@ -177,7 +177,7 @@ def test_axe_finds_nothing_on_any_page(page, clinic):
     clinic.desk("kim").send_form(f"{clinic.path('cal')}/correction", version=0, criterion=STROKE_KEY, verdict="not_met")
     clinic.screen("cal", HAS, LAB, CONSENT, replace(STROKE, evidence=(Evidence("Condition/new"),)))
     of_study = [f"/studies/BP{rest}" for rest in ("?view=all", "?view=snoozed", "/criteria", "/criteria/1")]
-    of_patients = [*map(clinic.path, ("ann", "bea", "cal")), f"{clinic.path('ann')}/notes/0?start=5&length=9"]
+    of_patients = [*map(clinic.path, ("ann", "bea", "cal")), f"{clinic.path('ann')}/notes/{NOTE_KEY}?start=5&length=9"]
     for path in ("/", *of_study, *of_patients, "/audit", "/account", "/nowhere"):
         page.goto(path)
         page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = !each.matches('.menu')))")

@@ -15,7 +15,7 @@ FACTS = (
     Fact(Kind.DRUG, "MedicationRequest/2", "Lipitor 20 mg", when=When.year(2021)),
     Fact(Kind.DIAGNOSIS, "Condition/1", "Asthma", status=Status.REFUTED),
 )
-TEXT = "Meds\naspirin\nNo stroke. Had an MI, then a heart\nattack. Walks 2 mi (3 km)."
+TEXT = "Meds\naspirin\nNo stroke. Had an MI, then a heart\nattack. Walks 2 mi (3 km). NT-proBNP is due. Ménière."
 CHART = Chart(Patient("p"), (Visit(None, None, FACTS),), (Note(NOTE, When.year(2020), TEXT),))
 
 
@@ -27,7 +27,9 @@ CHART = Chart(Patient("p"), (Visit(None, None, FACTS),), (Note(NOTE, When.year(2
         ("ASPIR", ["aspir"]),
         ("asthma", ["Asthma (refuted)"]),
         ("(3 km", ["(3 km"]),
-        ("roke", []),
+        ("ke", []),
+        ("BNP", ["BNP"]),
+        ("meniere", ["Ménière"]),
         (".*", []),
         (" ", []),
     ],

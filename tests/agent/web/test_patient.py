@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from agent.store.results import criterion_key
-from agent.web.actions import MOST_CHARACTERS
+from agent.web.typed import MOST_CHARACTERS
 from model.screening import Evidence
 from tests.agent.hospital import hypertensive, make_study, stroke
 from tests.agent.web.clinic import (
@@ -60,9 +60,11 @@ def test_other_studies_are_named_only_to_those_who_have_them(clinic):
 
 def test_a_search_of_the_chart_shows_records_and_passages(clinic):
     desk = clinic.desk("vic")
-    found = parsed(desk.fill_in(desk.page(clinic.path("ann")), "/search", words="high blood pressure"))
+    address = desk.fill_in(desk.page(clinic.path("ann")), "/search", words="high blood pressure").headers["location"]
+    found = desk.page(address)
+    assert "blood" not in address and clinic.desk("vic").get(address).status_code == 404  # in another session
     assert found.xpath("//blockquote/mark/text()") == ["Hypertension"] and "2 mentions" in text(found)
-    assert "Nothing found" in text(desk.fill_in(found, "/search", words="gout"))
+    assert "Nothing found" in text(desk.page(desk.fill_in(found, "/search", words="gout").headers["location"]))
 
 
 def test_saving_and_going_on_walks_down_the_list_and_ends_on_it(clinic):
@@ -88,6 +90,11 @@ def test_a_status_that_lacks_something_says_what_and_saves_nothing(clinic):
     for fields, advice in (
         ({"status": "ineligible", "reason": " "}, "Give the reason"),
         ({"status": "snoozed"}, "Give the date"),
+        ({"status": "snoozed", "until": "20277-01-05"}, "Check its year"),
+        ({"status": "declined", "listed": "declined other"}, "what the other reason is"),
+        ({"status": "declined", "listed": "declined moved"}, "does not go with declined"),
+        ({"status": "ineligible", "listed": "ineligible criterion Gout"}, "not one of the study's criteria"),
+        ({"status": "consented", "on": clinic.today + timedelta(1)}, "in the future"),
         ({"status": "snoozed", "until": clinic.today}, "a day after today"),
         ({"status": "declined", "reason": "x" * (MOST_CHARACTERS + 1)}, "Shorten it"),
     ):
@@ -114,12 +121,12 @@ def test_the_second_of_two_editors_sees_the_firsts_change_and_keeps_their_own_wo
     kim, lee, path = any_clinic.desk("kim"), any_clinic.desk("lee"), any_clinic.path("ann")
     kims, lees = kim.page(path), lee.page(path)
     kim.fill_in(kims, "/status", status="eligible")
-    assert lee.fill_in(lees, "/comment", text="Rang twice.").status_code == 303
+    assert lee.fill_in(lees, "/status", comment="Rang twice.").status_code == 303
     refused = lee.fill_in(lees, "/status", status="ineligible", reason="Moved away")
     assert refused.status_code == 409 and "Marked as eligible" in text(refused)
     assert any_clinic.line("ann").decision.status == "eligible"
 
-    again = next(form for form in parsed(refused).forms if form.action.endswith("/status"))
+    again = next(form for form in parsed(refused).forms if "/status" in form.action)
     lee.post(again.action, data=dict(again.form_values()))
     decision, history = any_clinic.line("ann").decision, text(kim.page(path))
     assert (decision.status, decision.reason) == ("ineligible", "Moved away")
@@ -132,7 +139,8 @@ def test_of_edits_sent_in_the_same_instant_each_is_saved_or_handed_back(any_clin
 
     def send(number):
         words = f"Words of desk {number}"
-        return desks[number].send_form(f"{path}/{action}", version=0, status="declined", reason=words, text=words)
+        fields = {"comment": words} if action == "comment" else {"status": "declined", "reason": words}
+        return desks[number].send_form(f"{path}/status", version=0, **fields)
 
     with ThreadPoolExecutor(4) as pool:
         responses = list(pool.map(send, range(4)))

@@ -4,7 +4,7 @@ import pytest
 from fastapi.routing import iter_route_contexts
 
 from agent.store.studies import find_study
-from tests.agent.web.clinic import MARKUP, NAMES, STROKE_KEY, parsed
+from tests.agent.web.clinic import MARKUP, NAMES, NOTE_KEY, STROKE_KEY, parsed
 
 OPEN = {"/sign-in", "/sign-in/oidc", "/sign-in/oidc/callback", "/openapi.json"}
 STUDY, PATIENT = "/studies/{study_id}", "/studies/{study_id}/patients/{key}"
@@ -18,11 +18,13 @@ FORMS = {
     f"{STUDY}/assign": {"assignee": "kim"},
     f"{STUDY}/export": {"format": "csv", "identified": "true"},
     f"{STUDY}/criteria/{{number}}": {"version": 1, "then": "save"},
-    f"{PATIENT}/status": {"status": "eligible", "reason": MARKUP},
+    f"{PATIENT}/status": {"status": "eligible", "reason": MARKUP, "assignee": "kim", "comment": MARKUP},
     f"{PATIENT}/correction": {"criterion": STROKE_KEY, "verdict": "unknown", "reason": MARKUP},
-    f"{PATIENT}/assignee": {"assignee": "kim"},
-    f"{PATIENT}/comment": {"text": MARKUP},
+    f"{PATIENT}/contacts": {"text": MARKUP, "next_action": MARKUP, "due_on": "2099-01-01"},
+    f"{PATIENT}/do-not-contact": {},
+    f"{PATIENT}/allow-contact": {},
     f"{PATIENT}/flag": {},
+    f"{PATIENT}/done": {"contact": 1},
     f"{PATIENT}/search": {"words": MARKUP},
     "/audit": {"patient": "ann"},
     "/account/digest": {},
@@ -33,7 +35,13 @@ FORMS = {
 }
 SEARCHES = {f"{STUDY}/search", f"{PATIENT}/search", f"/api/v1{STUDY}/lookup"}
 FOR_ANYONE = {*SEARCHES, "/account/digest", "/account/password", "/sign-out"}
-FOR_MANAGERS = {"/add-study", f"{STUDY}/release", f"{STUDY}/schedule", f"{STUDY}/criteria/{{number}}"}
+FOR_MANAGERS = {
+    f"{PATIENT}/allow-contact",
+    "/add-study",
+    f"{STUDY}/release",
+    f"{STUDY}/schedule",
+    f"{STUDY}/criteria/{{number}}",
+}
 FOR_ADMINS = {"/audit", f"{STUDY}/team"}
 ABOUT_ANN = ("Zabriskie", "00771000", "wisteria")
 
@@ -46,10 +54,14 @@ def walk(clinic, name, *, study="BP", patient="ann", **changes):
     desk = clinic.desk(name)
     *forms, sign_out = sorted((each for each in guarded if each[0] != "GET"), key=lambda each: [*FORMS].index(each[1]))
     for method, route in (*forms, *(each for each in guarded if each[0] == "GET"), sign_out):
-        path = route.format(study_id=study, key=key, number=1, index=0)
+        path = route.format(study_id=study, key=key, number=1, name=NOTE_KEY)
         version = next((row.version for row in clinic.decisions()), 0)
         if method == "GET":
-            yield method, route, desk.get(path, params={"view": "all"})
+            yield (
+                method,
+                route,
+                desk.get(path, params={"view": "all"} if route.endswith(("/patients", "{study_id}")) else {}),
+            )
         elif route.startswith("/api/"):
             body = FORMS[route] | ({"version": version} if method == "PUT" else {})
             yield method, route, desk.request(method, path, json=body)
@@ -70,7 +82,7 @@ def test_an_admin_gets_through_every_route_and_what_they_see_of_a_patient_is_aud
         assert response.status_code < 400 or route == "/account/password", route  # it has no password
         assert "/sign-in" not in response.headers.get("location", "") or route == "/sign-out", route
         audited, earlier = len(any_clinic.audit(patients=about_ann)), audited
-        if shows_ann(response) or PATIENT in route:
+        if shows_ann(response) or (PATIENT in route and route not in (f"{PATIENT}/search", f"{PATIENT}/done")):
             showing.add(route)
             assert audited > earlier, (method, route)
     assert showing > {STUDY, PATIENT, f"{STUDY}/export", f"/api/v1{PATIENT}", "/audit"}

@@ -1,10 +1,12 @@
 import csv
 import io
+from dataclasses import replace
 
 import pytest
 from openpyxl import load_workbook
 
-from tests.agent.web.clinic import FORMULA, NAMES
+from model.dates import When
+from tests.agent.web.clinic import FORMULA, NAMES, STROKE_KEY
 
 
 def export(clinic, kind, *, identified):
@@ -37,3 +39,11 @@ def test_the_deidentified_log_has_no_name_number_date_free_text_or_great_age(cli
     assert len(rows) == 5 and "90 or older" in cells and "ineligible" in cells
     assert not [w for w in ("Zabriskie", "7710", "Tulsa", "95", f"{clinic.today.year}-", " ann ", "kim") if w in cells]
     assert [row.detail for row in clinic.audit(action="exported")] == [f"de-identified {kind}"]
+
+
+def test_a_correction_is_not_called_a_record_and_a_birth_year_is_not_given_a_day(clinic):
+    clinic.desk("kim").send_form(f"{clinic.path('cal')}/correction", version=0, criterion=STROKE_KEY, verdict="not_met")
+    clinic.change_chart("cal", patient=replace(clinic.chart("cal").patient, born=When.year(1950)))
+    cal = next(row for row in export(clinic, "csv", identified=True) if row["FHIR id"] == "cal")
+    *_, lab, _, stroke = cal.values()
+    assert (cal["Born"], lab, stroke) == ("1950", "in favour, on record", "in favour, by staff's correction")

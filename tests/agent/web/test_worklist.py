@@ -2,8 +2,11 @@
 
 from dataclasses import replace
 
+import pytest
+
 from agent.store import views
 from agent.store.studies import add_study, find_study, set_schedule
+from model.errors import InputError
 from model.screening import Basis, Verdict
 from model.study import Criterion, Section, Study
 from tests.agent.web.clinic import CONSENT, HAS, LAB, NO_STROKE, USUAL, eventually, text
@@ -38,7 +41,15 @@ def test_a_row_says_what_is_open_or_what_rules_out(clinic):
 
 def test_a_search_takes_names_as_typed_and_keeps_them_out_of_the_address(clinic):
     desk = clinic.desk("vic")
-    typed = {"bea oquist": ["bea"], "O’QUIST, B": ["bea"], " 771003 ": ["dot"], "voss": [], "%": [], "ulrich": []}
+    typed = {
+        "bea oquist": ["bea"],
+        "O’QUIST, B": ["bea"],
+        " 771003 ": ["dot"],
+        "lucja": ["dot"],
+        "voss": [],
+        "%": [],
+        "ulrich": [],
+    }
     for words, found in typed.items():
         address = desk.send_form("/studies/BP/search", words=words).headers["location"]
         assert desk.listed(address.partition("?")[2]) == found, words
@@ -56,7 +67,8 @@ def test_the_ticked_are_assigned_together_or_not_at_all(clinic):
     desk, ticked = clinic.desk("kim"), [f"{clinic.key(id)}:0" for id in ("ann", "eve")]
     assert desk.send_form("/studies/BP/assign", patients=ticked, assignee="oli").status_code == 400
     desk.send_form("/studies/BP/assign", patients=ticked[1:], assignee="lee")
-    assert desk.send_form("/studies/BP/assign", patients=ticked, assignee="kim").status_code == 409
+    refused = desk.send_form("/studies/BP/assign", patients=ticked, assignee="kim")
+    assert refused.status_code == 409 and "Eve Wexler, by kim" in text(refused) and "Zabriskie" not in text(refused)
     assert (desk.listed("assignee=lee"), desk.listed("assignee=-")) == (["eve"], ["ann", "bea"])
 
 
@@ -121,3 +133,15 @@ def test_a_damaged_address_gets_a_page_that_says_so(clinic):
     desk = clinic.desk("kim")
     for path in ("?view=nonsense", "?page=0", "?due=99999999999", "/patients/x", f"/patients/{10**30}", "?found=-1"):
         assert "could not be read" in text(desk.get(f"/studies/BP{path}")), path
+
+
+def test_a_hold_speaks_of_a_fhir_server_only_where_there_is_one(clinic):
+    with clinic.site.store.writing() as session:
+        find_study(session, "BP").held = "9 of 10 listed patients vanished at once."
+    shown = text(clinic.desk("max").page("/studies/BP"))
+    assert "9 of 10" in shown and "FHIR" not in shown and "Publishing" not in shown
+
+
+def test_an_id_that_differs_only_in_case_is_taken(clinic):
+    with clinic.site.store.writing() as session, pytest.raises(InputError, match="already a study BP"):
+        add_study(session, Study("bp", "", (Criterion(Section.INCLUSION, "Asthma"),)), cohort="all")
