@@ -1,19 +1,55 @@
 """Health checks. Each returns a line that says what works, or raises an error that says what to do."""
 
+import shutil
+import tempfile
 import time
 from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
 
+from sqlalchemy import false, func, select, update
+
+from agent import clock
 from agent.settings import Settings
 from agent.store.database import open_store
-from agent.store.studies import list_studies
+from agent.store.studies import list_studies, runnable_studies
+from agent.store.tables.runs import RunRow, RunState, RunStudyRow
+from agent.store.tables.studies import StudyRow
 from model.errors import TrialsieveError
 
 _SILENCE_SECONDS = 180
+_LEAST_FREE_MB = 100
 
 
 def check_store(settings: Settings) -> str:
+    with closing(open_store(settings)) as store, store.writing() as session:
+        session.execute(update(RunRow).where(false()).values(error=""))  # a read-only database refuses even this
+        studies, kind = len(list_studies(session)), store.engine.dialect.name
+    own = [Path(str(store.engine.url.database)).resolve().parent] if kind == "sqlite" else []
+    for folder in (*own, Path(tempfile.gettempdir())):
+        if shutil.disk_usage(folder).free < _LEAST_FREE_MB * 10**6:
+            raise TrialsieveError(
+                f"The disk that holds {folder} is full: under {_LEAST_FREE_MB} MB is free. Make room."
+            )
+    return f"The store ({kind}) is up to date. Studies: {studies}."
+
+
+def check_runs(settings: Settings) -> str:
+    """No run is overdue, and no active study's latest run failed."""
+    hours = settings.runs.overdue_hours
+    late = select(RunRow).filter_by(ended_at=None).where(RunRow.started_at < clock.now() - timedelta(hours=hours))
+    active = RunStudyRow.study_id.in_(runnable_studies().with_only_columns(StudyRow.id).order_by(None))
+    latest = select(func.max(RunRow.id)).join(RunStudyRow).where(active, RunRow.ended_at.is_not(None))
+    failed = select(RunRow).filter_by(state=RunState.FAILED).where(RunRow.id.in_(latest.group_by(RunStudyRow.study_id)))
     with closing(open_store(settings)) as store, store.reading() as session:
-        return f"The store ({store.engine.dialect.name}) is up to date. Studies: {len(list_studies(session))}."
+        if run := session.scalar(late.limit(1)):
+            raise TrialsieveError(
+                f"Run {run.id} has gone on for over {hours:g} hours, and is at the step {run.stage}. "
+                "Check that the scheduler and the workers run, or raise runs.overdue_hours."
+            )
+        if run := session.scalar(failed.limit(1)):
+            raise TrialsieveError(f"Run {run.id} failed, so its lists are out of date. {run.error}")
+    return "No run is overdue, and no study's latest run failed."
 
 
 def check_broker(settings: Settings) -> str:

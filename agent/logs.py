@@ -37,6 +37,25 @@ class JsonFormatter(logging.Formatter):
         return orjson.dumps(line, default=str).decode()
 
 
+class _TerminalFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return _terminal_line(record)
+
+
+def tidy_terminal_logs() -> None:
+    """For a command that sets up no log: each warning is one line, said once however many jobs meet it."""
+    said: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        known = (line := _terminal_line(record)) in said
+        said.add(line)
+        return not known
+
+    if handler := logging.lastResort:
+        handler.setFormatter(_TerminalFormatter())
+        handler.addFilter(is_new)
+
+
 def configure_logs(level: int = logging.INFO) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(JsonFormatter())
@@ -44,6 +63,11 @@ def configure_logs(level: int = logging.INFO) -> None:
     logging.captureWarnings(True)
     for name in _OURS:
         logging.getLogger(name).setLevel(level)
+
+
+def _terminal_line(record: logging.LogRecord) -> str:
+    error = record.exc_info and record.exc_info[1]
+    return f"Warning: {record.getMessage()}" + (f": {describe(error)}" if error else "")
 
 
 def _message(record: logging.LogRecord) -> str:

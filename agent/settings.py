@@ -56,6 +56,8 @@ class RunSettings(Section):
     retry_seconds: float = Field(5, ge=0)  # doubles with each attempt
     lease_seconds: float = Field(60, gt=0)  # a worker that is silent for this long has died
     write_seconds: float = Field(300, gt=0)  # longer than any one write to the FHIR server can stay in flight
+    outage_seconds: float = Field(300, ge=0)  # for which `trialsieve run` waits for the store or the broker
+    overdue_hours: float = Field(24, gt=0)  # `trialsieve health` fails once a run has gone on for this long
     hold_share: float = Field(0.25, gt=0)  # of a study's listed patients, vanishing at once
     hold_count: int = Field(5, ge=1)  # fewer than this is never unusual
     empty_days: int = Field(7, ge=0)  # a chart that stays empty for this long is believed
@@ -71,6 +73,7 @@ class SchedulerSettings(Section):
 class WebSettings(Section):
     url: str = Field("", pattern=r"^(https?://[^/?#\s]+/?)?$")  # at which staff reach the pages
     proxies: str = "127.0.0.1"  # addresses or networks whose X-Forwarded-For and -Proto are believed, with commas
+    allow_http: bool = False  # whether the pages may be served beyond loopback with no https `url`
     idle_minutes: float = Field(30, gt=0)
     session_hours: float = Field(12, gt=0)
 

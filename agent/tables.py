@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from agent.text_files import decode_text
 from model.errors import InputError
 
 MAX_BYTES = 200_000_000  # unpacked
@@ -161,11 +162,11 @@ def _grids(path: Path) -> Iterator[_Grid]:
         if _is_workbook(path):
             yield from (_tidy(path, sheet) for sheet in _sheets(path, content))
             return
-        text = content.decode("utf-8-sig")
+        text = decode_text(content)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or .xlsx.") from None
+    except UnicodeError:
+        raise InputError(f"{path} is not text. Save it as CSV or .xlsx.") from None
     _refuse_many_rows(path, max(text.count("\n"), text.count("\r")))
     if max(map(len, text.splitlines()), default=0) > MAX_LINE_CHARACTERS:
         raise InputError(f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters. Give each row its own line.")

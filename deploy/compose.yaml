@@ -90,6 +90,7 @@ services:
       # The biobert profile's tuned weights are licensed CC-BY-NC-3.0: for NON-COMMERCIAL use only. Otherwise set
       # GPU_MODEL_PROFILE=compact, or tune your own with `trialsieve train encoder` (docs/training.md).
       TRIALSIEVE_MODELS__PROFILE: ${GPU_MODEL_PROFILE:-biobert}
+      TRIALSIEVE_MODELS__DEVICE: cuda  # it stops if it cannot use the card, and never falls back on the CPU
     deploy:
       resources:
         reservations:
@@ -108,6 +109,9 @@ services:
   web:
     <<: *service
     command: [trialsieve, serve, --host, 0.0.0.0, --port, "8000"]
+    environment:
+      <<: *environment
+      TRIALSIEVE_WEB__ALLOW_HTTP: "true"  # the port is published only on the host's loopback
     ports: ["127.0.0.1:8000:8000"]  # put the hospital's TLS proxy in front of it
     healthcheck:
       test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/sign-in')"]

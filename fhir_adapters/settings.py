@@ -42,6 +42,7 @@ class ServerSettings(BaseModel):
     client_certificate: Path | None = None
     client_key: Path | None = None
     trusted_hosts: tuple[str, ...] = ()  # other origins that may be sent the token, such as a document server
+    allow_http: bool = False  # whether a server on another machine may be reached without TLS
     timeout_seconds: float = Field(default=60, gt=0)
     attempts: int = Field(default=6, ge=1, le=20)
     backoff_seconds: float = Field(default=0.25, ge=0)

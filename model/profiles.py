@@ -7,6 +7,15 @@ from typing import Literal
 from model.errors import InputError
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+TUNED_BIOBERT = "pritamdeka/BioBERT-mnli-snli-scinli-scitail-mednli-stsb"
+CLINICAL_BERT = "emilyalsentzer/Bio_ClinicalBERT"
+# The commit at which each is fetched, so that a change on the hub changes no result.
+REVISIONS = {
+    MINILM: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    TUNED_BIOBERT: "82d44689be9cf3c6c6a6f77cc3171c93282873a1",
+    CLINICAL_BERT: "d5892b39a4adaed74b92212a44081509db72f87b",
+    "dmis-lab/biobert-base-cased-v1.2": "67c9c25b46986521ca33df05d8540da1210b3256",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,8 +28,8 @@ class Profile:
 PROFILES = {
     "compact": Profile(MINILM, MINILM),
     "biobert": Profile(
-        "pritamdeka/BioBERT-mnli-snli-scinli-scitail-mednli-stsb",
-        "emilyalsentzer/Bio_ClinicalBERT",
+        TUNED_BIOBERT,
+        CLINICAL_BERT,
         notice="The biobert profile's tuned weights are for non-commercial use only (CC BY-NC 3.0). "
         "To make your own, run `trialsieve train encoder` and set models.encoder to its output.",
     ),
@@ -30,7 +39,7 @@ PROFILES = {
 @dataclass(frozen=True, slots=True)
 class ModelSettings:
     profile: str = "compact"
-    encoder: str = ""  # a hub id or a folder, in place of the profile's
+    encoder: str = ""  # a hub id, "id@commit" or a folder, in place of the profile's
     checkpoint: Path | None = None  # COMPOSE's weights, in place of the shipped ones
     folder: Path | None = None  # filled by `trialsieve models fetch`, for a machine with no internet
     device: Literal["auto", "cpu", "cuda"] = "auto"

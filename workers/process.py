@@ -1,6 +1,8 @@
 """What a worker process needs besides its tasks: logs, a heartbeat and a GPU of its own."""
 
 import os
+import subprocess
+import sys
 from typing import Any, ClassVar
 
 from billiard.process import current_process
@@ -10,10 +12,27 @@ from agent.health import beat
 from agent.logs import configure_logs
 from agent.settings import load_settings
 
+_TRY_GPU = "import torch; torch.ones(1, device='cuda').sum().item()"
+
 
 @signals.setup_logging.connect
 def _log_as_json(**_: Any) -> None:
     configure_logs()
+
+
+@signals.celeryd_after_setup.connect
+def _insist_on_gpu(instance: Any, **_: Any) -> None:
+    """A screen worker that was given a GPU takes no job without one. CUDA is tried apart: it survives no fork."""
+    device, cards = load_settings().models.device, os.environ.get("CUDA_VISIBLE_DEVICES", "")
+    is_given = device == "cuda" or (device == "auto" and cards not in ("", "-1"))
+    if is_given and "screen" in instance.app.amqp.queues.consume_from:
+        tried = subprocess.run([sys.executable, "-c", _TRY_GPU], capture_output=True, text=True, check=False)
+        if tried.returncode:
+            errors = [line for line in tried.stderr.splitlines() if "Error: " in line]
+            sys.exit(  # Celery only logs any other exception, and goes on
+                f"This worker cannot use its GPU ({errors[-1] if errors else 'torch crashed'}). Check the driver, "
+                "and that torch is a CUDA build that supports the card. Or set models.device to cpu."
+            )
 
 
 class Heartbeat(bootsteps.StartStopStep):

@@ -33,6 +33,7 @@ from agent.cli import (
     user,
     vocabulary,
 )
+from agent.logs import tidy_terminal_logs
 from model.errors import InputError, TrialsieveError
 
 app = typer.Typer(
@@ -69,6 +70,7 @@ def _start(
 
 def main() -> None:
     gc.set_threshold(100_000, 20, 20)  # charts are millions of small objects with no cycles, which it would only rescan
+    tidy_terminal_logs()
     try:
         app()
     except TrialsieveError as error:

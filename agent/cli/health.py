@@ -9,12 +9,14 @@ app = typer.Typer()
 
 @app.command()
 def health(
-    heartbeat: Annotated[bool, typer.Option("--heartbeat", help="Also check this home's worker or scheduler.")] = False,
+    heartbeat: Annotated[
+        bool, typer.Option("--heartbeat", help="Check this home's worker or scheduler, not the runs.")
+    ] = False,
 ) -> None:
-    """Check the store and the broker. The exit status is 1 if either fails."""
-    from agent.health import check_broker, check_heartbeat, check_store
+    """Check the store, its disk, the broker and the latest runs. The exit status is 1 if any fails."""
+    from agent.health import check_broker, check_heartbeat, check_runs, check_store
     from agent.settings import load_settings
 
     settings = load_settings()
-    for check in (check_store, check_broker, *([check_heartbeat] if heartbeat else [])):
+    for check in (check_store, check_broker, check_heartbeat if heartbeat else check_runs):
         typer.echo(check(settings))

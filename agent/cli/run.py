@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from agent.cli.console import warn
-from model.errors import InputError
+from model.errors import InputError, TrialsieveError
 
 if TYPE_CHECKING:
     from agent.runs.site import Site
@@ -57,21 +57,23 @@ def run(
 
 
 def _follow(site: "Site", run_ids: list[int]) -> None:
-    """Shows progress until the runs end. It sits out a restart of the store or the broker, as the workers do."""
+    """Shows progress until the runs end. It sits out a restart of the store or the broker, but no long outage."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     from agent.runs.broker import BrokerUnavailableError
     from agent.runs.dispatch import advance
-    from agent.store.database import StoreUnavailableError
+    from agent.store.database import StoreFullError, StoreUnavailableError
     from agent.store.tables.runs import RunRow
 
     console, ended = Console(stderr=True), set()
+    down_since: float | None = None
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
         bars = {run_id: progress.add_task(f"Run {run_id}", total=None) for run_id in run_ids}
 
         def look() -> None:
+            nonlocal down_since
             with site.store.reading() as session:
                 for run_id, bar in bars.items():
                     row = session.get_one(RunRow, run_id)
@@ -79,13 +81,22 @@ def _follow(site: "Site", run_ids: list[int]) -> None:
                     progress.update(bar, description=label, total=row.patients or None, completed=row.finished)
                     if row.ended_at:
                         ended.add(run_id)
+            down_since = None
 
         while True:
             try:
                 advance(site, look)
                 look()
+            except StoreFullError:
+                raise
             except (StoreUnavailableError, BrokerUnavailableError) as error:
-                console.print(f"Waiting. {error}", markup=False)
+                if down_since is None:
+                    down_since = time.monotonic()
+                    console.print(f"Waiting. {error}", markup=False)
+                if time.monotonic() - down_since >= (patience := site.settings.runs.outage_seconds):
+                    raise TrialsieveError(
+                        f"Gave up after {patience:.0f} seconds. {error} The next run takes up the work."
+                    ) from None
                 time.sleep(4)
             if len(ended) == len(run_ids):
                 return

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from agent.cli.console import warn
+from model.errors import InputError
 
 app = typer.Typer()
 
@@ -28,11 +29,15 @@ def serve(
     from agent.web.server import listen, make_server, url_of
 
     with Site(load_settings()) as site, listen(host, port) as listener:
+        web = site.settings.web
+        if not (ip_address(listener.getsockname()[0]).is_loopback or web.url.startswith("https:") or web.allow_http):
+            raise InputError(
+                "Passwords and charts would cross the network unencrypted. Put a TLS proxy in front, and set web.url "
+                "to its https address. If only this machine can reach the port, set web.allow_http to true."
+            )
         with site.store.reading() as session:
             if not list_accounts(session):
                 warn("There are no accounts yet. Make the first with `trialsieve user add NAME --role admin`.")
-        if not (ip_address(listener.getsockname()[0]).is_loopback or site.settings.web.url.startswith("https:")):
-            warn("Pages would cross the network unencrypted. Put a TLS proxy in front, and set web.url to its address.")
         server = make_server(site)
         typer.echo(f"Serving on {url_of(listener)}")
         configure_logs()

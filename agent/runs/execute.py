@@ -14,7 +14,7 @@ from agent.runs.jobs import ClaimLostError, Job, PostponedError
 from agent.runs.site import Site
 from agent.store.database import StoreUnavailableError
 from agent.store.tables.runs import Step
-from fhir_adapters.server.errors import RetryLater
+from fhir_adapters.server.errors import JobUnconfirmed, RetryLater
 from model.errors import InputError, TrialsieveError
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ def execute(site: Site, job_id: str) -> None:
                 jobs.postpone(row, wait.seconds)
         except Exception as error:
             log.warning("Job failed", extra={"facts": about}, exc_info=True)
-            unexplained, final = not isinstance(error, TrialsieveError), isinstance(error, InputError)
+            unexplained, final = not isinstance(error, TrialsieveError), isinstance(error, InputError | JobUnconfirmed)
             with jobs.holding(site.store, job) as (session, row):
                 jobs.fail(session, row, describe(error), site.settings.runs, unexplained=unexplained, final=final)
         except KeyboardInterrupt:

@@ -16,9 +16,15 @@ from agent.store import schema
 from agent.store.base import Base
 from model.errors import InputError, TrialsieveError
 
+_DISK_FULL = ("SQLITE_FULL", "53100")  # SQLite's code, and PostgreSQL's
+
 
 class StoreUnavailableError(TrialsieveError):
     """The database is down, busy or full. Nothing was written, and the same work can be tried again."""
+
+
+class StoreFullError(StoreUnavailableError):
+    """It will not pass by itself, as a restart does."""
 
 
 class Store:
@@ -53,6 +59,11 @@ class Store:
         except (DatabaseError, InterfaceError) as error:
             if type(error) not in (OperationalError, InterfaceError, DatabaseError):  # the last is a damaged file
                 raise
+            code = getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", None)
+            if code in _DISK_FULL:
+                raise StoreFullError(
+                    "The store's disk is full. Nothing is lost: make room, and the next run takes up the work."
+                ) from None
             cause = str(error.orig).partition("\n")[0]  # later lines can quote a row
             raise StoreUnavailableError(
                 f"Cannot use the store: {cause}. Check that the database is up, and the setting store.url."

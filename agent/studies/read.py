@@ -14,6 +14,7 @@ from agent.studies.limits import MAX_FILE_BYTES, MAX_FILE_LINES
 from agent.studies.listed import from_listed, load_yaml
 from agent.studies.registry import NCT_ID, fetch_study, from_v2, from_xml
 from agent.studies.text import read_text
+from agent.text_files import decode_text
 from model.errors import InputError
 from model.study import Study
 
@@ -41,8 +42,8 @@ def read_study_file(name: str, content: bytes) -> list[Study]:
         if studies := list(_parse(Path(name), content)):
             return studies
         raise InputError("It holds no study. Give a registry record, YAML or the text of the criteria.")
-    except UnicodeDecodeError:
-        problem = "It is not UTF-8 text. Save it as plain text in UTF-8."
+    except UnicodeError:
+        problem = "It is not text. Save it as plain text."
     except RecursionError:
         problem = "It is nested too deeply to be a study. Check that it is the right file."
     except InputError as error:
@@ -104,7 +105,7 @@ def _parse(path: Path, content: bytes) -> Iterator[Study]:
     if suffix == ".xml":
         yield from_xml(content)
         return
-    text = content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    text = decode_text(content).replace("\r\n", "\n").replace("\r", "\n")
     if text.count("\n") > MAX_FILE_LINES:
         raise InputError(f"It has more than {MAX_FILE_LINES:,} lines. Split it into smaller files.")
     text = _FENCE.sub("", text)

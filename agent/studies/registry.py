@@ -78,6 +78,8 @@ def fetch_study(nct_id: str, *, registry_url: str) -> Study:
     """The id is all that is sent. The registry redirects an id that was retired to its study's present one."""
     import requests
 
+    from fhir_adapters.server.deadline import DeadlineAdapter
+
     url = f"{registry_url.rstrip('/')}/studies/{nct_id.upper()}"
     instead = "Try again later, or save the study's JSON from the registry and give that file."
     retry = requests.adapters.Retry(
@@ -90,7 +92,7 @@ def fetch_study(nct_id: str, *, registry_url: str) -> Study:
     )
     try:
         with requests.Session() as session:
-            session.mount(registry_url, requests.adapters.HTTPAdapter(max_retries=retry))
+            session.mount(registry_url, DeadlineAdapter(max_retries=retry))
             response = session.get(url, headers={"Accept": "application/json"}, timeout=(10, 30))
         if response.status_code in (400, 404):
             raise InputError(f"The registry has no study {nct_id}. Check the id.")

@@ -1,6 +1,7 @@
 """Server addresses, in a form that can be compared."""
 
-from urllib.parse import quote, urljoin
+from ipaddress import ip_address
+from urllib.parse import quote, urljoin, urlsplit
 
 from model.errors import InputError
 
@@ -23,6 +24,19 @@ def origin(url: str) -> str:
         return ""
     port = "" if parts.port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{parts.port}"
     return f"{parts.scheme}://{parts.host}{port}"
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(origin(url)).hostname or ""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def is_in_the_clear(url: str) -> bool:
+    """Whether what is sent there would leave this machine unencrypted."""
+    return origin(url).startswith("http:") and not is_loopback(url)
 
 
 def base_url(url: str) -> str:

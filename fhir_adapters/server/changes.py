@@ -30,7 +30,7 @@ def has_changed(client: FhirClient, pool: Executor, patient_id: str, *, types: I
 
 
 def _type_changed(client: FhirClient, patient_id: str, since: datetime, kind: str) -> bool:
-    params = {"patient": patient_id, "_lastUpdated": f"gt{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"}
+    params = {"patient": patient_id, "_lastUpdated": f"ge{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"}
     if kind == "Appointment":  # Oracle Health wants a date, and only those to come are of use
         params["date"] = NARROWINGS[kind].values[0].format(today=date.today())
     try:

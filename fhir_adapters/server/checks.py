@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 from functools import partial
-from urllib.parse import urlsplit
 
 from fhir_adapters.resources.chart import build_chart
 from fhir_adapters.resources.documents import renditions
@@ -13,6 +12,7 @@ from fhir_adapters.resources.medications import medications_wanted
 from fhir_adapters.resources.paths import objects, text, texts
 from fhir_adapters.resources.references import Json, may_be_about, resource_id
 from fhir_adapters.resources.types import OPTIONAL_TYPES
+from fhir_adapters.server.addresses import is_in_the_clear
 from fhir_adapters.server.binaries import download_note
 from fhir_adapters.server.cohort import Cohort
 from fhir_adapters.server.errors import AccessRefused, RequestRefused
@@ -75,11 +75,7 @@ class _Steps:
         settings = self._client.settings
         if settings.client_id:
             self._client.sign_in.token()
-        if settings.url.startswith("http:") and urlsplit(settings.url).hostname not in (
-            "localhost",
-            "127.0.0.1",
-            "::1",
-        ):
+        if settings.allow_http and is_in_the_clear(settings.url):
             raise Doubt(f"{settings.url} has no TLS, so charts and tokens are sent unencrypted. Ask for its https URL.")
         if settings.client_id:
             way = "SMART Backend Services" if settings.private_key else "a client secret"

@@ -87,6 +87,11 @@ class FhirClient:
     def delete(self, path: str) -> Reply:
         return self._exchange("DELETE", path)
 
+    def start_job(self, path: str, body: Json | None = None) -> Reply:
+        """Asks for an answer later, by POST if there is a body. Raises JobUnconfirmed if it may have begun."""
+        method, headers = "POST" if body else "GET", {"Prefer": "respond-async"}
+        return self._exchange(method, path, body=body, headers=headers, starts_job=True)
+
     def search(self, resource_type: str, params: Params, *, keep_part: bool = False) -> Found:
         """Every page of a search. Raises RequestRefused if the server will not run it.
 
@@ -105,7 +110,14 @@ class FhirClient:
         return resolved(self._transport.server.base_uri, link) if link else self.url
 
     def _exchange(
-        self, method: str, path: str, *, body: Json | None = None, headers: Headers = None, repeatable: bool = True
+        self,
+        method: str,
+        path: str,
+        *,
+        body: Json | None = None,
+        headers: Headers = None,
+        repeatable: bool = True,
+        starts_job: bool = False,
     ) -> Reply:
         request = Request(
             method=method,
@@ -113,6 +125,7 @@ class FhirClient:
             headers={**_HEADERS, **({"Content-Type": FHIR_JSON} if body else {}), **(headers or {})},
             body=orjson.dumps(body) if body else None,
             repeatable=repeatable,
+            starts_job=starts_job,
         )
         return self._follow(request, with_token=True)
 

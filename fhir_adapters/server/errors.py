@@ -31,6 +31,10 @@ class RetryLater(ServerUnavailable):
         return f"The FHIR server asks us to wait {self.seconds:.0f} seconds. Try again after that."
 
 
+class JobUnconfirmed(TrialsieveError):
+    """A request to start a long job got no answer. The job may be running, so it must not be asked for again."""
+
+
 class AccessRefused(TrialsieveError):
     """Sign-in failed, or the server turns the token down. Retrying will not help."""
 

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from urllib.parse import urlencode
 
 import orjson
 from pydantic import BaseModel, ConfigDict
@@ -93,12 +94,11 @@ def start_export(source: ServerSource, *, group: str = "", since: str = "") -> E
 
 def _kick_off(client: FhirClient, path: str, params: dict[str, str]) -> Reply:
     """By GET, which every server up to version 3 of Bulk Data takes, or else by POST."""
-    headers = {"Prefer": "respond-async"}
-    reply = client.get(path, params, headers=headers)
+    reply = client.start_job(f"{path}?{urlencode(params)}")
     if reply.status != 405:
         return reply
     values = [{"name": name, "valueInstant" if name == "_since" else "valueString": params[name]} for name in params]
-    return client.post(path, {"resourceType": "Parameters", "parameter": values}, headers=headers)
+    return client.start_job(path, {"resourceType": "Parameters", "parameter": values})
 
 
 def poll_export(client: FhirClient, export: Export) -> Export:

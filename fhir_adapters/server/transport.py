@@ -10,11 +10,11 @@ from functools import lru_cache
 
 import requests
 from fhirclient.server import FHIRServer
-from requests.adapters import HTTPAdapter
-from urllib3.exceptions import NewConnectionError
+from urllib3.exceptions import NewConnectionError, ReadTimeoutError
 
-from fhir_adapters.server.addresses import origin
-from fhir_adapters.server.errors import RetryLater, ServerFailed, ServerUnavailable, UnusableReply
+from fhir_adapters.server.addresses import is_in_the_clear, is_loopback, origin
+from fhir_adapters.server.deadline import DeadlineAdapter
+from fhir_adapters.server.errors import JobUnconfirmed, RetryLater, ServerFailed, ServerUnavailable, UnusableReply
 from fhir_adapters.server.limiter import RateLimiter
 from fhir_adapters.server.reply import Reply, retry_after
 from fhir_adapters.server.request import Request
@@ -30,7 +30,8 @@ _CONNECTIONS = 64
 _TIMEOUTS = 3  # each one is a long wait
 _LARGEST_REPLY_MB = 256
 _NOT_ACTED_ON = {429, 503}
-_MAY_PASS = {408, 500, 502, 504}
+_GATEWAY_TIMEOUT = 504
+_MAY_PASS = {408, 500, 502, _GATEWAY_TIMEOUT}
 # With a Retry-After a 429 is the server pacing us, not failing, so it is put up with for longer.
 _PACED_ATTEMPTS = 20
 
@@ -50,10 +51,10 @@ class Transport:
         # Looking for a proxy in the environment is a third of a request's work, so it is done once a host.
         merge = self.server.session.merge_environment_settings
         tls = _tls_options(settings)
-        self._options_for = lru_cache(lambda host: merge(host, proxies={}, stream=True, **tls))
+        self._options_for = lru_cache(lambda host: merge(host, proxies=_proxies(host), stream=True, **tls))
         self.server.session.auth = lambda request: request  # or a .netrc entry would replace the token
         for scheme in ("http://", "https://"):
-            self.server.session.mount(scheme, HTTPAdapter(pool_maxsize=_CONNECTIONS))
+            self.server.session.mount(scheme, DeadlineAdapter(pool_maxsize=_CONNECTIONS))
 
     def send(self, make_request: Callable[[], Request]) -> Reply:
         """The first answer that a retry would not improve.
@@ -68,11 +69,15 @@ class Transport:
             try:
                 reply = self._send_once(request)
             except requests.RequestException as error:
+                if request.starts_job and not _never_sent(error):
+                    raise _unconfirmed(request) from None
                 failure = ServerUnavailable(_cannot_use(request, _describe(error)))
                 again, asked = self._may_pass(error, request, failures), None
             else:
                 if reply.status not in _NOT_ACTED_ON | _MAY_PASS:
                     return reply
+                if request.starts_job and reply.status == _GATEWAY_TIMEOUT:
+                    raise _unconfirmed(request)
                 failure = ServerFailed(_cannot_use(request, f"it keeps answering HTTP {reply.status}"), reply)
                 again, asked = request.repeatable or reply.status in _NOT_ACTED_ON, retry_after(reply.headers)
             if asked is None:
@@ -118,6 +123,11 @@ class Transport:
 
     def _send_once(self, request: Request) -> Reply:
         host, timeout, session = origin(request.url), self._settings.timeout_seconds, self.server.session
+        if is_in_the_clear(host) and not self._settings.allow_http:
+            raise InputError(
+                f"{host} has no TLS, so nothing was sent to it. Use its https address. If the network between is "
+                "private, set allow_http to true in this server's settings (ehr.allow_http or write.allow_http)."
+            )
         unsent = requests.Request(request.method, request.url, request.headers, data=request.body)
         try:
             response = session.send(
@@ -144,7 +154,7 @@ class Transport:
     def _may_pass(self, error: requests.RequestException, request: Request, failures: int) -> bool:
         if not request.repeatable and not _never_sent(error):
             return False
-        if isinstance(error, requests.Timeout) and failures >= _TIMEOUTS - 1:
+        if _timed_out(error) and failures >= _TIMEOUTS - 1:
             return False
         # A host that has never answered most likely has a wrong address, and the user should hear so soon.
         return origin(request.url) in self._reached or (failures < 2 and not isinstance(error, requests.Timeout))
@@ -164,8 +174,26 @@ def _pieces(response: requests.Response) -> Iterator[bytes]:
     try:
         with response:
             yield from response.iter_content(2**16)
-    except requests.RequestException:
-        raise ServerUnavailable(f"A download from {origin(response.url)} broke off. Try again.") from None
+    except requests.RequestException as error:
+        problem = "stalled" if _timed_out(error) else "broke off"
+        raise ServerUnavailable(f"A download from {origin(response.url)} {problem}. Try again.") from None
+
+
+def _proxies(host: str) -> dict[str, str]:
+    """A proxy would take what is meant for this machine off it, unencrypted."""
+    return {"http": "", "all": ""} if is_loopback(host) else {}
+
+
+def _unconfirmed(request: Request) -> JobUnconfirmed:
+    return JobUnconfirmed(
+        f"The server at {origin(request.url)} did not answer the request for an export, but may have started one, so "
+        "it was not asked again. Raise ehr.timeout_seconds. If the next is refused, have its team cancel this one."
+    )
+
+
+def _timed_out(error: requests.RequestException) -> bool:
+    """In an answer's body, requests reports it as a broken connection."""
+    return isinstance(error, requests.Timeout) or any(isinstance(cause, ReadTimeoutError) for cause in error.args)
 
 
 def _cannot_use(request: Request, problem: str) -> str:
@@ -181,7 +209,7 @@ def _never_sent(error: requests.RequestException) -> bool:
 
 def _describe(error: requests.RequestException) -> str:
     """In our own words, because the library's hold the URL."""
-    if isinstance(error, requests.Timeout):
+    if _timed_out(error):
         return "it did not answer in time"
     return "no connection could be made" if _never_sent(error) else "the connection broke"
 

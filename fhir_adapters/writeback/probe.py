@@ -1,4 +1,4 @@
-"""Whether the server will take what we write, tried without leaving anything on it."""
+"""Whether the server will take what we write, tried without leaving a record on it."""
 
 from fhir_adapters.resources.paths import objects, text, texts
 from fhir_adapters.resources.references import Json
@@ -22,6 +22,7 @@ def check_write(write: WriteSettings, ehr: ServerSettings) -> str:
         return "not configured: results stay on the worklist (set write.url to publish them)"
     with FhirClient(write.url, sign_in_settings(write.url, write, ehr), writes=WRITTEN_TYPES) as client:
         offered = _interactions(client.get("metadata").resource)
+        stored = []
         for kind in WRITTEN_TYPES:
             client.get(kind, {"_count": "1"}).checked(f"search {kind}")
             reply = client.post(kind, {"resourceType": kind})
@@ -29,6 +30,7 @@ def check_write(write: WriteSettings, ehr: ServerSettings) -> str:
                 raise TrialsieveError(
                     f"The server kept an empty {kind}, {created_id(reply)}. Ask its team to delete it."
                 )
+            stored += [kind] if reply.ok else []
             stated = offered.get(kind)
             refused = not reply.ok and (reply.status not in _INVALID or "not-supported" in reply.codes)
             if refused or (stated and "update" not in stated):
@@ -36,7 +38,12 @@ def check_write(write: WriteSettings, ehr: ServerSettings) -> str:
                     f"The server does not let us create and update {kind} ({reply.problem}). "
                     "Ask its team for write access, or set write.url to a separate FHIR server."
                 )
-    return f"{client.url} allows writing {', '.join(WRITTEN_TYPES)}; nothing was stored"
+    traces = (
+        f"it does not validate, so it stored an empty {', '.join(stored)}. Each was deleted, but stays in its history"
+        if stored
+        else "nothing was stored"
+    )
+    return f"{client.url} allows writing {', '.join(WRITTEN_TYPES)}; {traces}"
 
 
 def _interactions(capabilities: Json) -> dict[str, list[str]]:

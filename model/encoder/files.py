@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 import uuid
 from collections.abc import Iterator
@@ -15,6 +16,9 @@ import platformdirs
 from tokenizers import BertWordPieceTokenizer, Tokenizer
 
 from model.errors import InputError, TrialsieveError
+from model.profiles import REVISIONS
+
+log = logging.getLogger(__name__)
 
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")  # the first that a model has
 POOLING = "1_Pooling/config.json"
@@ -37,7 +41,7 @@ class EncoderFiles:
     @property
     def label(self) -> str:
         """The same for a hub id and for a folder that holds a copy."""
-        return Path(self.name).name
+        return Path(self.name).name.partition("@")[0]
 
     @property
     def weights(self) -> Path:
@@ -98,7 +102,7 @@ class EncoderFiles:
 
 
 def find_encoder(name: str, fetched: Path | None = None) -> EncoderFiles:
-    """`name` is a folder or a hub id. With a folder of `fetched` models, the hub is never asked."""
+    """`name` is a folder, a hub id or "id@commit". With a folder of `fetched` models, the hub is never asked."""
     if Path(name).expanduser().is_dir():
         folder = Path(name).expanduser()
     elif fetched:
@@ -137,15 +141,19 @@ def _is_complete(folder: Path) -> bool:
 def _from_hub(name: str) -> Path:
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
+    repository, _, asked = name.partition("@")
+    revision = asked or REVISIONS.get(repository)
     try:
-        cached = try_to_load_from_cache(name, "config.json")
+        cached = try_to_load_from_cache(repository, "config.json", revision=revision)
         if isinstance(cached, str) and _is_complete(Path(cached).parent):
             return Path(cached).parent
         # The weights come last, so that a download that was cut short never looks complete.
-        folder = Path(snapshot_download(name, allow_patterns=list(OTHER_FILES)))
+        folder = Path(snapshot_download(repository, revision=revision, allow_patterns=list(OTHER_FILES)))
         for weights in WEIGHTS:
             if not _is_complete(folder):
-                snapshot_download(name, allow_patterns=[weights])
+                snapshot_download(repository, revision=folder.name, allow_patterns=[weights])
+        if not revision:
+            log.warning("Fetched the hub's latest. To get the same elsewhere, name it %s@%s.", name, folder.name)
         return folder
     except Exception as error:  # the hub's client lets the errors of its own HTTP library through
         raise TrialsieveError(

@@ -37,7 +37,7 @@ class Int8Runtime:
         options.enable_mem_pattern = False  # it would keep a plan for each shape of batch
         # Higher levels fuse each sum with its layer norm, into a kernel that is four times as slow.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # in case a program loaded it before our package set its switch
         self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
         self._first_token = files.pools_first_token
         self._threads = threads

@@ -5,6 +5,8 @@ BERTs of seeded random weights stand in for the encoders. TEST_BIOBERT names a r
 
 import json
 import os
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -102,3 +104,13 @@ def test_each_child_of_a_worker_keeps_one_card(monkeypatch, child, card):
     monkeypatch.setattr("workers.process.current_process", lambda: type("Child", (), {"index": child}))
     place_on_gpu()
     assert os.environ["CUDA_VISIBLE_DEVICES"] == card
+
+
+def test_a_worker_that_cannot_use_its_gpu_stops_before_it_takes_a_job(tmp_path):
+    options = json.dumps(dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), str(tmp_path)))
+    env = variables({"broker": {"url": "filesystem://", "options": options}, "models": {"device": "cuda"}})
+    command = [sys.executable, "-m", "celery", "-A", "workers", "--quiet", "worker", "-Q", "screen"]
+    env = os.environ | env | {"CUDA_VISIBLE_DEVICES": ""}
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=False, timeout=120)
+    assert done.returncode == 1
+    assert "cannot use its GPU" in done.stderr

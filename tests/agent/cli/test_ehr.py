@@ -68,6 +68,7 @@ def test_doctor_tries_the_whole_chain_and_leaves_nothing_behind(configure, monke
     names = [line[9:35].strip() for line in result.output.splitlines() if line.startswith("ok")]
     assert result.exit_code == 0
     assert {"sign-in", "scopes", "Condition", "note content", "write access", "store", "broker", "models"} <= set(names)
+    assert "it stored an empty" in result.output and "nothing was stored" not in result.output
     assert sidecar.records.deleted and not sidecar.all("ResearchStudy") + sidecar.all("ResearchSubject") + sidecar.all(
         "List"
     )

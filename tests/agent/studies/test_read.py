@@ -137,7 +137,7 @@ def test_optional_keys():
         ("s.yaml", b"id: &a [x, x]\ninclusion: [*a, *a]", "alias"),
         ("s.yaml", b"[" * 5000, "nested too deeply"),
         ("s.xml", b'<!DOCTYPE a [<!ENTITY e "x">]><clinical_study>&e;</clinical_study>', "cannot be read"),
-        ("s.txt", "Inclusion: âge".encode("utf-16"), "not UTF-8"),
+        ("s.txt", b"PK\x03\x04", "not text"),
         ("s.docx", b"PK", "Copy the eligibility section"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -19,6 +19,7 @@ class Provider(WebServer):
     def __init__(self):
         super().__init__(self._answer)
         self.claims = {}  # of whoever comes next, who is turned away if there are none
+        self.user_info = None  # if it has that endpoint
         self.key, self.down, self._codes = KEY, False, {}
 
     def _answer(self, request):
@@ -29,8 +30,10 @@ class Provider(WebServer):
                     "authorization_endpoint": "/ask",
                     "token_endpoint": "/token",
                     "jwks_uri": "/keys",
-                }
+                } | ({"userinfo_endpoint": "/me"} if self.user_info else {})
                 return Response(200, {name: self.origin + path for name, path in paths.items()})
+            case "me" if request.headers["Authorization"] == "Bearer for-user-info":
+                return Response(200, self.user_info)
             case "keys":
                 return Response(200, KeySet([KEY]).as_dict(private=False))
             case "ask":
@@ -57,4 +60,4 @@ class Provider(WebServer):
         token = jwt.encode(
             {"alg": "RS256", "kid": "1"}, usual | {"nonce": asked.param("nonce")} | self.claims, self.key
         )
-        return Response(200, {"access_token": "unused", "token_type": "Bearer", "id_token": token})
+        return Response(200, {"access_token": "for-user-info", "token_type": "Bearer", "id_token": token})

@@ -63,6 +63,23 @@ def test_only_the_first_person_to_sign_on_with_a_verified_address_gets_its_accou
     assert sign_on(clinic, provider).status_code == 401
 
 
+def test_claims_that_the_token_lacks_are_taken_from_user_info_if_it_is_about_the_same_person(with_oidc, provider):
+    clinic, provider.claims = with_oidc(), {"sub": "1"}
+    provider.user_info = {"sub": "2", "email": JO, "email_verified": True}
+    assert "could not be verified" in text(sign_on(clinic, provider))
+    provider.user_info = {"sub": "1", "email": JO, "email_verified": False}
+    assert "vouched for no email" in text(sign_on(clinic, provider, email=JO))
+    provider.user_info = {"sub": "1", "email": JO, "email_verified": "true"}
+    assert sign_on(clinic, provider).status_code == 303
+
+
+def test_a_directory_that_never_says_verified_is_believed_of_its_own_people(with_oidc, provider):
+    clinic, provider.claims = with_oidc(), {"sub": "1", "email": JO}
+    for doubt in ({"xms_edov": False}, {"idp": "another-tenant"}):
+        assert "vouched for no email" in text(sign_on(clinic, provider, **doubt))
+    assert sign_on(clinic, provider).status_code == 303
+
+
 def test_another_claim_can_name_the_account(with_oidc, provider):
     sign_on(clinic := with_oidc(claim="preferred_username"), provider)
     assert [row.actor for row in clinic.audit(action="signed in")] == ["kim"]

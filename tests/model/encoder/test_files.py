@@ -6,7 +6,7 @@ import pytest
 from model.encoder.encoder import Encoder
 from model.encoder.files import find_encoder
 from model.errors import InputError, TrialsieveError
-from model.profiles import MINILM
+from model.profiles import MINILM, PROFILES, REVISIONS
 
 
 @pytest.fixture
@@ -47,3 +47,25 @@ def test_a_copy_that_was_cut_short_is_one_clear_error(bert, on_cpu, tmp_path, na
 
 def test_a_cased_vocabulary_is_not_lowercased(bert):
     assert find_encoder(str(bert)).tokenizer.encode("The the").tokens[1:3] == ["The", "the"]
+
+
+@pytest.mark.parametrize(
+    ("name", "revision"),
+    [(MINILM, REVISIONS[MINILM]), (f"{MINILM}@{'a' * 40}", "a" * 40), ("site/own", None)],
+)
+def test_a_model_is_fetched_at_its_pinned_commit_or_the_commit_is_told(bert, monkeypatch, caplog, name, revision):
+    asked = []
+
+    def download(repository, *, revision, **_):
+        asked.append((repository, revision))
+        return str(bert)
+
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    assert "@" not in find_encoder(name).label
+    assert asked == [(name.partition("@")[0], revision)]
+    assert (f"site/own@{bert.name}" in caplog.text) is (revision is None)
+
+
+def test_every_model_of_a_profile_is_pinned():
+    assert {name for each in PROFILES.values() for name in (each.encoder, each.training_encoder)} <= set(REVISIONS)
