@@ -43,8 +43,10 @@ def find_cells(table: Table, text: str, vocabulary: Vocabulary) -> Iterator[Cell
             limits = _limits(named.get(Role.RANGE, ""), named.get(Role.UNIT, ""))
             dated = day_in(named.get(Role.DATE, "")) or next(filter(None, map(day_in, values)), None)
             for cell, value, role, day in zip(row, values, roles, days, strict=True):
-                if day or role is Role.RESULT:
-                    yield Cell(cell, whole, _in_prose(name, value, limits), day or dated)
+                if role is Role.RESULT and (Role.RANGE in roles or re.match(r"[<>]?\d", value)):
+                    yield Cell(row[values.index(name)], whole, _in_prose(name, value, limits), dated)
+                elif day:
+                    yield Cell(cell, whole, _in_prose(name, value, limits), day)
 
 
 def extent(row: Sequence[Span]) -> Span:

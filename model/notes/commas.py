@@ -18,10 +18,10 @@ _COMPLETE = re.compile(
     r"|medications|meds|events|contacts|children|insurance)\s*$",
     _FLAGS,
 )
+_TREATED = re.compile(r"\son\s(?!exam|ros|review|imaging|ct|the|either|palp|ausc|exert)", _FLAGS)
 _AMOUNT = re.compile(
     r"\d\s?(?:mg|mcg|g|units?|ppd|packs?|drinks?|beers?|cigarettes)\b|\b(?:daily|nightly|[bt]id|since"
-    r"|controlled|stable)\b"
-    r"|\bon\s(?!exam|ros|review|imaging|ct|the|either|palp|ausc|exert)",
+    r"|controlled|stable)\b",
     _FLAGS,
 )
 
@@ -46,7 +46,8 @@ def past_comma(
     is_listed = is_complete and _CLOSED.match(sentence, head_end) and not head.lower().endswith("allergies")
     if is_listed:
         return effects
-    if _AMOUNT.search(sentence, start, end) or (is_complete and _sort(mention.concepts[0]) != "symptom"):
+    is_told = _AMOUNT.search(sentence, start, end) or _TREATED.match(sentence, mention.end)
+    if is_told or (is_complete and _sort(mention.concepts[0]) != "symptom"):
         return others
     denied = {_sort(each.concepts[0]) for each in mentions if denial.end() <= each.start < head_end}
     sort = _sort(mention.concepts[0])

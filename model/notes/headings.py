@@ -28,13 +28,9 @@ _KINDS_OF_SECTION = word_set(
 )
 _COLUMN_WORDS = word_set(
     "( ) / | : * # - active admin administered age agent alive at category code comment comments condition "
-    "criticality date dates deceased diagnosis disease documented dose drug due family food medication given history lot manufactu"
-    "r"
-    "e"
-    "r"
-    " "
-    "medical member name next no noted notes number of on onset problem problems recorded route s series severity "
-    "site source status substance time to type updated verified"
+    "criticality date dates deceased diagnosis disease documented dose drug due family food given history lot "
+    "manufacturer medical medication member name next no noted notes number of on onset problem problems reason "
+    "recorded refusal route s series severity site source status substance time to type updated verified"
 )
 _KEY_COLUMNS = {
     **dict.fromkeys(["relation", "relationship", "relative"], Effect.OTHER_PERSON),

@@ -20,7 +20,7 @@ _LABEL = (
 _LEAD = r"(?:[\s|:,]|(?:level|lvl|count|serum|plasma|blood|total|random|auto|poc)\b){0,60}"
 _BRACKETED = re.compile(rf"{_LEAD}[(\[](?P<label>{_LABEL}{{0,5}}){_LIMITS}(?P<rest>[^()\[\]]{{0,40}})[)\]]", _FLAGS)
 _BARE = re.compile(rf"{_LEAD}(?P<label>{_LABEL}{{0,5}}){_LIMITS}(?![.,]?\d)", _FLAGS)
-_TO_VALUE = re.compile(r"(?:[\s|:=]|(?:results?|values?|was|is)\b){1,60}", _FLAGS)
+_TO_VALUE = re.compile(r"(?!(?<=\d):\d)(?:[\s|:=]|(?:results?|values?|was|is)\b){1,60}", _FLAGS)
 _FLAG = re.compile(r"\s?(?:\(?(?-i:[HLA]{1,2})\b\)?|\(?(?:high|low)\b\)?|[*!↑↓])?", _FLAGS)
 _ENDS_VALUE = re.compile(r"\s{0,3}(?:$|[|,;.(\[\t*]|\s\s|[<>\d]|(?:on|today|final)\b|(?-i:[A-Z]))", _FLAGS)
 _NO_VALUE = re.compile(r"[\s|:]+(?:pending|in process|cancell?ed|see\b|not done|tnp|qns|--|hemoly[sz]ed)", _FLAGS)

@@ -98,7 +98,9 @@ class _Scope:
         if self.cue.effect is Effect.OTHER_PERSON and relative_first(line.text):
             return True
         if line.breaks > 1:
-            is_double_spaced = self.first.breaks > 1 and line.is_item_like(self.first)
+            is_double_spaced = (
+                self.cue.effect is not Effect.ORDERED and self.first.breaks > 1 and line.is_item_like(self.first)
+            )
             return is_double_spaced or (line.is_row and self.last.is_row) or self._is_indented(line)
         was_list = (
             self.last.is_row or self.last.bullet or (self.cue.effect is not Effect.OTHER_PERSON and self.last.is_bare)
