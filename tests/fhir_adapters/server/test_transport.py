@@ -197,6 +197,5 @@ def test_the_environments_proxy_is_used(start, client_of, monkeypatch):
     ehr, proxy = start(), start([patient("p1")])
     monkeypatch.setenv("http_proxy", proxy.origin)
     monkeypatch.setenv("no_proxy", "example.org")
-    settings = ehr.settings(url=ehr.url.replace("127.0.0.1", "0.0.0.0"), allow_http=True)  # no loopback address
-        with FhirClient(settings.url, settings) as client:
-            assert client.get("Patient/p1").ok and not ehr.requests
+    ehr.url = ehr.url.replace("127.0.0.1", "0.0.0.0")  # loopback goes through no proxy
+    assert client_of(ehr, allow_http=True).get("Patient/p1").ok and not ehr.requests
