@@ -14,11 +14,12 @@ _MINOR = {
         "hemorrhoids",
         "hiatal hernia",
     ),
+    "heart disease": ("mitral valve prolapse",),
     "kidney disease": ("kidney cyst",),
     "metabolic disease": ("hyperlipidemia", "prediabetes"),
     "neurological disorder": ("carpal tunnel syndrome", "migraine", "restless legs syndrome", "tension-type headache"),
     "respiratory disease": ("rhinitis", "sinusitis"),
-    "cardiovascular disease": ("varicose veins",),
+    "cardiovascular disease": ("mitral valve prolapse", "varicose veins"),
 }
 MINOR = {f"diagnosis:{family}": {f"diagnosis:{name}" for name in names} for family, names in _MINOR.items()}
 

@@ -55,7 +55,8 @@ def essential(concepts: Iterable[Concept]) -> tuple[Concept, ...]:
     distinct = list(dict.fromkeys(concepts))
     narrow = [c for c in distinct if "broad" not in c.tags]
     lasting = most_specific(c for c in narrow if c.lasts_days is None)
-    return tuple(dict.fromkeys((*most_specific(narrow or distinct), *lasting)))
+    kept = [c for c in distinct if c in narrow or all(other.kind is not c.kind for other in narrow)]
+    return tuple(dict.fromkeys((*most_specific(kept), *lasting)))
 
 
 class CodeIndex:

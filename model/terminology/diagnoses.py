@@ -31,7 +31,7 @@ def with_wording(
     """`described` are the codes' own descriptions, and `coded` the concepts that the codes alone give."""
     name, concepts = next(iter(names), ""), meaning.concepts
     titles = (name, *described)
-    if coded:
+    if coded and not (name in described and displays.offers_choices(name)):
         concepts = (*concepts, *(c for c in displays.procedures_in_diagnosis(name, lexicon) if c not in concepts))
     if icd10 and all(_BENIGN[0] <= code < _BENIGN[1] for code in icd10):
         concepts = tuple(c for c in concepts if _CANCER not in c.ancestors) or coded
@@ -48,7 +48,7 @@ def with_wording(
         is_state=is_later_visit or (is_of_care and not displays.says("dated care", *titles)),
         goes_on=is_of_care and displays.says("goes on", *titles),
         awaited=is_of_care and displays.says("awaited", *titles),
-        doubt=_doubt(meaning, name, concepts, coded=coded, icd10=icd10, lexicon=lexicon),
+        doubt=meaning.doubt or _doubt(meaning, name, concepts, coded=coded, icd10=icd10, lexicon=lexicon),
     )
 
 

@@ -46,16 +46,21 @@ def is_suspected(display: str) -> bool:
     return says("suspected", _any_of("diagnosis all the same").sub("same", display))
 
 
-def own_part(display: str, lexicon: Lexicon) -> str:
-    """Less a last clause that is about something else: "Cirrhosis, screening for varices" is cirrhosis."""
+def own_part(display: str, lexicon: Lexicon) -> tuple[str, bool]:
+    """Less a last clause that is about something else, and whether that clause surely leaves the rest standing.
+
+    "Cirrhosis, screening for varices" is cirrhosis, and "Hepatitis B, counseling given" may be hepatitis B.
+    """
     for found in _CLAUSE_BREAK.finditer(display):
         head, tail = display[: found.start()], display[found.end() :]
-        if is_about_something_else(tail) or is_suspected(tail):
+        if (is_about_something_else(tail) or is_suspected(tail)) and diagnoses(head, lexicon):
             cues = [tail[: mention.start] for mention in find_mentions(tail, lexicon)[-1:]]
-            is_apart = any(is_about_something_else(cue) or is_suspected(cue) for cue in cues)
-            if is_apart and diagnoses(head, lexicon):
-                return head
-    return display
+            if any(is_about_something_else(cue) or is_suspected(cue) for cue in cues):
+                return head, True
+            is_more_than_a_cue = bool(_any_of("not the patient's").sub("", tail).strip())
+            if is_about_something_else(display) and is_more_than_a_cue and not relation_in(tail):
+                return head, False
+    return display, True
 
 
 def is_flush(display: str, route: str, drug: Concept) -> bool:

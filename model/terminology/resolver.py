@@ -63,7 +63,8 @@ class Resolver:
         whole = list(dict.fromkeys(displays.without_tag(name) for name in written if name.strip()))
         whole = whole or [coding.code for coding in codings if not code_system(coding.system)]
         name = whole[0] if whole else next((coding.code for coding in codings), "")
-        names = [displays.own_part(each, self._lexicon) for each in whole] if kind is Kind.DIAGNOSIS else whole
+        parts = [displays.own_part(each, self._lexicon) if kind is Kind.DIAGNOSIS else (each, True) for each in whole]
+        names = [part for part, _ in parts]
 
         coded = essential(concept for coding in codings for concept in self._coded(kind, coding))
         if kind is Kind.DIAGNOSIS and names and not any(described) and displays.is_about_something_else(names[0]):
@@ -78,6 +79,9 @@ class Resolver:
             name=name,
             path=(*(parents or (ROOTS[kind], name, name)), name),
             placed=parents is not None,
+            doubt=""
+            if coded or all(is_sure for _, is_sure in parts[:1])
+            else "may only have been tested for or talked of",
             unresolved=not concepts and says_nothing(record_kind, whole, codings),
         )
         match record_kind:

@@ -8,7 +8,7 @@ from model.terminology import displays
 from model.terminology.codes import System, code_system
 from model.terminology.datafiles import word_list
 
-_A_WORD = re.compile(r"[^\W\d_]{3}")
+_ONLY_A_CODE = re.compile(r"[^\sa-z]*\d[^\sa-z]*|[\W\d]*|[a-z]?[\d.]+|[\da-f-]{32,}")
 # Imaging, laboratory tests, office visits and quality measures, which billing sends by the hundred with no display.
 _ROUTINE_CPT = re.compile(r"7[0-6]\d{3}|8\d{4}|99[2-4]\d\d|3641[56]|9300\d|93010|9047\d|\d{4}F")
 
@@ -19,9 +19,7 @@ def says_nothing(kind: Kind, names: Sequence[str], codings: Sequence[Coding]) ->
     A name that we can read and do not know is taken to be of something else. Only an allergy's is not, because
     allergies are often recorded under old brands, and a chart has few of them.
     """
-    codes = {coding.code for coding in codings if not coding.system.lower().endswith("name")}
-    readable = [name for name in names if _A_WORD.search(name) and name.lower() not in word_list("no name")]
-    readable = [name for name in readable if name not in codes or " " in name]
+    readable = [name for name in names if not _ONLY_A_CODE.fullmatch(name) and name.lower() not in word_list("no name")]
     if kind is Kind.ALLERGY:
         return not displays.says("not a drug", *readable)
     is_routine = any(code_system(each.system) is System.CPT and _ROUTINE_CPT.fullmatch(each.code) for each in codings)
