@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from agent.tables import read_ids_and_mrns
+from agent.opt_out_list import read_opt_out_list
 from fhir_adapters.privacy import OptOutsUnreadable, PrivacySettings
 from model.errors import InputError
 
@@ -13,7 +13,7 @@ def load_privacy(settings: PrivacySettings, as_of: date | None = None) -> Privac
     if path is None:
         return settings.for_run(as_of=as_of)
     try:
-        listed = read_ids_and_mrns(path)
+        listed = [each for entry in read_opt_out_list(path) for each in entry.identifiers]
     except InputError as error:
         raise OptOutsUnreadable(f"The opt-out list cannot be read, so nobody was screened. {error}") from None
     return settings.for_run(listed=listed, as_of=as_of)

@@ -1,6 +1,7 @@
 """Who may not be screened: research opt-outs, and records that carry a restricting security label."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from datetime import date
 from pathlib import Path
@@ -9,12 +10,13 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
 from fhir_adapters.resources.consent import refuses_research
+from fhir_adapters.resources.labels import USUAL_LABELS, has_label, labels_of
 from fhir_adapters.resources.problems import Unreadable
 from fhir_adapters.resources.references import Json, objects_in
 from model.errors import TrialsieveError
 
 OPTED_OUT = "On the site's research opt-out list"
-_INCOMPLETE = ("SUBSETTED", "REDACTED")
+_GROUPED = re.compile(r"([a-z]{0,4})([\d\s,.\u2010-\u2015-]+)")
 
 
 class OptOutsUnreadable(TrialsieveError):
@@ -27,8 +29,8 @@ class PrivacySettings(BaseModel):
     # "required" stops the run if Consents cannot be read; "if_offered" goes on where a source has none to give.
     consent: Literal["if_offered", "required", "ignore"] = "if_offered"
     opt_out_list: Path | None = None  # a table of FHIR ids or MRNs
-    # Each is a code of any system, or "system|code".
-    restricted_labels: tuple[str, ...] = ("R", "V", "ETH", "SUD", "PSY", "BH", "HIV", "STD", "SDV")
+    # Each is a code of any system, or "system|code", and stands for its family.
+    restricted_labels: tuple[str, ...] = USUAL_LABELS
     # One restricted record suppresses the patient, or is omitted and leaves a gap.
     restricted_record: Literal["suppress", "omit"] = "suppress"
 
@@ -38,13 +40,13 @@ class PrivacySettings(BaseModel):
     def for_run(self, *, listed: Iterable[str] = (), as_of: date | None = None) -> Self:
         """These settings with the ids and MRNs read from `opt_out_list`, and the date that the run screens for."""
         run = self.model_copy()
-        run._listed, run._as_of = frozenset(map(_comparable, listed)) - {""}, as_of
+        run._listed, run._as_of = frozenset(map(comparable, listed)) - {""}, as_of
         return run
 
     def lists(self, identifiers: Iterable[str]) -> bool:
         if self._listed is None and self.opt_out_list:
             raise OptOutsUnreadable("The opt-out list was not read. Pass its entries to PrivacySettings.for_run.")
-        return bool(self._listed and self._listed.intersection(map(_comparable, identifiers)))
+        return bool(self._listed and self._listed.intersection(map(comparable, identifiers)))
 
     @property
     def consent_days(self) -> set[date]:
@@ -78,32 +80,17 @@ def reason_to_withhold(ids: Collection[str], resources: Mapping[str, Json], priv
 
 
 def is_restricted(resource: Json, privacy: PrivacySettings) -> bool:
-    """Each label counts as "code" and as "system|code"."""
-    for label in _labels(resource, "security"):
-        code = str(label.get("code"))
-        if code in privacy.restricted_labels or f"{label.get('system')}|{code}" in privacy.restricted_labels:
-            return True
-    return False
+    return has_label(resource, privacy.restricted_labels)
 
 
 def is_incomplete(resource: Json) -> bool:
     """Servers put SUBSETTED among the tags, and REDACTED among the security labels."""
-    return any(label.get("code") in _INCOMPLETE for label in _labels(resource, "security", "tag"))
+    return any(label.get("code") in ("SUBSETTED", "REDACTED") for label in labels_of(resource, "security", "tag"))
 
 
-def _labels(resource: Json, *fields: str) -> list[Json]:
-    """Types are not checked, so that a malformed record still restricts."""
-    labels: list[Json] = []
-    if isinstance(meta := resource.get("meta"), dict):
-        for field in fields:
-            if field in meta:
-                labels += objects_in(meta[field])
-    if "securityLabel" in resource:
-        labels += [each for label in objects_in(resource["securityLabel"]) for each in objects_in(label.get("coding"))]
-    return labels
-
-
-def _comparable(identifier: str) -> str:
+def comparable(identifier: str) -> str:
     """Spreadsheets drop an MRN's leading zeros and people group its digits. An opt-out must match all the same."""
-    identifier = identifier.strip().removeprefix("Patient/").casefold()
-    return (re.sub(r"\D", "", identifier) if re.fullmatch(r"[\d\s,.-]+", identifier) else identifier).lstrip("0")
+    identifier = unicodedata.normalize("NFKC", identifier).strip().removeprefix("Patient/").casefold()
+    if number := _GROUPED.fullmatch(identifier):
+        return (number[1] + re.sub(r"\D", "", number[2])).lstrip("0")
+    return identifier.lstrip("0")

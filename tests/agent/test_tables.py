@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent import tables
+from agent import grids, tables
 from model.errors import InputError
 
 
@@ -112,7 +112,7 @@ def test_a_bad_table_is_refused_with_the_cause(saved, read, name, content, messa
 
 @pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS"])
 def test_a_table_past_a_limit_is_refused(saved, monkeypatch, limit):
-    monkeypatch.setattr(tables, limit, 2)
+    monkeypatch.setattr(grids, limit, 2)
     with pytest.raises(InputError, match="Split it"):
         tables.read_ids(saved("p1\np2\np3\n"))
 

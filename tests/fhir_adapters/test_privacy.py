@@ -10,7 +10,15 @@ from tests.fhir_adapters.resources.records import PATIENT, chart_of, coded, cond
 
 RESEARCH, TREATMENT = [{"code": "HRESCH"}], [{"code": "TREAT"}]
 DENY = {"type": "deny"}
+PERMIT_RESEARCH = {"type": "permit", "purpose": RESEARCH}
 OPT_OUT = coded("OPTOUT")
+
+
+def actor(reference, role="", **fields):
+    return {"reference": {"reference": reference, **fields}} | ({"role": coded(role)} if role else {})
+
+
+CUSTODIAN = actor("Organization/h", "CST")
 
 
 def consent(scope="patient-privacy", **fields):
@@ -31,6 +39,23 @@ def labeled(code, field="security"):
         consent(policyRule=OPT_OUT, provision={"type": "permit", "purpose": TREATMENT}),
         consent(provision={**DENY, "period": {"start": "2001"}}),
         consent(provision="unreadable"),
+        consent(policyRule=OPT_OUT, provision={"actor": [CUSTODIAN]}),
+        consent(provision={**DENY, "actor": [actor("Organization/h")]}),
+        consent(provision={**DENY, "actor": [CUSTODIAN, actor("RelatedPerson/r", "CONSENTER")]}),
+        consent(provision={**DENY, "actor": [actor("Organization/u", "IRCP", display="Clinical Research Unit")]}),
+        consent(provision={"type": "Deny", "purpose": [{"code": "17", "display": "Contact about clinical trials"}]}),
+        consent(provision={**DENY, "purpose": [{"code": "PRECLINTRCH"}]}),
+        consent(policyRule={"text": "Opted out"}),
+        consent(policy=[{"uri": "https://site.example/policies/opt-out"}]),
+        consent("treatment", category=[{"text": "Research opt-out"}]),
+        consent("treatment", category=[coded("research")], provision=DENY),
+        consent(decision="deny"),
+        consent("research", status="rejected", provision={"type": "permit"}),
+        consent(modifierExtension=[{"url": "urn:site:withdrawn", "valueBoolean": True}]),
+        consent(provision={**DENY, "provision": [{"type": "permit", "purpose": [{"code": "POARCH"}]}]}),
+        consent(provision={**DENY, "provision": [{**PERMIT_RESEARCH, "actor": [actor("Practitioner/d")]}]}),
+        consent(provision={**DENY, "provision": [{**PERMIT_RESEARCH, "period": {"end": "2001"}}]}),
+        document("Text.", securityLabel=[{"text": "Very restricted"}]),
         condition("x", meta=labeled("PSY")),
         document("Text.", securityLabel=[coded("R")]),
     ],
@@ -54,7 +79,16 @@ def test_a_withheld_chart_holds_nothing(resource):
         consent(provision={**DENY, "purpose": [{"code": "HMARKT"}]}),
         consent(provision={**DENY, "actor": [{"reference": {"reference": "Practitioner/d"}}]}),
         consent(policyRule=OPT_OUT, provision={"provision": [{"type": "permit", "purpose": RESEARCH}]}),
+        consent(provision={**DENY, "actor": [CUSTODIAN, actor("Practitioner/d", "PRCP")]}),
+        consent(provision={**DENY, "actor": [actor("Organization/insurer", "PRCP")]}),
+        consent(policyRule=coded("OPTIN"), provision={"actor": [CUSTODIAN]}),
+        consent(category=[{"text": "Research opt-out"}], provision={"type": "permit"}),
+        consent(provision={**DENY, "provision": [{**PERMIT_RESEARCH, "actor": [CUSTODIAN]}]}),
+        consent(provision={**DENY, "purpose": [{"code": "search"}]}),
+        consent(policyRule=OPT_OUT, status="rejected"),
+        consent("treatment", status="rejected"),
         condition(meta=labeled("N")),
+        condition(meta=labeled("HTEST")),
     ],
 )
 def test_these_withhold_nobody(resource):
@@ -94,6 +128,24 @@ def test_a_site_may_omit_only_the_restricted_record():
     chart = chart_of(condition("open"), condition("closed", meta=labeled("VIP")), privacy=privacy)
     assert [fact.resource for fact in chart.facts] == ["Condition/open"]
     assert [(gap.part, gap.resource) for gap in chart.gaps] == [(Part.DIAGNOSES, "")]
+
+
+@pytest.mark.parametrize(
+    ("setting", "label", "withheld"),
+    [
+        ("SUD", "ETHUD", True),
+        ("ETH", "42 CFR Part2", True),
+        ("https://site.example|psy", "EMOTDIS", True),
+        ("https://other.example|PSY", "EMOTDIS", False),
+        ("R", "V", True),
+        ("V", "R", False),
+        ("PSYTHPN", "MH", False),
+        ("SUD", "MH", False),
+    ],
+)
+def test_a_broad_label_in_the_settings_stands_for_its_family(setting, label, withheld):
+    chart = chart_of(condition(meta=labeled(label)), privacy=PrivacySettings(restricted_labels=(setting,)))
+    assert bool(chart.withheld) is withheld
 
 
 def test_a_restricted_patient_is_withheld_either_way():
