@@ -51,7 +51,7 @@ def saved(tmp_path):
         f"Name,PAT_MRN_ID,Notes\nAnn,{A},also under MRN {B}; call 555-0142\n",
         *(f'Name,MRN\nAnn,"{A}{between}{B}"\n' for between in (", ", ",", ";", " ", "/", "\n", " and ", " was ")),
         f"MRN\n{A},{B}\n",
-        f"{A} (per phone call, 5 Jan 2024)\nMRN: {B} - letter of 2024-01-05, 2 pages\n",
+        f"{A} (per phone call, 5 Jan 2024)\nMRN: {B} - letter of 2024-01-05 with 2 pages\n",
         f"Research opt-outs 2024\n\n1. {A}\n# {B}\n",
         f"Opt-outs by MRN, January 2024\nName,Chart No.\nAnn,{A}\nBo,00-77-12-04\nTotal: 2,\n",
         f"{A}\nMRN\n{B}\n",
