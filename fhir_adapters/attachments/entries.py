@@ -13,7 +13,7 @@ from model.chart import Kind
 from model.terminology.codes import code_system
 from model.terminology.vocabulary import load_vocabulary
 
-_STATEMENTS = frozenset({"act", "observation", "organizer", "procedure", "substanceAdministration", "supply"})
+_STATEMENTS = frozenset({"act", "observation", "organizer", "procedure", "substanceadministration", "supply"})
 _HOLDERS = ("{*}entryRelationship[@typeCode='SUBJ']/*", "{*}component/*")
 _PRODUCT = "{*}consumable/{*}manufacturedProduct/*/{*}code"
 _ALLERGEN = "{*}participant[@typeCode='CSM']/{*}participantRole/{*}playingEntity"
@@ -25,6 +25,8 @@ _PROBLEM_STATUSES = {
     "415684004": "Suspected",
     "277022003": "In remission",
 }
+_ACTIVE = "55561003"
+_DRUG_STATUSES = {"aborted": "Discontinued", "suspended": "On hold", "held": "On hold"}
 # The codes that only say what sort of finding an observation's value is: "Problem", "Diagnosis", "Assertion".
 _SORTS = frozenset(
     {"", "ASSERTION", "55607006", "64572001", "282291009", "404684003", "409586006", "418799008", "248536006"}
@@ -49,13 +51,24 @@ class Entry:
     is_lost: bool = False  # it has a code, and nothing tells what that means
 
 
+@dataclass(frozen=True, slots=True)
+class _Section:
+    told: str  # its narrative, in lower case
+    cited: frozenset[str]  # the ids within the narrative, to which an entry may refer
+    untold: frozenset[str]  # the statuses for which the narrative has no word
+    is_plan: bool
+
+
 def entries_of(section: Element, narrative: str) -> Iterator[Entry]:
     told = " ".join(narrative.lower().split())
-    cited = {each.get("ID") for each in section.iterfind("{*}text//*[@ID]")}
+    within = _Section(
+        told,
+        frozenset(each.get("ID", "") for each in section.iterfind("{*}text//*[@ID]")),
+        frozenset(status for status, words in _IN_OTHER_WORDS.items() if not words.search(told)),
+        is_plan=_attribute(section, "{*}code", "code") == _PLAN,
+    )
     for top in section.iterfind("{*}entry/*"):
-        for statement, holders in _statements(top, ()):
-            references = (each.get("value", "").lstrip("#") for each in statement.iterfind(".//{*}reference"))
-            yield _entry(statement, (section, *holders), told, is_cited=not cited.isdisjoint(references))
+        yield from (_entry(statement, holders, within) for statement, holders in _statements(top, ()))
 
 
 def _statements(element: Element, holders: tuple[Element, ...]) -> Iterator[tuple[Element, tuple[Element, ...]]]:
@@ -70,37 +83,35 @@ def _statements(element: Element, holders: tuple[Element, ...]) -> Iterator[tupl
         yield element, holders
 
 
-def _entry(statement: Element, holders: tuple[Element, ...], told: str, *, is_cited: bool) -> Entry:
+def _entry(statement: Element, holders: tuple[Element, ...], section: _Section) -> Entry:
     coded, kind = _subject_of(statement)
     if coded is None or statement.get("moodCode") == "GOL":
         return Entry()
-    name = _name(coded, kind)
+    name, value = _name(coded, kind), _value(statement) if kind is Kind.OBSERVATION else ""
     is_negated = any(each.get("negationInd") == "true" for each in (*holders, statement))
+    references = (each.get("value", "").lstrip("#") for each in statement.iterfind(".//{*}reference"))
+    is_cited = not section.cited.isdisjoint(references)
     if not name:
-        return Entry(is_lost=bool(coded.get("code")) and not (told or is_negated))
-    value = _value(statement) if kind is Kind.OBSERVATION else ""
-    status = _status(statement, holders, kind, is_negated=is_negated)
-    is_told = is_cited or (name.lower() in told and value.partition(" ")[0].lower() in told)
-    adds_status = status in _IN_OTHER_WORDS and not _IN_OTHER_WORDS[status].search(told)
-    if (kind is Kind.OBSERVATION and not value) or (is_told and not adds_status):
+        return Entry(is_lost=bool(coded.get("code")) and not (section.told or is_negated))
+    status = _denial(kind) if is_negated else _status(statement, holders, kind, is_plan=section.is_plan)
+    is_told = is_cited or (name.lower() in section.told and value.partition(" ")[0].lower() in section.told)
+    if (kind is Kind.OBSERVATION and not value) or (is_told and status not in section.untold):
         return Entry()
     if any(each.find("{*}subject/{*}relatedSubject") is not None for each in (*holders, statement)):
         return Entry(f"{'No family' if is_negated else 'Family'} history of {name}.")
     if kind is Kind.ALLERGY:
         return Entry(f"{'No allergy' if is_negated else 'Allergy'} to {name}.")
     began = next(filter(None, (_day(each, "{*}low") or _day(each, ".") for each in (statement, *holders[::-1]))), "")
-    ended = _day(statement, "{*}high")
-    if kind is Kind.OBSERVATION:
-        return Entry(" | ".join(filter(None, (f"{name}: {value}", began, status))))
-    if kind is Kind.DRUG and not status and _is_course(statement):
+    ended = _day(statement, "{*}high") if kind is Kind.DRUG else ""
+    if kind is Kind.DRUG and not status and not _day(statement, "."):  # a course, where a vaccine has one time
         return Entry(f"Medication | Start date | Stop date\n{name} | {began or '-'} | {ended or '-'}")
-    return Entry(" | ".join(filter(None, (name, (ended if kind is Kind.DRUG else "") or began, status))))
+    return Entry(" | ".join(filter(None, (f"{name}: {value}" if value else name, ended or began, status))))
 
 
 def _subject_of(statement: Element) -> tuple[Element | None, Kind]:
     """The element that names what a statement is about."""
     tag, code, value = tag_of(statement), statement.find("{*}code"), statement.find("{*}value")
-    if tag == "substanceAdministration":
+    if tag == "substanceadministration":
         return statement.find(_PRODUCT), Kind.DRUG
     if tag == "supply":
         return statement.find(_DEVICE), Kind.PROCEDURE
@@ -140,30 +151,29 @@ def _value(observation: Element) -> str:
     return " ".join((value.get("displayName") or value.text or "").split())
 
 
-def _status(statement: Element, holders: tuple[Element, ...], kind: Kind, *, is_negated: bool) -> str:
-    """An observation is "completed" once it is made. Whether a problem is over, its end or its concern tells."""
+def _denial(kind: Kind) -> str:
+    return "Ruled out" if kind is Kind.DIAGNOSIS else "Not done"
+
+
+def _status(statement: Element, holders: tuple[Element, ...], kind: Kind, *, is_plan: bool) -> str:
     own = _attribute(statement, "{*}statusCode", "code")
-    if is_negated:
-        return "Ruled out" if kind is Kind.DIAGNOSIS else "Not done"
     if own == "cancelled" or (own == "aborted" and kind is not Kind.DRUG):
         return "Cancelled"
     if kind is Kind.DIAGNOSIS:
-        if stated := _PROBLEM_STATUSES.get(_attribute(statement, _STATUS_VALUE, "code")):
-            return stated
-        has_end = _attribute(statement, "{*}effectiveTime/{*}high", "nullFlavor") == "UNK"
-        concerns = {_attribute(each, "{*}statusCode", "code") for each in holders if tag_of(each) == "act"}
-        is_active = "active" in concerns or _attribute(statement, _STATUS_VALUE, "code") == "55561003"
-        is_over = not is_active and (has_end or "completed" in concerns)
-        return "Resolved" if is_over or _day(statement, "{*}high") else ""
-    if kind is Kind.DRUG and _attribute(holders[0], "{*}code", "code") != _PLAN:
-        is_over = own == "completed" and not _day(statement, "{*}high") and not _is_course(statement)
-        return {"aborted": "Discontinued", "suspended": "On hold", "held": "On hold"}.get(own, "Given" * bool(is_over))
+        return _problem_status(statement, holders)
+    if kind is Kind.DRUG and not is_plan:
+        return _DRUG_STATUSES.get(own, "Given" if _day(statement, ".") else "")
     return "Planned" if statement.get("moodCode") in _TO_COME else ""
 
 
-def _is_course(administration: Element) -> bool:
-    """A single dose, such as a vaccine, has one time and no range."""
-    return not _day(administration, ".")
+def _problem_status(problem: Element, holders: tuple[Element, ...]) -> str:
+    """An observation is "completed" once it is made. Whether a problem is over, its end or its concern tells."""
+    stated = _attribute(problem, _STATUS_VALUE, "code")
+    if stated in _PROBLEM_STATUSES or _day(problem, "{*}high"):
+        return _PROBLEM_STATUSES.get(stated, "Resolved")
+    concerns = {_attribute(each, "{*}statusCode", "code") for each in holders if tag_of(each) == "act"}
+    has_end = "completed" in concerns or _attribute(problem, "{*}effectiveTime/{*}high", "nullFlavor") == "UNK"
+    return "Resolved" if has_end and "active" not in concerns and stated != _ACTIVE else ""
 
 
 def _day(statement: Element, part: str) -> str:

@@ -37,6 +37,10 @@ _SIGNED = re.compile(r"[\s-](?:positive|negative)|\+", re.IGNORECASE)
 _ALTERATION = re.compile(r"muta[nt]|fusion|rearrange|translocation|deletion", re.IGNORECASE)
 # "No asthma attacks" and "COPD treatments: none" do not deny the disease.
 _ASPECT = re.compile(r"\s(?:attack|complication|exacerbation|flare|medic|progression|symptom|therap|treatment)", re.I)
+# An item of a risk score: "CHF 0, hypertension 1, stroke/TIA (0)".
+_NO_POINTS = re.compile(
+    r"(?:/\w+){0,2}(?:\shistory)?\s[(\[]?\+?0(?:\s(?:points?|pts?))?(?:[)\],;]|\.?$)", re.IGNORECASE
+)
 _MORE = re.compile(r"\b(?:new|additional)\s$", re.IGNORECASE)
 _ALWAYS_EXACT = frozenset(
     {"systolic blood pressure", "diastolic blood pressure", "mean arterial pressure", "heart rate", "respiratory rate"}
@@ -214,6 +218,8 @@ def _named(
     if concept.kind is Kind.OBSERVATION and (answer := _implied_answer(name.of(sentence), concept, effects)):
         return _measured(sentence, name, Result(concept, name, answer=answer), effects, dating)
     kind = concept.kind
+    if kind is Kind.DIAGNOSIS and _NO_POINTS.match(sentence, name.end):
+        effects = {**effects, Effect.NEGATED: "0"}
     if "allergen" in concept.tags and Effect.ALLERGY not in effects:
         return None  # milk and latex are nobody's medication
     if name.of(sentence).lower() == "radiation" and _spreads(sentence, name):

@@ -9,12 +9,13 @@ from model.notes.finding import Span
 
 _ANSWERS = {
     Effect.UNANSWERED: r"y(?:es)? ?/ ?no?|yes +no|_{2,30}|n/a"
-    r"|not (?:asked|assessed|answered|applicable|recorded|reported)",
+    r"|not (?:asked|assessed|answered|applicable|recorded|reported|on file|at risk|reviewed)"
+    r"|(?:low|medium|high) risk(?= +\(\d)|(?:patient )?(?:declined|unable) to answer",
     Effect.DOUBTED: r"unknown|unsure|not sure|uncertain|unclear|maybe|possibl[ey]|pending|don['’]t know|\?",
     Effect.NEGATED: r"no(?: known)?(?: history)?|not currently|n|none(?: known| reported)?|never|nil"
     r"|(?:patient |pt )?denie[sd](?: use)?|absent|false|not present|not done|unvaccinated|not vaccinated"
     r"|(?:(?<=[:=])|(?<=: ))0(?![.,]\d)",
-    Effect.NEGATIVE_TEST: r"negative|neg",
+    Effect.NEGATIVE_TEST: r"negative|neg|not detected|non-?reactive",
     Effect.ENDED: r"former(?:ly)?|quit|past|resolved|stopped|discontinued",
     Effect.PSEUDO: r"yes|y|true|present|positive|current|active",
 }

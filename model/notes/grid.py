@@ -14,6 +14,11 @@ _LINE = re.compile(r"[^\r\n]+")
 _RULED = re.compile(r"[\s|:+=_-]*")
 _HARD_WALL = re.compile(r"\||\t")
 _SPACES = re.compile(r" {2,}")
+_CLOCK_TIMES = re.compile(r"(?:[\s|]*[0-2]\d:?[0-5]\d\b){2,20}[\s|]*")
+_DAY = re.compile(r"\d\d?/\d\d?/\d\d(?:\d\d)?(?: [0-2]\d:?[0-5]\d\b(?!/))?")
+_DAYS = re.compile(rf"(?P<name>(?:Labs?|Test|Component)?)(?:\s*{_DAY.pattern}){{2,20}}\s*")
+_VALUE = re.compile(r"[<>]?\d[\d.,]*+(?:\*|\s?\([HL]{1,2}\))?|--")
+_NUMBERS = re.compile(rf"\s*(?P<name>[A-Za-z][\w-]*(?: [A-Za-z]\w*){{0,3}})(?:\s+(?:{_VALUE.pattern})){{2,20}}\s*")
 _BULLET = re.compile(r"[-*•·●▪◦‣]\s+")
 
 
@@ -81,9 +86,9 @@ def find_tables(text: str) -> Iterator[Table]:
     """The first row of a run is taken for its titles, and a later row of titles begins another table."""
     run: list[list[Span]] = []
     for line in _LINE.finditer(text):
-        if _RULED.fullmatch(line[0]):
+        if _RULED.fullmatch(line[0]) or (len(run) == 1 and _CLOCK_TIMES.fullmatch(line[0])):
             continue
-        row = cells_of(text, Span(*line.span()))
+        row = _flowsheet(text, Span(*line.span()), run) or cells_of(text, Span(*line.span()))
         if len(row) < 2 or _is_titles([cell.of(text) for cell in row]):
             yield from _table(text, run)
             run = []
@@ -105,11 +110,26 @@ def cells_of(text: str, line: Span) -> list[Span]:
     return [trim(text, *edge) for edge in edges]
 
 
+def _flowsheet(text: str, line: Span, run: Sequence[list[Span]]) -> list[Span]:
+    """Days across and numbers below them need no walls: "Lab 01/08/24 0500 01/09/24 0510", "WBC 14.1* 11.0"."""
+    if line.end - line.start > _LONGEST_ROW or _HARD_WALL.search(text, line.start, line.end):
+        return []
+    if days := _DAYS.fullmatch(text, line.start, line.end):
+        return [
+            Span(*days.span("name")),
+            *(Span(*day.span()) for day in _DAY.finditer(text, days.end("name"), line.end)),
+        ]
+    is_under_days = run and _DAY.fullmatch(run[0][1].of(text))
+    numbers = _NUMBERS.fullmatch(text, line.start, line.end) if is_under_days else None
+    values = [Span(*each.span()) for each in _VALUE.finditer(text, numbers.end("name"), line.end)] if numbers else []
+    return [Span(*numbers.span("name")), *values] if numbers and len(values) == len(run[0]) - 1 else []
+
+
 def _is_titles(cells: Sequence[str]) -> bool:
     roles = [role_of(cell) for cell in cells]
     if sum(map(bool, roles)) > 1:
         return not any(cell[:1].isdigit() and not day_in(cell) for cell in cells)
-    return roles[0] in (Role.NAME, Role.DATE) and bool(day_in(cells[-1]))
+    return (roles[0] in (Role.NAME, Role.DATE) or not cells[0]) and bool(day_in(cells[-1]))
 
 
 def _table(text: str, run: Sequence[list[Span]]) -> Iterator[Table]:

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from model.terminology.concept import Mention
 
 _HABITS = r"(?:tobacco|smoking|smokeless|vaping|e-cigarette|alcohol|etoh|(?:illicit |recreational )?drug|substance)"
-_HABIT = re.compile(rf"{_HABITS}(?:/\w+)?(?: (?:use|abuse|history|status))*", re.IGNORECASE)
+_HABIT = re.compile(rf"{_HABITS}(?:/\w+)?(?: (?:use|abuse|history|status|topics))*", re.IGNORECASE)
 _FIELD = re.compile(
     rf"{_HABITS}[\w ]{{0,24}}(?:[:|\t]|  )|(?:use|status|types?):|(?:never|former|denies|none|current)\b", re.IGNORECASE
 )
 _THEN_ANSWER = re.compile(r"(?: (?:use|history|status))?\s?(?:[:|\t]|\s\s|[-–—]\s)", re.IGNORECASE)
+_DENIAL = re.compile(r"\s*(?:no|denies)\s", re.IGNORECASE)
 _SMOKING = frozenset({"diagnosis:tobacco use", "diagnosis:non-smoker"})
 
 
@@ -20,10 +21,15 @@ def is_habit_heading(sentence: str, following: str) -> bool:
 
 
 def is_label(sentence: str, mention: Mention, mentions: Sequence[Mention]) -> bool:
-    """As in "Tobacco use: never smoker", where the answer names the habit itself."""
-    if not _is_smoking(mention) or not _THEN_ANSWER.match(sentence, mention.end):
+    """As in "Tobacco use: never smoker" and "Food insecurity: no food insecurity", where the answer names it again."""
+    answer = _THEN_ANSWER.match(sentence, mention.end)
+    if not answer:
         return False
-    return any(_is_smoking(other) for other in mentions if other.start > mention.end)
+    later = [other for other in mentions if other.start >= answer.end()]
+    if _is_smoking(mention):
+        return any(map(_is_smoking, later))
+    denial = _DENIAL.match(sentence, answer.end())
+    return bool(denial and later and later[0].start == denial.end() and later[0].concepts == mention.concepts)
 
 
 def _is_smoking(mention: Mention) -> bool:

@@ -37,6 +37,7 @@ _KEY_COLUMNS = {
     **dict.fromkeys(["allergen", "allergens", "allergy", "allergies", "reaction", "reactions"], Effect.ALLERGY),
     **dict.fromkeys(["vaccine", "vaccines", "vaccination", "immunization", "immunizations"], Effect.VACCINE),
 }
+_ANY_KEY = re.compile("|".join(_KEY_COLUMNS), re.IGNORECASE)
 _LONGEST_TITLES = 160  # characters
 
 
@@ -67,21 +68,24 @@ def _heading_words() -> frozenset[str]:
 
 def known_heading(title: str) -> Cue | None:
     """Two headings that are joined, as in "Allergies and medications", keep only an effect that both have."""
-    table, written = _headings(), words_of(title)
-    words = tuple(word for word in written if word not in _TRIMMINGS)
-    if found := table.get(written) or table.get(words):
+    written = ("allergies",) if title == "All" else _spelled(title)  # "ALL" is a leukemia
+    if found := _listed(written):
         return found
-    parts = [tuple(part) for joins, part in groupby(words, _JOINERS.__contains__) if not joins]
-    cues = [table.get(part) or table.get((*part, words[-1])) for part in parts]
+    parts = [tuple(part) for joins, part in groupby(written, _JOINERS.__contains__) if not joins]
+    cues = [_listed(part) or _listed((*part, written[-1])) for part in parts]
     if len(cues) < 2 or not all(cues):
         return None
     effects = {cue.effect for cue in cues if cue}
     return Cue(" ".join(title.lower().split()), effects.pop() if len(effects) == 1 else Effect.PSEUDO)
 
 
+def _listed(words: tuple[str, ...]) -> Cue | None:
+    return _headings().get(words) or _headings().get(tuple(word for word in words if word not in _TRIMMINGS))
+
+
 def titles_cue(line: str) -> Cue | None:
     """ "Allergen  Reactions" and "Problem | Relation | Age of onset" open a table that needs no heading."""
-    words = words_of(line) if len(line) <= _LONGEST_TITLES else ()
+    words = words_of(line) if len(line) <= _LONGEST_TITLES and _ANY_KEY.search(line) else ()
     keys = [word for word in words if word not in _COLUMN_WORDS]
     if not keys or sum(map(str.isalpha, words)) < 2 or not all(key in _KEY_COLUMNS for key in keys):
         return None
@@ -97,9 +101,13 @@ def titles_cue(line: str) -> Cue | None:
     )
 
 
+def _spelled(title: str) -> tuple[str, ...]:
+    return tuple("history" if word == "hx" else word for word in words_of(title))
+
+
 @cache
 def _headings() -> dict[tuple[str, ...], Cue]:
     return {
-        words_of(heading): Cue(heading, Effect(effect[0]) if effect else Effect.PSEUDO)
+        _spelled(heading): Cue(heading, Effect(effect[0]) if effect else Effect.PSEUDO)
         for heading, *effect in read_table("sections.tsv")
     }

@@ -21,10 +21,14 @@ _NOUNS = {
         r"|nurse|rn|office|clinic|team|us|911|ho|officer|resident|surgeon|if|for|when|orders)",
         r"(?:call|hold|notif\w+|transfusion|treatment|alarm|dosing)\s(?:parameters?|thresholds?|triggers?|criteria)",
         r"^(?:seek|get)\s(?:\w+\s){0,2}?(?:help|care|attention)|^do\snot\s(?:take|use)",
+        r"^avoid|to\savoid(?=:)|(?:drug|medication)\sinteractions",
+        r"^(?:signs|symptoms)(?:\sand\ssymptoms)?\sof(?=[^:;]{1,40}(?::$|\binclude\b))",
         r"(?:inclusion|exclusion|eligibility)\scriteria(?!\s(?:met|present))|^(?:key\s)?exclusions",
         r"(?:assay|panel|test)\s(?:detects|covers|targets|screens\sfor)|(?:genes|targets"
         r"|organisms)\s(?:tested|assayed)",
     ),
+    Effect.DOUBTED: (r"(?<!no\s)contraindications",),
+    Effect.ENDED: (r"(?:previously|already)\s(?:tried|used|taken)(?=:)|tried(?:\sand\sfailed|\sin\sthe\spast)?(?=:)",),
     Effect.CONSIDERED: (r"options?|alternatives?|choices|possibilities",),
 }
 _LEAD_IN = re.compile(
@@ -42,8 +46,10 @@ _HAPPENED = re.compile(
 
 
 def find_lead_ins(sentence: str) -> Iterator[tuple[Cue, int]]:
-    """Each with the offset at which its list begins."""
+    """Each with the offset at which its list begins. The disease in "signs of infection include" is part of it."""
     for match in _LEAD_IN.finditer(sentence) if _ANY_LIST.search(sentence) else ():
         effect = next(effect for effect in _NOUNS if match[effect])
-        if not _HAPPENED.search(sentence, max(0, match.start() - 20), match.end()):
-            yield Cue(" ".join(match[effect].lower().split()), effect, Direction.FORWARD, Reach.SENTENCE), match.end()
+        if effect is Effect.ENDED or not _HAPPENED.search(sentence, max(0, match.start() - 20), match.end()):
+            words = " ".join(match[effect].lower().split())
+            start = match.end(effect) if words.endswith(" of") else match.end()
+            yield Cue(words, effect, Direction.FORWARD, Reach.SENTENCE), start

@@ -64,14 +64,14 @@ def as_tests(sentence: str, mentions: Sequence[Mention], effects: Sequence[Effec
         is_had = _HAS.search(sentence, since, first.start) and not _TESTED_FOR.search(sentence, since, first.start)
         if effect is Effect.PSEUDO or not (said := outcome or order or noun):
             continue
-        is_shared = effect is Effect.VACCINE and (len(run) == 1 or said[0].endswith("s") or not is_had)
-        for index in run[-1:] if is_had and not is_shared else run:
+        is_plural = said[0].endswith("s") and not said[0].endswith("series")
+        has_comma = "," in sentence[first.end : last.start]
+        is_shared = effect is Effect.VACCINE and (len(run) == 1 or is_plural or not (is_had or has_comma))
+        for index in run if is_shared or not (is_had or effect is Effect.VACCINE) else run[-1:]:
             mention = mentions[index]
             is_illness = _ILLNESS.search(sentence, mention.start, mention.end)
             is_own = index == run[-1] and noun
-            if _is_infection(mention.concepts[0]) and (
-                (is_shared and said[0].endswith("s")) or is_own or not is_illness
-            ):
+            if _is_infection(mention.concepts[0]) and ((is_shared and is_plural) or is_own or not is_illness):
                 others = {e: cue for e, cue in effects[index].items() if e is not Effect.SOUGHT}
                 changed[index] = {**others, effect or Effect.SOUGHT: said[0].strip(" :,-").lower()}
     for index, mention in enumerate(mentions):

@@ -1,4 +1,4 @@
-"""A normal range that is written before its result: "Ferritin (30-400 ng/mL): 8", "Hgb 12.0 - 16.0 g/dL 8.9 (L)"."""
+"""A lab's row without its titles. The normal range may come first: "Hgb 12.0 - 16.0 g/dL 8.9 (L)"."""
 
 import re
 from collections.abc import Sequence
@@ -13,7 +13,9 @@ from model.terminology.vocabulary import Vocabulary
 
 _FLAGS = re.IGNORECASE
 _NUMBER = r"\d[\d,]{0,8}(?:\.\d{1,4})?|\.\d{1,4}"
-_LIMITS = rf"(?:(?P<low>{_NUMBER})\s?(?:[-–]|to)\s?(?P<high>{_NUMBER})|[<>≤≥](?:\s?(?:or\s?)?=)?\s?(?:{_NUMBER}))"
+_LIMITS = (
+    rf"(?:(?P<low>{_NUMBER})\s?(?:%\s?)?(?:[-–]|to)\s?(?P<high>{_NUMBER})|[<>≤≥](?:\s?(?:or\s?)?=)?\s?(?:{_NUMBER}))"
+)
 _LABEL = (
     r"(?:(?:latest|ref(?:erence)?|rng|normal|nl|range|interval|units|expected|adult|[mf]|male|female)\b[\s:.&]{0,4})"
 )
@@ -23,6 +25,10 @@ _BARE = re.compile(rf"{_LEAD}(?P<label>{_LABEL}{{0,5}}){_LIMITS}(?![.,]?\d)", _F
 _TO_VALUE = re.compile(r"(?!(?<=\d):\d)(?:[\s|:=]|(?:results?|values?|was|is)\b){1,60}", _FLAGS)
 _FLAG = re.compile(r"\s?(?:\(?(?-i:[HLA]{1,2})\b\)?|\(?(?:high|low)\b\)?|[*!↑↓])?", _FLAGS)
 _ENDS_VALUE = re.compile(r"\s{0,3}(?:$|[|,;.(\[\t*]|\s\s|[<>\d]|(?:on|today|final)\b|(?-i:[A-Z]))", _FLAGS)
+_NEXT_IN_SERIES = re.compile(rf"{_FLAG.pattern}(?:[\s|]|--|>(?=\s)){{1,40}}(?=[1-9]|0\.)", _FLAGS)
+_NORMAL_ANSWER = re.compile(
+    rf"{_LEAD}\(?{_LABEL}{{1,5}}(?<!normal\s)(?:negative|neg|non-?reactive|not\sdetected)\)?(?=[\s:|]+[a-z])", _FLAGS
+)
 _NO_VALUE = re.compile(r"[\s|:]+(?:pending|in process|cancell?ed|see\b|not done|tnp|qns|--|hemoly[sz]ed)", _FLAGS)
 
 
@@ -48,6 +54,28 @@ def after_range(
         end = flag.end() if flag and flag[0].strip() else found[0].span.end
     is_labelled = bool(re.search("ref|range", match["label"], _FLAGS))
     return results if results or is_labelled or _NO_VALUE.match(sentence, end) else None
+
+
+def in_series(sentence: str, first: Result, times: Sequence[TimeExpression], vocabulary: Vocabulary) -> list[Result]:
+    """The values that follow in a row such as "WBC 14.1* 11.0 8.2". Without titles, none is known to be the latest."""
+    results = [first]
+    while gap := _NEXT_IN_SERIES.match(sentence, results[-1].span.end):
+        found = read_quantity(sentence, gap.end(), first.concept, vocabulary)
+        if (
+            len(found) != 1
+            or not found[0].quantity
+            or found[0].quantity.up_to
+            or not _is_value(sentence, found[0], times)
+        ):
+            break
+        results += found
+    return results[1:]
+
+
+def after_normal_answer(sentence: str, start: int) -> int:
+    """Where the result begins in "HBsAg  Ref range: Negative  Positive"."""
+    match = _NORMAL_ANSWER.match(sentence, start)
+    return match.end() if match else start
 
 
 def _is_value(sentence: str, result: Result, times: Sequence[TimeExpression]) -> bool:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from model.chart import Kind
 from model.notes.finding import Span
 from model.notes.quantities import Result, read_quantity
-from model.notes.ranges import after_range
+from model.notes.ranges import after_normal_answer, after_range, in_series
 from model.notes.times import TimeExpression
 from model.terminology.concept import Concept, Mention
 from model.terminology.measurements import measurement
@@ -87,7 +87,13 @@ def results_of(
     results = _numbers_after(sentence, name.end, concept, times, vocabulary)
     if results and sentence[name.end] == "-" and concept.name.endswith(sentence[name.end : results[0].span.end]):
         return []  # the number ends the name: "drug abuse screening test-10"
-    return results or before or _answer(sentence, name, concept, times)
+    if len(results) == 1 and results[0].quantity and not results[0].quantity.unit:
+        results += in_series(sentence, results[0], times, vocabulary)
+    return (
+        results
+        or before
+        or _answer(sentence, Span(name.start, after_normal_answer(sentence, name.end)), concept, times)
+    )
 
 
 def shares_answer(sentence: str, name: Span, following: Span) -> bool:

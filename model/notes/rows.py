@@ -28,6 +28,7 @@ _STATUSES = {
     Effect.NEGATED: r"ruled out|refuted|not (?:given|done|performed|administered)|cancell?ed|refused|declined",
     Effect.UNANSWERED: r"entered[ -]in[ -]error|erroneous|deleted|never done|overdue|(?:not )?due(?: soon)?",
     Effect.DOUBTED: r"provisional|unconfirmed|suspected|possible|probable|differential|rule out",
+    Effect.CONSIDERED: r"susceptible|sensitive|resistant|intermediate|(?-i:[SR])",  # a culture's antibiotics
     Effect.PLANNED: r"planned|scheduled|future|proposed",
 }
 _STATUS = re.compile(
@@ -37,6 +38,11 @@ _STATUS = re.compile(
 )
 _STATUS_FIELD = re.compile(r"\bstatus\s?[:-]\s*", re.IGNORECASE)
 _RELATIVE_FIRST = re.compile(rf"({_RELATIVES})(?:[\s:,(-]+(?:\d\d?|age|alive|living|deceased|died|at)\)?)*:?", re.I)
+# Epic tags an order in its list of medications.
+_NOT_TAKEN = re.compile(
+    r"^\[(?:discontinued|completed|expired|held|paused|mar hold|canceled)[^\]]{0,20}\]|\((?:patient )?not taking", re.I
+)
+_POSITIVE = re.compile(r"positive|detected|reactive", re.IGNORECASE)
 _SHORT_ROW = 80  # characters
 
 
@@ -51,6 +57,8 @@ def row_cue(row: str, roles: Sequence[Role | None]) -> Cue | None:
         last = _RELATIVE_LAST.search(row) if len(row) < _SHORT_ROW else None
         if last and not _PROSE.search(row, 0, last.start()) and not _ends_a_list(row, last):
             return Cue(last[0].strip(" -–—:().").lower(), Effect.OTHER_PERSON)
+    if tag := _NOT_TAKEN.search(row):
+        return Cue(tag[0].strip("[(]").lower(), Effect.ENDED)
     status = next(filter(None, map(_STATUS.fullmatch, cells[1:])), None)
     if not status and (field := _STATUS_FIELD.search(row)):
         status = _STATUS.fullmatch(row, field.end(), len(row.rstrip(". ")))
@@ -95,6 +103,8 @@ def _in_column(finding: Finding, role: Role | None, row: dict[Role | None, str],
         return replace(finding, context=replace(context, assertion=Assertion.HYPOTHETICAL, cue=role))
     if role is Role.PURPOSE:  # the drug may be over, and the disease go on
         return replace(finding, context=replace(context, ended=False, historical=True, when=None))
+    if finding.kind is not Kind.OBSERVATION and Role.RANGE in row and _POSITIVE.match(row.get(Role.RESULT, "")):
+        return replace(finding, context=replace(context, assertion=Assertion.AFFIRMED, cue=""), denial=None)
     start, stop = (resolve(day_in(row.get(each, "")), note.when) for each in (Role.START, Role.STOP))
     is_told = context.assertion is Assertion.AFFIRMED or context.cue == str(context.when)
     if finding.kind not in (Kind.DRUG, Kind.DIAGNOSIS) or not is_told or not (start or stop) or not note.when:

@@ -34,12 +34,15 @@ _UNABLE = word_set("not never nothing neither nor insufficient inadequate unable
 _CLAUSE_ENDS = word_set(", ; and but so which")
 _LONGEST_DENIAL = 8  # words before the verb that it denies
 _REASONS = word_set("given because since")
+_TAKING = word_set("takes taking took on tolerates tolerated tolerate uses started with")
 _SUBJECTS = word_set("he she patient pt we i")
 _OTHER_SEX = {"he": "her", "she": "his"}
 
 _ASSERTING = frozenset({Effect.NEGATED, Effect.DOUBTED, Effect.PLANNED, Effect.DECLINED, Effect.ENDED, Effect.ALLERGY})
 _PEOPLE = frozenset({Effect.RELATIVE, Effect.OTHER_PERSON})
 _PAST_LINKS = _PEOPLE | {Effect.HISTORICAL, Effect.MEDICATION}  # "mother with stroke" is not cut off by "with"
+_OF_LISTS = frozenset({Effect.NEGATED, Effect.NEGATIVE_TEST, Effect.DOUBTED, Effect.HYPOTHETICAL})
+_NO_PLAIN_LIST = frozenset({Effect.CLAUSE, Effect.STOP, Effect.INFORMANT})
 _ENDED_BY_A_CLAUSE = frozenset(
     {Effect.ALLERGY, Effect.ORDERED, Effect.VACCINE}
 )  # of the effects that a section can have
@@ -66,7 +69,7 @@ class Scopes:
         answers = self._read_form(sentence)
         if frame:
             self._inherit(frame)
-        for hit in (*self._hits, *self._question_marks()):
+        for hit in (*self._hits, *self._question_marks(), *self._minus_signs()):
             if hit.cue.direction and hit.first not in answers:
                 self._apply(hit)
         for cue, start in find_lead_ins(sentence):
@@ -104,9 +107,16 @@ class Scopes:
             effects = self._effects_at[index]
             if frame.effect in _PEOPLE and Effect.PATIENT in effects and index == 0:
                 return
-            if frame.effect in _ENDED_BY_A_CLAUSE and Effect.CLAUSE in effects and self._opens_clause(index):
+            is_clause = Effect.CLAUSE in effects and self._opens_clause(index)
+            if frame.effect in _ENDED_BY_A_CLAUSE and is_clause and not self._answers_heading(frame, index):
                 return
             self._before[index][frame.effect] = frame.words
+
+    def _answers_heading(self, frame: Cue, index: int) -> bool:
+        """A dictated section begins with its subject: "IMMUNIZATIONS: He has had tetanus and influenza"."""
+        is_first = Effect.PATIENT in self._effects_at[index] or self._word(index) in _SUBJECTS
+        is_first = is_first and self._word(index - 1) in ("", ":")
+        return is_first and frame.effect is not Effect.ORDERED and _TAKING.isdisjoint(self._words)
 
     def _enumerate(self, lead_in: Cue, indices: range) -> None:
         """A list runs on through semicolons, until a clause with a subject or a verb of its own."""
@@ -131,6 +141,13 @@ class Scopes:
                     direction = Direction.FORWARD if leads else Direction.BACKWARD
                     yield Hit(Cue("?", Effect.DOUBTED, direction, Reach.PHRASE), index, index + 1)
 
+    def _minus_signs(self) -> Iterator[Hit]:
+        """ "Neuro: -seizures, +headache". A dash is a sign only beside a plus that stands in the same place."""
+        signs = [i for i, word in enumerate(self._words) if word in ("+", "-") and self._word(i - 1) in (":", ",", ";")]
+        if "+" in map(self._word, signs):
+            minus = Cue("-", Effect.NEGATED, Direction.FORWARD, Reach.PHRASE)
+            yield from (Hit(minus, index, index + 1) for index in signs if self._words[index] == "-")
+
     def _follows_space(self, index: int) -> bool:
         return self._tokens[index - 1].end < self._tokens[index].start or not self._word(index - 1).isalnum()
 
@@ -144,6 +161,9 @@ class Scopes:
             for effects in self._before[hit.first :]:
                 effects.pop(Effect.NEGATED, None)
                 effects.pop(Effect.NEGATIVE_TEST, None)
+        if self._heads_a_list(hit):
+            self._enumerate(hit.cue, range(hit.after, len(self._words)))
+            return
         direction = self._direction(hit)
         if direction in (Direction.FORWARD, Direction.BOTH):
             for index in self._forward(hit):
@@ -151,6 +171,16 @@ class Scopes:
         if direction in (Direction.BACKWARD, Direction.BOTH):
             for index in self._backward(hit):
                 self._after[index].setdefault(hit.cue.effect, hit.cue.words)
+
+    def _heads_a_list(self, hit: Hit) -> bool:
+        """ "Negative: fever, chills", and "Denies: fever; chills" where semicolons do the work of commas."""
+        colon = hit.after + 2 * (self._word(hit.after + 1) in ("of", "for"))  # "no history of:"
+        if self._word(colon) != ":" or hit.cue.effect not in _OF_LISTS or ":" in self._words[colon + 1 :]:
+            return False
+        rest = range(colon + 1, len(self._words))
+        is_plain = not any(self._effects_at[index] & _NO_PLAIN_LIST for index in rest if self._words[index] != ";")
+        by_semicolons = hit.cue.reach is Reach.LIST and ";" in self._words and "," not in self._words
+        return is_plain and (by_semicolons or (hit.first == 0 and hit.cue.effect is Effect.NEGATIVE_TEST))
 
     def _fails_to_exclude(self, hit: Hit) -> bool:
         """Whatever denies a ruling-out leaves a doubt: "does not allow us to rule out", "nothing here excludes"."""

@@ -17,6 +17,7 @@ from model.notes.tokens import words_of
 _MARKDOWN = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?$")
 _ITEM = re.compile(r"[^:?]{1,60}[:?]")
 _SUBJECT = re.compile(r"(?:he|she|the patient|patient|pt|\d{1,3}[ -]?(?:year[ -]old|y/?o|y\.o|[mf]))\b", re.IGNORECASE)
+_PRONOUN = re.compile(r"s?he\b(?!.*\b(?:herself|himself|denies|reports|states)\b)", re.IGNORECASE)
 _CAPITAL_TITLE = re.compile(r"(?<=[^A-Z\s#*]\s)[A-Z][A-Z /]{1,40}(?=:)")
 _NOTHING_TO_LIST = re.compile(
     r"(?:[\w ]+:\s*)?(?:nkda|nka|no known (?:\w+ )?allergies|non-?contributory|none on file|not on file)\.?"
@@ -28,6 +29,7 @@ _STATEMENT = re.compile(
     r":|\b(?:is|was|has|had|takes|taking|continue|start|started|diagnosed|on|with|for)\b", re.IGNORECASE
 )
 _LONGEST_ITEM = 8  # words
+_PAST_ITEMS = ("Historical", "Expired")  # the second half of a list of problems or drugs
 _UNANSWERED = Cue("", Effect.UNANSWERED)
 _OF_NAMES = (Effect.ALLERGY, Effect.VACCINE)  # such a section lists names, and a sentence is no part of it
 _OF_ROWS = (*_OF_NAMES, Effect.OTHER_PERSON, Effect.HYPOTHETICAL)  # these outrank a row's own status
@@ -82,10 +84,18 @@ class _Scope:
     is_inline: bool = False
     first: _Line | None = None
     last: _Line | None = None
+    latest: _Line | None = None  # the sentence, which may stand in mid-line
 
     def take(self, line: _Line) -> None:
+        self.latest = line
         if line.breaks:
             self.first, self.last = self.first or line, line
+
+    @property
+    def names_relative(self) -> bool:
+        """Whether the sentence before gives "he" or "she" someone else to mean."""
+        text = (self.latest or self.opening).text
+        return bool(_PRONOUN.match(text)) or any(hit.cue.effect is Effect.RELATIVE for hit in find_cues(words_of(text)))
 
     def holds_section(self, line: _Line) -> bool:
         if not self.first or not self.last or (line.breaks and line.bullet):
@@ -111,12 +121,15 @@ class _Scope:
 
     def holds_list(self, line: _Line) -> bool:
         if not line.breaks:
-            return self.cue.effect is Effect.HYPOTHETICAL or not _SUBJECT.match(line.text)
+            is_kins = self.cue.effect is Effect.OTHER_PERSON and self.names_relative and _PRONOUN.match(line.text)
+            return self.cue.effect is Effect.HYPOTHETICAL or bool(is_kins) or not _SUBJECT.match(line.text)
         if line.bullet and line.bullet == self.opening.bullet and line.indent <= self.opening.indent:
             return False  # the next item of the list in which the lead-in itself stands
         if not self.first and not self.is_inline:
             return True
         first = self.first or line
+        if line.bullet and first is self.opening:  # under a table's titles
+            return line.is_row or line.bullet == (self.last or line).bullet
         if line.bullet:
             return line.bullet == first.bullet or line.indent > first.indent
         if self._is_indented(line):
@@ -173,6 +186,12 @@ class _Outline:
     def opens(self, line: _Line) -> bool:
         """Opens what this line heads, and tells whether it is nothing but a heading."""
         heading, alone = heading_of(line.text, listed=bool(line.bullet)) or (None, False)
+        if (
+            line.text in _PAST_ITEMS
+            and self.section
+            and self.section.cue.effect in (Effect.HISTORICAL, Effect.MEDICATION)
+        ):
+            heading, alone = Cue(line.text.lower(), Effect.ENDED), True
         titles = None if heading else titles_cue(line.text)
         if titles and line.is_row:
             self.opener = _Scope(titles, line, first=line)
@@ -201,6 +220,8 @@ class _Outline:
         lead_in = _lead_in(line.text)
         if not following or (_ITEM.match(following) and not lead_in):
             return _UNANSWERED
+        if self.section and self.section.cue.effect is Effect.ENDED:
+            self.section = inherited = None  # "Stop these:" does not reach past "Keep taking these:"
         if cue := lead_in or _under(self.section, line.text):
             self.opener = _Scope(cue, line)
         return inherited

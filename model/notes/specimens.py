@@ -43,7 +43,8 @@ _SPECIMENS = {
     "spinal": r"(?<!g-)(?<!gm-)csf|(?:cerebro)?spinal\s(?:fluid|tap)|(?<!s/p\s)(?:lumbar\spuncture|(?-i:LP))",
     "fluid": r"(?:pleural|peritoneal|ascit(?:ic|es)|pericardial|synovial|joint|body|drain|cyst|amniotic|pd|jp)\s"
     r"(?:fluid|fl|aspirat\w+|effluent)|(?-i:BAL)|dialysate"
-    r"|(?:(?:thora|para|arthro|pericardio)centesis|lavage|effluent|aspirate|semen|pleural|peritoneal|ascitic|synovial"
+    r"|(?:(?:thora|para|arthro|pericardio)centesis|lavage|effluent|(?<!marrow\s)aspirate|semen|pleural"
+    r"|peritoneal|ascitic|synovial"
     rf"|fluid|drain|jp|stool|fecal|sweat){_YIELDS}|ascites(?=\s(?:wbc|pmn|albumin|protein|stud))"
     r"|(?<!s/p\s)(?:thora|para|arthro|pericardio)centesis(?=[^.,;]{1,40}?(?::|\b(?:show|reveal|yield)))",
     "blood": r"serum|plasma|peripheral|(?:whole|in)\sblood|blood(?=:\s?(?!neg|pos|trace|small|mod|large|\d\+)\w"
@@ -82,35 +83,47 @@ def as_written(sentence: str, mention: Mention, vocabulary: Vocabulary) -> Menti
 
 
 def with_specimens(findings: Sequence[Finding], text: str, vocabulary: Vocabulary) -> Iterator[Finding]:
-    """A result from another specimen becomes the urine's own test if there is one, and is otherwise left out.
-
-    A specimen holds until another is named, a test that is done only on blood, or the end of the paragraph.
-    """
+    """A result from another specimen becomes the urine's own test if there is one, and is otherwise left out."""
     if not any(finding.concept.id in _FLUID for finding in findings):
         yield from findings
         return
-    named = list(_NAMED.finditer(text))
-    mark: re.Match[str] | None = None
-    specimen, reached = "blood", 0
+    tests = [finding for finding in findings if finding.kind is Kind.OBSERVATION]
+    specimens = _specimens(tests, text)
     for finding in findings:
-        if finding.kind is not Kind.OBSERVATION:
+        specimen = _own(finding, text, next(specimens)) if finding.kind is Kind.OBSERVATION else "blood"
+        if finding.concept.id not in _MEASURED_IN.get(specimen, ()):
             yield finding
-            continue
-        place = bisect_right(named, finding.span.start, key=lambda match: match.start())
-        if place and named[place - 1] is not mark:
-            mark = named[place - 1]
-            specimen, reached = _specimen(text, mark, named[place - 2] if place > 1 else None), mark.end()
-        if specimen != "blood" and _is_left(text, reached, finding, specimen):
-            specimen = "blood"
-        reached = max(reached, finding.span.end)
-        own = _AFTER.match(text, finding.span.end, finding.sentence.end) if finding.concept.id in _FLUID else None
-        is_bloods = _IN_BLOOD.match(text, finding.span.end, finding.sentence.end)
-        if is_bloods or (not own and finding.concept.id not in _MEASURED_IN.get(specimen, ())):
-            yield finding
-        elif (own["urine"] if own else specimen in ("urine", "dipstick")) and (
-            urines := _in_urine(finding, text, vocabulary)
-        ):
+        elif specimen in ("urine", "dipstick") and (urines := _in_urine(finding, text, vocabulary)):
             yield urines
+
+
+def _specimens(tests: Sequence[Finding], text: str) -> Iterator[str]:
+    """For each test, the specimen last named. It holds until a test that it cannot have, or the paragraph's end.
+
+    One that has a result on its own line is no heading, and holds for that line only.
+    """
+    named = list(_NAMED.finditer(text))
+    specimen, last_place, reached, is_inline = "blood", 0, 0, False
+    for test in tests:
+        place = bisect_right(named, test.span.start, key=lambda match: match.start())
+        if place != last_place:
+            last_place, reached = place, named[place - 1].end()
+            specimen = _specimen(text, named[place - 1], named[place - 2] if place > 1 else None)
+            is_inline = test.sentence.start < reached
+        elif is_inline and line_breaks(text[reached : min(test.sentence.start, reached + _LONGEST_GAP)]):
+            specimen = "blood"
+        if specimen != "blood" and _is_left(text, reached, test, specimen):
+            specimen = "blood"
+        reached = max(reached, test.span.end)
+        yield specimen
+
+
+def _own(test: Finding, text: str, inherited: str) -> str:
+    """A specimen that is named after the test outranks one that was named before it."""
+    if _IN_BLOOD.match(text, test.span.end, test.sentence.end):
+        return "blood"
+    after = _AFTER.match(text, test.span.end, test.sentence.end)
+    return inherited if not after else "urine" if after["urine"] else "fluid"
 
 
 def _specimen(text: str, mark: re.Match[str], previous: re.Match[str] | None) -> str:
@@ -130,13 +143,19 @@ def _is_left(text: str, reached: int, finding: Finding, specimen: str) -> bool:
     is_bloods = finding.concept.id in (_BLOOD_ONLY | _FLUID) - _MEASURED_IN[specimen] and bool(finding.quantity)
     follows_heading = len(gap.strip(": \r\n").split()) < 3 and not re.search(r"\d", gap)
     is_paragraph = any(line_breaks(space) > 1 for space in re.findall(r"\s{2,}", gap)) and not follows_heading
-    return is_bloods or is_paragraph or _is_blood_count(finding) or bool(_LABEL.search(gap.lstrip(":")))
+    return (
+        is_bloods
+        or is_paragraph
+        or (len(gap) > 2 and _is_blood_count(finding, specimen))
+        or bool(_LABEL.search(gap.lstrip(":")))
+    )
 
 
-def _is_blood_count(finding: Finding) -> bool:
-    """Cells in urine and fluids are counted in whole numbers, so "WBC 11.2" is the blood's."""
-    is_count = finding.concept.id in ("observation:white blood cell count", "observation:red blood cell count")
-    return is_count and bool(finding.quantity and not float(finding.quantity.number).is_integer())
+def _is_blood_count(finding: Finding, specimen: str) -> bool:
+    """Cells in other specimens are counted in whole numbers, and in urine by the dozen."""
+    if finding.concept.name not in ("white blood cell count", "red blood cell count") or not finding.quantity:
+        return False
+    return not float(finding.quantity.number).is_integer() or (specimen == "dipstick" and finding.quantity.number > 999)
 
 
 def _in_urine(finding: Finding, text: str, vocabulary: Vocabulary) -> Finding | None:

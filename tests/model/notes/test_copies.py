@@ -11,6 +11,11 @@ from model.notes.copies import backdate_copies
         ("She had a stroke last year.", "She had a stroke last year.", "2019"),
         ("Echo shows an EF of 35%.", "Echo shows an EF of 40%.", "None"),
         ("ECOG 1.", "ECOG 1.", "None"),
+        ("Karnofsky performance score: 80", "Karnofsky performance score: 80", "None"),
+        ("Her ECOG performance status is 1.", "Her ECOG performance status is 1.", "None"),
+        ("Weight this visit: 81 kg", "Weight this visit: 81 kg", "2023-06"),
+        ("Most recent LVEF: 35%", "Most recent LVEF: 35%", "2020-03"),
+        ("BP 132/84, HR 72, weight 81.2 kg", "BP 132/84, HR 72, weight 81.2 kg", "2020-03"),
         ("She takes warfarin every evening.", "She takes warfarin every evening.", "None"),
     ],
 )
