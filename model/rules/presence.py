@@ -30,7 +30,7 @@ def judge_presence(rule: Has, case: Case, *, wanted: bool) -> Answer:
     records = case.records.under(rule.concept.id, allergy=rule.allergy)
     for until in filter(None, (record.until for record in records)):
         case.calendar.watch(until.earliest)
-    if records and not rule.allergy and rule.tense != Tense.EVER:
+    if records and not rule.allergy and (rule.tense != Tense.EVER or rule.window):
         records = as_they_stand(records, case, wanted=wanted)
     weighed = [(r, *_weighed(rule, r, case, wanted=wanted)) for r in records if r.stance != Stance.DENIED]
     if found := [record for record, holds, _ in weighed if holds]:

@@ -71,6 +71,8 @@ class Resolver:
             coded = ()
         if coded:
             concepts = self._narrowed(kind, coded, names)
+            if kind is Kind.DIAGNOSIS and all(concept.kind is not kind for concept in coded):  # "Colostomy infection"
+                concepts += tuple(c for c in self._uncoded(kind, described, described) if c.kind is kind)
         else:
             concepts = () if _is_no_disease(kind, codings) else self._uncoded(kind, names, described)
         parents = self._parents(kind, concepts, codings)

@@ -117,6 +117,11 @@ OVER_OR_PAUSED = [
     ("- Prednisone within 14 days", chart(rx("prednisone", 90), note("Prednisone was stopped on 12/1/2023.")), NOT_MET),
     ("- Prednisone within 60 days", chart(rx("prednisone", 90), note("Prednisone was stopped on 12/1/2023.")), MET),
     ("- Prednisone within 14 days", chart(rx("prednisone", 90), note("Prednisone discontinued.", 3)), UNKNOWN),
+    (
+        "- Has received lithium in the last 14 days",
+        chart(note("Takes lithium.", 99), note("Lithium stopped 12/1/23.")),
+        NOT_MET,
+    ),
     ("- Lithium within 14 days", chart(note("Takes lithium.", 99), note("Not taking lithium.", 40)), UNKNOWN),
     ("- Current lithium use", chart(note("Takes lithium.", 99), rx("lithium", 40, "ended")), NOT_MET),
     ("- Anticoagulant within 5 days", chart(rx("warfarin", 90), note("Warfarin stopped.", 30), rx("apixaban", 9)), MET),
