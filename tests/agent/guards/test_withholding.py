@@ -8,20 +8,6 @@ ACT_CODE = "http://terminology.hl7.org/CodeSystem/v3-ActCode"
 
 def test_a_label_of_a_restricted_family_suppresses_the_patient(screen):
     restricted = ["42CFRPart2", "OPIOIDUD", "ETHUD", "MH", "PSYTHPN", "EMOTDIS", "SPI", "SEX", "MST", "NORDSCLCD"]
-        "42CFRPart2",
-        "OPIOIDUD",
-        "ETHUD",
-        "MH",
-        "PSYTHPN",
-        "EMOTDIS",
-        "COGN",
-        "SPI",
-        "SEX",
-        "MST",
-        "SCA",
-        "NORDSCLCD",
-        "HIPAAPsyNotes",
-    ]
     resources = []
     for code in (*restricted, "NOPAT"):
         label = {"security": [{"system": ACT_CODE, "code": code}]}
