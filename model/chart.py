@@ -96,6 +96,8 @@ class Fact:
     specimen: str = ""  # of a result, in the record's own words
     due: When | None = None  # the day for which a plan is made
     runs_out: When | None = None  # what was prescribed or handed over can last no longer than this
+    about: str = ""  # the Condition that a stage or a marker is of
+    intent: str = ""  # of a cancer's treatment: "curative" or "palliative"
     is_state: bool = False  # it says that something is so or once happened, and not when: an implanted device
     not_a_drug: bool = False  # of an allergy that the record files under food or the environment
     doubt: str = ""  # why it cannot be taken at its word, as a clause: "is only proposed"

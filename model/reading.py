@@ -11,6 +11,8 @@ from model.notes.finding import ReadNote
 from model.notes.reader import read_note
 from model.terminology.concept import Meaning
 from model.terminology.vocabulary import Vocabulary
+from model.tumours.history import Tumour
+from model.tumours.reader import read_tumours
 
 _OLDEST = 115
 _OLDEST_ON_A_ROUND_DAY = 102  # registration systems write such days as 1920-01-01 where the birth date is unknown
@@ -31,6 +33,7 @@ class Reading:
     notes: tuple[ReadNote, ...]
     changes_on: date | None = None  # the next day on which something that is dated ahead begins to count
     family: tuple[FamilyRecord, ...] = ()
+    tumours: tuple[Tumour, ...] = ()
 
     @property
     def age(self) -> int | None:
@@ -57,7 +60,9 @@ def read_chart(chart: Chart, vocabulary: Vocabulary, as_of: date) -> Reading:
         *(finding.context.when for note in notes for finding in note.findings),
     ]
     ahead = (when.earliest for when in dates if when and when.earliest > as_of)
-    return Reading(past, as_of, visits, notes, min(ahead, default=None), family=tuple(family_records(past, vocabulary)))
+    tumours = read_tumours([(coded.fact, coded.meaning) for visit in visits for coded in visit], notes, vocabulary)
+    family = tuple(family_records(past, vocabulary))
+    return Reading(past, as_of, visits, notes, min(ahead, default=None), family=family, tumours=tumours)
 
 
 def _until(chart: Chart, as_of: date) -> Chart:

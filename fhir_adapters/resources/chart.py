@@ -18,6 +18,7 @@ from fhir_adapters.resources.documents import distinct_notes, read_document
 from fhir_adapters.resources.drugs import read_course, read_dispense, read_dose
 from fhir_adapters.resources.encounters import read_appointment, read_encounter
 from fhir_adapters.resources.family import read_family_member
+from fhir_adapters.resources.mcode import with_mcode
 from fhir_adapters.resources.modifiers import as_modified, is_modified
 from fhir_adapters.resources.observations import read_observation
 from fhir_adapters.resources.patient import read_patient
@@ -194,6 +195,7 @@ def _entry(key: str, resource: Json, context: Context, ledger: Ledger) -> Entry:
     if len(known) < len(entry.facts):
         ledger.gap(key, "one of its ingredients or components has no code or name", kind=resource["resourceType"])
         entry.facts = known
+    entry.facts = with_mcode(entry.facts, resource, context)
     if is_modified(resource):
         entry.facts = [as_modified(fact) for fact in entry.facts]
     return entry

@@ -20,7 +20,7 @@ from model.terminology.vocabulary import Vocabulary
 
 # What "stage III" or "class III" measures, beside which diagnosis.
 _SCALES = {
-    "stage": {"diagnosis:cancer": "observation:cancer stage", "diagnosis:kidney disease": "observation:CKD stage"},
+    "stage": {"diagnosis:kidney disease": "observation:CKD stage"},
     "class": {"diagnosis:heart failure": "observation:NYHA class"},
 }
 _PRESSURES = ("observation:systolic blood pressure", "observation:diastolic blood pressure")
@@ -61,7 +61,7 @@ def resolve_idioms(tokens: Tokens, vocabulary: Vocabulary, around: Tokens = ()) 
         elif token.role == Role.FILLER and token.text.lower() == "eligibility" and has(kept[-1:], Role.CONCEPT):
             token = replace(token, role=Role.WORD)
         elif token.role == Role.GRADE and not any(map(observed, [*kept[-3:], *after[:4]])):
-            token = _scale(token, kept, named, vocabulary)
+            token = _scale(token, named, vocabulary)
         elif token.role == Role.AMOUNT:
             kept += _amount(token, kept, around, after, vocabulary)
             continue
@@ -100,7 +100,7 @@ def _tells_course(noun: Token, before: Tokens, after: Tokens) -> bool:
         if token.qualifier or token.inner
         for name in token.value.split(" or ")
     ]
-    is_staged = has(lead[-1:], Role.AMOUNT) and any(c.id == _SCALES["stage"][CANCER] for c in concepts_of(lead))
+    is_staged = any(token.rule for token in lead[-1:])
     is_timed = noun.text.lower() == "disease" and has(after[:1], Role.WINDOW) and after[0].text.startswith("duration")
     return is_staged or is_timed or not word_list("courses").isdisjoint(degrees)
 
@@ -191,10 +191,8 @@ def _amount(amount: Token, before: list[Token], around: Tokens, after: Tokens, v
     return [amount]
 
 
-def _scale(token: Token, before: Tokens, named: list[Concept], vocabulary: Vocabulary) -> Token:
+def _scale(token: Token, named: list[Concept], vocabulary: Vocabulary) -> Token:
     diagnoses = [concept for concept in named if concept.kind == Kind.DIAGNOSIS]
-    if token.value == "stage" and not diagnoses and not has(before, Role.WORD, Role.DETAIL):
-        diagnoses = [vocabulary[CANCER]]
     for diagnosis, scale in _SCALES.get(token.value, {}).items():
         if any(diagnosis in concept.ancestors for concept in diagnoses):
             return replace(token, role=Role.CONCEPT, concepts=(vocabulary[scale],))

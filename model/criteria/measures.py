@@ -124,7 +124,10 @@ def take_measures(tokens: Tokens) -> tuple[list[Rule], list[Token]]:
     window = next((token.window for token in tokens if token.window), None)
     ever = any(token.role == Role.TENSE and token.value == Tense.EVER for token in tokens)
     for i, token in enumerate(tokens):
-        if not (concept := observed(token)) or has(tokens, Role.ALLERGY):
+        if token.rule:
+            rules.append(token.rule)
+            taken.add(i)
+        if token.rule or not (concept := observed(token)) or has(tokens, Role.ALLERGY):
             continue
         if (at := _beside(tokens, i, Role.AMOUNT, taken)) is not None:
             if not _has_unknown_unit(tokens, at) and (rule := _measured(token, tokens[at], window, ever=ever)):

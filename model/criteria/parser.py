@@ -15,7 +15,7 @@ from model.criteria.permissions import sets_condition
 from model.criteria.roles import SEPARATORS, Role
 from model.criteria.sentences import joining_word, read_lead, read_statement
 from model.criteria.tokenizer import tokenize
-from model.criteria.tokens import Tokens, has, split, without
+from model.criteria.tokens import Token, Tokens, has, split, without
 from model.criteria.tree import (
     ForPerson,
     Has,
@@ -24,6 +24,7 @@ from model.criteria.tree import (
     Unread,
     all_of,
     any_of,
+    leaves,
     with_leaves,
 )
 from model.errors import InputError
@@ -72,7 +73,7 @@ def parse_criterion(criterion: Criterion, vocabulary: Vocabulary) -> Parsed:
     for depth, text in _outline(criterion.wording):
         tokens = tokenize(text, vocabulary, meanings)
         lines.append(_Line(depth, text, tokens))
-    concepts = tuple(dict.fromkeys(token.concepts[0] for line in lines for token in line.tokens if token.concepts))
+    concepts = tuple(dict.fromkeys(concept for line in lines for token in line.tokens for concept in _named(token)))
     if criterion.for_person:
         return Parsed(ForPerson(criterion.wording), concepts)
     if any(len(line.tokens) > MOST_TOKENS_A_LINE for line in lines):
@@ -90,6 +91,10 @@ def parse_criterion(criterion: Criterion, vocabulary: Vocabulary) -> Parsed:
     rule = with_leaves(rule, lambda leaf: with_definition(leaf, vocabulary) if isinstance(leaf, Has) else leaf)
     rule = untreated(rule, vocabulary) if wanted else rule
     return Parsed(guarded(rule, criterion.wording, wanted=wanted), concepts)
+
+
+def _named(token: Token) -> Sequence[Concept]:
+    return [leaf.concept for leaf in leaves(token.rule) if isinstance(leaf, Has)] if token.rule else token.concepts[:1]
 
 
 def _is_empty(lines: Sequence[_Line]) -> bool:
@@ -163,6 +168,8 @@ def _read_line(line: _Line, below: Sequence[_Line], lead: Tokens, *, wanted: boo
     if not below:
         return read_statement(line.tokens, wanted=wanted, lead=lead)
     *earlier, last = split(line.tokens, Role.STOP) or [[]]
+    if len(last) == 1 and last[0].rule:  # a whole sentence about a tumour is a demand of its own
+        earlier, last = [*earlier, last], []
     rules = [read_statement(sentence, wanted=wanted, lead=lead) for sentence in earlier]
     link = joining_word([item.tokens for item in below if item.depth == below[0].depth])
     words = [*lead, *(token for token in last if token.role != Role.COLON)]

@@ -9,9 +9,11 @@ from model.criteria.amounts import PERCENTILE
 from model.criteria.cues import PIECE, longest_cue
 from model.criteria.roles import SEPARATORS, Role
 from model.criteria.tokens import Token, Tokens, has
+from model.criteria.tumour_sentences import tumour_terms
 from model.terminology.concept import Concept, Mention
 from model.terminology.units import read_unit
 from model.terminology.vocabulary import Vocabulary
+from model.tumours.staging import STAGE
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[, ]\d{3})+(?:\.\d+)?|[1-9]\d{0,2}(?:\.000)+")
 _GRADE = re.compile(r"(IV|I{1,3}|VI?|[0-5])([A-Da-d]\d?)?\b|([ABC])\b")
@@ -37,7 +39,8 @@ _WITHIN_GRADES |= {Role.PREPOSITION, Role.FILLER, Role.THROUGH, Role.BETWEEN, Ro
 _LOST_SIGN = re.compile(r"(?<![\w)^])³")  # the Symbol font's "≥"
 # A space that was lost: "5xULN", "within14 days".
 _RUN_TOGETHER = re.compile(
-    r"(?<![a-z])x(?=I?ULN|LLN)|\b(?:to|or|within|than|least|last|past)(?=\d)|\bnon(?=metasta|pregnant|lactating|nursing)",
+    r"(?<![a-z])x(?=I?ULN|LLN)|\b(?:to|or|within|than|least|last|past)(?=\d)|\bnon"
+    r"(?=metasta|pregnant|lactating|nursing)",
     re.IGNORECASE,
 )
 _VERSION = re.compile(
@@ -55,8 +58,19 @@ def tokenize(text: str, vocabulary: Vocabulary, meanings: Mapping[str, Concept])
     text = _LOST_SIGN.sub("≥", text)
     text = " ".join(unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY)).translate(_TYPOGRAPHY).split())
     text = _RUN_TOGETHER.sub(r"\g<0> ", text)
-    mentions = {mention.start: mention for mention in _mentions(text, vocabulary)}
-    corrected = {mention.start: mention for mention in _corrections(text, meanings)}
+    corrected = {
+        m.start: Token(Role.CONCEPT, text, m.start, m.end, concepts=m.concepts) for m in _corrections(text, meanings)
+    }
+    terms = [
+        term for term in tumour_terms(text, vocabulary) if not any(term.start <= at < term.end for at in corrected)
+    ]
+    rest = text
+    for term in terms:  # each is a finished rule, which stands in its sentence as a measurement does
+        corrected[term.start] = Token(
+            Role.CONCEPT, text, term.start, term.end, concepts=(vocabulary[STAGE],), rule=term.rule
+        )
+        rest = rest[: term.start] + "." * (term.end - term.start) + rest[term.end :]
+    mentions = {mention.start: mention for mention in _mentions(rest, vocabulary)}
     pieces = list(PIECE.finditer(text))
     words = [piece[0].lower() for piece in pieces]
     tokens: list[Token] = []
@@ -65,7 +79,7 @@ def tokenize(text: str, vocabulary: Vocabulary, meanings: Mapping[str, Concept])
         if tokens and start < tokens[-1].end:
             continue
         if start in corrected:
-            tokens.append(Token(Role.CONCEPT, text, start, corrected[start].end, concepts=corrected[start].concepts))
+            tokens.append(corrected[start])
             continue
         options = [*_numbers(piece, tokens), *_cue(pieces, words, i, vocabulary), *_unit(piece, tokens)]
         if percentile := _PERCENTILE.match(text, start):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from model.criteria.roles import Role
-from model.criteria.tree import Limits, Qualifier, Window
+from model.criteria.tree import Limits, Qualifier, Rule, Window
 from model.terminology.concept import Concept
 
 
@@ -21,6 +21,7 @@ class Token:
     window: Window | None = None
     qualifier: Qualifier | None = None
     inner: tuple["Token", ...] = ()  # of a bracket, or the alternatives of "oral or inhaled"
+    rule: Rule | None = None  # of words about a tumour, which `tumour_sentences` has read
 
     @property
     def text(self) -> str:

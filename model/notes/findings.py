@@ -33,7 +33,6 @@ _NOT_OF_RESULTS = frozenset({Effect.NEGATED, Effect.PLANNED, Effect.DOUBTED, Eff
 _PAIN = re.compile(r"pain|ache|discomfort|pressure|tightness|murmur", re.IGNORECASE)
 _ONCOLOGY = re.compile(r"cancer|oma\b|tumou?r|metasta|chemo|palliat|receiv|treat|underwent|s/p|after", re.IGNORECASE)
 _SALTS = frozenset({"calcium", "magnesium", "potassium", "sodium"})
-_SIGNED = re.compile(r"[\s-](?:positive|negative)|\+", re.IGNORECASE)
 _ALTERATION = re.compile(r"muta[nt]|fusion|rearrange|translocation|deletion", re.IGNORECASE)
 # "No asthma attacks" and "COPD treatments: none" do not deny the disease.
 _ASPECT = re.compile(r"\s(?:attack|complication|exacerbation|flare|medic|progression|symptom|therap|treatment)", re.I)
@@ -76,7 +75,7 @@ class ReadSentence:
 def read_sentence(sentence: str, frame: Cue | None, topic: str, vocabulary: Vocabulary) -> ReadSentence:
     """`frame` is the cue of its section, and `topic` the scale by which the last diagnosis before it is staged."""
     found_names = [as_written(sentence, mention, vocabulary) for mention in vocabulary.find(sentence)]
-    mentions = list(_with_markers(sentence, _without_salts(sentence, found_names), vocabulary))
+    mentions = list(_with_pregnancy(sentence, _without_salts(sentence, found_names), vocabulary))
     names = [Span(mention.start, mention.end) for mention in mentions]
     scopes = Scopes(sentence, names, frame)
     times = find_times(sentence)
@@ -117,18 +116,9 @@ def _without_salts(sentence: str, mentions: Sequence[Mention]) -> Iterator[Menti
             yield mention
 
 
-def _with_markers(sentence: str, mentions: Iterable[Mention], vocabulary: Vocabulary) -> Iterator[Mention]:
-    """The sentence's names, and the result that a name such as "HER2-positive breast cancer" begins with.
-
-    "12 weeks pregnant" names the pregnancy: its number is read by its form.
-    """
+def _with_pregnancy(sentence: str, mentions: Iterable[Mention], vocabulary: Vocabulary) -> Iterator[Mention]:
+    """ "12 weeks pregnant" names the pregnancy: its number is read by its form."""
     for mention in mentions:
-        if mention.concepts[0].kind is Kind.DIAGNOSIS and (
-            sign := _SIGNED.search(sentence, mention.start, mention.end)
-        ):
-            for marker in vocabulary.find(sentence[mention.start : sign.start()]):
-                if marker.concepts[0].kind is Kind.OBSERVATION:
-                    yield replace(marker, start=mention.start + marker.start, end=mention.start + marker.end)
         if mention.concepts[0].id == "observation:gestational age" and sentence.endswith("pregnant", 0, mention.end):
             yield Mention(mention.end - len("pregnant"), mention.end, (vocabulary["diagnosis:pregnancy"],))
         else:

@@ -37,7 +37,7 @@ _STAGE = re.compile(
 )
 _NAME_NEXT = re.compile(r"\s(?!disease|at\b)[a-z]", re.IGNORECASE)
 _ANY_AMOUNT = re.compile(r"\d|pack|ppd", re.IGNORECASE)
-_STAGED = {"diagnosis:cancer": "observation:cancer stage", "diagnosis:chronic kidney disease": "observation:CKD stage"}
+_STAGED = {"diagnosis:chronic kidney disease": "observation:CKD stage"}
 
 
 def unnamed_results(sentence: str, vocabulary: Vocabulary) -> Iterator[Result]:

@@ -4,6 +4,7 @@ import re
 
 from model.criteria.parser import Parsed
 from model.criteria.tree import Has, Tested, Unread, leaves
+from model.criteria.tumour_leaves import Marked, Staged
 from model.plan.plan import Sureness
 from model.study import Criterion
 
@@ -31,7 +32,7 @@ def sureness_of(criterion: Criterion, parsed: Parsed) -> Sureness:
     unread += [q.text for leaf in found if isinstance(leaf, Has) for q in leaf.qualifiers if not q.understood]
     words = sum(len(text.split()) for text in unread)
     # A sentence that names a test as often asks for it to be done as for one result.
-    is_loose = any(isinstance(leaf, Tested) for leaf in found) or _PERMISSION.search(wording)
+    is_loose = any(isinstance(leaf, Tested | Marked | Staged) for leaf in found) or _PERMISSION.search(wording)
     is_hedged = is_loose or _HEDGE.search(" ".join(unread))
     of_records = words <= _FEW_WORDS or not is_hedged
     of_age_and_sex = not words or len(wording.split()) <= _SHORT_SENTENCE

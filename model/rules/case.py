@@ -30,6 +30,7 @@ class Case:
     own_diseases: tuple[Concept, ...] = ()  # what the study is about
     opinion: SecondOpinion | None = None  # without one, the rules read alone
     is_deciding: bool = False  # the rule being judged would rule the patient out, so its quotes are checked
+    cancers: tuple[Concept, ...] = ()  # named beside the part of a rule that is being judged
 
     def unread(self, kind: Kind) -> bool:
         """Whether a record of this kind could lie in a gap. A note can hold any kind."""

@@ -14,7 +14,6 @@ from model.terminology.units import convert, implied_unit
 _UNITS = {"weight": "kg", "height": "m", "creatinine": "mg/dL"}
 _STAGES = {
     "observation:CKD stage": {f"chronic kidney disease stage {stage}": stage for stage in range(1, 6)},
-    "observation:cancer stage": {f"{organ} metastases": 4 for organ in ("bone", "brain", "liver", "lung")},
 }
 _ECOG, _KARNOFSKY = "observation:ECOG performance status", "observation:Karnofsky performance status"
 # Published tables differ by a step, so each value is the range that they span.

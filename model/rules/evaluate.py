@@ -8,12 +8,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from model.criteria import tree
+from model.criteria.tumour_leaves import Extent, Lines, Marked, Progressed, Staged, Untreated
 from model.rules.answer import Answer, cited
 from model.rules.case import Case
 from model.rules.logic import agreed, at_least, opposite
 from model.rules.people import judge_age, judge_fertility, judge_sex
 from model.rules.presence import judge_presence
 from model.rules.signs import sign_of
+from model.rules.tumours.flat import as_tumour_rule, by_extent
+from model.rules.tumours.judge import about, judge_tumour
 from model.rules.values import judge_measured, judge_tested
 from model.rules.verify import verified
 
@@ -27,6 +30,7 @@ def evaluate(rule: tree.Rule, case: Case, *, wanted: bool) -> Answer:
             answer = evaluate(part, case, wanted=not wanted)
             return replace(answer, holds=opposite(answer.holds), leaning=opposite(answer.leaning))
         case tree.AllOf(parts):
+            case = about(rule, case)
             return _counted(len(parts), [evaluate(part, case, wanted=wanted) for part in parts])
         case tree.AnyOf(parts):
             return _counted(1, [evaluate(part, case, wanted=wanted) for part in parts])
@@ -47,7 +51,13 @@ def evaluate(rule: tree.Rule, case: Case, *, wanted: bool) -> Answer:
                 return answer
             excuse = evaluate(exception if wanted else tree.Not(exception), case, wanted=wanted)
             return _counted(1 if wanted else 2, [answer, excuse], every_reason=True)
+    if of_tumour := as_tumour_rule(rule):
+        return evaluate(of_tumour, case, wanted=wanted)
     answer = _leaf(rule, case, wanted=wanted)
+    if answer.holds is None and isinstance(rule, tree.Has) and (of_tumour := by_extent(rule, case)):
+        by_history = evaluate(of_tumour, case, wanted=wanted)
+        if by_history.holds is not None and not by_history.by_silence:
+            return by_history
     if answer.holds == (not wanted) and answer.evidence and all(evidence.flag for evidence in answer.evidence):
         return answer.doubted(f"only in a {answer.evidence[0].flag} note")
     if answer.holds == (not wanted) and case.is_deciding and case.opinion:
@@ -74,6 +84,8 @@ def _leaf(rule: tree.Leaf, case: Case, *, wanted: bool) -> Answer:
             return judge_measured(rule, case, wanted=wanted)
         case tree.Tested():
             return judge_tested(rule, case, wanted=wanted)
+        case Staged() | Extent() | Marked() | Lines() | Progressed() | Untreated():
+            return judge_tumour(rule, case, wanted=wanted)
         case tree.Age():
             return judge_age(rule, case, wanted=wanted)
         case tree.SexIs():

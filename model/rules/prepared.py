@@ -14,8 +14,10 @@ from model.rules.cohorts import demands
 from model.rules.derived import inputs_of
 from model.rules.leaning import is_specific, neighbours
 from model.rules.signs import sign_of
+from model.rules.tumours.flat import as_tumour_rule
 from model.screening import Judgment, Threshold
 from model.terminology.vocabulary import Vocabulary
+from model.tumours.sites import CANCER
 
 
 class Prepared:
@@ -33,7 +35,9 @@ class Prepared:
         self.varies = False  # even among silent charts: with the age, or with the study
         for leaf in _looked_up(self.rule, vocabulary):
             self.varies |= isinstance(leaf, Age | Fertile | Special) or (isinstance(leaf, Has) and leaf.own)
+            self.varies |= as_tumour_rule(leaf) is not None
             if isinstance(leaf, Has):
+                self.under.update([CANCER] if CANCER in leaf.concept.ancestors else [])  # its history may answer
                 self.under.update([leaf.concept.id, *neighbours(leaf.concept, vocabulary)])
                 self.under.update(families_with_courses(leaf.concept))
                 self.of.update(leaf.concept.ancestors)

@@ -14,6 +14,7 @@ from model.rules.coded import of_fact
 from model.rules.implied import implications, implied
 from model.rules.introduction import introduction_of
 from model.rules.record import Record, Stance
+from model.rules.tumours.implied import records_of
 from model.screening import Claim, Evidence, Says
 from model.terminology.concept import Concept
 from model.terminology.diagnoses import MAY_BE_BENIGN
@@ -86,6 +87,15 @@ class Records:
             ):
                 results = shown_by(self.of(test), shown, may_lack_latest=self.is_cut_short(Part.OBSERVATIONS))
                 self._made[shown, False] = [*self.of(shown), *results]
+        self.tumours = reading.tumours
+        found = (
+            {(concept, _place(source)) for (concept, _), sources in self._sources.items() for source in sources}
+            if self.tumours
+            else set()
+        )
+        for record in records_of(self.tumours, vocabulary):
+            if (record.concept, (record.evidence.resource, record.evidence.start)) not in found:
+                self.of(record.concept).append(record)
         self._below: dict[tuple[str, bool], list[Concept]] = defaultdict(list)
         for concept, allergy in dict.fromkeys([*self._sources, *(key for key, made in self._made.items() if made)]):
             for ancestor in concept.ancestors:
@@ -210,6 +220,14 @@ def _of_finding(note: Note, finding: Finding, born: When | None) -> Record:
         route=finding.route,
         quantity=finding.quantity,
         answer=finding.answer,
+    )
+
+
+def _place(source: CodedFact | tuple[Note, Finding]) -> tuple[str, int | None]:
+    return (
+        (source.fact.resource, None)
+        if isinstance(source, CodedFact)
+        else (source[0].resource, source[1].sentence.start)
     )
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from model.chart import Kind
 from model.criteria.tree import Has, Leaf, Measured, Tense, Tested
+from model.criteria.tumour_leaves import TumourLeaf
 from model.rules.answer import Answer
 from model.rules.records import Record, Stance
 from model.screening import Evidence, Says
@@ -62,4 +63,6 @@ def _meant_by(evidence: Evidence, rule: Leaf) -> frozenset[Says]:
     if isinstance(rule, Measured | Tested):  # a normal result may be read as the absence of something
         is_latest = says == Says.NOW and not (isinstance(rule, Measured) and rule.ever)
         return frozenset({Says.NOW, Says.ABSENT} if is_latest else {*THE_PATIENTS, Says.ABSENT})
+    if isinstance(rule, TumourLeaf) and says == Says.ABSENT:  # "MSS" and "NED" are findings, and also absences
+        return THE_PATIENTS | {says}
     return frozenset({says}) if says == Says.ABSENT else THE_PATIENTS

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from model.criteria.tree import Leaf
+from model.criteria.tumour_leaves import read_tumour_leaf
 from model.terminology.vocabulary import Vocabulary
 
 # Each is given all the words of one leaf, and gives None if they are not its own.
-READERS: tuple[Callable[[str, Vocabulary], Leaf | None], ...] = ()
+READERS: tuple[Callable[[str, Vocabulary], Leaf | None], ...] = (read_tumour_leaf,)

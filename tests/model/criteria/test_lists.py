@@ -60,7 +60,7 @@ test_what_a_list_does_not_share_or_split = readings(
     ("- Anemia (hemoglobin < 8 g/dL) or under dialysis", "hemoglobin below 8 g/dL OR current dialysis"),
     ("- Bleeding or coagulation disorder", "bleeding disorder"),
     ("- Neck surgery or radiotherapy", "head and neck surgery OR head and neck radiation"),
-    ("+ HER-2 Negative Breast Cancer", "breast cancer AND HER2 negative"),
+    ("+ HER-2 Negative Breast Cancer", "NOT HER2 positive AND breast cancer"),
     ("+ HIV-negative lymphoma", "NOT HIV infection AND lymphoma"),
     ("+ Woman or man aged 21 to 70", "age 21 to 70 years"),
     ("+ Surgery: See above", "[requires nothing: Surgery: See above]"),
@@ -75,7 +75,7 @@ test_what_a_list_does_not_share_or_split = readings(
     ),
     ("- Presence or recent history of gout", "current gout OR history of gout (recent)"),
     ("- Heart failure, NYHA class IV", "heart failure AND NYHA class 4"),
-    ("+ 0-2 prior lines of chemotherapy", "NOT any use of chemotherapy [to confirm: over 2 lines]"),
+    ("+ 0-2 prior lines of chemotherapy", "at most 2 lines of chemotherapy"),
     (
         "+ No infection requiring antibiotics or antivirals",
         "NOT (infection AND (use of antibiotic OR use of antiviral))",

@@ -56,7 +56,7 @@ test_scales = readings(
         "Karnofsky performance status at least 70 % OR Lansky performance status at least 70 %",
     ),
     ("- Class III or IV heart failure", "heart failure AND NYHA class 3 or 4"),
-    ("+ Stage II-III colon cancer", "colon cancer AND cancer stage 2 to 3"),
+    ("+ Stage II-III colon cancer", "stage II to III AND colon cancer"),
     ("- Diarrhea above grade 1", "diarrhea (above grade 1)"),
     (
         "- Grade 3 or higher peripheral neuropathy or hearing loss",
@@ -65,8 +65,8 @@ test_scales = readings(
 )
 
 test_results_in_words = readings(
-    ("+ ER+ and HER2-", "estrogen receptor positive AND HER2 negative"),
-    ("+ ER- or PR-positive", "estrogen receptor positive OR progesterone receptor positive"),
+    ("+ ER+ and HER2-", "ER positive AND NOT HER2 positive"),
+    ("+ ER- or PR-positive", "ER positive OR PR positive"),
     ("- Positive laboratory test for HBsAg or HCV antibody", "HBsAg positive OR HCV antibody positive"),
     ("+ Negative for hepatitis B (HBsAg)", "NOT hepatitis B"),
     ("+ A normal mammogram", "mammography (normal)"),

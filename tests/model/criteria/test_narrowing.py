@@ -13,22 +13,22 @@ test_degrees_and_sites = readings(
 )
 
 test_cancer = readings(
-    ("+ Locally advanced or metastatic melanoma", "melanoma (advanced) OR (metastatic cancer AND melanoma)"),
-    ("+ Non-metastatic melanoma", "melanoma AND NOT metastatic cancer"),
+    ("+ Locally advanced or metastatic melanoma", "(locally advanced disease OR metastatic disease) AND melanoma"),
+    ("+ Non-metastatic melanoma", "NOT metastatic disease AND melanoma"),
     ("+ Relapsed or refractory disease", "the study's disease (recurrent or refractory)"),
-    ("+ Stage IV melanoma or recurrent", "(melanoma AND cancer stage 4) OR the study's disease (recurrent)"),
+    ("+ Stage IV melanoma or recurrent", "(stage IV AND melanoma) OR recurrent disease"),
     (
         "+ Previously untreated Hodgkin lymphoma",
-        "Hodgkin lymphoma AND NOT any use of anticancer therapy (given for Hodgkin lymphoma)",
+        "no line of therapy AND Hodgkin lymphoma",
     ),
-    ("+ Untreated advanced melanoma", "melanoma (untreated) (advanced)"),
-    ("+ Chemotherapy-naive melanoma", "NOT any use of chemotherapy AND melanoma"),
+    ("+ Untreated advanced melanoma", "no line of therapy for advanced disease AND advanced disease AND melanoma"),
+    ("+ Chemotherapy-naive melanoma", "no line of chemotherapy AND melanoma"),
     (
         "+ No chemotherapy for recurrent or metastatic disease",
-        "NOT (use of chemotherapy (for recurrent disease) OR use of chemotherapy (for metastatic disease))",
+        "no line of chemotherapy for advanced disease",
     ),
-    ("+ At most 2 prior lines of chemotherapy", "NOT any use of chemotherapy [to confirm: over 2 lines]"),
-    ("+ Progressed on docetaxel", "any use of docetaxel (failed)"),
+    ("+ At most 2 prior lines of chemotherapy", "at most 2 lines of chemotherapy"),
+    ("+ Progressed on docetaxel", "progression on docetaxel"),
 )
 
 test_drugs = readings(

@@ -25,8 +25,6 @@ def quantities(read_note):
         ("Karnofsky 50%", "Karnofsky performance status", Quantity(50)),
         ("Stable NYHA class III symptoms.", "NYHA class", Quantity(3)),
         ("Class II-III NYHA.", "NYHA class", Quantity(2, up_to=3)),
-        ("Stage IIIB breast cancer.", "cancer stage", Quantity(3)),
-        ("Breast cancer.\nStage: IV", "cancer stage", Quantity(4)),
         ("Breast cancer, stage 3 chronic kidney disease.", "CKD stage", Quantity(3)),
         ("Child-Pugh B", "Child-Pugh class", Quantity(2)),
         ("Child-Pugh 8", "Child-Pugh score", Quantity(8)),
@@ -105,7 +103,6 @@ def test_a_threshold_is_no_result(finding_at, text, assertion):
 @pytest.mark.parametrize(
     ("text", "answer"),
     [
-        ("«HER2»-positive breast cancer.", "positive"),
         ("«ER»+/PR-", "positive"),
         ("ER+/«PR»-", "negative"),
         ("«ER»/PR positive", "positive"),

@@ -15,7 +15,7 @@ from tests.model.rules.cases import MET, NOT_MET, judgment_of, table
         ("+ Hemoglobin ≥ 9 g/dL", chart(lab("Hemoglobin", 82, "g/L")), "Hemoglobin 82 g/L (8.2 g/dL) on 2024-01-10 is"),
         ("- ALT > 3 x ULN", chart(lab("ALT", 150, "[iU]/L", upper_limit=40)), "ALT 150 U/L (upper limit 40) on"),
         ("+ HbA1c > 7%", chart(lab("HbA1c", 6.1, "%", 1200)), "HbA1c 6.1% on 2020-10-02 is too old."),
-        ("+ HER2 positive", chart(result("HER2", "Negative")), "HER2 was negative on 2024-01-10."),
+        ("+ HER2 positive", chart(result("HER2", "Negative")), "The chart records HER2 negative on 2024-01-10."),
         (
             "- Taking an anticoagulant",
             chart(rx("Eliquis")),

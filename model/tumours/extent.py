@@ -1,0 +1,92 @@
+"""How far a tumour has spread by now, from all that its history says."""
+
+from datetime import date
+
+from model.tumours.course import NODES
+from model.tumours.history import Categories, Category, Event, Part, Scale, Spread, Stage, State, Tumour
+from model.tumours.sites import METASTASIS
+
+BLOOD = "diagnosis:hematologic malignancy"
+STAGE_IV = Categories(Category(4), Category(4))
+BELOW_IV = Categories(Category(0), Category(3))
+
+# For these, stage IV begins before there are distant metastases. Each is given the first letter that means them.
+_DISTANT_FROM = {
+    "head and neck cancer": "c",
+    "thyroid cancer": "c",
+    "bladder cancer": "b",
+    "cervical cancer": "b",
+    "uterine cancer": "b",
+    "prostate cancer": "b",
+    "esophageal cancer": "b",
+    "liver cancer": "b",
+}
+# A spread to these sites may still be within the region of the tumour.
+_REGIONAL = {
+    "lung cancer": ("lung metastases",),
+    "liver cancer": ("liver metastases",),
+    "mesothelioma": ("pleural metastases", "peritoneal metastases"),
+    "melanoma": ("skin metastases",),
+    "breast cancer": ("skin metastases",),
+    "kidney cancer": ("adrenal metastases",),
+}
+# These keep the stage of their diagnosis, and spread through the abdomen at stage III.
+_KEEP_STAGE = (
+    "gynecologic cancer",
+    "primary peritoneal cancer",
+    "hematologic malignancy",
+    "brain cancer",
+    "germ cell tumor",
+)
+
+
+def keeps_stage(tumour: Tumour) -> bool:
+    return any(tumour.is_a(f"diagnosis:{name}") for name in _KEEP_STAGE)
+
+
+def is_distant(spread: Spread, tumour: Tumour) -> bool | None:
+    regional = (site for name, sites in _REGIONAL.items() if tumour.is_a(f"diagnosis:{name}") for site in sites)
+    return None if spread.site.id == NODES or spread.site.name in regional else True
+
+
+def shows_metastases(stage: Stage, tumour: Tumour) -> bool | None:
+    if tumour.is_a(BLOOD) or stage.scale in (Scale.T, Scale.N):
+        return None
+    if stage.scale == Scale.M:
+        return stage.value.low.rank > 0
+    letter = next((letter for name, letter in _DISTANT_FROM.items() if tumour.is_a(f"diagnosis:{name}")), "")
+    if (is_four := STAGE_IV.holds(stage.value)) and letter:
+        is_likely = not stage.value.low.letters and not tumour.is_a("diagnosis:head and neck cancer")
+        return True if is_likely or stage.value.low.letters >= letter else None
+    return is_four if is_four or not keeps_stage(tumour) or stage.value.high.rank < 3 else None
+
+
+def metastases(tumour: Tumour) -> list[Part]:
+    """What shows distant spread, oldest first. One that is not sure is among them."""
+    found: list[Part] = [each for each in tumour.spread if each.present and is_distant(each, tumour)]
+    found += [each for each in tumour.stages if shows_metastases(each, tumour)]
+    return sorted(found, key=lambda part: part.day)
+
+
+def no_metastases(tumour: Tumour) -> list[Part]:
+    """What says that there is none, oldest first."""
+    found: list[Part] = [each for each in tumour.spread if not each.present and each.site.id == METASTASIS]
+    found += [each for each in tumour.stages if shows_metastases(each, tumour) is False]
+    return sorted((part for part in found if part.sure), key=lambda part: part.day)
+
+
+def events(tumour: Tumour, *states: State) -> list[Event]:
+    return [event for event in tumour.events if event.state in states]
+
+
+def advanced_from(tumour: Tumour) -> date | None:
+    """The day by which the tumour could no longer be treated for cure, or `date.min` if that was so from the start."""
+    if tumour.is_a(BLOOD):
+        return date.min
+    shown = [part for part in (*metastases(tumour), *events(tumour, State.UNRESECTABLE)) if part.sure]
+    was_early = any(shows_metastases(each, tumour) is False for each in tumour.stages) or events(
+        tumour, State.RECURRENT, State.NO_EVIDENT
+    )
+    if any(isinstance(part, Stage) for part in shown) and not was_early:
+        return date.min
+    return min((part.day for part in shown if part.when), default=None)

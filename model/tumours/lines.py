@@ -1,0 +1,216 @@
+"""Records of treatment, from orders and from notes, grouped into lines of therapy."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+
+from model.dates import When
+from model.terminology.concept import Concept
+from model.tumours.history import Ending, Event, Intent, Line, Regimen, State
+from model.tumours.regimens import SHARED
+
+_SAME_REGIMEN = timedelta(days=28)  # drugs that begin within this time of each other
+_NEW_COURSE = timedelta(days=365)  # the same drugs after so long a pause
+_TOO_SOON = timedelta(days=21)  # a scan so soon after a start shows the disease that the line was begun for
+_COMBINATION = "drug:combination chemotherapy"
+# One of these in place of another makes no new line.
+_ALIKE = {"cisplatin": "carboplatin", "capecitabine": "fluorouracil"}
+# Nor does adding or dropping one of these, which go on through several lines.
+_COMPANIONS = frozenset(
+    {
+        "bevacizumab",
+        "trastuzumab",
+        "rituximab",
+        "leuprolide",
+        "goserelin",
+        "degarelix",
+        "relugolix",
+        "androgen deprivation therapy",
+    }
+)
+
+
+def regimens_of_orders(orders: Iterable[Regimen]) -> list[Regimen]:
+    """One for each set of drugs that were begun together. Each order or dose has a single drug."""
+    courses: dict[tuple[Concept, ...], list[Regimen]] = defaultdict(list)
+    for order in sorted(orders, key=lambda each: each.day):
+        known = courses[order.drugs]
+        if known and (
+            known[-1].ongoing or order.day - (known[-1].last or When.day(known[-1].day)).latest < _NEW_COURSE
+        ):
+            last = max(filter(None, [order.last, known[-1].last]), default=None)
+            known[-1] = replace(known[-1], last=last, ongoing=order.ongoing)
+        else:
+            known.append(order)
+    regimens: list[Regimen] = []
+    for course in sorted((each for known in courses.values() for each in known), key=lambda each: each.day):
+        if regimens and course.day - regimens[-1].day <= _SAME_REGIMEN:
+            first = regimens.pop()
+            course = replace(
+                first,
+                drugs=tuple(dict.fromkeys(first.drugs + course.drugs)),
+                last=max(filter(None, [first.last, course.last]), default=None),
+                ongoing=first.ongoing or course.ongoing,
+            )
+        regimens.append(course)
+    return [each for each in regimens if not all(drug.id in SHARED for drug in each.drugs)]
+
+
+def lines_of(regimens: Sequence[Regimen], events: Sequence[Event], advanced_from: date | None) -> tuple[Line, ...]:
+    """`regimens` are in the order in which they were written. What began after `advanced_from` was not adjuvant."""
+    groups: list[list[Regimen]] = []
+    place = {id(regimen): i for i, regimen in enumerate(regimens)}
+    for regimen in sorted(
+        regimens, key=lambda r: (not _named(r.drugs), not r.evidence.quote, not r.sure, not r.number, r.continues)
+    ):
+        fitting = [group for group in groups if _fits(regimen, group)]
+        if fitting:
+            min(reversed(fitting), key=lambda group: _distance(regimen, group)).append(regimen)
+        elif regimen.sure or _named(regimen.drugs):
+            groups.append([regimen])
+    lines: list[Line] = []
+    for line in _in_order(
+        [_line(group, advanced_from) for group in sorted(groups, key=lambda g: min(place[id(r)] for r in g))]
+    ):
+        continues = lines and not line.number and any(each.continues for each in line.records)
+        if continues and all(each.continues or not each.dated or not each.evidence.quote for each in line.records):
+            line = _line([*lines.pop().records, *line.records], advanced_from)
+        lines.append(line)
+    return tuple(_ended(line, lines[i + 1 :], events) for i, line in enumerate(lines))
+
+
+def gives(line: Line, drug: Concept) -> bool | None:
+    """None if it is known only by a class that the drug may be in."""
+    if any(each.is_a(drug) for each in line.drugs):
+        return True
+    return None if not line.drugs or any(drug.is_a(each) and "class" in each.tags for each in line.drugs) else False
+
+
+def _named(drugs: Iterable[Concept]) -> set[str]:
+    """The single drugs that tell this regimen from another."""
+    names = set()
+    for drug in drugs:
+        if _COMBINATION in drug.ancestors and drug.id != _COMBINATION:
+            names |= {name for id in drug.ancestors if (name := id.partition(":")[2]) in _INGREDIENTS}
+        elif "class" not in drug.tags:
+            names.add(drug.name)
+    names = {_ALIKE.get(name, name) for name in names}
+    return names - _COMPANIONS or names
+
+
+_INGREDIENTS = frozenset(
+    [
+        "fluorouracil",
+        "capecitabine",
+        "oxaliplatin",
+        "irinotecan",
+        "gemcitabine",
+        "cyclophosphamide",
+        "doxorubicin",
+        "vincristine",
+        "vinblastine",
+        "bleomycin",
+        "dacarbazine",
+        "etoposide",
+        "procarbazine",
+        "cisplatin",
+        "methotrexate",
+        "cytarabine",
+    ]
+)
+
+
+def _fits(regimen: Regimen, group: Sequence[Regimen]) -> bool:
+    numbers = {each.number for each in group} - {None}
+    if regimen.number and numbers:
+        return regimen.number in numbers and (not _named(regimen.drugs) or _shares(regimen, group))
+    if {regimen.intent, *(each.intent for each in group)} >= {Intent.EARLY, Intent.ADVANCED} or (
+        regimen.intent == Intent.EARLY and numbers
+    ):
+        return False
+    own, theirs = _named(regimen.drugs), _named(drug for each in group for drug in each.drugs)
+    starts = [each.day for each in group if each.dated]
+    if regimen.dated and starts and not regimen.continues:
+        ends = [each.last.latest for each in group if each.last]
+        is_ongoing = any(each.ongoing for each in group) or not ends
+        if regimen.day < min(starts) - _NEW_COURSE or (not is_ongoing and regimen.day > max(ends) + _NEW_COURSE):
+            return False
+        if abs(regimen.day - min(starts)) <= _SAME_REGIMEN and own & theirs:
+            return True
+    if not own or not theirs:
+        drugs = [drug for each in group for drug in each.drugs]
+        return not regimen.drugs or any(a.is_a(b) or b.is_a(a) for a in regimen.drugs for b in drugs)
+    companions = {drug.name for each in group for drug in each.drugs} & _COMPANIONS
+    return own <= theirs | companions or (theirs <= own and not (regimen.dated and starts))
+
+
+def _shares(regimen: Regimen, group: Sequence[Regimen]) -> bool:
+    theirs = _named(drug for each in group for drug in each.drugs)
+    return not theirs or bool(theirs & _named(regimen.drugs))
+
+
+def _distance(regimen: Regimen, group: Sequence[Regimen]) -> tuple[bool, int, int]:
+    """Of the lines that a record fits, it belongs to the one with its number, its very drugs, or the nearest date."""
+    days = [abs((regimen.day - each.day).days) for each in group if each.dated]
+    unlike = min(len(_named(regimen.drugs) ^ _named(each.drugs)) for each in group) if _named(regimen.drugs) else 0
+    has_number = bool(regimen.number) and any(each.number == regimen.number for each in group)
+    return not has_number, 0 if regimen.dated and days else unlike, min(days, default=0)
+
+
+def _line(group: Sequence[Regimen], advanced_from: date | None) -> Line:
+    named = [drug for each in [r for r in group if _named(r.drugs)] or group for drug in each.drugs]
+    drugs = [d for d in dict.fromkeys(named) if not any(other != d and other.is_a(d) for other in named)]
+    starts = [each.when for each in group if each.dated and each.when]
+    began = min(starts, key=lambda when: when.latest, default=None)
+    number = next((each.number for each in group if each.number), None)
+    intent = next((each.intent for each in group if each.intent != Intent.UNSTATED), Intent.UNSTATED)
+    is_later = advanced_from and (
+        advanced_from == date.min or (began and began.latest >= advanced_from - _SAME_REGIMEN)
+    )
+    if intent == Intent.UNSTATED and (number or is_later):
+        intent = Intent.ADVANCED
+    ended = min(
+        (each for each in group if each.ending and each.sure),
+        key=lambda each: list(Ending).index(each.ending or Ending.STOPPED),
+        default=None,
+    )
+    told = max(group, key=lambda each: (each.evidence.when or When.day(date.min), each.ongoing))
+    is_ongoing = told.ongoing and not (ended and ended.ending != Ending.COMPLETED)
+    return Line(
+        tuple(drugs),
+        tuple(group),
+        number,
+        intent,
+        began,
+        max((each.last for each in group if each.last), default=None),
+        is_ongoing,
+        ended.ending if ended and not is_ongoing else None,
+        ended.evidence if ended and not is_ongoing else None,
+        any(each.sure for each in group),
+    )
+
+
+def _in_order(lines: list[Line]) -> list[Line]:
+    """By date among those that have one, and by number among those that have one. The rest keep their places."""
+    for key in (lambda line: line.began, lambda line: line.number):
+        places = [i for i, line in enumerate(lines) if key(line)]
+        for i, line in zip(places, sorted((lines[i] for i in places), key=key), strict=True):
+            lines[i] = line
+    return lines
+
+
+def _ended(line: Line, later: Sequence[Line], events: Sequence[Event]) -> Line:
+    """A line ended by progression if the chart dates one while it was the last that had been begun."""
+    following = min((each.began.latest for each in later if each.began and each.sure), default=date.max)
+    if line.ending in (Ending.PROGRESSION, Ending.TOXICITY) or not line.began:
+        return line
+    is_placed = following < date.max or not any(each.sure for each in later)
+    for event in events if line.intent != Intent.EARLY and is_placed else ():
+        is_during = (
+            event.when and line.began.latest + _TOO_SOON < event.when.latest and event.when.earliest <= following
+        )
+        if event.state in (State.PROGRESSIVE, State.RECURRENT) and event.sure and event.dated and is_during:
+            if event.state == State.PROGRESSIVE or line.intent == Intent.ADVANCED:
+                return replace(line, ending=Ending.PROGRESSION, ended_by=event.evidence, ongoing=False)
+    return replace(line, ongoing=False) if following < date.max else line

@@ -1,0 +1,155 @@
+"""The results of a tumour's biomarker tests."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from model.chart import Quantity
+from model.notes.finding import Assertion, Span
+from model.screening import Says
+from model.tumours.genes import Gene
+from model.tumours.history import Alteration, Marker, Variant
+from model.tumours.marker_words import Item, Said, lists_in
+from model.tumours.passages import Passage, Section
+
+# The lowest level that is positive, by ASCO/CAP for the receptors and by the FDA's label for TMB.
+POSITIVE_FROM = {"ER": 1, "PR": 1, "HR": 1, "PD-L1": 1, "TMB": 10}
+
+_VERDICTS = {Said.YES: True, Said.NO: False, Said.UNCLEAR: None}
+_OF_SECTION = {Section.FOUND: Said.YES, Section.NEGATIVES: Said.NO, Section.UNCERTAIN: Said.UNCLEAR}
+_IN_BLOOD = re.compile(r"ctdna|cfdna|liquid biopsy|plasma|guardant|cell-free|circulating tumou?r", re.IGNORECASE)
+_INHERITED = re.compile(r"germline|hereditary|invitae|myriad|ambry|genetic (?:testing|counsel)", re.IGNORECASE)
+_OF_RECEPTORS = re.compile(r"\bER\b|her-?\s?2|estrogen|progesterone|breast|pgr|receptor", re.IGNORECASE)
+_SOUGHT = re.compile(
+    r"\b(?:if|whether|should|would|eligib\w+|trials? (?:for|of|in)|stud(?:y|ies) (?:for|of|in)|requires?|emergence of"
+    r"|look\w* for"
+    r"|(?:test\w*|evaluat\w+|assess\w*|screen\w*|check\w*|biops\w+|sent|send) for|to "
+    r"(?:assess|confirm|check|evaluate|exclude))\b[^;:]*$",
+    re.IGNORECASE,
+)
+
+
+def markers_in(passage: Passage, topic: Gene | None) -> Iterator[tuple[Span, Marker]]:
+    text = passage.text
+    for item in (item for items in lists_in(text, topic) for item in items):
+        if item.is_target or not passage.is_own(item.end - 1) or _is_other_sense(item, passage):
+            continue
+        if _SOUGHT.search(text, 0, item.start) and not (item.said == Said.NO and not item.is_adjective):
+            continue
+        for variant, present, level in _results(item, passage):
+            if not variant.origin and not item.gene.is_status and _INHERITED.search(text):
+                variant = replace(variant, origin="germline")
+            span = Span(item.start, item.end)
+            says = Says.NOW if present else Says.ABSENT
+            # Plasma misses a third of what the tissue holds, so its silence is no negative.
+            sure = present is not False or not _IN_BLOOD.search(text + passage.title)
+            cited = passage.cite(span, result_in_words(variant, present, level), says, sure=sure)
+            yield span, Marker(variant, present, level, **cited)
+
+
+def result_in_words(variant: Variant, present: bool | None, level: Quantity | None = None) -> str:
+    if variant.kind == Alteration.LOW:
+        return "HER2 low" if present else "HER2 not low"
+    if variant.kind != Alteration.STATUS:
+        return {True: f"{variant}", False: f"no {variant}", None: f"{variant} of uncertain meaning"}[present]
+    if variant.name == "MSI":
+        return {True: "MSI-high or dMMR", False: "MSS or pMMR", None: "MSI equivocal"}[present]
+    words = ("high", "low") if variant.name == "TMB" else ("positive", "negative")
+    verdict = "equivocal" if present is None else words[not present]
+    return f"{variant.name} {verdict}" + (f" ({level_in_words(level)})" if level else "")
+
+
+def level_in_words(level: Quantity) -> str:
+    number = f"{level.comparator or ''}{level.number:g}" + (f"–{level.up_to:g}" if level.up_to else "")
+    forms = {"%": "{}%", "CPS": "CPS {}", "IHC": "IHC {}+" if level.number else "IHC {}"}
+    return forms.get(level.unit, "{} " + level.unit).format(number)
+
+
+def at_least(level: Quantity, number: float) -> bool | None:
+    """None if the level is a range that lies on both sides."""
+    low = -1 if level.comparator in ("<", "<=") else level.number
+    high = float("inf") if level.comparator in (">", ">=") else level.up_to or level.number
+    if high < number or (high == number and level.comparator == "<"):
+        return False
+    return True if low >= number else None
+
+
+def _results(item: Item, passage: Passage) -> Iterator[tuple[Variant, bool | None, Quantity | None]]:
+    listed = _OF_SECTION.get(passage.section)
+    said = Said.UNCLEAR if listed == Said.UNCLEAR else item.said
+    if said == Said.UNTESTED and not item.levels:
+        return
+    for variant in item.variants:
+        if variant.kind == Alteration.STATUS:
+            yield from _status(item, variant, said or (listed if listed == Said.NO else None))
+            continue
+        verdict = (
+            said or item.by_ish or (listed if listed == Said.NO or (item.is_bare and _is_alone(passage)) else None)
+        )
+        if not verdict and (item.kinds or item.change or item.exon):
+            is_denied = passage.context(item.start).assertion == Assertion.NEGATED
+            verdict = Said.UNCLEAR if is_denied else None if _is_test_name(item, passage) else Said.YES
+        if verdict in _VERDICTS:
+            yield variant, _VERDICTS[verdict], None
+
+
+def _status(item: Item, variant: Variant, said: Said | None) -> Iterator[tuple[Variant, bool | None, Quantity | None]]:
+    name = variant.name
+    if name == "HER2":
+        yield from _her2(item, variant, said)
+        return
+    if said == Said.LOW:
+        said = Said.NO if name in ("MSI", "TMB") else Said.UNCLEAR
+    if not said and name == "MSI" and Alteration.LOSS in item.kinds:
+        said = Said.YES
+    levels = [level for level in item.levels if level.unit != "IHC"] if name in POSITIVE_FROM else []
+    for level in levels:
+        yield variant, _VERDICTS[said] if said in _VERDICTS else at_least(level, POSITIVE_FROM[name]), level
+    if not levels and said in _VERDICTS:
+        yield variant, _VERDICTS[said], None
+
+
+def _her2(item: Item, variant: Variant, said: Said | None) -> Iterator[tuple[Variant, bool | None, Quantity | None]]:
+    """IHC 3+ is positive, 0 and 1+ are negative, and hybridization decides 2+."""
+    score = next((level for level in item.levels if level.unit == "IHC"), None)
+    if Alteration.AMPLIFICATION in item.kinds and not item.by_ish:
+        if said == Said.NO:  # sequencing misses some, and the protein can be overexpressed without it
+            yield Variant("HER2", Alteration.AMPLIFICATION), False, None
+            return
+        said = said or Said.YES
+    votes = {
+        {Said.YES: True, Said.NO: False, Said.LOW: False}.get(said) if said else None,
+        _VERDICTS.get(item.by_ish) if item.by_ish else None,
+        {0: False, 1: False, 3: True}.get(int(score.number)) if score else None,
+    } - {None}
+    if votes or score or Said.UNCLEAR in (said, item.by_ish):
+        yield variant, votes.pop() if len(votes) == 1 else None, score
+    if said == Said.LOW:
+        yield Variant("HER2", Alteration.LOW), True, None
+
+
+def _is_other_sense(item: Item, passage: Passage) -> bool:
+    """ "HR 88%", "PR" for a partial response, "MMR" the vaccine, and the "pH" of a blood gas."""
+    if item.written in ("PR", "HR") and not _OF_RECEPTORS.search(passage.before[-120:] + passage.text):
+        return not (item.written == "HR" and item.said in (Said.YES, Said.NO))
+    if item.written == "MMR":
+        return bool(re.search(r"vaccin|titer|immun(?!o)|igg", passage.text, re.IGNORECASE))
+    return item.written.lower() in ("estrogen", "progesterone") and not (
+        item.said in _VERDICTS and _OF_RECEPTORS.search(passage.text)
+    )
+
+
+def _is_test_name(item: Item, passage: Passage) -> bool:
+    """ "EGFR mutation analysis", and a form's label with no answer."""
+    return bool(
+        re.match(
+            r"\s?(?:analysis|test|status|panel|assay|stud|screen|result|:\s*$|\?)",
+            passage.text[item.end :],
+            re.IGNORECASE,
+        )
+    )
+
+
+def _is_alone(passage: Passage) -> bool:
+    """A list of names, and no sentence about them."""
+    return not re.search(r"\b[a-z]{4,}\b", passage.text.rpartition(":")[2])
