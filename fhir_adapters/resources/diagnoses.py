@@ -15,7 +15,7 @@ from model.dates import When
 
 # SNOMED CT's "no known allergy" (any, drug, food, environmental, latex) and "patient not asked".
 _NO_ALLERGY_CODES = {"716186003", "160244002", "409137002", "429625007", "428607008", "716184000", "1631000175102"}
-_NO_ALLERGY_WORDS = re.compile(r"no known\b|nkd?a$|not on file", re.IGNORECASE)
+_NO_ALLERGY_WORDS = re.compile(r"no known\b|no (?:\w+ )?allerg|nk[df]?a$|none$|none known|not on file", re.IGNORECASE)
 
 
 class _Reaction(Element, frozen=True):

@@ -10,7 +10,7 @@ from model.rules.record import Record, Stance
 from model.screening import Evidence
 from model.terminology.concept import Concept
 
-IN_REMISSION = "is in remission"
+REMOVED = "may have been removed or reversed"
 _STANCES = {Status.DOUBTED: Stance.DOUBTED, Status.REFUTED: Stance.DENIED, Status.PLANNED: Stance.PLANNED}
 _IN_HOSPITAL = (Setting.INPATIENT, Setting.EMERGENCY)
 
@@ -22,7 +22,7 @@ def of_fact(concept: Concept, coded: CodedFact, as_of: date) -> Record:
     # "Presence of a stent" and "Dependence on dialysis" say nothing of the diagnosis that is named beside them.
     is_described = concept.kind != Kind.DIAGNOSIS or all(each.kind == Kind.DIAGNOSIS for each in meaning.concepts)
     goes_on = (meaning.goes_on and is_described) or (fact.is_state and fact.status == Status.ACTIVE)
-    is_past = meaning.past or "past" in concept.tags
+    is_past = (meaning.past and concept not in meaning.present) or "past" in concept.tags
     remission = "full" if fact.status == Status.REMISSION else meaning.remission
     is_state = fact.is_state or (meaning.is_state and is_described and not (fact.kind == Kind.PROCEDURE and fact.when))
     is_undated = is_past or bool(meaning.remission) or (is_state and (not goes_on or "lasting" in concept.tags))
@@ -43,8 +43,10 @@ def of_fact(concept: Concept, coded: CodedFact, as_of: date) -> Record:
         route=meaning.route,
         quantity=fact.quantity,
         answer=answer_of(fact),
-        doubt=fact.doubt or meaning.doubt,
-        lull=IN_REMISSION if remission else _pause(coded, is_due_to_end=bool(to_come)),
+        doubt=fact.doubt
+        or meaning.doubt
+        or ("is only named in a diagnosis" if concept in meaning.merely_named else ""),
+        lull="is in remission" if remission else _pause(coded, is_due_to_end=bool(to_come)),
         no_later_than=fact.when if is_undated and ("event" in concept.tags or concept.kind == Kind.PROCEDURE) else None,
         goes_on=goes_on,
         due=fact.due,
@@ -66,6 +68,8 @@ def _last(concept: Concept, coded: CodedFact, ended: When | None, *, is_undated:
 
 
 def _pause(coded: CodedFact, *, is_due_to_end: bool) -> str:
+    if coded.meaning.undone:
+        return REMOVED
     if coded.fact.status == Status.HELD:
         return "is no longer in use" if coded.fact.is_state else "is on hold"
     return "may have been stopped before its end date" if coded.fact.status == Status.ENDED and is_due_to_end else ""

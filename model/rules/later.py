@@ -10,6 +10,7 @@ from model.chart import Kind
 from model.dates import When
 from model.notes.finding import Denial
 from model.rules.case import Case
+from model.rules.coded import REMOVED
 from model.rules.record import Record, Stance
 from model.rules.timing import CANCER
 from model.terminology.concept import Concept
@@ -33,7 +34,7 @@ def as_they_stand(records: Sequence[Record], case: Case, *, wanted: bool) -> lis
             stops = _stops(concept, case)
             return lambda record: _after_stops(record, stops)
         if concept.kind == Kind.PROCEDURE:
-            return lambda record: _once_done(record, case)
+            return lambda record: _once_done(_once_removed(_once_moved_on(record, case), case), case)
         return lambda record: record if wanted else _once_over(_once_moved_on(record, case), case)
 
     return [r if r.stance == Stance.DENIED or r.brief else reviser(r.concept)(r) for r in records]
@@ -77,6 +78,13 @@ def _after_stops(record: Record, stops: Sequence[Record]) -> Record:
     return record
 
 
+def _once_removed(record: Record, case: Case) -> Record:
+    for other in case.records.of(record.concept):
+        if other.lull == REMOVED and other.day > record.day and record.stance == Stance.AFFIRMED:
+            return replace(record, lull=REMOVED, overridden_by=other.citations)
+    return record
+
+
 def _once_done(plan: Record, case: Case) -> Record:
     if plan.stance != Stance.PLANNED or not plan.written or (plan.due and plan.due.earliest > case.calendar.as_of):
         return plan
@@ -89,9 +97,12 @@ def _once_done(plan: Record, case: Case) -> Record:
 def _once_moved_on(record: Record, case: Case) -> Record:
     stages = sorted(record.concept.ancestors & _successors().keys())
     for other in (r for stage in stages for id in _successors()[stage] for r in case.records.under(id)):
-        is_other = other.concept.ancestors.isdisjoint(stages) and other.stance == Stance.AFFIRMED and not other.over
-        if is_other and _position(other) > _position(record):
-            return replace(record, lull=f"may since have become {other.concept.name}", overridden_by=other.citations)
+        is_other = other.concept.ancestors.isdisjoint(stages) and other.stance == Stance.AFFIRMED
+        is_placed = other.last or not (other.over or other.historical)  # an undated history may be of an earlier time
+        if is_other and is_placed and _position(other) > _position(record):
+            return replace(
+                record, lull=f"may since have given way to {other.concept.name}", overridden_by=other.citations
+            )
     return record
 
 
@@ -124,5 +135,7 @@ def _is_back(record: Record) -> bool:
 
 @cache
 def _successors() -> dict[str, list[str]]:
-    rows = read_rows("successors")
-    return {f"diagnosis:{row['diagnosis']}": [f"diagnosis:{name}" for name in values(row["becomes"])] for row in rows}
+    def id_of(name: str) -> str:
+        return name if ":" in name else f"{Kind.DIAGNOSIS}:{name}"
+
+    return {id_of(row["earlier"]): list(map(id_of, values(row["later"]))) for row in read_rows("successors")}

@@ -58,4 +58,7 @@ class Meaning:
     is_state: bool = False  # a code for a drug or procedure that gives no date for it: "Presence of a stent"
     goes_on: bool = False  # such a code says that it continues: "Dependence on dialysis"
     awaited: bool = False  # such a code says that it is still to come: "Awaiting liver transplant"
+    present: tuple[Concept, ...] = ()  # of `concepts`, those that `past` is not said of
+    merely_named: tuple[Concept, ...] = ()  # of `concepts`, procedures that a diagnosis names with no word on them
+    undone: bool = False  # a procedure that takes out what its concept put in: "Removal of pacemaker"
     unresolved: bool = False  # nothing tells what it is, so it could be anything of its kind: a bare, unknown code

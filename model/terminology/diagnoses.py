@@ -11,6 +11,7 @@ from model.terminology.lexicon import Concepts, Lexicon
 from model.terminology.mentions import find_mentions
 
 IS_SUSPECTED = "is only suspected"
+MAY_BE_TALK = "may only have been tested for or talked of"
 MAY_BE_BENIGN = "is not said to be malignant"
 _CANCER = "diagnosis:cancer"
 _BENIGN = ("D10", "D37")  # ICD-10-CM, from and short of
@@ -44,12 +45,21 @@ def with_wording(
         meaning,
         concepts=concepts,
         past=any(map(displays.is_past, titles)),
+        present=_present(name, concepts, lexicon),
+        merely_named=()
+        if displays.shows_its_procedure(name, lexicon)
+        else tuple(c for c in concepts if c.kind is Kind.PROCEDURE and c not in coded),
         remission=displays.remission(titles),
         is_state=is_later_visit or (is_of_care and not displays.says("dated care", *titles)),
         goes_on=is_of_care and displays.says("goes on", *titles),
         awaited=is_of_care and displays.says("awaited", *titles),
         doubt=meaning.doubt or _doubt(meaning, name, concepts, coded=coded, icd10=icd10, lexicon=lexicon),
     )
+
+
+def _present(name: str, concepts: Concepts, lexicon: Lexicon) -> Concepts:
+    named = displays.named_before_its_history(name, lexicon)
+    return tuple(concept for concept in concepts if any(concept.is_a(each) or each.is_a(concept) for each in named))
 
 
 def _doubt(
@@ -59,6 +69,8 @@ def _doubt(
         return "may be a relative's"
     if displays.is_suspected(name):
         return IS_SUSPECTED
+    if not coded and not icd10 and displays.only_lends_its_name(name, lexicon):
+        return MAY_BE_TALK
     cancers = most_specific(concept for concept in concepts if _CANCER in concept.ancestors)
     if not cancers or any(_CANCER in concept.ancestors for concept in coded):
         return ""

@@ -9,14 +9,19 @@ from model.chart import Kind
 from model.terminology.codes import most_specific
 from model.terminology.concept import Concept, Mention, Route
 from model.terminology.datafiles import word_list
+from model.terminology.icd import medical_words
 from model.terminology.lexicon import Concepts, Lexicon
 from model.terminology.mentions import find_mentions
 from model.terminology.relatives import relation_in
 
 _LOINC_NAME = re.compile(r"(?P<analyte>.+?) (?:\[[^]]*\] )?(?:in|of) (?P<specimen>.+?)(?: by .*| --.*)?", re.I)
 _FOR_LINES = frozenset({"drug:heparin", "drug:alteplase"})
-_CLAUSE_BREAK = re.compile(r"[;,] | with | - ", re.I)
+_CLAUSE_BREAK = re.compile(r"[;,] | with | due to | secondary to | - ", re.I)
+_DIALYSIS = "procedure:dialysis"
+_ABOUT = re.compile(r"\b(?:for|about|against|regarding) $", re.I)
+_NEXT_WORD = re.compile(r" ([a-z]{4,})(?<!ing)(?<!ed)(?<!ly)\W*$")
 _LIKE = re.compile(r"[- ]like\b", re.I)
+_LOCK = re.compile(r"(?<!luer[ -])\block\b", re.I)
 _WEAK_HEPARIN = re.compile(r"(?<![\d,.])(?:1|2|10|100) ?(?:units?|unt|u) ?(?:/|per) ?ml", re.I)
 _AN_INFUSION = re.compile(r"infusion|drip|premix|dextrose|glucose|d5w|nacl|sodium chloride|\d,?000|2,?500", re.I)
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^][]*\]")
@@ -55,7 +60,8 @@ def own_part(display: str, lexicon: Lexicon) -> tuple[str, bool]:
         head, tail = display[: found.start()], display[found.end() :]
         if (is_about_something_else(tail) or is_suspected(tail)) and diagnoses(head, lexicon):
             cues = [tail[: mention.start] for mention in find_mentions(tail, lexicon)[-1:]]
-            if any(is_about_something_else(cue) or is_suspected(cue) for cue in cues):
+            is_its_cause = found[0].endswith(" to ") and not relation_in(tail)
+            if is_its_cause or any(is_about_something_else(cue) or is_suspected(cue) for cue in cues):
                 return head, True
             is_more_than_a_cue = bool(_any_of("not the patient's").sub("", tail).strip())
             if is_about_something_else(display) and is_more_than_a_cue and not relation_in(tail):
@@ -67,7 +73,7 @@ def is_flush(display: str, route: str, drug: Concept) -> bool:
     """Whether it only keeps a line open."""
     if "drug:heparin" in drug.ancestors and _WEAK_HEPARIN.search(display) and not _AN_INFUSION.search(display):
         return True
-    return not _FOR_LINES.isdisjoint(drug.ancestors) and says("flush", display, route)
+    return bool(_LOCK.search(display)) or (not _FOR_LINES.isdisjoint(drug.ancestors) and says("flush", display, route))
 
 
 def may_be_benign(words: str, concept: Concept, listed: Concepts) -> bool:
@@ -99,18 +105,48 @@ def diagnoses(display: str, lexicon: Lexicon) -> Concepts:
     text = _any_of("absent").split(display, maxsplit=1)[0]
     mentions = [mention for mention in find_mentions(text, lexicon) if not _LIKE.match(text, mention.end)]
     found = _of_kind(mentions, Kind.DIAGNOSIS) or _whole(text, Kind.DIAGNOSIS, lexicon)
-    if _any_of("drug status").search(text):
-        return _of_kind(mentions, Kind.DRUG) or found
+    if (status := _any_of("drug status").search(text)) and (taken := _of_kind(mentions, Kind.DRUG)):
+        return (*_of_kind((mention for mention in mentions if mention.end < status.start()), Kind.DIAGNOSIS), *taken)
     return found + procedures_in_diagnosis(display, lexicon)
 
 
 def procedures_in_diagnosis(display: str, lexicon: Lexicon) -> Concepts:
     """Those that a diagnosis tells of: "s/p CABG", and the transplant in "Rejection of kidney transplant"."""
     text = _any_of("absent").split(display, maxsplit=1)[0]
-    is_told = is_past(text) or any(says(name, text) for name in ("procedure status", "goes on", "awaited"))
-    if is_about_something_else(display) or not (is_told or says("trouble with a procedure", text)):
+    if is_about_something_else(display) or (says("not had", text) and not _tells_of_a_procedure(text)):
         return ()
-    return tuple(c for c in _of_kind(find_mentions(text, lexicon), Kind.PROCEDURE) if is_told or "lasting" in c.tags)
+    named = _of_kind(find_mentions(text, lexicon), Kind.PROCEDURE)
+    return tuple(c for c in named if _tells_of_a_procedure(text) or "lasting" in c.tags or _DIALYSIS in c.ancestors)
+
+
+def shows_its_procedure(display: str, lexicon: Lexicon) -> bool:
+    """Whether the procedure that a diagnosis names was surely done, or is surely awaited."""
+    is_all_of_it = bool(_whole(display, Kind.PROCEDURE, lexicon))
+    return is_all_of_it or _tells_of_a_procedure(display) or says("trouble with a procedure", display)
+
+
+def _tells_of_a_procedure(text: str) -> bool:
+    return is_past(text) or any(says(name, text) for name in ("procedure status", "goes on", "awaited"))
+
+
+def named_before_its_history(display: str, lexicon: Lexicon) -> Concepts:
+    """The diabetes in "Diabetes with history of foot ulcer"."""
+    for found in _CLAUSE_BREAK.finditer(display):
+        head, tail = display[: found.start()], display[found.end() :]
+        if not is_past(head) and any(is_past(tail[: mention.end]) for mention in find_mentions(tail, lexicon)):
+            return diagnoses(head, lexicon)
+    return ()
+
+
+def only_lends_its_name(display: str, lexicon: Lexicon) -> bool:
+    """Whether its one disease may only say what something else is about: "Stroke alert", "Skin exam for melanoma"."""
+    mentions = [m for m in find_mentions(display, lexicon) if any(c.kind is Kind.DIAGNOSIS for c in m.concepts)]
+    if not mentions:
+        return False
+    before, after = display[: mentions[0].start], _NEXT_WORD.match(display, mentions[-1].end)
+    if _ABOUT.search(before) and not says("care of it", before):
+        return True
+    return after is not None and after[1] not in medical_words() and not find_mentions(after[1], lexicon)
 
 
 def drugs(display: str, lexicon: Lexicon) -> Concepts:

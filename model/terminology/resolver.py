@@ -10,7 +10,7 @@ from model.terminology import displays, icd
 from model.terminology.codes import CodeIndex, System, bare, code_system, essential, most_specific
 from model.terminology.concept import Concept, Meaning
 from model.terminology.datafiles import read_rows, values
-from model.terminology.diagnoses import with_wording
+from model.terminology.diagnoses import MAY_BE_TALK, with_wording
 from model.terminology.lexicon import Concepts, Lexicon
 from model.terminology.site import SiteCode, site_key
 from model.terminology.specimens import placed
@@ -37,6 +37,10 @@ _NO_DISEASE = (
     "Z82",
     "Z83",
     "Z84",
+)
+_LEFT_IN_PLACE = frozenset(
+    f"procedure:{name}"
+    for name in ("implanted device", "colostomy", "ileostomy", "gastric banding", "tubal ligation", "vasectomy")
 )
 _LIKE_ICD10 = re.compile(r"[A-TV-Z]\d\d\.\d\w{0,3}")
 _READERS = {
@@ -81,9 +85,7 @@ class Resolver:
             name=name,
             path=(*(parents or (ROOTS[kind], name, name)), name),
             placed=parents is not None,
-            doubt=""
-            if coded or all(is_sure for _, is_sure in parts[:1])
-            else "may only have been tested for or talked of",
+            doubt="" if coded or all(is_sure for _, is_sure in parts[:1]) else MAY_BE_TALK,
             unresolved=not concepts and says_nothing(record_kind, whole, codings),
         )
         match record_kind:
@@ -99,7 +101,7 @@ class Resolver:
                 way = displays.route(route, label, concepts)
                 return replace(meaning, concepts=(*drugs, *self._combinations(drugs)), route=way)
             case Kind.PROCEDURE:
-                return replace(meaning, is_state=displays.is_past(name) or displays.says("procedure status", name))
+                return _of_procedure(meaning)
             case Kind.OBSERVATION if concepts:
                 tests, doubt = placed(
                     concepts[0],
@@ -191,6 +193,13 @@ class Resolver:
     @cached_property
     def _speller(self) -> Speller:
         return Speller(self._entries.values())
+
+
+def _of_procedure(meaning: Meaning) -> Meaning:
+    name = meaning.name
+    is_left_in = any(not _LEFT_IN_PLACE.isdisjoint(concept.ancestors) for concept in meaning.concepts)
+    is_state = displays.is_past(name) or displays.says("procedure status", name)
+    return replace(meaning, is_state=is_state, undone=is_left_in and displays.says("undone", name))
 
 
 def _with_system(kind: Kind, coding: Coding) -> Coding:

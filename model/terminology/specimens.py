@@ -19,6 +19,7 @@ _SOMEONE_ELSES = re.compile(
 _BLOOD = re.compile(r"\b(?:blood|serum|plasma|ser|plas|serpl|bld[avc]?|venous|arterial|capillary|ppp)\b", re.IGNORECASE)
 _CONCENTRATION = re.compile(r"/[dmu]?L$")
 _ALSO_OF_BLOOD = re.compile(r"(?:phil|cyte|blast) percentage|^hematocrit|^blood pH|^osmolality")
+_ALSO_OF_A_FETUS = ("heart rate", "weight", "height", "head circumference")  # or of an ideal, or a goal
 _OF_ANOTHER_FLUID = re.compile(r"urin|fecal|sweat|sperm|cotinine")
 
 
@@ -28,9 +29,11 @@ def placed(
     """The test that it really is, if we know one, and any doubt of that. `is_coded`: our tables know its code."""
     if any(map(_SOMEONE_ELSES.search, (specimen, *names))) and not _SOMEONE_ELSES.search(test.name):
         return (), ""
-    if not _is_blood_test(test):
-        return (test,), ""
     loincs = [] if is_coded else [each.code for each in codings if code_system(each.system) is System.LOINC]
+    if not _is_blood_test(test):
+        return (
+            test,
+        ), "has a code that may be of some other measurement" if loincs and test.name in _ALSO_OF_A_FETUS else ""
     by_code, _, _ = _fluids()
     fluids = (*map(_fluid_in, (specimen, *names)), *map(by_code.get, loincs))
     if fluid := next(filter(None, fluids), None):

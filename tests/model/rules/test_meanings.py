@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from model.chart import Coding, Gap, Part, Setting
+from model.terminology.datafiles import read_rows, values
 from tests.model.invented import ago, allergy, chart, done, dx, icd, lab, note, result, rx
 from tests.model.rules.cases import MET, NOT_MET, UNKNOWN, judgment_of, table
 
@@ -68,6 +69,11 @@ NOT_THE_DISEASE = [
     ("- Anemia", chart(dx("Anemia, likely from blood loss")), MET),
     ("- Lung cancer", chart(dx("Lung cancer, EGFR negative")), MET),
     ("- Hepatitis B", chart(dx("Chronic hepatitis B, counseling given")), UNKNOWN),
+    ("- Stroke", chart(dx("Stroke alert")), UNKNOWN),
+    ("- Melanoma", chart(dx("Skin exam for melanoma")), UNKNOWN),
+    ("- Heart failure", chart(dx("Heart failure due to possible amyloid")), MET),
+    ("- Current diabetes", chart(dx("Diabetes with history of foot ulcer")), MET),
+    ("- Diabetes", chart(dx("Type 2 diabetes with long-term use of insulin")), MET),
     ("- Lymphoma", chart(dx("Concern for lymphoma")), UNKNOWN),
     ("- Lung cancer", chart(dx("Suspected lung cancer (situation)")), UNKNOWN),
     ("- Known or suspected lung cancer", chart(dx("Suspected lung cancer")), MET),
@@ -126,6 +132,10 @@ OVER_OR_PAUSED = [
     ("- Current lithium use", chart(note("Takes lithium.", 99), rx("lithium", 40, "ended")), NOT_MET),
     ("- Anticoagulant within 5 days", chart(rx("warfarin", 90), note("Warfarin stopped.", 30), rx("apixaban", 9)), MET),
     ("- Current use of warfarin", chart(rx("warfarin", 90, "ended", ended=ago(-200))), UNKNOWN),
+    ("- Pregnancy", chart(dx("Pregnancy", 150), done("Vaginal delivery", 20), born="1990-02-02"), UNKNOWN),
+    ("- Pregnancy", chart(dx("Pregnancy", 50), note("History of miscarriage."), born="1990-02-02"), MET),
+    ("- Pacemaker", chart(done("Pacemaker insertion", 900), done("Removal of pacemaker", 100)), UNKNOWN),
+    ("- On dialysis", chart(icd("Z99.2", 300), done("Kidney transplant", 100)), UNKNOWN),
     ("- Prediabetes", chart(dx("Prediabetes", 900), dx("Type 2 diabetes mellitus")), UNKNOWN),
     ("- Paroxysmal atrial fibrillation", chart(icd("I48.0", 900), icd("I48.21")), UNKNOWN),
     ("- Smoldering myeloma", chart(dx("Multiple myeloma", 900), dx("Smoldering myeloma")), MET),
@@ -160,6 +170,9 @@ IMPLIED = [
     ("- Prior liver transplant", chart(dx("Cirrhosis, not a candidate for liver transplant")), NOT_MET),
     ("- Prior allogeneic stem cell transplant", chart(dx("Chronic GVHD")), UNKNOWN),
     ("- Active infection", chart(icd("K94.22")), MET),
+    ("- Prior kidney transplant", chart(dx("BK nephropathy of renal allograft")), UNKNOWN),
+    ("- Prior heart transplant", chart(dx("Heart failure, heart transplant evaluation")), NOT_MET),
+    ("- Pacemaker", chart(dx("Pacemaker")), MET),
     ("- Prior CABG", chart(icd("I25.810")), MET),
     ("- Pacemaker", chart(dx("Pacemaker malfunction")), MET),
     ("- Prior chemotherapy", chart(dx("Chemotherapy-induced peripheral neuropathy")), MET),
@@ -264,3 +277,11 @@ def test_the_record_that_ended_a_drug_is_cited_with_it(vocabulary):
     patient = chart(rx("prednisone", 90), note("Prednisone was stopped on 12/1/2023."))
     judgment = judgment_of("- Prednisone within 14 days", patient, vocabulary)
     assert {evidence.resource for evidence in judgment.evidence} == {"Record/0", "Record/1"}
+
+
+def test_the_tables_of_implications_and_successors_name_real_concepts(vocabulary):
+    rows = [*read_rows("implied"), *read_rows("successors")]
+    names = {name for row in rows for cell in row.values() for name in values(cell)}
+    ids = {name if ":" in name else f"diagnosis:{name}" for name in names}
+    ids |= {f"observation:{row['name']}" for row in read_rows("possible")}
+    assert [id for id in ids if not vocabulary.get(id)] == []
