@@ -25,7 +25,7 @@ from pathlib import Path
 
 from agent.studies.read import read_studies
 from model.criteria.tree import ForPerson, leaves
-from model.plan.compile import draft_rule
+from model.plan.drafting import draft_rule
 from model.plan.plan import PlannedRule
 from model.study import Criterion
 from model.terminology.vocabulary import load_vocabulary

@@ -124,6 +124,7 @@ class Visit:
     setting: Setting = Setting.UNSTATED
     title: str = ""
     ended: When | None = None
+    in_progress: bool = False  # its status says that it goes on
 
 
 @dataclass(frozen=True, slots=True)

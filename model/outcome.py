@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+from model.arms import arms_in_words, with_arms
 from model.screening import Basis, Judgment, Outcome, Screening, Verdict
 from model.study import Section
 
@@ -19,6 +20,17 @@ class Correction:
 
 def concluded(screening: Screening) -> Screening:
     """With the outcome that its criteria and relevance give. `summary` holds the reason for the relevance so far."""
+    screening = _by_criteria(with_arms(screening))
+    if not (screening.relevant and screening.arms):
+        return screening
+    if screening.outcome.listed and not any(arm.is_open for arm in screening.arms):
+        screening = replace(
+            screening, outcome=Outcome.EXCLUDED, eligible_on=None, summary="Every arm is closed or full."
+        )
+    return replace(screening, summary=screening.summary + arms_in_words(screening))
+
+
+def _by_criteria(screening: Screening) -> Screening:
     blockers = [judgment for judgment in screening.criteria if judgment.rules_out]
     eligible_on = _eligible_on(blockers)
     if blockers and not eligible_on and screening.relevant:
@@ -28,17 +40,16 @@ def concluded(screening: Screening) -> Screening:
     if eligible_on:
         summary = _blocked(f"Ruled out until {eligible_on}", blockers)
         return replace(screening, outcome=Outcome.ELIGIBLE_LATER, eligible_on=eligible_on, summary=summary)
-    unknown = sum(
-        judgment.verdict == Verdict.UNKNOWN or judgment.basis == Basis.MODEL for judgment in screening.criteria
-    )
-    summary = f"Nothing rules the patient out. Still to check: {unknown} of {len(screening.criteria)} criteria."
+    own = [judgment for judgment in screening.criteria if not judgment.is_aside]
+    unknown = sum(judgment.verdict == Verdict.UNKNOWN or judgment.basis == Basis.MODEL for judgment in own)
+    summary = f"Nothing rules the patient out. Still to check: {unknown} of {len(own)} criteria."
     return replace(screening, outcome=Outcome.CANDIDATE, eligible_on=None, summary=summary)
 
 
 def share_kept(criteria: Sequence[Judgment]) -> float:
     if any(judgment.rules_out for judgment in criteria):
         return _RULED_OUT
-    return _TO_VERIFY if any(judgment.verify for judgment in criteria) else 1.0
+    return _TO_VERIFY if any(judgment.verify and not judgment.is_aside for judgment in criteria) else 1.0
 
 
 def corrected(screening: Screening, corrections: Mapping[int, Correction]) -> Screening:
@@ -55,6 +66,7 @@ def corrected(screening: Screening, corrections: Mapping[int, Correction]) -> Sc
             clears_on=None,
             verify=False,
         )
+    criteria = list(with_arms(replace(screening, criteria=tuple(criteria))).criteria)
     score = min(1.0, screening.score * share_kept(criteria) / share_kept(screening.criteria))
     return concluded(replace(screening, criteria=tuple(criteria), score=score, reasons=_corrected_reasons(criteria)))
 

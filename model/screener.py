@@ -8,25 +8,26 @@ from enum import Enum, auto
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from model.arms import with_arms
 from model.chart import Chart, Kind, Part
 from model.models import EncodedChart, EncodedCriteria, Models, load_models
 from model.notes import reader
 from model.outcome import concluded
 from model.plan.compile import compile_plan
-from model.plan.plan import Plan
+from model.plan.plan import Focus, Plan
 from model.policy import Policy
 from model.profiles import ModelSettings
 from model.ranking.score import Pair, scored
 from model.ranking.suggestions import is_thorough, with_suggestion
 from model.ranking.weights import Weights
 from model.reading import read_chart
-from model.relevance.focus import Focus, find_focus
+from model.relevance.membership import Membership, membership_of
 from model.relevance.step import weigh_relevance
 from model.relevance.story import tell_story
 from model.relevance.subject import Subject
+from model.rules.arms import judge_plan
 from model.rules.calendar import Calendar
 from model.rules.case import Case
-from model.rules.judge import judge_criteria
 from model.rules.records import Records
 from model.screening import Judgment, Outcome, Screening
 from model.second_reader.opinion import SecondOpinion
@@ -68,7 +69,7 @@ class _OpenChart:
         return self._models.encode_chart(self.reading)
 
     def case_for(self, study: _CompiledStudy) -> Case:
-        calendar, diseases = Calendar(self.reading.as_of, self.reading.as_of), study.subject.focus.diseases
+        calendar, diseases = Calendar(self.reading.as_of, self.reading.as_of), study.plan.focus.diseases
         chart, vocabulary = self.reading.chart, self._models.vocabulary
         return Case(chart, self.records, vocabulary, calendar, study.policy, diseases, self.opinion)
 
@@ -104,18 +105,30 @@ class Screener:
                 yield self._pair(opened, self._compiled(study), detail)
 
     def _pair(self, chart: _OpenChart, study: _CompiledStudy, detail: Detail) -> Pair:
-        case, is_brief = chart.case_for(study), detail == Detail.LISTED
+        plan, case, is_brief = study.plan, chart.case_for(study), detail == Detail.LISTED
+
+        # In the population?
         relevance = weigh_relevance(study.subject, chart.story, case, self.models, briefly=is_brief)
+        member = membership_of(plan, chart.story, case, self.models, is_likely=self.weights.is_relevant(relevance))
+        relevance = relevance.given(member, is_written=plan.is_population_written)
         is_relevant = self.weights.is_relevant(relevance)
+
+        # The rules, which ask the second reader before a note rules anyone out.
         is_judged = is_relevant or detail == Detail.EVERYONE
-        criteria = tuple(judge_criteria(study.plan.rules, case)) if is_judged else ()
+        criteria = judge_plan(plan, case) if is_judged else ()
         screening = replace(
-            self._result(case.chart, study.plan.study, chart.reading.as_of, *_if_no_sign(study.subject.focus, case)),
+            self._result(case.chart, plan.study, chart.reading.as_of, *_if_no_sign(plan.focus, member, case)),
+            shown=member.shown,
+            lacking=member.lacking,
+            arms=member.arms,
             changes_on=chart.changes_on(case, is_judged=is_judged),
         )
         if is_brief and (unlisted := _unlisted(screening, criteria) if is_relevant else screening):
-            return Pair(unlisted, None)  # neither model can change its outcome now
-        return Pair(replace(screening, criteria=criteria and self._with_signals(criteria, study, chart)), relevance)
+            return Pair(unlisted, None)  # no model can change its outcome now
+
+        # The models' signals, for the score.
+        criteria = criteria and self._with_signals(criteria, study, chart)
+        return Pair(with_arms(replace(screening, criteria=criteria)), relevance)
 
     def _result(self, chart: Chart, study: Study, as_of: date, outcome: Outcome, summary: str) -> Screening:
         fixed = (chart.patient.id, study.id, as_of, outcome, 0.0)
@@ -133,7 +146,7 @@ class Screener:
         plan = compile_plan(study, self.vocabulary)
         return _CompiledStudy(
             plan,
-            Subject(find_focus(study, plan.rules, self.vocabulary), self.models),
+            Subject(plan.focus, self.models),
             self.policy.changed(study.policy),
             self.models.encode_criteria([criterion.wording for criterion in study.criteria]),
         )
@@ -178,7 +191,10 @@ def _unlisted(screening: Screening, criteria: tuple[Judgment, ...]) -> Screening
     return None if judged.outcome.listed else replace(judged, criteria=())
 
 
-def _if_no_sign(focus: Focus, case: Case) -> tuple[Outcome, str]:
+def _if_no_sign(focus: Focus, member: Membership, case: Case) -> tuple[Outcome, str]:
+    if member.lacking:
+        shown = f"The chart shows {' and '.join(member.shown)}, but no" if member.shown else "No"
+        return Outcome.NOT_RELEVANT, f"{shown} record shows {', or '.join(member.lacking)}."
     subject = " or ".join(focus.topics[:3])
     if case.chart.gaps and any(map(case.unread, {target.concept.kind for target in focus.targets} or Kind)):
         return Outcome.UNDETERMINED, f"No record shows {subject}, but part of the chart could not be read."

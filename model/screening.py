@@ -115,6 +115,8 @@ class Judgment:
     phrase: PhraseSignal | None = None
     leaning: Verdict | None = None  # of an unknown verdict: where the cited records point, without being sure
     verify: bool = False  # the quote would rule the patient out, as `leaning` says, but the second reader doubts it
+    arms: tuple[str, ...] = ()  # it is only for these; for all, if there are none
+    is_aside: bool = False  # the patient comes nearer to an arm that it is not for
 
     @property
     def favourable(self) -> bool:
@@ -122,8 +124,16 @@ class Judgment:
 
     @property
     def rules_out(self) -> bool:
-        against = self.verdict != Verdict.UNKNOWN and not self.favourable
+        against = self.verdict != Verdict.UNKNOWN and not self.favourable and not self.is_aside
         return against and self.basis in (Basis.RECORD, Basis.REVIEWER)
+
+
+@dataclass(frozen=True, slots=True)
+class ArmFit:
+    name: str
+    is_open: bool  # it is not closed, and has a slot left
+    fits: bool = False  # the patient lacks no part of its population, and none of its criteria rules them out today
+    lacking: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,3 +151,11 @@ class Screening:
     eligible_on: date | None = None  # of `eligible_later`
     changes_on: date | None = None  # until this day the same chart, study and models give this same result
     produced_by: str = ""  # the versions of the rules, vocabulary and models, with their precision
+    shown: tuple[str, ...] = ()  # the parts of the study's population that the chart shows, in the rule language
+    lacking: tuple[str, ...] = ()  # those that it has no sign of, though it could have: the patient is not relevant
+    arms: tuple[ArmFit, ...] = ()
+
+    @property
+    def lacks_one(self) -> bool:
+        """The patient has something of the population, and lacks just one part."""
+        return len(self.lacking) == 1 and bool(self.shown)

@@ -1,6 +1,7 @@
 """A study and its eligibility criteria."""
 
 from dataclasses import dataclass
+from datetime import date
 from enum import StrEnum
 
 
@@ -29,6 +30,22 @@ class Arm:
 
 
 @dataclass(frozen=True, slots=True)
+class Written:
+    """A rule, or a part of the population, in the rule language. It is kept as text, so no upgrade redrafts it."""
+
+    text: str
+    author: Author = Author.PERSON
+    checked_by: str = ""
+    arms: tuple[str, ...] = ()  # of a part of the population that is only for these
+
+
+@dataclass(frozen=True, slots=True)
+class SignOff:
+    by: str
+    on: date
+
+
+@dataclass(frozen=True, slots=True)
 class Criterion:
     """One criterion as its study states it, with any correction that staff made to how it is read.
 
@@ -42,6 +59,8 @@ class Criterion:
     rewording: str = ""  # read in place of the text
     concepts: tuple[tuple[str, str], ...] = ()  # (words of the criterion, id of the concept that they mean)
     for_person: bool = False  # never judged by the machine
+    rule: Written | None = None  # in place of the grammar's draft
+    arms: tuple[str, ...] = ()  # it is only for these; for all, if there are none
 
     @property
     def wording(self) -> str:
@@ -58,6 +77,10 @@ class Study:
     phase: str = ""
     healthy_volunteers: bool = False
     policy: tuple[tuple[str, int], ...] = ()  # this study's changes to the site's `Policy`, by field or concept id
+    population: tuple[Written, ...] | None = None  # None: drafted from the inclusions
+    arms: tuple[Arm, ...] | None = None  # None: drafted from the criteria that begin with an arm's name
+    concept_sets: tuple[tuple[str, str], ...] = ()  # (name, its members in the rule language)
+    sign_off: SignOff | None = None  # of this plan as it stands: any change to it takes the sign-off away
 
     def __hash__(self) -> int:
         return hash(self.id)  # it is looked up for every pair, and hashing all its criteria would be a tenth of that

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from agent.cli.console import local, print_table, transaction, warn
-from agent.cli.study_show import print_study
 from model.errors import InputError
 
 app = typer.Typer(name="study", help="Add, list and change standing studies.", no_args_is_help=True)
@@ -62,21 +61,28 @@ def list_() -> None:
 
 
 @app.command()
-def show(study: Annotated[str, typer.Argument(help=f"A standing study's id. Or: {LOCATION_HELP}")]) -> None:
-    """Show each criterion beside what was understood of it."""
+def show(
+    study: Annotated[str, typer.Argument(help=f"A standing study's id. Or: {LOCATION_HELP}")],
+    grammar: Annotated[
+        bool, typer.Option("--grammar", help="Say which of the grammar's rules made each draft.")
+    ] = False,
+) -> None:
+    """Print a study's plan: its population, its arms and each criterion's rule. Save it to edit it as a study file."""
     from agent.runs.site import Site
     from agent.settings import load_settings
     from agent.store.studies import study_version
     from agent.store.tables.studies import StudyRow
+    from agent.studies.printed import print_plan
     from agent.studies.read import read_studies, warnings_about
+    from model.plan.compile import compile_plan
 
     with Site(load_settings()) as site:
         with site.store.reading() as session:
             stored = [study_version(session, study).study] if session.get(StudyRow, study) else []
         studies = stored or read_studies(study, registry_url=site.settings.registry_url)
-        warn(*warnings_about(studies))
-        for each in studies:
-            print_study(each, site.vocabulary())
+        plans = [compile_plan(each, site.vocabulary()) for each in studies]
+    warn(*warnings_about(studies), *(problem for plan in plans for problem in plan.problems))
+    typer.echo("---\n".join(print_plan(plan, with_fired=grammar) for plan in plans), nl=False)
 
 
 @app.command()

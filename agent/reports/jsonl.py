@@ -27,6 +27,11 @@ def as_json(screening: Screening) -> dict[str, Any]:
         "reasons": list(screening.reasons),
         "eligible_on": _day(screening.eligible_on),
         "blocker": blocker(screening) or None,
+        "population": {"shown": list(screening.shown), "lacking": list(screening.lacking)},
+        "arms": [
+            {"name": arm.name, "open": arm.is_open, "fits": arm.fits, "lacking": list(arm.lacking)}
+            for arm in screening.arms
+        ],
         "gaps": [{"part": g.part.value, "reason": g.reason, "resource": g.resource or None} for g in screening.gaps],
         "criteria": [_criterion(judgment) for judgment in screening.criteria],
         "as_of": _day(screening.as_of),
@@ -50,6 +55,8 @@ def _criterion(judgment: Judgment) -> dict[str, Any]:
         "explanation": judgment.explanation,
         "evidence": [_evidence(evidence) for evidence in judgment.evidence],
         "for_person": judgment.for_person,
+        "arms": list(judgment.arms),
+        "aside": judgment.is_aside,
         "clears_on": _day(judgment.clears_on),
         "signals": {
             "compose": compose and {"met": compose.met, "not_met": compose.not_met, "unknown": compose.unknown},

@@ -1,6 +1,6 @@
 """Standing studies and their versions."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
@@ -11,6 +11,7 @@ from agent.store.blobs import pack, unpack
 from agent.store.cohorts import find_cohort
 from agent.store.tables.studies import CohortRow, State, StudyRow, StudyVersionRow
 from model.errors import InputError
+from model.plan.amendment import amended
 from model.study import Study
 
 
@@ -45,10 +46,8 @@ def update_study(session: Session, study: Study, *, author: str = "", version: i
 
 
 def amend_study(session: Session, study: Study) -> StudyRow:
-    """Takes a new wording from outside, and keeps staff's corrections on the criteria that it leaves unchanged."""
-    earlier = {(c.section, c.text): c for c in study_version(session, study.id).study.criteria}
-    criteria = tuple(earlier.get((c.section, c.text), c) for c in study.criteria)
-    return update_study(session, replace(study, criteria=criteria))
+    """Takes a new wording from outside, and keeps staff's work on the criteria that it leaves unchanged."""
+    return update_study(session, amended(study_version(session, study.id).study, study))
 
 
 def set_schedule(row: StudyRow, schedule: str) -> None:

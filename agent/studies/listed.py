@@ -1,8 +1,8 @@
 """Our own form of a study, in YAML or JSON: each item of `inclusion` and `exclusion` is one criterion."""
 
-import difflib
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import yaml
@@ -12,14 +12,29 @@ from agent.studies.blocks import GLYPHS
 from agent.studies.limits import MAX_YAML_BYTES, MAX_YAML_VALUES, checked
 from agent.studies.outline import MAX_DEPTH, Item
 from agent.studies.text import split_criteria
+from agent.studies.written import (
+    CRITERION_KEYS,
+    PLAN_KEYS,
+    answer_of,
+    fields_of,
+    is_written_out,
+    read_arms,
+    read_criterion,
+    text_of,
+    with_plan,
+)
 from model.errors import InputError
+from model.plan.editing import checked_plan
 from model.study import Criterion, Section, Study
+from model.terminology.vocabulary import load_vocabulary
 
 KEYS = (
     *("id", "title", "inclusion", "exclusion", "conditions", "min_age", "max_age", "sex"),
     *("summary", "phase", "healthy_volunteers", "policy"),
+    *PLAN_KEYS,
 )
-_ANSWERS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0", "null", ""), False)
+_NOT_WORDS = frozenset(CRITERION_KEYS) - {"text", "rule", "rewording"}
+_COMMENT = re.compile(r":?([ \t]+#.*)")
 
 # YAML would join lines with any bullet but its own into one criterion, and keep curly quotes as part of a value.
 _OTHER_BULLET = re.compile(rf"^( *+)(?:[{GLYPHS}–—][ \t]*|\*[ \t]+|-\t+|-(?=[A-Z]))", re.MULTILINE)
@@ -39,6 +54,26 @@ class _TextLoader(yaml.BaseLoader):
         if self.check_event(yaml.AliasEvent):
             raise InputError(f"Line {self.line + 1} has a YAML alias. Write the text out, or quote a leading '*'.")
         return super().compose_node(parent, index)
+
+    def construct_document(self, node: Any) -> Any:
+        self._keep_comments(node, is_words=False)
+        return super().construct_document(node)
+
+    def _keep_comments(self, node: Any, *, is_words: bool) -> None:
+        """In "Cancer # except basal cell" YAML would drop the exception, so in a criterion "#" is a word like any."""
+        if isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                name = str(key.value).strip().lower()
+                if is_words and name not in CRITERION_KEYS and not isinstance(value.value, str):
+                    self._keep_comments(key, is_words=True)
+                is_criteria = name in ("inclusion", "exclusion", "population", "concept_sets")
+                self._keep_comments(value, is_words=(is_words or is_criteria) and name not in _NOT_WORDS)
+        elif isinstance(node, yaml.SequenceNode):
+            for item in node.value:
+                self._keep_comments(item, is_words=is_words)
+        elif node.value and not node.style and (comment := _COMMENT.match(self.buffer, node.end_mark.pointer)):
+            is_numbered = re.match(r"\s+#\d", comment[1])  # "Study #2"
+            node.value += comment[1].rstrip("\0 \t") if is_words or is_numbered else ""
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         mapping = super().construct_mapping(node, deep)
@@ -72,48 +107,50 @@ def _as_meant(text: str) -> str:
 
 
 def from_listed(record: dict[str, Any]) -> Study:
-    fields = {re.sub(r"[\s-]+", "_", key.strip().lower()): value for key, value in record.items() if value is not None}
-    if not {"inclusion", "exclusion", "id"} & fields.keys():
+    if not {"inclusion", "exclusion", "id"} & {
+        key.strip().lower() for key, value in record.items() if value is not None
+    }:
         raise InputError("It holds no study. Give a registry record, or the keys id, title, inclusion and exclusion.")
-    if unknown := [key for key in fields if key not in KEYS]:
-        near = difflib.get_close_matches(unknown[0], KEYS, n=1)
-        advice = f"Did you mean {near[0]!r}?" if near else f"Use only {', '.join(KEYS)}."
-        raise InputError(f"Unknown key {', '.join(map(repr, unknown))}. {advice}")
-    if not (study_id := _text(fields, "id")):
+    fields = fields_of(record, KEYS)
+    if not (study_id := text_of(fields, "id")):
         raise InputError("The study has no id. Add a line such as 'id: my-study'.")
-    if (healthy := _ANSWERS.get(_text(fields, "healthy_volunteers").lower())) is None:
-        raise InputError("'healthy_volunteers' is not understood. Use true or false.")
-    criteria = tuple(criterion for section in Section for criterion in _criteria(section, fields.get(section)))
-    limits = limit_criteria(
-        min_age=_text(fields, "min_age"), max_age=_text(fields, "max_age"), sex=_text(fields, "sex")
+    arms, criteria = read_arms(fields.get("arms")), list[Criterion]()
+    for section in Section:
+        criteria += _criteria(section, fields.get(section))
+        criteria += (replace(c, arms=(arm.name,)) for arm, own in arms for c in _criteria(section, own.get(section)))
+    criteria += limit_criteria(
+        min_age=text_of(fields, "min_age"), max_age=text_of(fields, "max_age"), sex=text_of(fields, "sex")
     )
     study = Study(
         id=study_id,
-        title=_text(fields, "title"),
-        criteria=criteria + limits,
+        title=text_of(fields, "title"),
+        criteria=tuple(sorted(criteria, key=lambda criterion: criterion.is_limit)),
         conditions=tuple(item.text for item in _items(fields.get("conditions"))),
-        summary=_text(fields, "summary"),
-        phase=_text(fields, "phase"),
-        healthy_volunteers=healthy,
+        summary=text_of(fields, "summary"),
+        phase=text_of(fields, "phase"),
+        healthy_volunteers=answer_of(fields, "healthy_volunteers"),
         policy=_policy(fields.get("policy") or {}),
+        arms=tuple(arm for arm, _ in arms) if fields.get("arms", "") != "" else None,
     )
     if not (study.criteria or study.conditions or study.title):
         raise InputError(f"Study {study_id} is empty. List its criteria under inclusion and exclusion.")
-    return checked(study)
+    study = with_plan(checked(study), fields)
+    if any(each.rule or each.arms or each.concepts for each in study.criteria) or fields.keys() & set(PLAN_KEYS):
+        checked_plan(study, load_vocabulary())  # a site's own codes add no names
+    return study
 
 
 def _criteria(section: Section, value: Any) -> list[Criterion]:
     """Lines of text in place of a list are split as a protocol's are."""
     if isinstance(value, str) and "\n" in value.strip():
         return list(split_criteria(f"{section.capitalize()} criteria:\n{value}"))
-    return [Criterion(section, "\n".join(item.lines())) for item in _items(value)]
-
-
-def _text(fields: dict[str, Any], key: str) -> str:
-    value = fields.get(key, "")
-    if isinstance(value, list | dict):
-        raise InputError(f"{key!r} must be one value, not a list or a mapping. Put it in quotes.")
-    return str(value).strip()
+    criteria = []
+    for entry in value if isinstance(value, list) else [value]:
+        if is_written_out(entry):
+            criteria.append(read_criterion(section, entry))
+        else:
+            criteria += (Criterion(section, "\n".join(item.lines())) for item in _items(entry, 1))
+    return criteria
 
 
 def _items(value: Any, depth: int = 0) -> list[Item]:

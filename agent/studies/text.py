@@ -11,6 +11,7 @@ from agent.studies.run_ons import sentences, separate
 from agent.studies.sections import Run, read_runs
 from agent.studies.words import APPENDED_LIMIT, PDQ_LABELS
 from model.errors import InputError
+from model.plan.arms import arms_named, is_arm_heading
 from model.study import Criterion, Section, Study
 
 _EXCLUDES = re.compile(r"(?i)\b(excluded|ineligible|not (be )?eligible|exclusions? (criteria )?(are|were|included?))\b")
@@ -52,11 +53,20 @@ def _criteria(runs: list[Run]) -> tuple[Criterion, ...]:
         items = _joined(list(_ungrouped(outline(run.blocks))), run.section)
         if run.scope:
             items = [Item(run.scope.rstrip(": ") + ":", children=items)]
-        for item in items:
+        for item in (each for whole in items for each in _by_arm(whole, run.section)):
             is_prose = not item.style and not item.children
             for text in sentences(item.text) if is_prose else ["\n".join(item.lines())]:
                 criteria.append(Criterion(run.section or _section_of(text), text))
     return tuple(sorted(criteria, key=lambda criterion: criterion.section == Section.EXCLUSION))
+
+
+def _by_arm(item: Item, section: Section | None) -> list[Item]:
+    """Each item under an arm's heading is a criterion of its own, and begins with the arm's name."""
+    if not (item.children and is_arm_heading(item.text)):
+        return [item]
+    lead = item.text.rstrip(": ")
+    own = [replace(child, text=f"{lead}: {child.text}", style="arm") for child in _joined(item.children, section)]
+    return own if all(arms_named("\n".join(each.lines())) for each in own) else [item]
 
 
 def _section_of(text: str) -> Section:

@@ -9,7 +9,7 @@ from random import Random
 
 from agent.training.public import PublicData
 from model.criteria.tree import Age, SexIs, leaves
-from model.plan.compile import draft_rule
+from model.plan.drafting import draft_rule
 from model.terminology.vocabulary import Vocabulary
 from model.training.concepts import Concepts
 from model.training.labels import Person, read_person

@@ -13,7 +13,7 @@ from benchmarks.model_card.bench import Bench, markdown, record_length, spread
 from model.compose.design import DESIGNS
 from model.compose.wording import read_wordings
 from model.criteria.tree import Has, Not, walk
-from model.plan.compile import draft_rule
+from model.plan.drafting import draft_rule
 from model.study import Section, Study
 from model.terminology.concept import Concept
 from model.training.examples import Examples

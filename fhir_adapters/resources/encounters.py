@@ -47,7 +47,8 @@ def read_encounter(key: str, resource: Json) -> Visit:
     if record.hospitalization.admit_source and began and ended and (ended.earliest - began.latest).days > 1:
         setting = Setting.INPATIENT
     title = next((each.name for each in record.type if each.name), "")
-    return Visit(key, began or ended, setting=setting or Setting.UNSTATED, title=title, ended=ended)
+    goes_on = record.status.lower() in ("arrived", "triaged", "in-progress", "onleave")
+    return Visit(key, began or ended, (), setting or Setting.UNSTATED, title, ended, in_progress=goes_on)
 
 
 def read_appointment(resource: Json) -> date:

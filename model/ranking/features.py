@@ -10,7 +10,7 @@ from model.study import Section
 
 
 def pair_features(relevance: Relevance, criteria: Sequence[Judgment]) -> Features:
-    judged = [each for each in criteria if not each.for_person]
+    judged = [each for each in criteria if not (each.for_person or each.is_aside)]
     blockers = [each for each in judged if each.rules_out]
     inclusions = [each for each in judged if each.section == Section.INCLUSION]
     clinical = [each for each in inclusions if not _is_age_or_sex(each)]

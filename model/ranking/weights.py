@@ -22,6 +22,8 @@ class Weights:
     eligibility: Logistic  # over those and the criteria's
 
     def is_relevant(self, relevance: Relevance) -> bool:
+        if relevance.lacks_part:
+            return False
         if relevance.is_shown or relevance.prior == Prior.ABSENT:
             return relevance.is_shown
         least = self.fair_likeness if relevance.prior == Prior.OPEN else _STRONG_LIKENESS

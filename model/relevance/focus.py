@@ -6,19 +6,18 @@ only where nothing narrower is named: a study of "Lung cancer, Nausea" is not fo
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
 from model.chart import Kind
 from model.criteria import tree
 from model.criteria.tree import Has, Measured, Rule, Tense, Tested
-from model.plan.plan import PlannedRule
+from model.plan.plan import Focus, PlannedRule
 from model.relevance.presentations import presentations_of
 from model.study import Study
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
 
 # States that a study may ask for, but is about only if it names no disease.
-_CIRCUMSTANCES = frozenset(
+CIRCUMSTANCES = frozenset(
     f"diagnosis:{name}"
     for name in ("postmenopausal state", "premenopausal state", "non-smoker", "metastatic cancer", "health care need")
 )
@@ -31,25 +30,10 @@ _NOT_NARROWING = re.compile(
 _HEALTHY = re.compile(
     r"\b(?<!otherwise )healthy\b|\bnormal volunteers?\b|\bgood (general |physical |overall )?health\b", re.IGNORECASE
 )
-_HEALTHY_COHORT = re.compile(r"\b(healthy|normal) (adult )?(controls?|volunteers?)\b(?! with)", re.IGNORECASE)
+HEALTHY_COHORT = re.compile(r"\b(healthy|normal) (adult )?(controls?|volunteers?)\b(?! with)", re.IGNORECASE)
 _VACCINATION = re.compile(r"\b(re)?vaccin|\bimmuni[sz]ation", re.IGNORECASE)
 _LONGEST_DESCRIPTION = 900  # characters: about what an encoder reads
 _SHORTEST_TITLE = 3  # words; a shorter one is an acronym or a number
-
-
-@dataclass(frozen=True, slots=True)
-class Focus:
-    targets: tuple[Has, ...]  # any one of them makes a patient relevant
-    required: tuple[Rule, ...]  # so does any of these, where its inclusions do not ask for a target by name
-    topics: tuple[str, ...]  # its subject in its own words, for a chart that describes it in others
-    headline: str
-    description: str
-    is_open: bool  # it has no subject: it is for anyone, or anyone of an age
-    takes_healthy: bool  # it is for healthy volunteers, has healthy controls, or sets out to prevent its subject
-
-    @property
-    def diseases(self) -> tuple[Concept, ...]:
-        return tuple(target.concept for target in self.targets if target.concept.kind == Kind.DIAGNOSIS)
 
 
 def find_focus(study: Study, rules: Sequence[PlannedRule], vocabulary: Vocabulary) -> Focus:
@@ -62,9 +46,9 @@ def find_focus(study: Study, rules: Sequence[PlannedRule], vocabulary: Vocabular
 
     texts = [each.criterion.wording for each in inclusions]
     said = " ".join([*study.conditions, study.title, *texts])
-    is_asked = any(_related(subject, leaf.concept) for subject in subjects for leaf in asked)
+    is_asked = any(are_related(subject, leaf.concept) for subject in subjects for leaf in asked)
     is_preventive = not is_asked and (_HEALTHY.search(said) or _is_vaccine_study(study, subjects) or named.prevents)
-    takes_healthy = bool(is_preventive or _HEALTHY_COHORT.search(said))
+    takes_healthy = bool(is_preventive or HEALTHY_COHORT.search(said))
     # Conditions that we cannot place may be in an inclusion that we cannot read. If there is none, the rest is all.
     is_all_read = bool(study.criteria) and all(each.understood for each in inclusions)
     is_all_known = not subjects and (is_all_read or not study.conditions)
@@ -107,7 +91,7 @@ class _Named:
         elif families:
             found = [c for c in titled if any(c.is_a(family) for family in families)] or [*families, *titled]
         else:
-            found = [c for c in titled if any(_related(c, other) for other in self.included)] or [*titled, *included]
+            found = [c for c in titled if any(are_related(c, other) for other in self.included)] or [*titled, *included]
         found = (
             found
             or [c for c in self.included if _is_vague(c) and not self._has_conditions]
@@ -130,13 +114,13 @@ def _in_place_of(
     A study of stroke may be for those with atrial fibrillation, and one of obesity for anyone with a BMI over 30.
     """
     named = {concept for each in inclusions for concept in each.concepts}
-    if any(_related(subject, concept) for subject in subjects for concept in named if not _is_vague(concept)):
+    if any(are_related(subject, concept) for subject in subjects for concept in named if not _is_vague(concept)):
         return
     for each in inclusions:
         yield from (leaf for leaf in _must_haves(each.rule) if each.understood and _diseases([leaf.concept]))
     findings = (rule for s in subjects for each in presentations_of(s, vocabulary) for rule in each.findings)
     for finding in dict.fromkeys(findings):
-        if any(_related(leaf.concept, concept) for leaf in _must_haves(finding) for concept in named):
+        if any(are_related(leaf.concept, concept) for leaf in _must_haves(finding) for concept in named):
             yield finding
 
 
@@ -145,7 +129,7 @@ def _is_vague(concept: Concept) -> bool:
 
 
 def _diseases(concepts: Iterable[Concept]) -> list[Concept]:
-    return [c for c in concepts if c.kind == Kind.DIAGNOSIS and not _is_vague(c) and c.id not in _CIRCUMSTANCES]
+    return [c for c in concepts if c.kind == Kind.DIAGNOSIS and not _is_vague(c) and c.id not in CIRCUMSTANCES]
 
 
 def _is_vaccine_study(study: Study, subjects: Sequence[Concept]) -> bool:
@@ -180,11 +164,11 @@ def _barred(planned: PlannedRule) -> list[Has]:
     return [part for part in parts if isinstance(part, Has) and part == Has(part.concept, tense=part.tense)]
 
 
-def _related(one: Concept, other: Concept) -> bool:
+def are_related(one: Concept, other: Concept) -> bool:
     return one.is_a(other) or other.is_a(one)
 
 
 def _as_asked(concept: Concept, asked: Sequence[Has]) -> Has:
     """A past disease makes a patient relevant only where the study asks for a history."""
-    is_past = any(_related(concept, leaf.concept) and (leaf.tense == Tense.EVER or leaf.window) for leaf in asked)
+    is_past = any(are_related(concept, leaf.concept) and (leaf.tense == Tense.EVER or leaf.window) for leaf in asked)
     return Has(concept, suspected=True, tense=Tense.EVER if is_past else Tense.PLAIN)

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from model.criteria.tree import Rule
-from model.plan.compile import draft_rule
+from model.plan.drafting import draft_rule
 from model.study import Criterion, Section
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary

@@ -1,20 +1,20 @@
 """Weighs one chart against one study's subject: by the rules first, and by similarity where they find nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
 
 from model.models import Models
+from model.plan.plan import Focus
 from model.ranking.logistic import Features, log_odds
-from model.relevance.focus import Focus
-from model.relevance.story import Story
+from model.relevance.membership import Membership
+from model.relevance.story import SAME_THING, Story
 from model.relevance.subject import Subject
 from model.rules.case import Case
 from model.rules.evaluate import evaluate
 from model.rules.presence import signs_of
 
-_SAME_THING = 0.9  # the calibrated similarity at which a phrase is taken to name a topic
 _TELLING_SIGNS = 4  # few patients show every sign of their disease
 _NONE = {"signs": 0.0, "picture": 0.0, "finding": 0.0}
 _SHOWING = ("named", "possible", "restated", "open")
@@ -33,11 +33,20 @@ class Relevance:
     prior: Prior
     features: Features
     sign: str  # in words, what speaks for it most
+    lacks_part: bool = False  # of the study's population, so nothing else can make the patient relevant
 
     @property
     def is_shown(self) -> bool:
         """A record shows the subject, or may; or the study asks for none."""
         return any(self.features[name] for name in _SHOWING)
+
+    def given(self, membership: Membership, *, is_written: bool) -> "Relevance":
+        """A population that a person wrote says all there is to say of who is relevant."""
+        if membership.lacking:
+            return replace(self, lacks_part=True)
+        if is_written and membership.is_whole and not self.is_shown:
+            return replace(self, features={**self.features, "possible": 1.0}, sign="the chart shows the population")
+        return self
 
 
 _NO_SIGN = Relevance(Prior.ABSENT, dict.fromkeys(_SHOWING, 0.0), "")
@@ -55,7 +64,7 @@ def weigh_relevance(subject: Subject, story: Story, case: Case, models: Models, 
 
     likeness = models.calibrate(subject.topics @ story.phrases.T)  # [topics, phrases]
     unexplained = np.where(subject.placed[:, None] & ~story.unplaced, 0, likeness).max(axis=1, initial=0)
-    is_restated = bool(unexplained.max() >= _SAME_THING)
+    is_restated = bool(unexplained.max() >= SAME_THING)
     if briefly and prior == Prior.ABSENT and not (named or possible or is_restated or is_open):
         return _NO_SIGN
 

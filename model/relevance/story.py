@@ -27,6 +27,7 @@ FALLS_SHORT_OF = {
         ("prediabetes", "diabetes mellitus"),
     )
 }
+SAME_THING = 0.9  # the calibrated similarity at which a phrase is taken to name a topic
 _LONGEST_OUTLINE = 900  # characters: about what an encoder reads
 
 
@@ -35,11 +36,16 @@ class Story:
     phrases: np.ndarray  # [phrases, width]: coded diagnoses, then the notes' phrases, newest first
     unplaced: np.ndarray  # [phrases]: it names no disease that the vocabulary knows
     read_outline: Callable[[], np.ndarray]
-    has_codes: bool  # it is kept in codes, so a disease that is not among them is unlikely
+    coded: frozenset[Kind]  # the kinds of record that it keeps in codes
     has_notes: bool
     complaints: int  # its lasting coded diseases, and the diseases and symptoms of its latest note
     disowned: frozenset[str]  # ids of what a note denies, or tells apart from what the patient has
     of_others: frozenset[str]  # ids of what a note says of someone else
+
+    @property
+    def has_codes(self) -> bool:
+        """It is kept in codes, so a disease that is not among them is unlikely."""
+        return bool(self.coded)
 
     @cached_property
     def outline(self) -> np.ndarray:
@@ -74,7 +80,7 @@ def tell_story(reading: Reading, models: Models) -> Story:
         phrases=models.embed(list(placed)),
         unplaced=~np.array(list(placed.values()), dtype=bool),
         read_outline=lambda: models.embed([", ".join(placed)[:_LONGEST_OUTLINE]])[0],
-        has_codes=any(reading.visits),
+        coded=frozenset(coded.fact.kind for visit in reading.visits for coded in visit),
         has_notes=bool(reading.notes),
         complaints=len(complaints),
         disowned=frozenset(id for finding in findings for id in _disowned_by(finding)),

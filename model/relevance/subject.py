@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from model.models import Models
-from model.relevance.focus import Focus
+from model.plan.plan import Focus
 from model.relevance.presentations import Presentation, presentations_of
 
 _MOST_TOPICS = 24

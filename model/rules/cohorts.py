@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from operator import ge, gt, le, lt
 
 from model.chart import Kind
 from model.criteria import tree
@@ -10,10 +9,9 @@ from model.criteria.tree import Age, Bound, Has, Leaf, Limits, Measured, Rule, S
 from model.dates import Duration
 from model.rules.case import Case
 from model.rules.evaluate import evaluate
+from model.rules.sets import COMPARE
 
 Demand = tuple[Leaf, bool]  # a leaf that must hold, or must not
-
-_COMPARE = {"<": lt, "<=": le, ">=": ge, ">": gt}
 
 
 def demands(rule: Rule, *, wanted: bool) -> Iterator[Demand]:
@@ -67,7 +65,7 @@ def _disjoint(one: Limits, must: bool, other: Limits, other_must: bool) -> bool:
     """Whether no number would pass both. It is enough to try each bound, and a number just to either side."""
 
     def within(number: float, limits: Limits) -> bool:
-        return any(all(_COMPARE[bound.comparator](number, bound.number) for bound in bounds) for bounds in limits)
+        return any(all(COMPARE[bound.comparator](number, bound.number) for bound in bounds) for bounds in limits)
 
     edges = {bound.number for bounds in (*one, *other) for bound in bounds}
     tried = (edge + step for edge, step in product(edges, (-1e-6, 0, 1e-6)))

@@ -6,15 +6,21 @@ silence clear a "must not have" without ever satisfying or failing a "must have"
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from model.criteria import tree
 from model.criteria.tumour_leaves import Extent, Lines, Marked, Progressed, Staged, Untreated
 from model.rules.answer import Answer, cited
 from model.rules.case import Case
+from model.rules.changes import judge_changed
+from model.rules.counts import judge_counted
 from model.rules.logic import agreed, at_least, opposite
 from model.rules.people import judge_age, judge_fertility, judge_sex
 from model.rules.presence import judge_presence
+from model.rules.relatives import judge_family
+from model.rules.sets import judge_set
 from model.rules.signs import sign_of
+from model.rules.stays import judge_admitted
 from model.rules.tumours.flat import as_tumour_rule, by_extent
 from model.rules.tumours.judge import about, judge_tumour
 from model.rules.values import judge_measured, judge_tested
@@ -67,6 +73,8 @@ def evaluate(rule: tree.Rule, case: Case, *, wanted: bool) -> Answer:
 
 def _leaf(rule: tree.Leaf, case: Case, *, wanted: bool) -> Answer:
     match rule:
+        case tree.Has(listed) | tree.Measured(listed) | tree.Tested(listed) if isinstance(listed, tree.ConceptSet):
+            return judge_set(rule, listed, case, partial(evaluate, wanted=wanted))
         case tree.Has(own=True) if case.own_diseases:  # "relapsed disease"
             each = (replace(rule, concept=disease, own=False) for disease in case.own_diseases)
             return evaluate(tree.any_of(each), case, wanted=wanted)
@@ -86,6 +94,14 @@ def _leaf(rule: tree.Leaf, case: Case, *, wanted: bool) -> Answer:
             return judge_tested(rule, case, wanted=wanted)
         case Staged() | Extent() | Marked() | Lines() | Progressed() | Untreated():
             return judge_tumour(rule, case, wanted=wanted)
+        case tree.Changed():
+            return judge_changed(rule, case, wanted=wanted)
+        case tree.Admitted():
+            return judge_admitted(rule, case, wanted=wanted)
+        case tree.Counted():
+            return judge_counted(rule, case, partial(evaluate, wanted=wanted), wanted=wanted)
+        case tree.InFamily():
+            return judge_family(rule, case, wanted=wanted)
         case tree.Age():
             return judge_age(rule, case, wanted=wanted)
         case tree.SexIs():

@@ -7,7 +7,22 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from model.chart import Kind, Part, Sex
-from model.criteria.tree import LLN, ULN, Age, Fertile, Has, Leaf, Measured, Rule, Special, Tested, leaves
+from model.criteria.tree import (
+    LLN,
+    ULN,
+    Age,
+    ConceptSet,
+    Fertile,
+    Has,
+    InFamily,
+    Leaf,
+    Measured,
+    OverTime,
+    Rule,
+    Special,
+    Tested,
+    leaves,
+)
 from model.plan.plan import PlannedRule
 from model.rules.broader import families_with_courses
 from model.rules.cohorts import demands
@@ -34,8 +49,7 @@ class Prepared:
         self.of: set[str] = set()
         self.varies = False  # even among silent charts: with the age, or with the study
         for leaf in _looked_up(self.rule, vocabulary):
-            self.varies |= isinstance(leaf, Age | Fertile | Special) or (isinstance(leaf, Has) and leaf.own)
-            self.varies |= as_tumour_rule(leaf) is not None
+            self.varies |= _varies(leaf) or as_tumour_rule(leaf) is not None
             if isinstance(leaf, Has):
                 self.under.update([CANCER] if CANCER in leaf.concept.ancestors else [])  # its history may answer
                 self.under.update([leaf.concept.id, *neighbours(leaf.concept, vocabulary)])
@@ -49,6 +63,13 @@ class Prepared:
 @lru_cache(maxsize=50_000)
 def prepared(planned: PlannedRule, vocabulary: Vocabulary) -> Prepared:
     return Prepared(planned, vocabulary)
+
+
+def _varies(leaf: Leaf) -> bool:
+    """Whether it reads more than the records under concepts of the vocabulary."""
+    if isinstance(leaf, Has | Measured | Tested):
+        return isinstance(leaf.concept, ConceptSet) or (isinstance(leaf, Has) and leaf.own)
+    return isinstance(leaf, Age | Fertile | OverTime | InFamily | Special)
 
 
 def _looked_up(rule: Rule, vocabulary: Vocabulary) -> Iterator[Leaf]:

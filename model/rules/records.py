@@ -103,7 +103,7 @@ class Records:
         self._named = {concept.id for concepts in self._below.values() for concept in concepts}
         self._covered = {id for id, _ in self._below}
         self._under: dict[tuple[str, bool], list[Record]] = {}
-        self.family = reading.family
+        self.reading, self.family = reading, reading.family
         self.introduction = introduction_of(reading)
 
     def of(self, concept: Concept, *, allergy: bool = False) -> list[Record]:

@@ -21,7 +21,8 @@ from agent.web.preview import try_change
 from agent.web.rendering import page, redirect
 from agent.web.routes.studies import start_run
 from model.errors import InputError, TrialsieveError
-from model.plan.compile import compile_plan, draft_rule
+from model.plan.compile import compile_plan
+from model.plan.drafting import draft_rule
 from model.study import Criterion, Study
 from model.terminology.vocabulary import Vocabulary
 

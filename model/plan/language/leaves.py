@@ -153,6 +153,8 @@ def _result(concept: Concept, cursor: Cursor) -> Leaf:
 
 def _change(concept: Concept, cursor: Cursor, *, rises: bool) -> Leaf:
     start, comparator = replace(cursor), read_comparator(cursor)
+    if isinstance(concept, tree.ConceptSet):
+        raise start.error("a change is of one test. Give its name, and no codes or set.")
     if comparator not in (">", ">="):
         raise start.error("write “at least” or “more than” before the size of the change.")
     ahead, known = replace(cursor), measurement(concept)

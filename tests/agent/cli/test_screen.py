@@ -140,9 +140,7 @@ def test_an_unreachable_server_fails_early_and_leaves_the_old_output(no_models, 
 
 def test_study_show_puts_each_criterion_beside_its_reading():
     shown = CliRunner().invoke(app, ["study", "show", "study.yaml"], catch_exceptions=False).stdout
-    (line,) = [line for line in shown.splitlines() if "History of stroke" in line]
-    assert "exclusion" in line
-    assert line.count("stroke") == 2
+    assert "- text: History of stroke\n    rule: history of stroke\n" in shown.partition("exclusion:")[2]
 
 
 @pytest.mark.parametrize("options", [[], ["--all"]])

@@ -48,7 +48,7 @@ def test_the_example_study_is_understood(folder):
 
 def test_a_demo_study_is_shown(monkeypatch):
     monkeypatch.chdir(ROOT)
-    assert "Understood as" in run(block_with("docs/studies.md", "study show"))[0]
+    assert "population:" in run(block_with("docs/studies.md", "study show"))[0]
 
 
 def test_the_example_code_map_is_imported(folder):

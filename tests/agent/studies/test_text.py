@@ -160,7 +160,7 @@ CASES = {
     "parent of topic words": ("Exclusion:\n* Chemotherapy\n  * within a year", ["-Chemotherapy\n- within a year"]),
     "cohort": (
         "Inclusion:\n* Adult\n\nCohort A\n\n* Asthma\n\nExclusion criteria for controls:\n* Gout\n* Stroke",
-        ["+Adult", "+Cohort A\n- Asthma", "-Exclusion criteria for controls:\n- Gout\n- Stroke"],
+        ["+Adult", "+Cohort A: Asthma", "-Exclusion criteria for controls:\n- Gout\n- Stroke"],
     ),
     "cohort within an item": (
         "Exclusion:\n* Gout\n* Exclusion criteria for donors: HIV\n* Stroke",

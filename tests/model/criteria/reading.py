@@ -2,7 +2,7 @@
 
 import pytest
 
-from model.plan.compile import draft_rule
+from model.plan.drafting import draft_rule
 from model.study import Criterion, Section
 
 

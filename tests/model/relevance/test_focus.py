@@ -1,7 +1,6 @@
 import pytest
 
 from model.plan.compile import compile_plan
-from model.relevance.focus import find_focus
 from tests.model.invented import study
 
 
@@ -9,7 +8,7 @@ from tests.model.invented import study
 def focus(vocabulary):
     def find(*args, **fields):
         made = study(*args, **fields)
-        return find_focus(made, compile_plan(made, vocabulary).rules, vocabulary)
+        return compile_plan(made, vocabulary).focus
 
     return find
 

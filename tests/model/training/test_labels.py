@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from model.criteria.tree import Not, leaves
-from model.plan.compile import draft_rule
+from model.plan.drafting import draft_rule
 from model.study import Criterion, Section
 from model.training.concepts import Concepts
 from model.training.labels import MET, NOT_MET, UNKNOWN, Labeller, read_person

@@ -1,0 +1,31 @@
+"""The grammar's draft of one criterion's rule. This is the only place where the grammar is asked."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+
+from model.criteria.parser import parse_criterion
+from model.plan.arms import without_arms
+from model.plan.plan import PlannedRule
+from model.plan.sureness import sureness_of
+from model.study import Author, Criterion
+from model.terminology.vocabulary import Vocabulary
+
+_DENIAL = re.compile(
+    r"\b(?:no|not|non|never|without|free|absence|negative|na[iï]ve|except|unless|if|other than)\b", re.IGNORECASE
+)
+
+
+@lru_cache(maxsize=50_000)
+def draft_rule(criterion: Criterion, vocabulary: Vocabulary) -> PlannedRule:
+    asked = replace(criterion, rewording=without_arms(criterion.wording)) if criterion.arms else criterion
+    parsed = parse_criterion(asked, vocabulary)
+    return PlannedRule(
+        criterion,
+        parsed.rule,
+        Author.GRAMMAR,
+        sureness_of(asked, parsed),
+        fired=parsed.fired,
+        concepts=parsed.concepts,
+        denies=bool(_DENIAL.search(asked.wording)),
+    )
