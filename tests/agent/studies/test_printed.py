@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from agent.studies.printed import print_plan
 from agent.studies.read import read_studies, read_study_file
+from benchmarks.plans import reads_back
 from model.errors import InputError
 from model.plan import editing
 from model.plan.compile import compile_plan
@@ -28,12 +29,8 @@ def printed(made, vocabulary):
 
 def test_registry_plans_read_back_unchanged(shared, vocabulary):
     """`python -m benchmarks.plans` does this for every one of them."""
-    for each in read_studies(str(shared / "data/registry/studies-v2.jsonl.gz"))[::40]:
-        for made in (each, editing.signed_off(each, vocabulary, by="kim", on=TODAY)):
-            assert read(printed(made, vocabulary)) == made
-        assert [r.rule for r in compile_plan(made, vocabulary).rules] == [
-            r.rule for r in compile_plan(each, vocabulary).rules
-        ]
+    studies = read_studies(str(shared / "data/registry/studies-v2.jsonl.gz"))[::40]
+    assert [each.id for each in studies if not reads_back(each, vocabulary)] == []
 
 
 @given(st.text("a #:-'\"“”\\\n\t\x1b\xa0•|[],`", min_size=1, max_size=12).map(str.strip).filter(bool))
