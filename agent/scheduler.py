@@ -5,7 +5,7 @@ downtime, however long, there is one run, and any number of schedulers start it 
 """
 
 import logging
-from datetime import UTC
+from datetime import UTC, timedelta
 
 from apscheduler.schedulers.blocking import BlockingScheduler
 from sqlalchemy import select
@@ -13,9 +13,10 @@ from sqlalchemy import select
 from agent import clock
 from agent.cron import next_time
 from agent.health import beat
+from agent.runs.check import request_checks
 from agent.runs.dispatch import advance
 from agent.runs.site import Site
-from agent.runs.start import request_publishing, start_runs
+from agent.runs.start import publish_what_is_ready, request_publishing, start_runs
 from agent.store.studies import runnable_studies
 from agent.store.tables.results import OutboxRow
 from agent.store.tables.runs import SCHEDULE, RunRow, RunState, RunStudyRow
@@ -32,6 +33,7 @@ def make_scheduler(site: Site) -> BlockingScheduler:
     scheduler.add_job(start_due_runs, "interval", [site], seconds=settings.tick_seconds, **at_once)
     scheduler.add_job(advance, "interval", [site], seconds=settings.tick_seconds, **at_once)
     scheduler.add_job(exchange_statuses, "interval", [site], minutes=settings.status_minutes)
+    scheduler.add_job(check_refusals, "interval", [site], minutes=settings.status_minutes, **at_once)
     return scheduler
 
 
@@ -51,6 +53,12 @@ def start_due_runs(site: Site) -> list[RunRow]:
     return runs
 
 
+def check_refusals(site: Site) -> None:
+    """Nobody stays on a list for more than a day unchecked, though no run reads them."""
+    with site.store.writing() as session:
+        request_checks(session, clock.now() - timedelta(hours=25))  # a nightly run comes first
+
+
 def exchange_statuses(site: Site) -> None:
     """Brings back statuses that were changed on the FHIR server, and sends whatever an earlier failure left."""
     if site.settings.write.url:
@@ -60,3 +68,4 @@ def exchange_statuses(site: Site) -> None:
         with site.store.writing() as session:
             for study_id in session.scalars(published).all():
                 request_publishing(session, study_id)
+            publish_what_is_ready(session)

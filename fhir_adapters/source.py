@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Protocol, Self
@@ -16,6 +17,7 @@ from fhir_adapters.server.export_source import ExportSource
 from fhir_adapters.server.limiter import RateLimiter
 from fhir_adapters.server.source import ServerSource
 from fhir_adapters.settings import EhrSettings, is_url
+from fhir_adapters.sighting import Fetched, Recall, recall_nothing
 from model.chart import Chart
 from model.errors import InputError
 
@@ -32,6 +34,9 @@ class ChartSource(Protocol):
     def charts(self, ids: Iterable[str]) -> Iterator[Chart]:
         """A chart for each id, in order. That of an unknown id has only a gap."""
 
+    def fetch_all(self, ids: Iterable[str], recall: Recall = recall_nothing) -> Iterator[Fetched]:
+        """The same charts, each with what its reading showed about the person."""
+
 
 def open_source(
     location: str,
@@ -47,6 +52,17 @@ def open_source(
         return FileSource(location, privacy, mrn_system=settings.mrn_system)
     server = ServerSource(location, settings, privacy, limiter=limiter, longest_wait=longest_wait)
     return ExportSource(server, state_folder=state_folder) if settings.export else server
+
+
+def members_of(source: ChartSource, cohort: Cohort, today: date, settings: EhrSettings) -> Members:
+    if isinstance(source, FileSource):
+        return patients_in(source, cohort, today, mrn_system=settings.mrn_system)
+    if isinstance(source, ExportSource):
+        if not cohort.chooses_by_search and (ids := source.patient_ids()):
+            cohort = replace(cohort, ids=tuple(ids), group="")
+        return source.server.resolve(cohort, today)
+    assert isinstance(source, ServerSource)
+    return source.resolve(cohort, today)
 
 
 def patients_in(source: FileSource, cohort: Cohort, today: date, *, mrn_system: str = "") -> Members:
@@ -73,4 +89,4 @@ def patients_in(source: FileSource, cohort: Cohort, today: date, *, mrn_system: 
         )
     if cohort.is_narrowed:
         ids = tuple(each for each in ids if cohort.keeps(of_type("Encounter", each), today))
-    return Members(ids, members.warnings)
+    return Members(ids, members.warnings, source.links)

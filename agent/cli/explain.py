@@ -25,13 +25,14 @@ def explain(
     from agent.store.audit import COMMAND_LINE
     from agent.store.cohorts import load_cohort
     from agent.store.patients import find_patients
+    from agent.store.sources import source_of
     from agent.store.studies import find_study
     from agent.store.tables.staff import Action
 
     with Site(load_settings()) as site:
         with site.store.reading() as session:
-            source, _ = load_cohort(session, find_study(session, study).cohort)
-            found = find_patients(session, patient, source=source)
+            address, _ = load_cohort(session, find_study(session, study).cohort)
+            found = find_patients(session, patient, source=source_of(session, address))
         found = [row for row in found if row.fhir_id == patient] or found
         if len(found) > 1:
             raise InputError("Several patients have that MRN. Give the FHIR id.")

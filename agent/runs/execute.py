@@ -9,7 +9,7 @@ from datetime import timedelta
 
 from agent import clock
 from agent.logs import describe
-from agent.runs import announce, end, export, fetch, jobs, plan, publish, review, screen
+from agent.runs import announce, check, end, export, fetch, jobs, plan, publish, review, screen
 from agent.runs.jobs import ClaimLostError, Job, PostponedError
 from agent.runs.site import Site
 from agent.store.database import StoreUnavailableError
@@ -26,6 +26,7 @@ STEPS: dict[Step, Callable[[Site, Job], None]] = {
     Step.EXPORT: export.follow,
     Step.DOWNLOAD: export.download,
     Step.FETCH: fetch.fetch,
+    Step.CHECK: check.check,
     Step.DISCARD: export.discard,
     Step.SCREEN: screen.screen,
     Step.REVIEW: review.review,

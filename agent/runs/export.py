@@ -21,6 +21,7 @@ from agent.runs.jobs import Job, Work, add_job, batches, finishing, holding, tim
 from agent.runs.members import add_or_narrow
 from agent.runs.site import Run, Site
 from agent.store.blobs import pack, unpack
+from agent.store.links import note_links
 from agent.store.patients import load_chart, load_patients, register_patients
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.runs import ExportedRow, Step
@@ -31,6 +32,7 @@ from fhir_adapters.server import export as bulk
 from fhir_adapters.server.errors import RetryLater, ServerUnavailable
 from fhir_adapters.server.export import Export
 from fhir_adapters.server.vendors import VENDORS
+from fhir_adapters.sighting import links_in
 from model.chart import Gap, Part
 from model.errors import TrialsieveError
 
@@ -41,9 +43,7 @@ _MOST_NEW = 0.1  # of the members; with more of them to read in full, a whole ex
 
 
 def is_exported(site: Site, run: Run) -> bool:
-    """A server exports a Group or everyone. Other cohorts are read by search."""
-    chosen = run.cohort.ids or run.cohort.mrns or run.cohort.appointment_days is not None
-    return site.settings.ehr.export and not chosen
+    return site.settings.ehr.export and not run.cohort.chooses_by_search
 
 
 def begin(site: Site, job: Job, run: Run) -> None:
@@ -141,6 +141,11 @@ def _stage(session: Session, run: Run, resources: Sequence[Json]) -> None:
         session.add(ExportedRow(run_id=run.id, patient_key=keys[patient], content=pack(orjson.dumps(own))))
     members = [keys[id] for id, own in by_patient.items() if any(each["resourceType"] == "Patient" for each in own)]
     add_or_narrow(session, run, members)
+    note_links(
+        session,
+        run.source,
+        links_in((each for each in resources if each["resourceType"] == "Patient"), base=run.address),
+    )
 
 
 def _known_since(site: Site, run: Run) -> tuple[list[int], datetime | None]:

@@ -2,48 +2,55 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 
-from sqlalchemy.orm import Session
-
 from agent import clock
+from agent.runs.doubts import keep_chart
 from agent.runs.export import exported
 from agent.runs.jobs import Job, Work, add_job, count, finishing, time_slice
+from agent.runs.members import add_members, fetch_again
 from agent.runs.site import Run, Site
-from agent.store import rescreen
-from agent.store.patients import load_chart, load_patients, mark_stale, save_chart
+from agent.store.patients import load_patients
+from agent.store.people import take_in
+from agent.store.results import SHOWN, worklists
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.runs import Step
 from fhir_adapters.files import FileSource
 from fhir_adapters.server.errors import ServerUnavailable
 from fhir_adapters.server.export import Export
-from fhir_adapters.server.source import Fetched
-from model.chart import Chart
+from fhir_adapters.sighting import Fetched
 
 
 def fetch(site: Site, job: Job) -> None:
-    run = site.run(job)
+    run, began = site.run(job), clock.now()
     with site.store.reading() as session:
         patients = load_patients(session, job.work.patients)
     read = _read_what_can_be(site, run, job, patients)
+    found = [each for each in read.values() if each]
 
     with finishing(site.store, job) as session:
-        fresh, stale, incomplete = [], 0, 0
-        for patient in load_patients(session, read, lock=True):
-            fetched = read[patient.key]
-            if fetched and (doubt := _doubt(session, patient, fetched, site.settings.runs.empty_days)):
-                mark_stale(session, [patient.key], doubt)
-                stale += 1
+        taken = take_in(
+            session, run.source, found, site.source(run).privacy, run_id=run.id, as_of=run.as_of, read_at=began
+        )
+        fresh = {key for key, fetched in read.items() if fetched is None}
+        stale, incomplete, reread = 0, 0, set()
+        for fetched in found:
+            patient = taken.people.get(fetched.patient_id)
+            if patient is None or patient.key in taken.closed:
                 continue
-            if fetched:
-                save_chart(session, patient, fetched.chart, today=run.as_of, watermark=fetched.watermark)
+            if not fetched.has_chart and (patient.key in taken.regrouped or not patient.chart_digest):
+                continue
+            reread.add(patient.key)
+            if keep_chart(session, patient, fetched, site.settings.runs, run_id=run.id, as_of=run.as_of):
+                fresh.add(patient.key)
                 incomplete += bool(fetched.chart.gaps)
-                if fetched.chart.withheld:
-                    rescreen.withdraw(session, run.id, patient, fetched.chart.withheld)
-            fresh.append(patient.key)
+            else:
+                stale += 1
+        add_members(session, run, (patient.key for patient in taken.people.values()))
+        fetch_again(session, run.id, taken.regrouped - taken.closed - reread)
         if fresh:
-            add_job(session, Step.SCREEN, run.id, Work(tuple(fresh)))
+            add_job(session, Step.SCREEN, run.id, Work(tuple(sorted(fresh))))
         if rest := tuple(patient.key for patient in patients if patient.key not in read):
             add_job(session, Step.FETCH, run.id, replace(job.work, patients=rest))
         finished = len(job.work.patients) - len(fresh) - len(rest)
@@ -56,8 +63,9 @@ def _read_what_can_be(site: Site, run: Run, job: Job, patients: Sequence[Patient
     last_attempt = job.attempt >= site.settings.runs.attempts
     try:
         for patient, fetched in time_slice(zip(patients, _read(site, run, job, patients), strict=True)):
+            will_do = fetched is None or not fetched.passing_failure or fetched.sighting.grounds
             # With no earlier chart to fall back on, one with a gap is better than none.
-            if not (fetched and fetched.passing_failure) or (last_attempt and not patient.chart_digest):
+            if will_do or (last_attempt and not patient.chart_digest):
                 read[patient.key] = fetched
     except ServerUnavailable:
         if not read:
@@ -68,44 +76,32 @@ def _read_what_can_be(site: Site, run: Run, job: Job, patients: Sequence[Patient
 
 
 def _read(site: Site, run: Run, job: Job, patients: Sequence[PatientRow]) -> Iterator[Fetched | None]:
-    source = site.source(run)
+    source, work = site.source(run), job.work
     if isinstance(source, FileSource):
-        charts = source.charts(patient.fhir_id for patient in patients)
-        return (Fetched(patient_id=chart.patient.id, chart=chart, watermark=clock.now()) for chart in charts)
+        return (replace(each, watermark=clock.now()) for each in source.fetch_all(p.fhir_id for p in patients))
+    with site.store.reading() as session:
+        shown = set(session.scalars(worklists().where(SHOWN, PatientRow.key.in_(work.patients))))
 
     def by_search(patient: PatientRow) -> Fetched | None:
-        known = patient.watermark if not patient.stale_since else None
-        if known and (job.work.changes_only or not source.changed_since(patient.fhir_id, known)):
-            return None
-        return source.fetch(patient.fhir_id)
+        id, known = patient.fhir_id, site.recall(run.source, patient.fhir_id)
+        if patient.withheld or patient.deceased:  # their records are not read for as long as that holds
+            checked = source.check(id, known, labels=False)
+            return checked if checked.sighting.grounds else source.fetch(id, known)
+        since = patient.watermark if not (patient.stale_since or known.related) else None
+        if not since or not (work.changes_only or work.labels or not source.changed_since(id, since)):
+            return source.fetch(id, known)
+        # A server's dates show no label that was added, and an export of changes may hold no Consents.
+        labels = work.labels or patient.key in shown
+        return source.check(id, known, labels=labels) if labels or work.changes_only else None
 
     def from_export(patient: PatientRow) -> Fetched:
-        export = Export.model_validate_json(job.work.export)
+        export, known = Export.model_validate_json(work.export), site.recall(run.source, patient.fhir_id)
         with site.store.reading() as session:
             resources, gaps = exported(session, run, patient.key)
         fetched = source.complete(
-            patient.fhir_id, resources, types=export.types, gaps=gaps, open_hosts=export.open_hosts
+            patient.fhir_id, resources, types=export.types, gaps=gaps, open_hosts=export.open_hosts, known=known
         )
         return replace(fetched, watermark=datetime.fromisoformat(export.transaction_time))
 
-    read = from_export if job.work.export and not job.work.changes_only else by_search
+    read = from_export if work.export and not work.changes_only else by_search
     return source.side_by_side(partial(read, patient) for patient in patients)  # type: ignore[misc]
-
-
-def _doubt(session: Session, patient: PatientRow, fetched: Fetched, empty_days: int) -> str:
-    """Why a chart should not replace the last one, or "". One that stays as it is for long enough is believed."""
-    chart = fetched.chart
-    if fetched.problem:
-        doubt = f"The FHIR server does not send this patient ({fetched.problem})."
-    elif chart.withheld and chart.gaps:  # not an opt-out: it is unknown whether there is one
-        doubt = f"{chart.withheld}."
-    elif fetched.gone or chart.withheld or _has_records(chart) or not _has_records(load_chart(session, patient.key)):
-        return ""
-    else:
-        doubt = "The chart came back empty."
-    since = patient.stale_since if patient.stale_reason == doubt else None
-    return "" if since and clock.now() - since >= timedelta(days=empty_days) else doubt
-
-
-def _has_records(chart: Chart | None) -> bool:
-    return bool(chart and (chart.visits or chart.notes))

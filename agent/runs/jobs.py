@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import TypeVar
 
 from sqlalchemy import delete, select, update
@@ -33,6 +33,8 @@ class Work:
     start: int = 0  # where to begin, in a list of MRNs or an exported file
     export: str = ""  # a Bulk export's state, as JSON
     changes_only: bool = False  # that export holds only what changed
+    labels: bool = False  # look at every record's labels, though the chart is taken to be unchanged
+    since: datetime | None = None  # whoever is newly published must have been checked after this
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,23 +1,26 @@
 """Who is in a run."""
 
-from collections.abc import Iterable
-from datetime import timedelta
+from collections.abc import Collection, Iterable
+from datetime import date, timedelta
 
 from sqlalchemy import delete, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from agent import clock
-from agent.runs.jobs import Work, add_job, batches
+from agent.runs.jobs import Work, add_job, batches, count
 from agent.runs.site import Run
 from agent.store import rescreen
+from agent.store.care import show_care
 from agent.store.database import insert
 from agent.store.history import studies_of
-from agent.store.patients import load_patients
-from agent.store.results import GOING_AHEAD
-from agent.store.tables.patients import PatientRow
+from agent.store.patients import drop_chart, load_patients, show_patient, survivors
+from agent.store.results import GOING_AHEAD, LISTED
+from agent.store.tables.patients import PassedOverRow, PatientRow
+from agent.store.tables.people import LinkRow
 from agent.store.tables.results import DecisionRow, ResultRow
 from agent.store.tables.runs import SCHEDULE, MemberRow, RunRow, RunState, Step
 from agent.store.tables.studies import StudyRow
+from model.chart import Chart, Patient
 
 LIST_BATCH = 200  # looking up an MRN, or a patient's visits, takes a request
 
@@ -60,17 +63,69 @@ def clear_members(session: Session, run: RunRow) -> None:
     session.execute(delete(MemberRow).where(MemberRow.run_id.in_(spent)))
 
 
-def settle_members(session: Session, run: Run) -> list[int]:
-    """One who left the cohort drops off the list, unless staff have taken them up: then they are still screened."""
-    members = select(MemberRow.patient_key).filter_by(run_id=run.id)
-    studies = studies_of(session, run.id)
-    taken_up = select(DecisionRow.patient_key).join(PatientRow).where(PatientRow.source == run.source)
-    taken_up = taken_up.where(DecisionRow.study_id.in_(studies), DecisionRow.status.in_(GOING_AHEAD))
-    add_members(session, run, session.scalars(taken_up))
+def add_those_taken_up(session: Session, run: Run) -> list[int]:
+    """Staff's patients are screened though they leave the cohort. Returns one key for each person in the run."""
+    members = set(session.scalars(select(MemberRow.patient_key).filter_by(run_id=run.id)))
+    own = select(PatientRow.key).filter_by(source=run.source)
+    taken_up = own.join(DecisionRow).where(DecisionRow.study_id.in_(studies_of(session, run.id)))
+    more = set(session.scalars(taken_up.where(DecisionRow.status.in_(GOING_AHEAD))))
+    people = set(survivors(session, members | more | _merging(session, run, members)).values())
+    add_members(session, run, people - members)
+    return sorted(people)
+
+
+def drop_leavers(session: Session, run: Run) -> None:
     # PostgreSQL answers NOT IN by scanning, once the members no longer fit in its working memory.
-    is_member = members.where(MemberRow.patient_key == ResultRow.patient_key).exists()
-    left = select(ResultRow).where(ResultRow.study_id.in_(studies), ~is_member)
+    is_member = select(MemberRow).filter_by(run_id=run.id, patient_key=ResultRow.patient_key).exists()
+    left = select(ResultRow).where(ResultRow.study_id.in_(studies_of(session, run.id)), ~is_member)
     for result in session.scalars(left.where(ResultRow.screener != "").order_by(ResultRow.patient_key)).all():
         for patient in load_patients(session, [result.patient_key], lock=True):
             rescreen.drop_leaver(session, run.id, patient, result.study_id)
-    return sorted(session.scalars(members))
+
+
+def fetch_again(session: Session, run_id: int | None, keys: Collection[int]) -> None:
+    """Those of the run's members whose records were found to be others than those just read."""
+    members = select(MemberRow.patient_key).filter_by(run_id=run_id).where(MemberRow.patient_key.in_(keys))
+    if run_id and keys and (again := tuple(sorted(session.scalars(members)))):
+        add_job(session, Step.FETCH, run_id, Work(again))
+        count(session, run_id, patients=len(again))
+
+
+def drop_charts_outside_cohorts(session: Session) -> None:
+    """Who they were stays only beside a result."""
+    in_use = RunRow.cohort.in_(select(StudyRow.cohort)) | RunRow.ended_at.is_(None)
+    is_member = select(MemberRow).join(RunRow).where(in_use, MemberRow.patient_key == PatientRow.key).exists()
+    has_result = select(ResultRow).filter_by(patient_key=PatientRow.key).exists()
+    is_listed = select(ResultRow).filter_by(patient_key=PatientRow.key).where(ResultRow.outcome.in_(LISTED)).exists()
+    holds_records = (PatientRow.chart_digest != "") & ~PatientRow.withheld & ~PatientRow.deceased
+    left = select(PatientRow, has_result).where(holds_records, ~is_member, ~is_listed).order_by(PatientRow.key)
+    for patient, is_named in session.execute(
+        left.with_for_update(of=PatientRow, key_share=True, skip_locked=True)
+    ).all():
+        drop_chart(session, patient)
+        session.execute(delete(PassedOverRow).filter_by(patient_key=patient.key))
+        if not is_named:
+            show_patient(patient, nobody := Patient(patient.fhir_id))
+            show_care(patient, Chart(nobody), date.max)
+
+
+def warn(session: Session, run_id: int | None, warnings: Iterable[str]) -> None:
+    if run_id:
+        row = session.get_one(RunRow, run_id, with_for_update={"key_share": True})
+        row.warnings = "\n".join([*row.warnings.splitlines(), *warnings])
+
+
+def _merging(session: Session, run: Run, members: Collection[int]) -> set[int]:
+    """Those whose record has just been merged into a member's. They have not left the cohort."""
+    retired, survivor = aliased(PatientRow), aliased(PatientRow)
+    merging = set()
+    for type, old, new in (
+        ("replaced-by", LinkRow.patient, LinkRow.other),
+        ("replaces", LinkRow.other, LinkRow.patient),
+    ):
+        pairs = select(retired.key, survivor.key).select_from(LinkRow)
+        pairs = pairs.where(LinkRow.source == run.source, LinkRow.type == type)
+        pairs = pairs.join(retired, (retired.source == LinkRow.source) & (retired.fhir_id == old))
+        pairs = pairs.join(survivor, (survivor.source == LinkRow.source) & (survivor.fhir_id == new))
+        merging |= {key for key, other in session.execute(pairs) if other in members}
+    return merging

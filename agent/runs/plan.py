@@ -7,23 +7,30 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent.runs import export
+from agent.runs.check import check_beside, honour_opt_outs
 from agent.runs.jobs import Job, Work, add_job, batches, count, finishing, holding
-from agent.runs.members import LIST_BATCH, add_members, add_or_narrow, reuse_members, settle_members
+from agent.runs.members import (
+    LIST_BATCH,
+    add_members,
+    add_or_narrow,
+    add_those_taken_up,
+    drop_leavers,
+    reuse_members,
+    warn,
+)
 from agent.runs.site import Run, Site
-from agent.store import rescreen
-from agent.store.patients import load_patients, register_patients, save_chart
+from agent.store.links import note_links
+from agent.store.patients import load_patients, register_patients
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.runs import RunRow, Step
 from fhir_adapters.files import FileSource
-from fhir_adapters.privacy import OPTED_OUT
 from fhir_adapters.server.cohort import Members
 from fhir_adapters.source import patients_in
-from model.chart import Chart, Patient
 
 
 def plan(site: Site, job: Job) -> None:
     run = site.run(job)
-    _honour_opt_outs(site, run)
+    honour_opt_outs(site, site.privacy(run.as_of), run_id=run.id, as_of=run.as_of)
     with holding(site.store, job) as (session, _):
         reused = reuse_members(session, run, site.settings.runs.reuse_hours)
     if reused:
@@ -35,6 +42,7 @@ def plan(site: Site, job: Job) -> None:
         members = patients_in(source, cohort, run.as_of, mrn_system=site.settings.ehr.mrn_system)
         with finishing(site.store, job) as session:
             add_members(session, run, register_patients(session, run.source, members.ids).values())
+            note_links(session, run.source, members.links)
             _go_on(session, run, [*members.warnings, *source.problems])
     elif export.is_exported(site, run):
         export.begin(site, job, run)
@@ -47,6 +55,7 @@ def plan(site: Site, job: Job) -> None:
         members = source.resolve(replace(cohort, seen_months=None, admitted=False), run.as_of)
         with finishing(site.store, job) as session:
             add_or_narrow(session, run, register_patients(session, run.source, members.ids).values())
+            note_links(session, run.source, members.links)
             _go_on(session, run, members.warnings)
 
 
@@ -60,13 +69,15 @@ def list_members(site: Site, job: Job) -> None:
     members = site.server(run).resolve(part, run.as_of) if ids or mrns else Members(())  # an empty one is everyone
     with finishing(site.store, job) as session:
         add_members(session, run, register_patients(session, run.source, members.ids).values())
-        _warn(session, run, members.warnings)
+        warn(session, run.id, members.warnings)
 
 
 def divide(site: Site, job: Job) -> None:
     run = site.run(job)
     with finishing(site.store, job) as session:
-        keys = settle_members(session, run)
+        keys = add_those_taken_up(session, run)
+        check_beside(session, run)
+        drop_leavers(session, run)
         whole = select(PatientRow.key).filter_by(stale_since=None).where(PatientRow.watermark.is_not(None))
         at_hand = set(session.scalars(whole)) if session.get_one(RunRow, run.id).charts_of_run else set()
         for batch in batches([key for key in keys if key not in at_hand], site.settings.runs.batch):
@@ -78,25 +89,6 @@ def divide(site: Site, job: Job) -> None:
         count(session, run.id, patients=len(keys))
 
 
-def _honour_opt_outs(site: Site, run: Run) -> None:
-    """The site's list applies to all whom we hold, in this cohort or not, and even while the EHR is down."""
-    privacy = site.privacy(run.as_of)
-    if privacy.opt_out_list is None:
-        return
-    with site.store.reading() as session:
-        known = session.execute(select(PatientRow.key, PatientRow.fhir_id, PatientRow.mrn)).all()
-    for batch in batches([key for key, *names in known if privacy.lists(names)], LIST_BATCH):
-        with site.store.writing() as session:
-            for patient in load_patients(session, batch, lock=True):
-                save_chart(session, patient, Chart(Patient(patient.fhir_id), withheld=OPTED_OUT), today=run.as_of)
-                rescreen.withdraw(session, run.id, patient, OPTED_OUT)
-
-
 def _go_on(session: Session, run: Run, warnings: Iterable[str]) -> None:
     add_job(session, Step.DIVIDE, run.id, blocked=True)
-    _warn(session, run, warnings)
-
-
-def _warn(session: Session, run: Run, warnings: Iterable[str]) -> None:
-    row = session.get_one(RunRow, run.id, with_for_update={"key_share": True})
-    row.warnings = "\n".join([*row.warnings.splitlines(), *warnings])
+    warn(session, run.id, warnings)

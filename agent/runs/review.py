@@ -7,6 +7,7 @@ from agent.runs.jobs import Job, add_job, finishing
 from agent.runs.site import Site
 from agent.settings import RunSettings
 from agent.store import outbox
+from agent.store.cohorts import load_cohort
 from agent.store.results import LISTED, machine_screening
 from agent.store.studies import find_study
 from agent.store.tables.results import Delivery, OutboxRow, ResultRow
@@ -20,17 +21,20 @@ def review(site: Site, job: Job) -> None:
     with finishing(site.store, job) as session:
         study = find_study(session, job.study_id, lock=True)
         changes = outbox.waiting(session, study.id)
-        vanished = sum(row.listed and not result.outcome.listed for row, result in changes)
-        study.held = _reason_to_hold(session, study.id, vanished, site.settings.runs)
+        gone = [result for row, result in changes if row.listed and not result.outcome.listed]
+        # People leave a cohort of coming appointments or present stays every day. No screener made their result.
+        left = sum(not result.screener for result in gone) if load_cohort(session, study.cohort)[1].is_rolling else 0
+        study.held = _reason_to_hold(session, study.id, len(gone) - left, left, site.settings.runs)
         if not study.held:
             for row, result in changes:
                 outbox.let_through(row, result)
         add_job(session, Step.PUBLISH, job.run_id, study_id=study.id)  # opt-outs and staff's edits go even when held
 
 
-def _reason_to_hold(session: Session, study_id: str, vanished: int, settings: RunSettings) -> str:
+def _reason_to_hold(session: Session, study_id: str, vanished: int, left: int, settings: RunSettings) -> str:
     """It counts against the list as last let through, so neither a second run nor a later one gets round it."""
     listed = session.scalar(select(func.count()).select_from(OutboxRow).filter_by(study_id=study_id, listed=True)) or 0
+    listed -= left
     if vanished < max(settings.hold_count, settings.hold_share * listed):
         return ""
     return f"{vanished} of {listed} listed patients vanished at once."

@@ -1,12 +1,20 @@
 """The screen step: redoes those of a batch's pairs that are due, and no others."""
 
+from collections.abc import Mapping, Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
 from agent.runs.jobs import Job, Work, add_job, count, finishing, time_slice
 from agent.runs.site import Site
 from agent.store import rescreen
 from agent.store.blobs import digest
 from agent.store.patients import load_chart, load_patients
 from agent.store.rescreen import Screened
-from agent.store.tables.runs import Step
+from agent.store.results import LISTED
+from agent.store.tables.patients import PatientRow
+from agent.store.tables.results import ResultRow
+from agent.store.tables.runs import RunRow, Step
 
 
 def screen(site: Site, job: Job) -> None:
@@ -32,7 +40,29 @@ def screen(site: Site, job: Job) -> None:
         # Another run may have fetched a newer chart meanwhile.
         current = {each: screened[each.key] for each in locked if each.chart_digest == chart_digests[each.key]}
         rest.update(patient.key for patient in locked if patient not in current)
+        unchecked = _about_to_be_listed_unchecked(session, run.id, current)
+        current = {patient: pairs for patient, pairs in current.items() if patient.key not in unchecked}
         rescreen.record(session, run.id, current, now)
         if rest:
             add_job(session, Step.SCREEN, run.id, Work(tuple(sorted(rest))))
-        count(session, run.id, finished=len(job.work.patients) - len(rest), evaluated=len(current))
+        if unchecked:
+            add_job(session, Step.FETCH, run.id, Work(unchecked, labels=True))
+        count(session, run.id, finished=len(job.work.patients) - len(rest) - len(unchecked), evaluated=len(current))
+
+
+def _about_to_be_listed_unchecked(
+    session: Session, run_id: int, screened: Mapping[PatientRow, Sequence[Screened]]
+) -> tuple[int, ...]:
+    """Their charts were read before this run. They go back to have their refusals checked, and are screened again."""
+    began = session.scalars(select(RunRow.started_at).filter_by(id=run_id)).one()
+    pairs = {
+        (pair.screening.study, patient.key)
+        for patient, own in screened.items()
+        if not patient.checked_at or patient.checked_at < began
+        for pair in own
+        if pair.screening.outcome.listed
+    }
+    if pairs:
+        listed = select(ResultRow.study_id, ResultRow.patient_key).where(ResultRow.outcome.in_(LISTED))
+        pairs -= set(session.execute(listed.where(ResultRow.patient_key.in_({key for _, key in pairs}))).tuples())
+    return tuple(sorted({key for _, key in pairs}))

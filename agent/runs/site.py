@@ -17,7 +17,9 @@ from agent.settings import Settings
 from agent.store.cohorts import load_cohort
 from agent.store.database import StoreUnavailableError, open_store
 from agent.store.limiter import SharedLimiter
+from agent.store.refusals import recall
 from agent.store.site_files import mirror_folders, shared_digests
+from agent.store.sources import source_of
 from agent.store.studies import StudyVersion, study_version
 from agent.store.tables.runs import RunRow, RunStudyRow
 from agent.store.tables.site import ForgettingRow
@@ -28,6 +30,7 @@ from fhir_adapters.privacy import PrivacySettings
 from fhir_adapters.server.cohort import Cohort
 from fhir_adapters.server.source import ServerSource
 from fhir_adapters.settings import is_url
+from fhir_adapters.sighting import Known
 from model.terminology.vocabulary import Vocabulary, load_vocabulary
 
 if TYPE_CHECKING:
@@ -43,9 +46,10 @@ TIDY_SECONDS = 30.0
 @dataclass(frozen=True, slots=True)
 class Run:
     id: int
-    source: str
+    source: str  # its lasting name
     cohort: Cohort
     as_of: date
+    address: str = ""  # where it is now
 
 
 class Site:
@@ -86,7 +90,8 @@ class Site:
     def run(self, job: Job) -> Run:
         with self.store.reading() as session:
             row = session.get_one(RunRow, job.run_id)
-            return Run(row.id, *load_cohort(session, row.cohort, row.cohort_version), row.as_of or self.today())
+            address, cohort = load_cohort(session, row.cohort, row.cohort_version)
+            return Run(row.id, source_of(session, address), cohort, row.as_of or self.today(), address)
 
     def studies(self, run: Run) -> list[StudyVersion]:
         latest = select(StudyRow.id, StudyRow.version).join(RunStudyRow).filter_by(run_id=run.id).order_by(StudyRow.id)
@@ -108,16 +113,19 @@ class Site:
         """Opened once a run: files are indexed, and a server's token is kept."""
         if self._source is None or self._source[0] != run:
             self._close_source()
-            ehr, privacy = self.settings.ehr, self.privacy(run.as_of)
-            source: FileSource | ServerSource
-            if is_url(run.source):
-                limiter = self.limiter(run.source, ehr.requests_per_second)
-                source = ServerSource(run.source, ehr, privacy, limiter=limiter, longest_wait=LONGEST_WAIT)
-            else:
-                source = FileSource(run.source, privacy, mrn_system=ehr.mrn_system)
-            self._closing.enter_context(source)
-            self._source = run, source
+            self._source = run, self._closing.enter_context(self.open_source(run.address, self.privacy(run.as_of)))
         return self._source[1]
+
+    def open_source(self, address: str, privacy: PrivacySettings) -> FileSource | ServerSource:
+        ehr = self.settings.ehr
+        if not is_url(address):
+            return FileSource(address, privacy, mrn_system=ehr.mrn_system)
+        limiter = self.limiter(address, ehr.requests_per_second)
+        return ServerSource(address, ehr, privacy, limiter=limiter, longest_wait=LONGEST_WAIT)
+
+    def recall(self, source: str, patient_id: str) -> Known:
+        with self.store.reading() as session:
+            return recall(session, source, patient_id)
 
     def server(self, run: Run) -> ServerSource:
         source = self.source(run)

@@ -1,7 +1,7 @@
 """The ways in which work begins: a run, a staff edit, a release and a replay. `dispatch.advance` then gets it done."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 
 from sqlalchemy import select
@@ -14,6 +14,8 @@ from agent.store.blobs import unpack
 from agent.store.cohorts import find_cohort
 from agent.store.history import studies_of
 from agent.store.studies import find_study
+from agent.store.tables.publishing import PublishFailureRow
+from agent.store.tables.results import Delivery, OutboxRow
 from agent.store.tables.runs import JobRow, JobState, RunRow, RunState, RunStudyRow, Step
 from agent.store.tables.studies import State
 from model.errors import InputError
@@ -48,6 +50,13 @@ def request_publishing(session: Session, study_id: str) -> None:
         add_job(session, Step.PUBLISH, None, study_id=study_id)
 
 
+def publish_what_is_ready(session: Session, *, but: Collection[str] = ()) -> None:
+    """For every study that has something unsent, as after an opt-out, or whose last attempt failed."""
+    unsent = select(OutboxRow.study_id).filter_by(delivery=Delivery.READY).union(select(PublishFailureRow.study_id))
+    for study_id in sorted(set(session.scalars(unsent)).difference(but)):
+        request_publishing(session, study_id)
+
+
 def release(session: Session, study_id: str) -> int:
     """Lets a held study's changes be published, and returns their number."""
     study = find_study(session, study_id, lock=True)
@@ -68,7 +77,7 @@ def replay(session: Session, letter: JobRow) -> None:
     if letter.run_id is None or letter.step == Step.ANNOUNCE:
         return
     run = session.get_one(RunRow, letter.run_id, with_for_update={"key_share": True})
-    patients = len(unpack(letter.payload, Work).patients)
+    patients = len(unpack(letter.payload, Work).patients) if letter.step != Step.CHECK else 0
     jobs.count(session, run.id, finished=-patients, stale=-patients)
     if run.state != RunState.RUNNING:
         run.state, run.stage, run.error, run.ended_at = RunState.RUNNING, letter.step, "", None

@@ -18,8 +18,8 @@ class PairRows:
 
     @property
     def followed(self) -> bool:
-        """Someone once listed, or decided on, keeps a result that says what became of them."""
-        return bool(self.result and (self.result.first_listed_at or self.decision))
+        """Someone once listed, published or decided on keeps a result that says what became of them."""
+        return bool(self.result and (self.result.first_listed_at or self.decision or self.outbox))
 
 
 def lock_pairs(session: Session, patient_keys: Collection[int]) -> dict[int, dict[str, PairRows]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from itertools import islice
 
-from sqlalchemy import or_, select
+from sqlalchemy import delete, or_, select
 from sqlalchemy.orm import Session
 
 from agent import clock
@@ -12,22 +12,38 @@ from agent.store.blobs import digest, pack, unpack
 from agent.store.care import show_care
 from agent.store.database import insert
 from agent.store.tables.patients import ChartRow, PatientRow
-from model.chart import Chart
+from agent.store.tables.people import MergeRow
+from agent.store.tables.results import DecisionRow
+from model.chart import Chart, Patient
+
+
+def keys_of(session: Session, source: str, ids: Iterable[str]) -> dict[str, int]:
+    """The key of each id that has one."""
+    keys: dict[str, int] = {}
+    remaining = iter(ids)
+    while batch := list(islice(remaining, 5000)):
+        query = select(PatientRow.fhir_id, PatientRow.key).filter_by(source=source)
+        keys |= dict(session.execute(query.where(PatientRow.fhir_id.in_(batch))).all())
+    return keys
 
 
 def register_patients(session: Session, source: str, ids: Iterable[str]) -> dict[str, int]:
     """The key of each id, adding those that are new."""
-    keys: dict[str, int] = {}
-    remaining = iter(sorted(set(ids)))
+    keys = keys_of(session, source, ids := sorted(set(ids)))
+    if new := [id for id in ids if id not in keys]:
+        rows = [{"source": source, "fhir_id": id} for id in new]
+        session.execute(insert(session, PatientRow).on_conflict_do_nothing(), rows)
+    return keys | keys_of(session, source, new)
+
+
+def survivors(session: Session, keys: Iterable[int]) -> dict[int, int]:
+    """For each key, the one that stands for that person: its own, unless the record was merged into another."""
+    found = {key: key for key in keys}
+    remaining = iter(list(found))
     while batch := list(islice(remaining, 5000)):
-        query = select(PatientRow.fhir_id, PatientRow.key).where(
-            PatientRow.source == source, PatientRow.fhir_id.in_(batch)
-        )
-        keys |= dict(session.execute(query).all())
-        if new := [{"source": source, "fhir_id": fhir_id} for fhir_id in batch if fhir_id not in keys]:
-            session.execute(insert(session, PatientRow).on_conflict_do_nothing(), new)
-            keys |= dict(session.execute(query).all())
-    return keys
+        query = select(MergeRow.retired_key, MergeRow.survivor_key).where(MergeRow.retired_key.in_(batch))
+        found |= dict(session.execute(query).all())
+    return found
 
 
 def load_patients(session: Session, keys: Iterable[int], *, lock: bool = False) -> list[PatientRow]:
@@ -37,9 +53,11 @@ def load_patients(session: Session, keys: Iterable[int], *, lock: bool = False) 
 
 
 def find_patients(session: Session, id_or_mrn: str, *, source: str | None = None) -> list[PatientRow]:
+    """A retired record's id or MRN finds the survivor."""
     named = or_(PatientRow.fhir_id == id_or_mrn.removeprefix("Patient/"), PatientRow.mrn == id_or_mrn)
-    query = select(PatientRow).where(named).order_by(PatientRow.key)
-    return list(session.scalars(query.filter_by(source=source) if source else query)) if id_or_mrn else []
+    query = select(PatientRow.key).where(named)
+    keys = session.scalars(query.filter_by(source=source) if source else query) if id_or_mrn else ()
+    return load_patients(session, survivors(session, keys).values())
 
 
 def load_chart(session: Session, patient_key: int) -> Chart | None:
@@ -50,12 +68,43 @@ def load_chart(session: Session, patient_key: int) -> Chart | None:
 def save_chart(
     session: Session, row: PatientRow, chart: Chart, *, today: date, watermark: datetime | None = None
 ) -> None:
-    patient = chart.patient
+    show_patient(row, chart.patient)
+    show_care(row, chart, today)
+    _keep(session, row, chart)
+    row.deceased = False
+    row.watermark = None if chart.withheld or chart.gaps else watermark  # either can end with no change on the server
+
+
+def close_chart(session: Session, row: PatientRow, closed: Chart, *, today: date) -> None:
+    """Of someone withheld or dead no record is kept. The dead keep their name only if a study's log needs it."""
+    is_logged = select(DecisionRow.status).filter_by(patient_key=row.key).where(DecisionRow.status.is_not(None))
+    if closed.withheld or not session.scalar(is_logged.limit(1)):
+        show_patient(row, closed.patient)
+        show_care(row, closed, today)
+    row.next_appointment, row.appointment_place, row.admitted_at = None, "", None
+    _keep(session, row, closed)
+    row.deceased, row.watermark = closed.patient.deceased, None
+
+
+def drop_chart(session: Session, row: PatientRow) -> None:
+    session.execute(delete(ChartRow).filter_by(patient_key=row.key))
+    row.chart_digest, row.watermark, row.stale_since, row.stale_reason = "", None, None, ""
+
+
+def show_patient(row: PatientRow, patient: Patient) -> None:
     row.name, row.mrn, row.sex = patient.name, patient.mrn, patient.sex
     row.born = patient.born.earliest if patient.born else None
-    show_care(row, chart, today)
-    row.stale_since, row.stale_reason = None, ""
-    row.watermark = None if chart.withheld or chart.gaps else watermark  # either can end with no change on the server
+    row.filed_mrn = patient.mrn or row.filed_mrn
+
+
+def note_check(row: PatientRow, *, labels: bool) -> None:
+    row.consents_read_at = clock.now()
+    if labels:
+        row.checked_at = row.consents_read_at
+
+
+def _keep(session: Session, row: PatientRow, chart: Chart) -> None:
+    row.stale_since, row.stale_reason, row.withheld = None, "", bool(chart.withheld)
     if row.chart_digest != (latest := digest(chart)):
         row.chart_digest, content = latest, pack(chart)
         statement = insert(session, ChartRow).values(patient_key=row.key, content=content)

@@ -89,15 +89,28 @@ def drop_leaver(session: Session, run_id: int, patient: PatientRow, study_id: st
     _drop(session, run_id, patient, rows, Outcome.NOT_RELEVANT, "No longer in the study's cohort.", Cause.COHORT)
 
 
-def withdraw(session: Session, run_id: int, patient: PatientRow, reason: str) -> None:
+def withdraw(session: Session, run_id: int | None, patient: PatientRow, reason: str, cause: Cause) -> None:
     """From every study's list at once, paused and closed ones too, and without waiting for a model."""
     for rows in lock_pairs(session, [patient.key])[patient.key].values():
         if rows.result and rows.result.outcome != Outcome.SUPPRESSED:
-            _drop(session, run_id, patient, rows, Outcome.SUPPRESSED, f"{reason}.", Cause.WITHHELD)
+            _drop(session, run_id, patient, rows, Outcome.SUPPRESSED, f"{reason}.", cause)
+
+
+def add_unscreened(session: Session, patient: PatientRow, study_id: str, today: date) -> ResultRow:
+    """A result for a decision or a subject to hang on. A run replaces it, if the patient is in the study's cohort."""
+    summary = "Not on this study's list."
+    screening = Screening(patient.fhir_id, study_id, today, Outcome.NOT_RELEVANT, 0.0, summary=summary)
+    return save_result(session, patient, study_version(session, study_id), screening, screener="")
 
 
 def _drop(
-    session: Session, run_id: int, patient: PatientRow, rows: PairRows, outcome: Outcome, summary: str, cause: Cause
+    session: Session,
+    run_id: int | None,
+    patient: PatientRow,
+    rows: PairRows,
+    outcome: Outcome,
+    summary: str,
+    cause: Cause,
 ) -> None:
     if (result := rows.result) and rows.followed:
         screening = Screening(patient.fhir_id, result.study_id, result.as_of, outcome, 0.0, summary=summary)
@@ -107,10 +120,12 @@ def _drop(
         session.delete(result)
 
 
-def _save(session: Session, run_id: int, patient: PatientRow, pair: Screened, rows: PairRows, *, screener: str) -> None:
+def _save(
+    session: Session, run_id: int | None, patient: PatientRow, pair: Screened, rows: PairRows, *, screener: str
+) -> None:
     was_listed = bool(rows.result and rows.result.outcome.listed)
     result = save_result(session, patient, pair.version, pair.screening, screener=screener, stored=rows)
-    if result.outcome.listed != was_listed:
+    if run_id and result.outcome.listed != was_listed:
         about = {"study_id": result.study_id, "patient_key": patient.key}
         session.add(ChangeRow(run_id=run_id, **about, listed=not was_listed, cause=pair.cause, summary=result.summary))
 

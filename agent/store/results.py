@@ -18,6 +18,8 @@ from model.screening import Basis, Judgment, Outcome, Screening, Verdict
 
 LISTED = [outcome for outcome in Outcome if outcome.listed]
 GOING_AHEAD = (StaffStatus.SCREENING, StaffStatus.ELIGIBLE, StaffStatus.ENROLLED)
+# Those whom staff may act on, so whose refusals must be kept up with
+SHOWN = ResultRow.outcome.in_(LISTED) | (DecisionRow.status.is_not(None) & (ResultRow.outcome != Outcome.SUPPRESSED))
 
 
 class Mark(StrEnum):
@@ -45,14 +47,18 @@ class Mark(StrEnum):
 
 def worklist(study_id: str) -> Select[ResultRow, PatientRow, DecisionRow]:
     """A study's results, best first, with each patient and any decision (else None). Filter and page it further."""
+    return _lines().where(ResultRow.study_id == study_id).order_by(ResultRow.score.desc(), PatientRow.fhir_id)
+
+
+def worklists() -> Select[int]:
+    """The patient's key in every result of every study, to filter by the result, the patient and the decision."""
+    return _lines().with_only_columns(PatientRow.key)
+
+
+def _lines() -> Select[ResultRow, PatientRow, DecisionRow]:
     same_pair = (DecisionRow.study_id == ResultRow.study_id) & (DecisionRow.patient_key == ResultRow.patient_key)
-    return (
-        select(ResultRow, PatientRow, DecisionRow)
-        .join(PatientRow, PatientRow.key == ResultRow.patient_key)
-        .outerjoin(DecisionRow, same_pair)
-        .where(ResultRow.study_id == study_id)
-        .order_by(ResultRow.score.desc(), PatientRow.fhir_id)
-    )
+    lines = select(ResultRow, PatientRow, DecisionRow).select_from(ResultRow)
+    return lines.join(PatientRow, PatientRow.key == ResultRow.patient_key).outerjoin(DecisionRow, same_pair)
 
 
 def count_listed(session: Session) -> dict[str, int]:
@@ -115,14 +121,14 @@ def save_result(
     row.machine_outcome, row.as_of, row.changes_on = screening.outcome, screening.as_of, screening.changes_on
     row.screened_at = clock.now()
     show(row, with_corrections(screening, corrections))
-    near = row.outcome.listed or row.blocking <= 1 or decision or row.first_listed_at
+    near = row.outcome.listed or row.blocking <= 1 or decision or row.first_listed_at or stored.outbox
     row.content = pack(screening) if near else None
     session.add(row)
 
     if decision:
         decision.add_flags(_against_status(decision, row, was_listed))
         decision.add_flags(_against_corrections(screening.criteria, corrections))
-    if row.first_listed_at or decision:
+    if row.first_listed_at or decision or stored.outbox:
         outbox.mark_locked(session, row, stored.outbox, at_once=row.outcome == Outcome.SUPPRESSED)
     return row
 

@@ -23,6 +23,7 @@ from fhir_adapters.resources.medications import medications_wanted
 from fhir_adapters.resources.references import Json, aliases_of, binary_id, is_alias, resource_id, subject_of
 from fhir_adapters.resources.selection import merged_ids, merges
 from fhir_adapters.resources.types import MAY_BE_NOBODYS, PARTS, SHARED_TYPES
+from fhir_adapters.sighting import Fetched, Link, Recall, Shown, links_in, recall_nothing, related_ids, sight
 from model.chart import Chart, Gap, Part
 from model.errors import InputError
 
@@ -41,7 +42,7 @@ class FileSource:
     """Reads its files once, when first asked for something, and then gives any patient's chart."""
 
     def __init__(self, path: Path | str, privacy: PrivacySettings = DEFAULT_PRIVACY, *, mrn_system: str = "") -> None:
-        self._path, self._privacy, self._mrn_system = Path(path), privacy, mrn_system
+        self._path, self.privacy, self._mrn_system = Path(path), privacy, mrn_system
         if not self._path.exists():
             raise InputError(f"There is no file or folder {path}. Check the path of the source.")
         if not (self._path.is_dir() or self._path.is_file()):
@@ -50,6 +51,7 @@ class FileSource:
         self.problems: list[str] = []  # a line for each kind of damage in each file, once they are read
         self._ids: set[str] = set()
         self._merges: set[tuple[str, str]] = set()
+        self._links: set[Link] = set()
         self._damage: dict[str, set[Damage]] = defaultdict(set)
         self._pages: dict[Page, Path] = {}
         self._named_by_alias: dict[str, set[tuple[str, Path]]] = defaultdict(set)  # the records' types and files
@@ -78,13 +80,32 @@ class FileSource:
             files = digest_of(Path(self.name))
         except OSError as error:
             raise _unreadable(error) from None
-        return hashlib.sha256(f"{files} {self._privacy.in_force}".encode()).hexdigest()[:32]
+        return hashlib.sha256(f"{files} {self.privacy.in_force}".encode()).hexdigest()[:32]
 
     def charts(self, ids: Iterable[str]) -> Iterator[Chart]:
         """A chart for each id, in order. That of an id which is not here has only a gap."""
+        return (each.chart for each in self.fetch_all(ids))
+
+    def fetch_all(self, ids: Iterable[str], recall: Recall = recall_nothing) -> Iterator[Fetched]:
+        """Files are read whole, so there is nothing to `recall` for them."""
         for id in ids:
             resources, gaps = self.records(id)
-            yield build_chart(id, resources, gaps=gaps, privacy=self._privacy, mrn_system=self._mrn_system)
+            chart = build_chart(id, resources, gaps=gaps, privacy=self.privacy, mrn_system=self._mrn_system)
+            related = related_ids(id, self._links) if id in self._linked_ids else ()
+            linked = [self.records(other)[0] for other in related if other not in self._merged.get(id, [id])]
+            everything = [*resources, *(each for records in linked for each in records)]
+            searched = () if gaps else (Shown.CONSENT, Shown.LABEL)
+            sighting = sight(id, everything, self.privacy, searched=searched, mrn_system=self._mrn_system)
+            yield Fetched(patient_id=id, chart=chart, sighting=sighting, lost=tuple(gaps), gone=not (resources or gaps))
+
+    @cached_property
+    def links(self) -> frozenset[Link]:
+        _ = self._spool  # filling it finds them
+        return frozenset(self._links)
+
+    @cached_property
+    def _linked_ids(self) -> set[str]:
+        return {end for link in self.links for end in (link.patient, link.other)}
 
     def records(self, id: str) -> tuple[list[Json], list[Gap]]:
         """A patient's resources with the Medications and Binaries that they refer to, and what was lost."""
@@ -163,6 +184,7 @@ class FileSource:
                 yield subject, kind, body
                 if kind == "Patient":
                     self._merges |= merges([resource])
+                    self._links |= links_in([resource])
             elif subject.startswith("Patient?"):
                 self._named_by_alias[subject].add((kind, file))
                 yield subject, kind, body
@@ -200,13 +222,13 @@ class FileSource:
         whole_charts = "Patient" in kinds and not is_roster  # as opposed to one type of a bulk export
         for each, count in damage.items():
             kind = each.kind or ("" if whole_charts else _type_of_file(file, kinds))
-            if (kind and kind not in PARTS) or (kind == "Consent" and self._privacy.consent == "ignore"):
+            if (kind and kind not in PARTS) or (kind == "Consent" and self.privacy.consent == "ignore"):
                 continue
             reasons[each.reason] += count
             if each.subject.startswith("Patient/"):
                 owners = {each.subject.removeprefix("Patient/")}
                 self._ids |= owners
-            elif kind == "Consent" and self._privacy.consent == "required":
+            elif kind == "Consent" and self.privacy.consent == "required":
                 raise OptOutsUnreadable(f"Opt-outs cannot be read from {file}: {each.reason}. Export it again.")
             elif (each.subject and not is_alias(each.subject)) or kind == "Patient" or kind in SHARED_TYPES:
                 continue  # a chart that needed it will show that it is missing

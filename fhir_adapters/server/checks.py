@@ -17,7 +17,7 @@ from fhir_adapters.server.binaries import download_note
 from fhir_adapters.server.cohort import Cohort
 from fhir_adapters.server.errors import AccessRefused, RequestRefused
 from fhir_adapters.server.gathering import MAIN_TYPES, without_notice
-from fhir_adapters.server.patients import fetch_patient
+from fhir_adapters.server.patients import LinkedPatients
 from fhir_adapters.server.queries import is_unsupported, search_type
 from fhir_adapters.server.scopes import readable_types
 from fhir_adapters.server.source import ServerSource
@@ -98,7 +98,7 @@ class _Steps:
     def patient(self) -> str:
         self._patient_id = self._patient_id or self._choose_patient()
         try:
-            self._found += fetch_patient(self._client, self._patient_id)
+            self._found += LinkedPatients(self._client, searches=False).fetch(self._patient_id)
         except RequestRefused as refused:
             advice = "Ask the EHR team for system/Patient.read" if refused.reply.status == 403 else "Check the id"
             raise TrialsieveError(f"Not sent ({refused.reply.problem}). {advice}.") from None

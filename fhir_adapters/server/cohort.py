@@ -8,6 +8,7 @@ from fhir_adapters.resources.encounters import read_appointment, read_encounter
 from fhir_adapters.resources.paths import objects, text, texts
 from fhir_adapters.resources.problems import Skipped, Unreadable
 from fhir_adapters.resources.references import Json
+from fhir_adapters.sighting import Link
 from model.chart import Setting, Visit
 from model.dates import Duration
 from model.errors import InputError
@@ -52,6 +53,16 @@ class Cohort:
     def is_narrowed(self) -> bool:
         return self.admitted or self.seen_months is not None
 
+    @property
+    def chooses_by_search(self) -> bool:
+        """A server exports only a Group or everyone."""
+        return bool(self.ids or self.mrns or self.appointment_days is not None)
+
+    @property
+    def is_rolling(self) -> bool:
+        """People leave it every day, as their visits pass."""
+        return self.is_narrowed or self.appointment_days is not None
+
     def last_appointment_day(self, today: date) -> date:
         return today + timedelta(days=self.appointment_days or 0)
 
@@ -85,6 +96,7 @@ class Cohort:
 class Members:
     ids: tuple[str, ...]
     warnings: tuple[str, ...] = ()  # counts only
+    links: frozenset[Link] = frozenset()  # between the records that were listed, retired ones too
 
 
 def has_mrn(patient: Json, mrn: str, system: str) -> bool:

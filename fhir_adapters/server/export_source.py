@@ -27,7 +27,8 @@ from fhir_adapters.server.export import (
     poll_export,
     start_export,
 )
-from fhir_adapters.server.source import ServerSource, charts_of
+from fhir_adapters.server.source import ServerSource, unless_nobody_is_sent
+from fhir_adapters.sighting import Fetched, Recall, recall_nothing
 from model.chart import Chart, Gap, Part
 from model.errors import TrialsieveError
 
@@ -67,12 +68,16 @@ class ExportSource:
         return self._download.files.patient_ids() if self._download.files else []
 
     def charts(self, ids: Iterable[str]) -> Iterator[Chart]:
+        return (each.chart for each in self.fetch_all(ids))
+
+    def fetch_all(self, ids: Iterable[str], recall: Recall = recall_nothing) -> Iterator[Fetched]:
         """Someone who is not in the export is read by search."""
         records = ((each, *self._records(each)) for each in ids)
-        export = self._download.export
+        export, files = self._download.export, self._download.files
+        self.server.learn_links(files.links if files else ())
         complete = partial(self.server.complete, types=export.types, open_hosts=export.open_hosts)
-        jobs = (partial(complete, each, found, gaps=gaps) for each, found, gaps in records)
-        return charts_of(self.server.side_by_side(jobs))
+        jobs = (partial(complete, each, found, gaps=gaps, known=recall(each)) for each, found, gaps in records)
+        return unless_nobody_is_sent(self.server.side_by_side(jobs))
 
     def _records(self, patient_id: str) -> tuple[list[Json], list[Gap]]:
         resources, gaps = self._download.files.records(patient_id) if self._download.files else ([], [])

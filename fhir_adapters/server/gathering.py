@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from http import HTTPStatus
 
 from fhir_adapters.privacy import OptOutsUnreadable, PrivacySettings, is_restricted, reason_to_withhold
 from fhir_adapters.resources.medications import medications_wanted
@@ -17,6 +19,7 @@ from fhir_adapters.server.errors import (
     AccessRefused,
     RequestRefused,
     RetryLater,
+    ServerFailed,
     ServerUnavailable,
     UntrustedLink,
     UnusableReply,
@@ -76,7 +79,10 @@ class Gathering:
     open_hosts: Collection[str] = ()  # an export's, from which notes' content is read with no token
     notices: list[str] = field(default_factory=list)
     cut_short: set[str] = field(default_factory=set)  # types
+    went_without: set[str] = field(default_factory=set)  # optional types
     passing_failure: bool = False
+    expects_consents: bool = False  # the server has answered a search for them before
+    consents_answered: bool = False
 
     @property
     def consents_lost(self) -> bool:
@@ -92,8 +98,20 @@ class Gathering:
         run(kind for kind in kinds if kind != "Specimen")
         if "Specimen" in kinds and any(map(_needs_its_specimen, self.resources)):
             run(["Specimen"])
-        skipped = [kind for kind in MAIN_TYPES if kind in self.settings.skip_types]
-        self.gaps += [Gap(PARTS[kind], f"{kind} not read: it is among the skip_types") for kind in skipped]
+
+    def read_again(self, records: Iterable[str]) -> tuple[list[Json], list[str]]:
+        """Of these "Type/id", those that no search brought: the ones that could be read, and the deleted."""
+        held = {f"{each.get('resourceType')}/{resource_id(each)}" for each in self.resources}
+        found, deleted = [], []
+        for key in sorted(set(records) - held):
+            kind, _, wanted = key.partition("/")
+            with suppress(AccessRefused, ServerFailed, UntrustedLink):
+                reply = self.pool.submit(self.client.get, path_of(kind, wanted)).result()
+                if reply.status == HTTPStatus.GONE:  # a 404 may as well be a record that is hidden from us
+                    deleted.append(key)
+                elif reply.resource.get("resourceType") == kind:
+                    found.append(reply.resource)
+        return found, deleted
 
     def follow_references(self) -> None:
         """Notes' content, Medications and Encounters. Nothing more is read of a patient who will be suppressed."""
@@ -117,6 +135,7 @@ class Gathering:
 
     def go_without(self, kind: str) -> None:
         self.notices.append(without_notice(kind))
+        self.went_without.add(kind)
         self.on_refusal(kind)
 
     def _own(self) -> dict[str, Json]:
@@ -163,6 +182,7 @@ class Gathering:
         if KEPT_FAILING in found.cut_short and kind != "Appointment":
             self.passing_failure = True
         if kind == "Consent":
+            self.consents_answered |= not reasons
             self._require_consents(reasons)
         elif kind == "Appointment":  # no criterion rests on one
             self.notices += [f"Appointments were not read: {reason}." for reason in reasons]
@@ -188,6 +208,8 @@ class Gathering:
             self._take(kind, Found(cut_short=(reason,)))
 
     def _require_consents(self, problems: Collection[str]) -> None:
+        if problems and self.expects_consents:
+            self.cut_short.add("Consent")
         if self.privacy.consent != "required":
             return
         if KEPT_FAILING in problems:

@@ -23,6 +23,7 @@ from fhir_adapters.server.cohort import Cohort, Members, has_mrn, matched_mrns
 from fhir_adapters.server.errors import RequestRefused, ServerFailed, UnusableReply
 from fhir_adapters.server.search import Params
 from fhir_adapters.settings import EhrSettings
+from fhir_adapters.sighting import links_in
 from model.errors import TrialsieveError
 
 _OTHER_WAYS = "Give a list of patients or MRNs, or set ehr.group to a Group that the EHR team has made."
@@ -46,7 +47,7 @@ def find_members(client: FhirClient, settings: EhrSettings, pool: Executor, *, c
         [f"The visits of {kept.count(None):,} patients could not be read, so they stay in."] if None in kept else []
     )
     ids = tuple(each for each, keep in zip(members.ids, kept, strict=True) if keep is not False)
-    return Members(ids, (*members.warnings, *unclear))
+    return Members(ids, (*members.warnings, *unclear), members.links)
 
 
 def _whole(client: FhirClient, kind: str, params: Params) -> Sequence[Json]:
@@ -69,7 +70,7 @@ def _everyone(client: FhirClient) -> Members:
     ids = {resource_id(patient) for patient in patients}
     retired = {resource_id(each) for each in patients if ids.intersection(linked_patients(each, "replaced-by"))}
     retired.update(other for each in patients for other in linked_patients(each, "replaces"))
-    return Members(tuple(sorted(ids - retired)))
+    return Members(tuple(sorted(ids - retired)), links=frozenset(links_in(patients, base=client.url)))
 
 
 def _with_mrn(client: FhirClient, system: str, mrn: str) -> set[str]:

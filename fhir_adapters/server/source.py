@@ -2,47 +2,50 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from typing import Self
 
-from fhir_adapters.privacy import PrivacySettings
+from fhir_adapters.privacy import DEFAULT_PRIVACY, PrivacySettings
 from fhir_adapters.resources.chart import build_chart
 from fhir_adapters.resources.references import Json, resource_id
-from fhir_adapters.resources.selection import merges, same_person
-from fhir_adapters.resources.types import OPTIONAL_TYPES, SHARED_TYPES
+from fhir_adapters.resources.selection import same_person
+from fhir_adapters.resources.types import OPTIONAL_TYPES, PARTS, SHARED_TYPES
 from fhir_adapters.server.changes import has_changed
 from fhir_adapters.server.client import LONGEST_WAIT_SECONDS, FhirClient
 from fhir_adapters.server.cohort import Cohort, Members
 from fhir_adapters.server.errors import RequestRefused, ServerFailed
-from fhir_adapters.server.gathering import Gathering, searched_types, without_notice
+from fhir_adapters.server.gathering import MAIN_TYPES, Gathering, searched_types, without_notice
 from fhir_adapters.server.limiter import RateLimiter
 from fhir_adapters.server.members import find_members
-from fhir_adapters.server.patients import check_is_fhir, fetch_patient
+from fhir_adapters.server.patients import LinkedPatients, check_is_fhir
 from fhir_adapters.server.scopes import readable_types
 from fhir_adapters.server.search import Found
 from fhir_adapters.server.vendors import VENDORS
 from fhir_adapters.settings import EhrSettings
+from fhir_adapters.sighting import (
+    NOTHING_KNOWN,
+    Fetched,
+    Known,
+    Link,
+    Recall,
+    Shown,
+    links_in,
+    recall_nothing,
+    related_ids,
+    sight,
+)
 from model.chart import Chart, Gap, Part, Patient
 from model.errors import TrialsieveError
 
 logger = logging.getLogger(__name__)
 
+CONSENTS_LOST = "The server has Consents, and this patient's could not be read"
 _OVERLAP = timedelta(hours=1)  # replicas lag, and clocks differ
 _UNREADABLE_IN_A_ROW = 20
-
-
-@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
-class Fetched:
-    patient_id: str
-    chart: Chart
-    watermark: datetime  # for `changed_since`
-    gone: bool = False  # the server has no such patient
-    passing_failure: bool = False  # a gap came from the server failing, so another try may do better
-    problem: str = ""  # why not even the Patient could be read, if it is not gone
 
 
 class ServerSource:
@@ -62,6 +65,7 @@ class ServerSource:
         self.scoped_types = sorted({"Patient", "Group", *SHARED_TYPES, *self.types} - {*settings.skip_types})
         self.client = FhirClient(url, settings, reads=self.scoped_types, limiter=limiter, longest_wait=longest_wait)
         self.name = self.client.url
+        self._patients = LinkedPatients(self.client, searches=VENDORS[settings.vendor].searches_links)
         self._requests = ThreadPoolExecutor(settings.concurrency, "fhir-request")
         self._refused: dict[str, object] = {}
 
@@ -82,17 +86,28 @@ class ServerSource:
         return list(self.resolve(Cohort(), date.today()).ids)
 
     def resolve(self, cohort: Cohort, today: date) -> Members:
-        return find_members(self.client, self.settings, self._requests, cohort=cohort, today=today)
+        members = find_members(self.client, self.settings, self._requests, cohort=cohort, today=today)
+        self.learn_links(members.links)
+        return members
+
+    def learn_links(self, links: Iterable[Link]) -> None:
+        self._patients.learn(links)
 
     def charts(self, ids: Iterable[str]) -> Iterator[Chart]:
-        return charts_of(self.fetch_all(ids))
+        return (each.chart for each in self.fetch_all(ids))
 
-    def fetch(self, patient_id: str) -> Fetched:
-        return self._fetch(patient_id, medications={})
+    def fetch(self, patient_id: str, known: Known = NOTHING_KNOWN) -> Fetched:
+        return self._fetch(patient_id, known, self.types, medications={})
 
-    def fetch_all(self, ids: Iterable[str]) -> Iterator[Fetched]:
+    def fetch_all(self, ids: Iterable[str], recall: Recall = recall_nothing) -> Iterator[Fetched]:
         medications: dict[str, Found] = {}
-        return self.side_by_side(partial(self._fetch, each, medications=medications) for each in ids)
+        fetch = partial(self._fetch, kinds=self.types, medications=medications)
+        return unless_nobody_is_sent(self.side_by_side(partial(fetch, each, recall(each)) for each in ids))
+
+    def check(self, patient_id: str, known: Known = NOTHING_KNOWN, *, labels: bool = True) -> Fetched:
+        """Only whether this person may be screened. A label can be added to any record, and leaves no date."""
+        kinds = [kind for kind in self.types if labels or kind == "Consent"]
+        return self._fetch(patient_id, known, kinds, medications=None)
 
     def complete(
         self,
@@ -102,15 +117,20 @@ class ServerSource:
         types: Collection[str],
         gaps: Iterable[Gap] = (),
         open_hosts: Collection[str] = (),
+        known: Known = NOTHING_KNOWN,
     ) -> Fetched:
         """A chart from an export of `types`. The other types, and what the records refer to, are fetched."""
         watermark, resources = _watermark(), list(exported)
         patients = [each for each in resources if each.get("resourceType") == "Patient"]
-        if not patients or merges(patients):  # the export may hold only one side of a merge
-            return self.fetch(patient_id)
-        gathering = self._gathering(patient_id, resources, gaps=gaps, medications={})
-        gathering.open_hosts = open_hosts
-        return self._finish(patient_id, gathering, [kind for kind in self.types if kind not in types], watermark)
+        is_linked = links_in(patients, base=self.name) or known.related or self._patients.pointing_to(patient_id)
+        if not patients or is_linked:  # the export may hold only one of a person's records
+            return self.fetch(patient_id, known)
+        gathering = self._gathering([patient_id], resources, known, medications={})
+        gathering.gaps, gathering.open_hosts = list(gaps), open_hosts
+        doubted = {"Consent"} if any(gap.part == Part.ANY for gap in gathering.gaps) else set()
+        gathering.search(kind for kind in self.types if kind not in types or kind in doubted)
+        gathering.consents_answered |= "Consent" in types and not doubted
+        return self._finish(patient_id, gathering, [], known, watermark)
 
     def changed_since(self, patient_id: str, watermark: datetime) -> bool:
         """False only if the chart is surely as it was at the full fetch that gave this watermark, but for deletions."""
@@ -133,43 +153,69 @@ class ServerSource:
         finally:
             charts.shutdown(wait=False, cancel_futures=True)
 
-    def _fetch(self, patient_id: str, *, medications: dict[str, Found]) -> Fetched:
+    def _fetch(
+        self, patient_id: str, known: Known, kinds: Sequence[str], *, medications: dict[str, Found] | None
+    ) -> Fetched:
+        """With no `medications` it only checks, and makes no chart."""
         watermark = _watermark()
         try:
-            patients = self._requests.submit(fetch_patient, self.client, patient_id).result()
+            patients = self._requests.submit(self._patients.fetch, patient_id, known.related).result()
         except (RequestRefused, ServerFailed) as error:
-            failed, gone = isinstance(error, ServerFailed), error.reply.status in (404, 410)
-            if failed or not error.reply.codes:
-                check_is_fhir(self.client)
-            problem = "" if gone else error.reply.problem
-            gaps = [] if gone else [Gap(Part.ANY, f"The server did not send this patient ({problem})")]
-            chart = build_chart(patient_id, [], gaps=gaps, privacy=self.privacy)
-            return Fetched(
-                patient_id=patient_id,
-                chart=chart,
-                watermark=watermark,
-                gone=gone,
-                passing_failure=failed,
-                problem=problem,
-            )
-        gathering = self._gathering(patient_id, patients, gaps=(), medications=medications)
-        return self._finish(patient_id, gathering, self.types, watermark)
+            return self._without_patient(patient_id, error, watermark)
+        read = {resource_id(each): each for each in patients}
+        merged = [each for each in same_person(patient_id, patients) if each in read]
+        gathering = self._gathering(merged, [read[each] for each in merged], known, medications={})
+        gathering.search(kinds)
+        beside = [patient for id, patient in read.items() if id not in merged]
+        for other in related_ids(patient_id, links_in(patients, base=self.name)):
+            if other not in merged and "Consent" in kinds:
+                beside += self._consents_of(other, gathering, known, exists=other in read)
+        if medications is None:
+            labels = len(kinds) == len(self.types)
+            fetched = self._sighted(patient_id, gathering, beside, known, labels=labels)
+            return replace(fetched, has_chart=False, labels_checked=labels)
+        gathering.medications = medications
+        return self._finish(patient_id, gathering, beside, known, watermark)
+
+    def _without_patient(self, patient_id: str, error: RequestRefused | ServerFailed, watermark: datetime) -> Fetched:
+        failed, gone = isinstance(error, ServerFailed), error.reply.status in (404, 410)
+        if failed or not error.reply.codes:
+            check_is_fhir(self.client)
+        problem = "" if gone else error.reply.problem
+        gaps = [] if gone else [Gap(Part.ANY, f"The server did not send this patient ({problem})")]
+        return Fetched(
+            patient_id=patient_id,
+            chart=build_chart(patient_id, [], gaps=gaps, privacy=self.privacy),
+            watermark=watermark,
+            sighting=sight(patient_id, [], self.privacy, searched=()),
+            gone=gone,
+            passing_failure=failed,
+            problem=problem,
+        )
+
+    def _consents_of(self, other: str, own: Gathering, known: Known, *, exists: bool) -> list[Json]:
+        """Of a linked record whose chart is not joined. A server may refuse the search if it has no such Patient."""
+        linked = self._gathering([other], [], known, medications={})
+        if not exists:
+            linked.privacy, linked.expects_consents = DEFAULT_PRIVACY, False
+        linked.search(["Consent"])
+        own.cut_short |= linked.cut_short
+        own.passing_failure |= linked.passing_failure
+        return linked.resources
 
     def _gathering(
-        self, patient_id: str, resources: list[Json], *, gaps: Iterable[Gap], medications: dict[str, Found]
+        self, ids: list[str], resources: list[Json], known: Known, *, medications: dict[str, Found]
     ) -> Gathering:
-        patients = [each for each in resources if each.get("resourceType") == "Patient"]
-        read = {resource_id(each) for each in patients}
-        merged = same_person(patient_id, patients)
         return Gathering(
             client=self.client,
             settings=self.settings,
             privacy=self.privacy,
             pool=self._requests,
-            ids=[each for each in merged if each in read] or [patient_id],
+            ids=ids,
             medications=medications,
             resources=resources,
-            gaps=list(gaps),
+            gaps=[],
+            expects_consents=known.offers_consents,
             on_refusal=self._tell_once,
         )
 
@@ -178,27 +224,60 @@ class ServerSource:
         if self._refused.setdefault(kind, mark) is mark:  # one step, since charts are fetched side by side
             logger.warning("%s", without_notice(kind))
 
-    def _finish(self, patient_id: str, gathering: Gathering, kinds: Iterable[str], watermark: datetime) -> Fetched:
-        gathering.search(kinds)
+    def _finish(
+        self, patient_id: str, gathering: Gathering, beside: list[Json], known: Known, watermark: datetime
+    ) -> Fetched:
         gathering.follow_references()
+        fetched = replace(self._sighted(patient_id, gathering, beside, known, labels=True), watermark=watermark)
+        if fetched.consents_lost:
+            return fetched
+        skipped = [kind for kind in MAIN_TYPES if kind in self.settings.skip_types]
+        chart = build_chart(
+            patient_id,
+            gathering.resources,
+            gaps=[
+                *fetched.lost,
+                *(Gap(PARTS[kind], f"{kind} not read: it is among the skip_types") for kind in skipped),
+            ],
+            notices=gathering.notices,
+            privacy=self.privacy,
+            mrn_system=self.settings.mrn_system,
+        )
+        return replace(fetched, chart=chart)
+
+    def _sighted(
+        self, patient_id: str, gathering: Gathering, beside: list[Json], known: Known, *, labels: bool
+    ) -> Fetched:
+        """All but the chart."""
+        again, deleted = gathering.read_again(known.records)
+        searched = {
+            Shown.CONSENT: gathering.consents_answered and not gathering.consents_lost,
+            Shown.LABEL: labels and not gathering.gaps,
+        }
+        sighting = sight(
+            patient_id,
+            [*gathering.resources, *beside, *again],
+            self.privacy,
+            searched=[kind for kind, is_whole in searched.items() if is_whole],
+            deleted=deleted,
+            base=self.name,
+            mrn_system=self.settings.mrn_system,
+        )
+        chart = Chart(Patient(patient_id))
         if gathering.consents_lost:
-            reason = "The server has Consents, and this patient's could not be read"
-            chart = Chart(Patient(patient_id), gaps=(Gap(Part.ANY, reason),), withheld=reason)
-        else:
-            chart = build_chart(
-                patient_id,
-                gathering.resources,
-                gaps=gathering.gaps,
-                notices=gathering.notices,
-                privacy=self.privacy,
-                mrn_system=self.settings.mrn_system,
-            )
+            chart = replace(chart, gaps=(Gap(Part.ANY, CONSENTS_LOST),), withheld=CONSENTS_LOST)
         return Fetched(
-            patient_id=patient_id, chart=chart, watermark=watermark, passing_failure=gathering.passing_failure
+            patient_id=patient_id,
+            chart=chart,
+            sighting=sighting,
+            lost=tuple(gathering.gaps),
+            types_refused=frozenset(gathering.went_without),
+            passing_failure=gathering.passing_failure,
+            consents_lost=gathering.consents_lost,
         )
 
 
-def charts_of(results: Iterable[Fetched]) -> Iterator[Chart]:
+def unless_nobody_is_sent(results: Iterable[Fetched]) -> Iterator[Fetched]:
     """One patient whom the server will not send is a gap. When it sends nobody, the fault is not in the charts."""
     unreadable: list[Fetched] = []
     any_read = False
@@ -209,14 +288,14 @@ def charts_of(results: Iterable[Fetched]) -> Iterator[Chart]:
                 break
             continue
         any_read = True
-        yield from (each.chart for each in (*unreadable, fetched))
+        yield from (*unreadable, fetched)
         unreadable = []
     if len(unreadable) >= _UNREADABLE_IN_A_ROW or (unreadable and not any_read):
         raise TrialsieveError(
             f"The FHIR server does not send the patients that are asked for ({unreadable[0].problem}). "
             "Run `trialsieve doctor`, and show the EHR team what it says."
         )
-    yield from (each.chart for each in unreadable)
+    yield from unreadable
 
 
 def _watermark() -> datetime:

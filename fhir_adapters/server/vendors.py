@@ -14,6 +14,7 @@ class Vendor:
     not_exported: Sequence[str]
     always_narrowed: Sequence[str]
     double_checked: Sequence[str]
+    searches_links: bool
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -3,12 +3,12 @@
 import os
 import signal
 
-from agent.runs import fetch
+from agent.runs import doubts
 from workers import app
 
 __all__ = ["app"]
 
-_save_chart = fetch.save_chart
+_save_chart = doubts.save_chart
 
 
 def _save_or_fail(session, row, chart, **options):
@@ -19,4 +19,4 @@ def _save_or_fail(session, row, chart, **options):
         raise ValueError(repr(chart))
 
 
-fetch.save_chart = _save_or_fail
+doubts.save_chart = _save_or_fail

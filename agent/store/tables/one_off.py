@@ -44,5 +44,6 @@ class OneOffChartRow(Base):
     files: Mapped[str] = mapped_column(ForeignKey("one_off_files.fingerprint", ondelete="CASCADE"), primary_key=True)
     fhir_id: Mapped[str] = mapped_column(primary_key=True)
     mrn: Mapped[str]
+    twins: Mapped[str] = mapped_column(default="")  # by which refusals from other sources are found, with spaces
     fingerprint: Mapped[str]
     content: Mapped[bytes]

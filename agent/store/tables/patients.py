@@ -14,7 +14,7 @@ class PatientRow(Base):
     __table_args__ = (UniqueConstraint("source", "fhir_id"), {"sqlite_autoincrement": True})
 
     key: Mapped[int] = mapped_column(primary_key=True)  # opaque, so fit for a URL or a log
-    source: Mapped[str]
+    source: Mapped[str]  # its lasting name
     fhir_id: Mapped[str]
     name: Mapped[str] = mapped_column(default="")
     mrn: Mapped[str] = mapped_column(default="")
@@ -31,6 +31,11 @@ class PatientRow(Base):
     watermark: Mapped[datetime | None]  # the server's time up to which the chart is complete; None forces a fetch
     stale_since: Mapped[datetime | None]  # the chart and its results are the last good ones
     stale_reason: Mapped[str] = mapped_column(default="")
+    filed_mrn: Mapped[str] = mapped_column(default="")  # never shown: it stays so that `forget` and opt-outs find them
+    withheld: Mapped[bool] = mapped_column(default=False)  # refused or restricted, so shown nowhere
+    deceased: Mapped[bool] = mapped_column(default=False)
+    checked_at: Mapped[datetime | None]  # when every record was last looked at for a refusal or a label
+    consents_read_at: Mapped[datetime | None]  # when at least the Patient and the Consents were
 
 
 class ChartRow(Base):

@@ -150,3 +150,7 @@ class OutboxRow(Pair, Base):
     listed: Mapped[bool] = mapped_column(default=False)  # as last let through for publishing
     reference: Mapped[str] = mapped_column(default="")
     server_status: Mapped[str] = mapped_column(default="")  # one that a person set there, as last read
+    made_for: Mapped[str] = mapped_column(default="")  # the retired record's id, if the subject came with a merge
+    seen: Mapped[str | None]  # a digest of the subject as last seen on the server; empty if there was none
+    seen_status: Mapped[str] = mapped_column(default="")
+    seen_updated: Mapped[datetime | None]  # by the server's clock; an earlier one shows that it was restored

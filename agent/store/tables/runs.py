@@ -30,6 +30,7 @@ class Step(StrEnum):
     LIST = "list"
     DIVIDE = "divide"
     FETCH = "fetch"
+    CHECK = "check"  # the refusals of those whose charts are not being read
     DISCARD = "discard"  # an export, once every chart has been read
     SCREEN = "screen"
     REVIEW = "review"

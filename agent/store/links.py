@@ -1,0 +1,32 @@
+"""Which of a source's records are one person's. A link stands until the Patient that stated it is read without it."""
+
+from collections.abc import Collection, Iterable
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from agent.store.database import insert
+from agent.store.tables.people import LinkRow
+from fhir_adapters.sighting import Link
+
+
+def note_links(session: Session, source: str, links: Iterable[Link], *, read: Collection[str] = ()) -> None:
+    """`links` are all that the Patients in `read` state now."""
+    if read:
+        session.execute(delete(LinkRow).filter_by(source=source).where(LinkRow.patient.in_(read)))
+    if rows := [{"source": source, **link._asdict()} for link in sorted(links)]:
+        session.execute(insert(session, LinkRow).on_conflict_do_nothing(), rows)
+
+
+def links_around(session: Session, source: str, ids: Collection[str]) -> set[Link]:
+    """Every link that can be reached from these ids."""
+    links: set[Link] = set()
+    reached, new = set(ids), set(ids)
+    query = select(LinkRow.patient, LinkRow.type, LinkRow.other).filter_by(source=source)
+    while new:
+        links.update(
+            Link(*row) for row in session.execute(query.where(LinkRow.patient.in_(new) | LinkRow.other.in_(new)))
+        )
+        new = {end for link in links for end in (link.patient, link.other)} - reached
+        reached |= new
+    return links
