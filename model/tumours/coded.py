@@ -4,9 +4,10 @@ from model.chart import Fact, Kind, Status
 from model.notes.finding import Assertion, Context, Span
 from model.screening import Evidence
 from model.terminology.concept import Meaning, Route
+from model.terminology.vocabulary import Vocabulary
 from model.tumours.history import Intent, Regimen
 from model.tumours.passages import Name, Passage, plain
-from model.tumours.regimens import ANTICANCER, SHARED
+from model.tumours.regimens import ANTICANCER, SHARED, backbone_of
 
 _ASSERTIONS = {
     Status.DOUBTED: Assertion.DOUBTED,
@@ -66,7 +67,7 @@ def passage_of(fact: Fact, meaning: Meaning) -> Passage:
     )
 
 
-def order_of(fact: Fact, meaning: Meaning) -> Regimen | None:
+def order_of(fact: Fact, meaning: Meaning, vocabulary: Vocabulary) -> Regimen | None:
     """Of an order for an anticancer drug, or a dose of one."""
     drugs = tuple(each for each in meaning.concepts if ANTICANCER in each.ancestors or each.id in SHARED)
     if not drugs or fact.status in (Status.PLANNED, Status.REFUTED) or meaning.route == Route.TOPICAL:
@@ -77,6 +78,7 @@ def order_of(fact: Fact, meaning: Meaning) -> Regimen | None:
         intent={"curative": Intent.EARLY, "palliative": Intent.ADVANCED}.get(fact.intent, Intent.UNSTATED),
         last=None if is_active else fact.ended or fact.dated,
         ongoing=is_active,
+        backbone=backbone_of(drugs, vocabulary),
         evidence=Evidence(fact.resource, fact.dated, meaning.name),
         when=fact.dated,
         dated=bool(fact.dated),

@@ -41,6 +41,12 @@ _NO_FINDING = re.compile(
 _NEAR_NODES = re.compile(
     r"\b(?:nodes?|nodal|s?lns?|sentinel|axill\w+|regional|extranodal|in[\s-]transit)\b|\(\d+/\d+\)", re.IGNORECASE
 )
+_NONE_AT_ALL = re.compile(
+    r"\b(?:non-?|(?:no|without|negative for)(?:\s(?:\w+ )?(?:evidence|signs?) (?:of|for))?"
+    r"(?:\s(?:recurrent or|distant|known))*\s)$",
+    re.IGNORECASE,
+)
+_ONE_PLACE = re.compile(r"\b(?:head|brain|mri|bone|spine|liver|node|x-?ray|cxr|biopsy|margin)", re.IGNORECASE)
 _UNTREATED = re.compile(r"\b(?:untreated|new|newly|enlarging|progress\w+|growing)\b", re.IGNORECASE)
 _TREATED = re.compile(
     r"\b(?:treated|irradiated|radiated|resected|resection|craniotomy|srs|srt|sbrt|wbrt|gamma[\s-]?knife|cyberknife"
@@ -50,7 +56,8 @@ _TREATED = re.compile(
 
 _OF_TUMOUR = r"(?:disease|cancer|tumou?r|malignancy|\w*carcinoma|metasta\w+|mass)"
 _STATES = {
-    State.NO_EVIDENT: r"(?-i:NED)|no evidence of (?:\w+ (?:or \w+ )?)?(?:disease|recurrence)(?! progression)"
+    State.NO_EVIDENT: r"(?-i:NED)|no evidence of (?:(?:recurrent|residual|active|or|metastatic(?= or)|disease"
+    r"|tumou?r) )*(?:disease|recurrence)(?! progression)"
     r"|disease[\s-]free(?! (?:int|surv))"
     r"|cancer[\s-]free|complete (?:\w+ )?(?:remission|response)|in remission|(?-i:in s?CR\d?)",
     State.CONTROLLED: r"(?:partial|ongoing|continued|excellent|good|durable|sustained|mixed) (?:\w+ )?response"
@@ -118,6 +125,12 @@ def spread_in(passage: Passage, vocabulary: Vocabulary) -> Iterator[tuple[Span, 
         present = assertion != Assertion.NEGATED and not text[: span.start].lower().endswith(("non-", "non "))
         if not present and re.search(r"\b(?:new|other|additional|further)\b", text[: span.end], re.IGNORECASE):
             continue
+        if (
+            not present
+            and site.id == METASTASIS
+            and not (_NONE_AT_ALL.search(text, 0, span.start) and not _ONE_PLACE.search(text))
+        ):
+            continue
         label, says = (site.name, Says.NOW) if present else (f"no {site.name}", Says.ABSENT)
         cited = passage.cite(span, label, says, sure=assertion != Assertion.DOUBTED)
         yield span, Spread(site, present, _is_treated(passage, span), **cited)
@@ -140,9 +153,7 @@ def events_in(passage: Passage) -> Iterator[tuple[Span, Event]]:
             or re.search(r"\b(?:best|initial\w*)\b", text[: span.start], re.IGNORECASE)
         ) and state in (State.CONTROLLED, State.NO_EVIDENT):
             continue
-        if state == State.NO_EVIDENT and re.search(
-            r"metasta|intracranial|distant|local|nodal", match[0] + text[span.end :][:25]
-        ):
+        if state == State.NO_EVIDENT and re.search(r"intracranial|\bin the\b|\blocal|nodal", text[span.end :][:25]):
             continue  # it speaks of one place
         says = Says.ABSENT if state in (State.CONTROLLED, State.NO_EVIDENT) else Says.NOW
         yield span, Event(state, **passage.cite(span, f"{state} disease", says))

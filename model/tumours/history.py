@@ -169,6 +169,8 @@ class Regimen(Part):
     last: When | None = None  # the last dose
     ongoing: bool = False
     ending: Ending | None = None
+    backbone: frozenset[str] = frozenset()  # the names of the drugs that tell it from another regimen
+    is_list: bool = False  # its drugs are parted by commas, and may have been several regimens
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,27 +8,11 @@ from datetime import date, timedelta
 from model.dates import When
 from model.terminology.concept import Concept
 from model.tumours.history import Ending, Event, Intent, Line, Regimen, State
-from model.tumours.regimens import SHARED
+from model.tumours.regimens import COMPANIONS, SHARED
 
 _SAME_REGIMEN = timedelta(days=28)  # drugs that begin within this time of each other
 _NEW_COURSE = timedelta(days=365)  # the same drugs after so long a pause
 _TOO_SOON = timedelta(days=21)  # a scan so soon after a start shows the disease that the line was begun for
-_COMBINATION = "drug:combination chemotherapy"
-# One of these in place of another makes no new line.
-_ALIKE = {"cisplatin": "carboplatin", "capecitabine": "fluorouracil"}
-# Nor does adding or dropping one of these, which go on through several lines.
-_COMPANIONS = frozenset(
-    {
-        "bevacizumab",
-        "trastuzumab",
-        "rituximab",
-        "leuprolide",
-        "goserelin",
-        "degarelix",
-        "relugolix",
-        "androgen deprivation therapy",
-    }
-)
 
 
 def regimens_of_orders(orders: Iterable[Regimen]) -> list[Regimen]:
@@ -47,9 +31,11 @@ def regimens_of_orders(orders: Iterable[Regimen]) -> list[Regimen]:
     for course in sorted((each for known in courses.values() for each in known), key=lambda each: each.day):
         if regimens and course.day - regimens[-1].day <= _SAME_REGIMEN:
             first = regimens.pop()
+            both = first.backbone | course.backbone
             course = replace(
                 first,
                 drugs=tuple(dict.fromkeys(first.drugs + course.drugs)),
+                backbone=both - COMPANIONS or both,
                 last=max(filter(None, [first.last, course.last]), default=None),
                 ongoing=first.ongoing or course.ongoing,
             )
@@ -62,12 +48,14 @@ def lines_of(regimens: Sequence[Regimen], events: Sequence[Event], advanced_from
     groups: list[list[Regimen]] = []
     place = {id(regimen): i for i, regimen in enumerate(regimens)}
     for regimen in sorted(
-        regimens, key=lambda r: (not _named(r.drugs), not r.evidence.quote, not r.sure, not r.number, r.continues)
+        regimens, key=lambda r: (not r.backbone, r.is_list, not r.evidence.quote, not r.sure, not r.number, r.continues)
     ):
         fitting = [group for group in groups if _fits(regimen, group)]
+        if regimen.is_list and len(fitting) > 1 and regimen.backbone <= _backbone([r for g in groups for r in g]):
+            continue  # it sums up lines that are known
         if fitting:
             min(reversed(fitting), key=lambda group: _distance(regimen, group)).append(regimen)
-        elif regimen.sure or _named(regimen.drugs):
+        elif regimen.sure or regimen.backbone:
             groups.append([regimen])
     lines: list[Line] = []
     for line in _in_order(
@@ -87,49 +75,19 @@ def gives(line: Line, drug: Concept) -> bool | None:
     return None if not line.drugs or any(drug.is_a(each) and "class" in each.tags for each in line.drugs) else False
 
 
-def _named(drugs: Iterable[Concept]) -> set[str]:
-    """The single drugs that tell this regimen from another."""
-    names = set()
-    for drug in drugs:
-        if _COMBINATION in drug.ancestors and drug.id != _COMBINATION:
-            names |= {name for id in drug.ancestors if (name := id.partition(":")[2]) in _INGREDIENTS}
-        elif "class" not in drug.tags:
-            names.add(drug.name)
-    names = {_ALIKE.get(name, name) for name in names}
-    return names - _COMPANIONS or names
-
-
-_INGREDIENTS = frozenset(
-    [
-        "fluorouracil",
-        "capecitabine",
-        "oxaliplatin",
-        "irinotecan",
-        "gemcitabine",
-        "cyclophosphamide",
-        "doxorubicin",
-        "vincristine",
-        "vinblastine",
-        "bleomycin",
-        "dacarbazine",
-        "etoposide",
-        "procarbazine",
-        "cisplatin",
-        "methotrexate",
-        "cytarabine",
-    ]
-)
+def _backbone(group: Sequence[Regimen]) -> frozenset[str]:
+    return frozenset(name for each in group for name in each.backbone)
 
 
 def _fits(regimen: Regimen, group: Sequence[Regimen]) -> bool:
     numbers = {each.number for each in group} - {None}
     if regimen.number and numbers:
-        return regimen.number in numbers and (not _named(regimen.drugs) or _shares(regimen, group))
+        return regimen.number in numbers and (not regimen.backbone or _shares(regimen, group))
     if {regimen.intent, *(each.intent for each in group)} >= {Intent.EARLY, Intent.ADVANCED} or (
         regimen.intent == Intent.EARLY and numbers
     ):
         return False
-    own, theirs = _named(regimen.drugs), _named(drug for each in group for drug in each.drugs)
+    own, theirs = regimen.backbone, _backbone(group)
     starts = [each.day for each in group if each.dated]
     if regimen.dated and starts and not regimen.continues:
         ends = [each.last.latest for each in group if each.last]
@@ -141,25 +99,25 @@ def _fits(regimen: Regimen, group: Sequence[Regimen]) -> bool:
     if not own or not theirs:
         drugs = [drug for each in group for drug in each.drugs]
         return not regimen.drugs or any(a.is_a(b) or b.is_a(a) for a in regimen.drugs for b in drugs)
-    companions = {drug.name for each in group for drug in each.drugs} & _COMPANIONS
+    companions = {drug.name for each in group for drug in each.drugs} & COMPANIONS
     return own <= theirs | companions or (theirs <= own and not (regimen.dated and starts))
 
 
 def _shares(regimen: Regimen, group: Sequence[Regimen]) -> bool:
-    theirs = _named(drug for each in group for drug in each.drugs)
-    return not theirs or bool(theirs & _named(regimen.drugs))
+    theirs = _backbone(group)
+    return not theirs or bool(theirs & regimen.backbone)
 
 
 def _distance(regimen: Regimen, group: Sequence[Regimen]) -> tuple[bool, int, int]:
     """Of the lines that a record fits, it belongs to the one with its number, its very drugs, or the nearest date."""
     days = [abs((regimen.day - each.day).days) for each in group if each.dated]
-    unlike = min(len(_named(regimen.drugs) ^ _named(each.drugs)) for each in group) if _named(regimen.drugs) else 0
+    unlike = min(len(regimen.backbone ^ each.backbone) for each in group) if regimen.backbone else 0
     has_number = bool(regimen.number) and any(each.number == regimen.number for each in group)
     return not has_number, 0 if regimen.dated and days else unlike, min(days, default=0)
 
 
 def _line(group: Sequence[Regimen], advanced_from: date | None) -> Line:
-    named = [drug for each in [r for r in group if _named(r.drugs)] or group for drug in each.drugs]
+    named = [drug for each in [r for r in group if r.backbone] or group for drug in each.drugs]
     drugs = [d for d in dict.fromkeys(named) if not any(other != d and other.is_a(d) for other in named)]
     starts = [each.when for each in group if each.dated and each.when]
     began = min(starts, key=lambda when: when.latest, default=None)
@@ -192,8 +150,8 @@ def _line(group: Sequence[Regimen], advanced_from: date | None) -> Line:
 
 
 def _in_order(lines: list[Line]) -> list[Line]:
-    """By date among those that have one, and by number among those that have one. The rest keep their places."""
-    for key in (lambda line: line.began, lambda line: line.number):
+    """By number among those that have one, and then by date likewise. The rest keep their places."""
+    for key in (lambda line: line.number, lambda line: line.began):
         places = [i for i, line in enumerate(lines) if key(line)]
         for i, line in zip(places, sorted((lines[i] for i in places), key=key), strict=True):
             lines[i] = line
@@ -207,10 +165,12 @@ def _ended(line: Line, later: Sequence[Line], events: Sequence[Event]) -> Line:
         return line
     is_placed = following < date.max or not any(each.sure for each in later)
     for event in events if line.intent != Intent.EARLY and is_placed else ():
+        is_growth = event.state == State.PROGRESSIVE or (
+            event.state == State.RECURRENT and line.intent == Intent.ADVANCED
+        )
         is_during = (
             event.when and line.began.latest + _TOO_SOON < event.when.latest and event.when.earliest <= following
         )
-        if event.state in (State.PROGRESSIVE, State.RECURRENT) and event.sure and event.dated and is_during:
-            if event.state == State.PROGRESSIVE or line.intent == Intent.ADVANCED:
-                return replace(line, ending=Ending.PROGRESSION, ended_by=event.evidence, ongoing=False)
+        if is_growth and event.sure and event.dated and is_during:
+            return replace(line, ending=Ending.PROGRESSION, ended_by=event.evidence, ongoing=False)
     return replace(line, ongoing=False) if following < date.max else line

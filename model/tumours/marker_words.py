@@ -34,6 +34,7 @@ class Item:
     origin: str = ""
     said: Said | None = None
     by_ish: Said | None = None  # what in situ hybridization showed
+    ratio: float | None = None  # of HER2 to the centromere, by hybridization
     levels: list[Quantity] = field(default_factory=list)
     is_adjective: bool = False  # "EGFR-mutant" is its own verdict
     is_plural: bool = False  # "... were negative"
@@ -42,7 +43,7 @@ class Item:
 
     @property
     def is_bare(self) -> bool:
-        return not (self.kinds or self.exon or self.change or self.said or self.by_ish or self.levels)
+        return not (self.kinds or self.exon or self.change or self.said or self.by_ish or self.levels or self.ratio)
 
     @property
     def variants(self) -> list[Variant]:
@@ -90,8 +91,8 @@ _WORDS = {
     r"|pathways?|interval|degraders?|modulators?|antagonists?|vaccine",
     "skip": rf"(?:vaf|af|maf|cfdna|(?:variant )?allele (?:frequency|fraction))[\s:=]*{_NUMBER}\s?%?|"
     r"(?-i:c\.[\d(*-]\S*|N[MP]_[\d.]+)"
-    r"|allred(?: score)?[\s:]*\d(?:/8)?|clone \S+|22c3|28-8|sp\d+|d5f3|4b5|(?:her2/cep17 )?ratio[\s:=of]*"
-    rf"(?:{_COMPARE})?\s?{_NUMBER}",
+    r"|allred(?: score)?[\s:]*\d(?:/8)?|clone \S+|22c3|28-8|sp\d+|d5f3|4b5",
+    "ratio": rf"(?:her2/cep17 )?ratio[\s:=of]*(?P<ratio_number>{_NUMBER})",
     "untested": r"pending|ordered|sent|awaited|requested|unknown(?! sig)|undetermined|qns|insufficient|failed"
     r"|to follow|cannot be \w+"
     r"|not (?:yet )?(?:been )?(?:done|performed|tested|assessed|available|known|evaluable|reported|applicable)"
@@ -138,7 +139,7 @@ _WORD = re.compile(
     rf"(?:{'|'.join(f'(?P<{name}>{pattern})' for name, pattern in _WORDS.items())})(?:(?<=[+%*])|(?![a-z\d]))",
     re.IGNORECASE,
 )
-_GAP = re.compile(r"[ :|=()\[\]→]*(?:-(?=[\s\w])\s?)?")
+_GAP = re.compile(r"(?::\s+)?[ :|=()\[\]→]*(?:-(?=[\s\w])\s?)?")
 _SIGN = re.compile(
     r"\s?\(?(?P<sign>\+(?!/-(?![/+]))|-(?=[\s/,;.)]|$)(?!\s\S*[a-z\d]{0}(?<=\s-\s)))(?:ve)?\)?|(?P<ve>\s?-ve)",
     re.IGNORECASE,
@@ -174,7 +175,8 @@ _ONLY_IN = {"L858R": "EGFR", "T790M": "EGFR", "C797S": "EGFR", "V600E": "BRAF", 
 _LEAD = re.compile(
     r"(?:(?P<no>negative for|no evidence (?:of|for)|did not (?:show|reveal|detect|identify|have)|(?:does|do) not "
     r"(?:have|harbou?r|carry)"
-    r"|no|without|lack(?:s|ing)?(?: of)?|absence of|wild[\s-]?type(?: for)?|(?:intact|retained|preserved)|non-?)|"
+    r"|not?|neither|low probability of|without|lack(?:s|ing)?(?: of)?|absence of|wild[\s-]?type(?: for)?|"
+    r"(?:intact|retained|preserved)|non-?)|"
     r"(?P<yes>positive for)"
     r"|(?P<untested>(?:test(?:ed|ing)?|evaluat\w+|assess\w*|screen\w*|look\w*|send|sent|pending|check\w*)(?: for)?"
     r"|await\w*|rule out|r/o)"
@@ -182,8 +184,10 @@ _LEAD = re.compile(
     r"(?:(?:an?|any|the|known|other|actionable|reportable|detectable|targetable|activating|sensiti[sz]ing|pathogenic"
     r"|deleterious|driver"
     r"|nuclear|expression|in|of|(?P<origin>germline|somatic))\s){0,5}"
-    rf"(?:(?:(?P<kind>{_KIND})(?:\s(?:or|and)\s(?:{_KIND}))?|(?P<adjective>mutant|mutated))"
-    r"(?:\s(?:(?:was|were|nuclear|expression|detected|identified|found)\s){0,3}(?:in|of|involving|for)\s(?:the\s)?|\s"
+    rf"(?:(?:(?:exon\s?(?P<exon>\d\d?)\s)?(?P<kind>{_KIND})(?:\s(?:or|and)\s(?:{_KIND}))?|"
+    r"(?P<adjective>mutant|mutated))"
+    r"(?:\s(?:(?:was|were|of|nuclear|expression|detected|identified|found)\s){0,3}(?:in|of|involving|for)\s(?:the\s)?"
+    r"|\s"
     r"(?<=mutant )|\s(?<=mutated )|\s?[:(]\s?))?$",
     re.IGNORECASE,
 )
@@ -223,7 +227,12 @@ def _items(match: re.Match[str], topic: Gene | None) -> Iterator[Item]:
             Item(GENES[name], *match.span(), triple, said=said, is_adjective=True) for name in ("ER", "PR", "HER2")
         )
         return
-    gene = gene_named(match["name"]) if match["name"] else _implied(text[match.start() :][:20], topic)
+    is_of_unknown = re.search(r"\b[A-Z][A-Z\d]{2,7}[\s(]+$", text[max(0, match.start() - 12) : match.start()])
+    gene = (
+        gene_named(match["name"])
+        if match["name"]
+        else _implied(text[match.start() :][:20], None if is_of_unknown else topic)
+    )
     if not gene or text[max(0, match.start() - 5) : match.start()].lower() in ("anti-", "anti "):
         return
     item = Item(gene, *match.span(), match["name"] or "")
@@ -266,6 +275,7 @@ def _describe(item: Item, text: str) -> None:
     while True:
         sign = _SIGN.match(text, at) if at == item.end else None
         is_dash = sign and sign["sign"] == "-" and (_HYPHEN.match(text, at) or (text[at] == " " and "(" not in sign[0]))
+        is_dash = is_dash or (sign and re.match(r" \+ \w", text[at:]))
         if sign and not is_dash and (is_ish or not item.said) and not item.levels[1:]:
             _say(item, Said.YES if sign["sign"] == "+" else Said.NO, is_ish=is_ish)
             at = item.end = sign.end()
@@ -312,6 +322,8 @@ def _take(item: Item, role: str, word: re.Match[str], scale: str, *, is_ish: boo
     said = word[0].lower()
     if role in ("yes", "no", "unclear", "untested", "low"):
         is_lost = said == "absent" and item.gene.group == "MSI"
+        if Alteration.LOSS in item.kinds and re.search("expression|staining", said):
+            return True  # "loss (no expression)"
         if item.gene.group == "MSI" and (is_lost or said in ("intact", "retained", "preserved")):
             item.kinds.append(Alteration.LOSS)
         elif said.endswith("amplified") and not item.gene.is_status:
@@ -341,6 +353,8 @@ def _take(item: Item, role: str, word: re.Match[str], scale: str, *, is_ish: boo
         item.levels.append(Quantity(int(word["points"] or word["zero"] or 3), "IHC"))
     elif role == "level":
         return _take_level(item, word, scale)
+    elif role == "ratio":
+        item.ratio = float(word["ratio_number"])
     elif role == "origin":
         item.origin = said
     elif role == "plural":
@@ -431,12 +445,17 @@ def _share_lead(items: list[Item], text: str, since: int) -> None:
     is_kept = (lead["no"] or "").lower() in ("intact", "retained", "preserved")
     reaches_all = " " in (lead["no"] or "") or any(item.joined_by in ("or", "nor", "/") for item in items) or kind
     first.start = lead.start() if said or kind or lead["origin"] else first.start
+    if lead["exon"] and not first.exon:
+        first.exon = int(lead["exon"])
     for item in items:
         item.origin = item.origin or (lead["origin"] or "").lower()
         if (kind or is_kept) and not item.kinds:
             item.kinds = [kind or Alteration.LOSS]
-        if item is first and said == Said.NO and item.is_adjective:
-            item.said, item.by_ish = Said.NO if item.said == Said.YES else Said.UNTESTED, None
+        is_reached = item is first or item.joined_by in ("or", "nor", "/") or (item.is_adjective and reaches_all)
+        if said == Said.NO and is_reached and Said.YES in (item.said, item.by_ish):  # "no EGFR mutation detected"
+            item.said, item.by_ish = Said.NO, None
+        elif said == Said.NO and item is first and item.is_adjective:  # "not triple-negative"
+            item.said = Said.UNTESTED
         elif item.said or item.by_ish or item.levels:
             said = None
         elif said and item is not first and not reaches_all and (item.change or item.exon):

@@ -15,13 +15,23 @@ from model.tumours.passages import Passage, Section
 # The lowest level that is positive, by ASCO/CAP for the receptors and by the FDA's label for TMB.
 POSITIVE_FROM = {"ER": 1, "PR": 1, "HR": 1, "PD-L1": 1, "TMB": 10}
 
+_AMPLIFIED = 2  # a lower ratio may still be positive, by the number of copies
 _VERDICTS = {Said.YES: True, Said.NO: False, Said.UNCLEAR: None}
 _OF_SECTION = {Section.FOUND: Said.YES, Section.NEGATIVES: Said.NO, Section.UNCERTAIN: Said.UNCLEAR}
 _IN_BLOOD = re.compile(r"ctdna|cfdna|liquid biopsy|plasma|guardant|cell-free|circulating tumou?r", re.IGNORECASE)
 _INHERITED = re.compile(r"germline|hereditary|invitae|myriad|ambry|genetic (?:testing|counsel)", re.IGNORECASE)
 _OF_RECEPTORS = re.compile(r"\bER\b|her-?\s?2|estrogen|progesterone|breast|pgr|receptor", re.IGNORECASE)
+# A denial whose reach is not known: "not indicative of mismatch repair deficiency".
+_DENIED = re.compile(
+    r"\b(?:no|not|nor|without|absence|lack\w*|unlikely|exclud\w+|against)\b(?:(?!\bbut\b)[^,;:(|]){0,45}$",
+    re.IGNORECASE,
+)
+_DENIED_NEXT = re.compile(
+    r"[^,;:(|]{0,25}\b(?:(?:is|was|were|are) (?:not|absent|unlikely|negative)|ruled out|excluded)\b", re.IGNORECASE
+)
 _SOUGHT = re.compile(
-    r"\b(?:if|whether|should|would|eligib\w+|trials? (?:for|of|in)|stud(?:y|ies) (?:for|of|in)|requires?|emergence of"
+    r"\b(?:if|whether|should|would|eligib\w+|trials? (?:for|of|in)|stud(?:y|ies) (?:for|of|in)|requires?|mandates?"
+    r"|enrol\w+ in|(?:send|sent) \w+ for|emergence of"
     r"|look\w* for"
     r"|(?:test\w*|evaluat\w+|assess\w*|screen\w*|check\w*|biops\w+|sent|send) for|to "
     r"(?:assess|confirm|check|evaluate|exclude))\b[^;:]*$",
@@ -31,7 +41,11 @@ _SOUGHT = re.compile(
 
 def markers_in(passage: Passage, topic: Gene | None) -> Iterator[tuple[Span, Marker]]:
     text = passage.text
-    for item in (item for items in lists_in(text, topic) for item in items):
+    lists = lists_in(text, topic)
+    ends = [0, *(items[-1].end for items in lists)]
+    for item, since in ((item, since) for items, since in zip(lists, ends, strict=False) for item in items):
+        if passage.section == Section.OPTIONS and not (item.said or item.change):
+            continue
         if item.is_target or not passage.is_own(item.end - 1) or _is_other_sense(item, passage):
             continue
         if _SOUGHT.search(text, 0, item.start) and not (item.said == Said.NO and not item.is_adjective):
@@ -40,6 +54,8 @@ def markers_in(passage: Passage, topic: Gene | None) -> Iterator[tuple[Span, Mar
             if not variant.origin and not item.gene.is_status and _INHERITED.search(text):
                 variant = replace(variant, origin="germline")
             span = Span(item.start, item.end)
+            if present and (_DENIED.search(text, since, item.start) or _DENIED_NEXT.match(text, item.end)):
+                present = None
             says = Says.NOW if present else Says.ABSENT
             # Plasma misses a third of what the tissue holds, so its silence is no negative.
             sure = present is not False or not _IN_BLOOD.search(text + passage.title)
@@ -120,6 +136,7 @@ def _her2(item: Item, variant: Variant, said: Said | None) -> Iterator[tuple[Var
     votes = {
         {Said.YES: True, Said.NO: False, Said.LOW: False}.get(said) if said else None,
         _VERDICTS.get(item.by_ish) if item.by_ish else None,
+        item.ratio >= _AMPLIFIED if item.ratio and not item.by_ish and (item.ratio >= _AMPLIFIED or said) else None,
         {0: False, 1: False, 3: True}.get(int(score.number)) if score else None,
     } - {None}
     if votes or score or Said.UNCLEAR in (said, item.by_ish):

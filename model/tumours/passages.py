@@ -66,7 +66,9 @@ _GENERAL = re.compile(
     r"|\b(?:patients|tumou?rs|cancers|individuals|those|cases|women|men|carriers) (?:with|whose|who|harbou?ring|that)\b"
     r"|\b(?:occurs?|are (?:found|seen|reported|observed|present)|been (?:reported|described|observed)) in "
     r"(?:\S+ ){0,3}\S*%"
-    r"|\b(?:approved|indicated) (?:for|in)\b|mutually exclusive|\b(?:is|are) defined as|\bmust have\b"
+    r"|\b(?:approved|indicated) (?:for|in)\b|mutually exclusive|\b(?:is|are) defined as|\bgenes? "
+    r"(?:tested|assayed|analy[sz]ed|covered|included)|\bmust have\b|\b"
+    r"(?:trial|study) (?:evaluating|comparing|enrolling)"
     r"|\b(?:inclusion|exclusion|eligibility) criteri|\bet al\b|\bPMID|reference range|\bNCT\d{8}\b[^.]*\bphase\b"
     r"|^\s*(?:_{2,}|\[ ?\]|☐)",
     re.IGNORECASE,
@@ -75,6 +77,13 @@ _ENTRY_WORDS = re.compile(r"[\s|(\[]*(?:(?:in|on|from|since)\s)?", re.IGNORECASE
 _RANGE = re.compile(r"\s*(?:-|to|through|until|→)\s*")
 _ANY_YEAR = re.compile(r"\s*((?:19|20)\d\d)\b(?![/.]\d)")
 _REPORT = re.compile(r"\b(?:impression|final diagnosis|specimen|gross description)\b", re.IGNORECASE)
+_ASSAY = re.compile(
+    r"genomic|sequenc|\bngs\b|assay|variant|\bgenes\b|immunohisto|biomarker|\bvaf\b|\bclone\b", re.IGNORECASE
+)
+_VISIT = re.compile(
+    r"chief complaint|present illness|\bhpi\b|interval history|review of systems|assessment (?:and|&) plan",
+    re.IGNORECASE,
+)
 _SHORT = 60  # characters: a heading, or a value under its label
 
 
@@ -146,6 +155,7 @@ def passages_of(read: ReadNote) -> Iterator[Passage]:
     note, text = read.note, plain(read.note.text)
     findings = sorted(read.findings, key=lambda finding: finding.span.start)
     is_report = note.resource.startswith("DiagnosticReport/") or bool(_REPORT.search(text[:400]))
+    is_assay = len(_ASSAY.findall(f"{note.title} {text}")) > 1 and not _VISIT.search(text)
     section, entry, paragraph, line, end = Section.OTHER, (), 0, 0, 0
     entry: tuple[When, ...]
     was_heading = False
@@ -156,6 +166,8 @@ def passages_of(read: ReadNote) -> Iterator[Passage]:
             paragraph += 1
             section = section if section in (Section.GENERAL, Section.HISTORY, Section.GROSS) else Section.OTHER
         heading, is_alone = _heading(words) if breaks or not span.start or words.isupper() else (None, False)
+        if heading == Section.GENERAL and not is_assay:  # a letter's "Background:" is the patient's
+            heading = Section.OPTIONS if re.search("therap|trial", words, re.IGNORECASE) else Section.OTHER
         section = heading if heading and (is_alone or heading == Section.OTHER) else section
         was_heading = is_alone
         dates = _dates(words, note.when)

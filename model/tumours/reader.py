@@ -39,6 +39,7 @@ _TESTED = re.compile(
     re.IGNORECASE,
 )
 _BEGINNINGS = ("smoldering myeloma", "ductal carcinoma in situ")  # a tumour that has another name has outgrown these
+_OFTEN = 8  # beside a tumour that is named so often, one that a single sentence names is seldom meant
 _BREAST_MARKERS = ("ER", "PR", "HR")
 
 
@@ -100,7 +101,7 @@ def _of_facts(facts: Sequence[tuple[Fact, Meaning]], vocabulary: Vocabulary) -> 
     for fact, meaning in facts:
         beside = primaries.get(fact.about or fact.resource)
         if fact.kind == Kind.DRUG:
-            yield from (_Found(order, beside) for order in filter(None, [order_of(fact, meaning)]))
+            yield from (_Found(order, beside) for order in filter(None, [order_of(fact, meaning, vocabulary)]))
         elif _may_tell(fact, meaning):
             yield from (_Found(part, beside) for _, part in _parts(passage_of(fact, meaning), None, vocabulary))
 
@@ -185,6 +186,9 @@ def _owners(found: _Found, named: Sequence[Sequence[Diagnosis]]) -> list[int]:
             part.dated and not all(each.dated and each.when and each.when.earliest > part.day for each in named[i])
         ),
         lambda i: (above is None or above.concept in kinds[i]) and not all(each.past for each in named[i]),
+        lambda i: (
+            len(named[i]) > 1 or not named[i][0].evidence.quote or max(map(len, named)) < _OFTEN if named[i] else True
+        ),
     ]
     owners = list(range(len(named)))
     for clue in clues:

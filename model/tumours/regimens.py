@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from model.chart import Kind
@@ -18,6 +18,23 @@ from model.tumours.tables import either, key, rows
 ANTICANCER = "drug:anticancer therapy"
 # Given for other diseases too, so they count only as part of a regimen, or where a note numbers their line.
 SHARED = frozenset(f"drug:{name}" for name in ("rituximab", "methotrexate", "everolimus", "ruxolitinib", "hydroxyurea"))
+
+_COMBINATION = "drug:combination chemotherapy"
+# One of these in place of another makes no new line.
+_ALIKE = {"cisplatin": "carboplatin", "capecitabine": "fluorouracil"}
+# Nor does adding or dropping one of these, which go on through several lines.
+COMPANIONS = frozenset(
+    {
+        "bevacizumab",
+        "trastuzumab",
+        "rituximab",
+        "leuprolide",
+        "goserelin",
+        "degarelix",
+        "relugolix",
+        "androgen deprivation therapy",
+    }
+)
 
 COUNTS = {
     word: n for n, word in enumerate(["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"])
@@ -36,6 +53,7 @@ _SHORTHAND = re.compile(
     r"(?![a-wyz\d]|x(?!\s?\d))",
     re.IGNORECASE,
 )
+_RESISTED = re.compile(r"\b(\w+)[\s-](?:resistant|refractory|naive)\b", re.IGNORECASE)
 _DOSE = r"(?:\s?\(?[\d.,]+\s?(?:mg|g)(?:/m[2²]|/kg)?\)?|\s?\(?auc\s?\d\)?|\s?\(\w+\))?"
 _TOGETHER = re.compile(
     rf"{_DOSE}\s?(?:(?:[/+&-]|,|and|with|plus)\s?(?:dex\w*|leucovorin|lv|prednisone)\s?)?"
@@ -72,12 +90,19 @@ _GIVEN = re.compile(
     r"|(?<![a-w])x\s?\d|->|→",
     re.IGNORECASE,
 )
+_GIVEN_CLASS = re.compile(
+    r"\b(?:s/p|received|receiving|treated with|completed|started|underwent|prior|previous|"
+    r"(?:is|currently|presently) on|cycles of)\s(?:\S+\s){0,2}$",
+    re.IGNORECASE,
+)
 _OPTION = re.compile(
     r"\b(?:options?|consider\w*|discuss\w*|recommend\w*|candidate|could|would|may(?! \d)|might|plan(?:s|ned|ning)?"
     r"(?! name)|will|eligible|refer\w*"
     r"|if|pending|offer\w*|prefer\w*|declin\w+|refus\w+|propos\w+|alternativ\w+|next(?![\s-]gen)|consent\w*"
     r"|anticipat\w+|schedul\w+|to (?:start|begin|receive)"
-    r"|start|begin|initiate|switch to|proceed|favor|reserve|risks?|benefits?|await\w*|authori[sz]ation|such as|e\.g)\b",
+    r"|standard of care|appropriate|indicated|reasonable|typically|usually|guidelines?|nccn|suggest\w*|advis\w+"
+    r"|rationale|start|begin|initiate|switch to|proceed|favor|reserve|risks?|benefits?|await\w*|authori[sz]ation"
+    r"|such as|e\.g)\b",
     re.IGNORECASE,
 )
 _DONE = re.compile(
@@ -97,7 +122,7 @@ _ONGOING = re.compile(
     re.IGNORECASE,
 )
 _PROGRESSED = (
-    r"progress(?:ed|ion|ing|ive disease)|(?-i:PD|POD)(?![\s-]?L?[12]\b)|refractory|resistan(?:ce|t)|failed"
+    r"progress(?:ed|ion|ing|ive disease)|(?-i:PD|POD)(?!-?L?[12]\b| L1)|refractory|resistan(?:ce|t)|failed"
     r"|failure|relapsed?|recurred"
 )
 _PROGRESSED_ON = re.compile(
@@ -153,6 +178,15 @@ class _Run:
     drugs: tuple[Concept, ...]
     assertion: Assertion
     is_weak: bool = False
+    is_list: bool = False  # with commas, so that it may be several regimens
+
+
+def backbone_of(drugs: Iterable[Concept], vocabulary: Vocabulary) -> frozenset[str]:
+    """The single drugs that tell a regimen from another: those in FOLFOX, and none for "chemotherapy"."""
+    inside = (vocabulary[id] for drug in drugs for id in drug.ancestors)
+    single = (each for each in inside if not each.tags & {"class", "broad"} and _COMBINATION not in each.ancestors)
+    names = {_ALIKE.get(each.name, each.name) for each in single}
+    return frozenset(names - COMPANIONS or names)
 
 
 def shorthand_in(text: str, vocabulary: Vocabulary) -> Iterator[tuple[Span, tuple[Concept, ...], bool]]:
@@ -183,7 +217,7 @@ def regimens_in(passage: Passage, vocabulary: Vocabulary) -> Iterator[tuple[Span
         clause = Span(edges[i], edges[i + 1])
         is_listed = bool(i) and not re.sub(r",|\band\b|\s", "", text[runs[i - 1].span.end : run.span.start])
         if regimen := _regimen(passage, run, clause, before if is_listed else None):
-            yield run.span, regimen
+            yield run.span, replace(regimen, backbone=backbone_of(run.drugs, vocabulary), is_list=run.is_list)
         before = regimen
 
 
@@ -215,6 +249,10 @@ def _runs(passage: Passage, vocabulary: Vocabulary) -> list[_Run]:
         for name in passage.names
         if name.concept.kind == Kind.DRUG and (ANTICANCER in name.concept.ancestors or name.concept.id in SHARED)
     ]
+    for match in _RESISTED.finditer(text):  # to the reader of notes, such a word names no drug that is taken
+        named = tuple(each for each in vocabulary.named(match[1]) if ANTICANCER in each.ancestors)
+        if named and not any(run.span.start <= match.start() < run.span.end for run in found):
+            found.append(_Run(Span(*match.span(1)), named[:1], passage.context(match.start()).assertion))
     for span, drugs, is_weak in shorthand_in(text, vocabulary):
         inside = [run for run in found if run.span.start < span.end and span.start < run.span.end]
         if all(run.span.end - run.span.start < span.end - span.start for run in inside):
@@ -231,6 +269,7 @@ def _runs(passage: Passage, vocabulary: Vocabulary) -> list[_Run]:
                 tuple(dict.fromkeys(last.drugs + run.drugs)),
                 last.assertion,
                 is_weak,
+                last.is_list or "," in joint["joiner"],
             )
         runs.append(run)
     return [run for run in runs if not run.is_weak or _is_vouched(text, run.span)]
@@ -284,6 +323,14 @@ def _regimen(passage: Passage, run: _Run, clause: Span, listed_after: Regimen | 
     )
     began, last = _dates(passage, run.span, clause)
     is_shown = number or ending or began or last or _GIVEN.search(near) or passage.section == Section.HISTORY
+    if run.drugs and all("class" in drug.tags for drug in run.drugs):  # a class is more often talked about than given
+        is_shown = (
+            number
+            or ending == Ending.PROGRESSION
+            or passage.entry
+            or _GIVEN_CLASS.search(before)
+            or _EARLY.search(near)
+        )
     is_ongoing = not ending and not last and bool(_ONGOING.search(near) or re.search(r"\bon\s(?:\S+\s)?$", before))
     name = " + ".join(drug.name for drug in run.drugs) or f"line {number}"
     cited = passage.cite(run.span, name, Says.NOW if is_ongoing else Says.PAST)
@@ -292,7 +339,16 @@ def _regimen(passage: Passage, run: _Run, clause: Span, listed_after: Regimen | 
     continues = bool(
         _CONTINUES.search(before[-25:]) or _CONTINUES.match(after.lstrip(" (,")) or _is_conditioning(run, text)
     )
-    return Regimen(run.drugs, number, _intent(near), continues, last, is_ongoing, ending, **cited)
+    return Regimen(
+        run.drugs,
+        number,
+        _intent(f"{before[-32:]} {run.span.of(text)} {after[:45]}"),
+        continues,
+        last,
+        is_ongoing,
+        ending,
+        **cited,
+    )
 
 
 def _was_given(passage: Passage, run: _Run, after: str) -> bool:
@@ -334,30 +390,41 @@ def _intent(words: str) -> Intent:
 
 
 def _ending(before: str, after: str) -> Ending | None:
-    if (said := _PROGRESSED_ON.search(before)) and not _NOT_SO.search(before[: said.start()]):
-        is_linked = re.search(
-            r"\b(?:on|after|through|despite|to|following|during|of)\s|^(?:failed|failure)", said[0], re.IGNORECASE
-        )
-        if is_linked and not re.search(
-            r"\b(?:start|switch|chang|began|now|then|treated|receiv)\w*|\bon \d+/", said[0], re.IGNORECASE
-        ):
-            return Ending.PROGRESSION
-    if (said := _PROGRESSED_NEXT.search(after[:110])) and not _NOT_SO.search(after[: said.start()]):
-        if not re.search(r"\b(?:for|after|following|given)\s(?:\w+\s){0,2}$", after[: said.start()]) or _STOPPED.search(
-            before[-20:] + after[: said.start()]
-        ):
-            return Ending.PROGRESSION
+    """From the words before and after a regimen's drugs."""
+    if _progressed_before(before) or _progressed_after(before, after):
+        return Ending.PROGRESSION
     around = f"{before[-30:]} {after[:70]}"
-    if (
-        (said := _TOXIC.search(around))
-        and not re.search(r"\b(?:no|without|minimal|monitor\w*)\b", around[: said.start()], re.IGNORECASE)
-        and ("tolera" in said[0].lower() or _STOPPED.search(around))
-    ):
+    toxic = _TOXIC.search(around)
+    is_toxic = toxic and not re.search(r"\b(?:no|without|minimal|monitor\w*)\b", around[: toxic.start()], re.IGNORECASE)
+    if toxic and is_toxic and ("tolera" in toxic[0].lower() or _STOPPED.search(around)):
         return Ending.TOXICITY
     if re.search(r"\b(?:stopped|discontinued|d/c'?d)\b", f"{before[-20:]} {after[:30]}", re.IGNORECASE):
         return Ending.STOPPED
-    return (
-        Ending.COMPLETED if _COMPLETED.search(f"{before[-35:]} {after[:14]}") and not _ONGOING.search(around) else None
+    is_complete = _COMPLETED.search(f"{before[-35:]} {after[:14]}") and not re.search(
+        r"cycle \d", before, re.IGNORECASE
+    )
+    return Ending.COMPLETED if is_complete and not _ONGOING.search(around) else None
+
+
+def _progressed_before(before: str) -> bool:
+    """ "Progressed on X", but not "progressed and was started on X"."""
+    said = _PROGRESSED_ON.search(before)
+    if not said or _NOT_SO.search(before[: said.start()]):
+        return False
+    is_linked = re.search(r"\b(?:on|after|through|despite|to|following|during|of)\s|^fail", said[0], re.IGNORECASE)
+    is_next = re.search(
+        r"\b(?:start|switch|chang|began|now|then|treated|receiv(?!ing))|\bon \d+/", said[0], re.IGNORECASE
+    )
+    return bool(is_linked and not is_next)
+
+
+def _progressed_after(before: str, after: str) -> bool:
+    """ "X, PD in May" and "X was stopped for progression", but not "X for progression"."""
+    said = _PROGRESSED_NEXT.search(after[:110])
+    if not said or _NOT_SO.search(lead := after[: said.start()]):
+        return False
+    return not re.search(r"\b(?:for|after|following|given)\s(?:\w+\s){0,2}$", lead) or bool(
+        _STOPPED.search(before[-20:] + lead)
     )
 
 

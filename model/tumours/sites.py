@@ -47,6 +47,7 @@ SPECIMEN = re.compile(
 )
 _SAMPLED = re.compile(r"biops|\bbx\b|patholog|histolog|cytolog|\bfna\b|invasive", re.IGNORECASE)
 _SHORTHAND = re.compile(r"\b(?:m|a|r/r |R/M )(NSCLC|TNBC|RCC|UC|PDAC|HCC|HNSCC)\b")
+_OF_FAMILY = re.compile(r"\b(?:[mp]aternal|hereditary|familial)\s$", re.IGNORECASE)
 _SAYS_METASTATIC = re.compile(r"metasta|secondary", re.IGNORECASE)
 
 
@@ -62,7 +63,7 @@ def diagnoses_in(passage: Passage, vocabulary: Vocabulary) -> Iterator[tuple[Spa
     """Primary cancers, and tissues that a biopsy showed."""
     named = [name for name in passage.names if is_primary(name.concept)]
     for name in named:
-        if name.context.assertion == Assertion.AFFIRMED:
+        if name.context.assertion == Assertion.AFFIRMED and not _OF_FAMILY.search(passage.text, 0, name.span.start):
             past = name.context.historical
             cited = passage.cite(name.span, name.concept.name, Says.PAST if past else Says.NOW)
             yield name.span, Diagnosis(name.concept, past, **cited)

@@ -9,6 +9,7 @@ from model.rules.answer import Answer
 from model.rules.case import Case
 from model.rules.logic import agreed, any_holds
 from model.rules.tumours.telling import at_odds, is_fresh, shown, silent, unsure
+from model.tumours.course import NODES
 from model.tumours.extent import BELOW_IV, BLOOD, STAGE_IV, events, keeps_stage, metastases, no_metastases
 from model.tumours.history import Categories, Category, Part, Scale, Stage, State, Tumour
 
@@ -120,7 +121,8 @@ def judge_extent(rule: Extent, tumour: Tumour, case: Case, *, wanted: bool) -> A
             if not wanted or is_fresh(clear[-1], case, case.policy.note_days)
             else unsure(clear, "it may have changed since", leaning=False)
         )
-    if near := said or [each for each in tumour.spread if each.present]:
+    is_regional = any(each.scale == Scale.N and each.value.low.rank for each in tumour.stages)
+    if near := said or [each for each in tumour.spread if each.present and not (is_regional and each.site.id == NODES)]:
         return unsure(near, "that is not certain" if said else "that may be regional", leaning=bool(said) or None)
     return silent(name, case, Kind.DIAGNOSIS, wanted=wanted)
 
