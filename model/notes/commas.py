@@ -20,7 +20,7 @@ _COMPLETE = re.compile(
 )
 _TREATED = re.compile(r"\son\s(?!exam|ros|review|imaging|ct|the|either|palp|ausc|exert)", _FLAGS)
 _AMOUNT = re.compile(
-    r"\d\s?(?:mg|mcg|g|units?|ppd|packs?|drinks?|beers?|cigarettes)\b|\b(?:daily|nightly|[bt]id|since"
+    r"\d\s?(?:mg|mcg|g|ml|units?|ppd|packs?|drinks?|beers?|cigarettes)\b|\b(?:daily|nightly|[bt]id|since"
     r"|controlled|stable)\b",
     _FLAGS,
 )

@@ -12,7 +12,7 @@ from model.notes.cues import Cue, Effect
 from model.notes.dating import Dating
 from model.notes.denials import denial_of
 from model.notes.finding import Assertion, Course, Denial, Span
-from model.notes.habits import is_label
+from model.notes.habits import FAMILY_AND_SOCIAL, as_smoked, is_habit, is_label
 from model.notes.panels import as_tests, vaccine_for
 from model.notes.phrases import phrases_of
 from model.notes.quantities import Result, Standing
@@ -74,7 +74,8 @@ class ReadSentence:
 
 def read_sentence(sentence: str, frame: Cue | None, topic: str, vocabulary: Vocabulary) -> ReadSentence:
     """`frame` is the cue of its section, and `topic` the scale by which the last diagnosis before it is staged."""
-    found_names = [as_written(sentence, mention, vocabulary) for mention in vocabulary.find(sentence)]
+    smoked = (as_smoked(sentence, mention, vocabulary) for mention in vocabulary.find(sentence))
+    found_names = [as_written(sentence, mention, vocabulary) for mention in smoked if mention]
     mentions = list(_with_pregnancy(sentence, _without_salts(sentence, found_names), vocabulary))
     names = [Span(mention.start, mention.end) for mention in mentions]
     scopes = Scopes(sentence, names, frame)
@@ -208,6 +209,8 @@ def _named(
     if concept.kind is Kind.OBSERVATION and (answer := _implied_answer(name.of(sentence), concept, effects)):
         return _measured(sentence, name, Result(concept, name, answer=answer), effects, dating)
     kind = concept.kind
+    if effects.get(Effect.OTHER_PERSON) == FAMILY_AND_SOCIAL and is_habit(concept):
+        effects = without(effects, Effect.OTHER_PERSON)
     if kind is Kind.DIAGNOSIS and _NO_POINTS.match(sentence, name.end):
         effects = {**effects, Effect.NEGATED: "0"}
     if "allergen" in concept.tags and Effect.ALLERGY not in effects:

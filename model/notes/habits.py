@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from model.terminology.concept import Mention
+from model.terminology.concept import Concept, Mention
+from model.terminology.vocabulary import Vocabulary
+
+FAMILY_AND_SOCIAL = "family and social history"  # under which a disease is a relative's, and a habit the patient's
 
 _HABITS = r"(?:tobacco|smoking|smokeless|vaping|e-cigarette|alcohol|etoh|(?:illicit |recreational )?drug|substance)"
 _HABIT = re.compile(rf"{_HABITS}(?:/\w+)?(?: (?:use|abuse|history|status|topics))*", re.IGNORECASE)
@@ -12,6 +16,8 @@ _FIELD = re.compile(
 )
 _THEN_ANSWER = re.compile(r"(?: (?:use|history|status))?\s?(?:[:|\t]|\s\s|[-–—]\s)", re.IGNORECASE)
 _DENIAL = re.compile(r"\s*(?:no|denies)\s", re.IGNORECASE)
+_OTHER_SMOKE = re.compile(r"\s(?:marijuana|cannabis|weed|pot|thc|crack|meth\w*|heroin)\b(?!,|\s(?:and|or)\b)", re.I)
+_IN_PACKS = re.compile(r"\d\s?(?:ppd|packs?(?:/|\s(?:a|per)\s)day)\b", re.IGNORECASE)
 _SMOKING = frozenset({"diagnosis:tobacco use", "diagnosis:non-smoker"})
 
 
@@ -34,3 +40,17 @@ def is_label(sentence: str, mention: Mention, mentions: Sequence[Mention]) -> bo
 
 def _is_smoking(mention: Mention) -> bool:
     return not _SMOKING.isdisjoint(mention.concepts[0].ancestors)
+
+
+def as_smoked(sentence: str, mention: Mention, vocabulary: Vocabulary) -> Mention | None:
+    """Tobacco that is counted in packs is smoked, and "smoking marijuana" is no tobacco at all."""
+    name = mention.concepts[0].name
+    if name == "smoking" and _OTHER_SMOKE.match(sentence, mention.end):
+        return None
+    if name == "tobacco use" and _IN_PACKS.search(sentence, max(0, mention.start - 12), mention.end + 12):
+        return replace(mention, concepts=(vocabulary["diagnosis:smoking"],))
+    return mention
+
+
+def is_habit(concept: Concept) -> bool:
+    return not concept.ancestors.isdisjoint({"diagnosis:health behavior", "diagnosis:substance use disorder"})

@@ -5,6 +5,7 @@ from functools import cache
 from itertools import groupby
 
 from model.notes.cues import Cue, Effect
+from model.notes.habits import FAMILY_AND_SOCIAL
 from model.notes.sentences import WALL
 from model.notes.tables import read_table
 from model.notes.tokens import word_set, words_of
@@ -17,15 +18,31 @@ _TITLE = re.compile(
 )
 # These leave a heading what it is: "Pertinent family history", "Allergy list".
 _TRIMMINGS = word_set(
-    "additional brief documented list listing patient pertinent recorded relevant reviewed section significant the "
+    "additional brief documented known list listing patient pertinent recorded relevant reviewed section significant th"
+    "e"
+    " "
     "updated your"
 )
+_DATE = re.compile(r"\s*\d\d?/\d\d?/\d{2,4}")
+_SOCIAL = {"sh", "shx", "social", "social history"}
 _JOINERS = word_set(", / and")
 # A line of title words that ends in one of these is a heading, though not one that we know.
 _KINDS_OF_SECTION = word_set(
     "assessment course data details diagnoses evaluation exam examination findings history information instructions "
     "note orders plan recommendations report results review studies summary"
 )
+_NOUN = re.compile(
+    r"\b(?:(?P<vaccine>immuni[sz]ations|vaccinations|vaccines|(?:immuni[sz]ation|vaccin\w+) (?:history|record|summary))"
+    r"|(?P<allergy>allergies|adverse drug reactions)|(?P<other_person>family(?: \w+){0,2} (?:history|hx)))\b",
+    re.IGNORECASE,
+)
+# These make it a diagnosis, a denial, or the heading of several sections.
+_NO_HEADING = re.compile(
+    r"\b(?:no|not|denies|negative|seasonal|environmental|nasal|social|personal|past|medications|and"
+    r"|of(?! encounter))\b|[,/&]",
+    re.IGNORECASE,
+)
+_LONGEST_HEADING = 7  # words
 _COLUMN_WORDS = word_set(
     "( ) / | : * # - active admin administered age agent alive at category code comment comments condition "
     "criticality date dates deceased diagnosis disease documented dose drug due family food given history lot "
@@ -52,9 +69,20 @@ def heading_of(sentence: str, *, listed: bool = False) -> tuple[Cue, bool] | Non
     heading = known_heading(title["title"])
     words = title["title"].split()
     is_titled = all(word[0].isupper() or len(word) < 4 for word in words) and words[0][0].isupper()
+    if not heading and len(words) <= _LONGEST_HEADING and (is_titled or (has_colon and len(words) < 4)):
+        heading = _by_its_noun(title["title"], is_label=has_colon)
     if not heading and alone and not has_colon and is_titled and _is_kind_of_section(words):
         heading = Cue(title["title"].lower(), Effect.PSEUDO)
+    alone = alone or bool(_DATE.fullmatch(sentence, title.end()))
     return (heading, alone) if heading else None
+
+
+def _by_its_noun(title: str, *, is_label: bool) -> Cue | None:
+    """A site words its headings as it likes: "Immunization Summary Report", "Adult vaccinations:"."""
+    nouns = list(_NOUN.finditer(title))
+    if len(nouns) != 1 or _NO_HEADING.search(title) or (nouns[0]["allergy"] and not is_label and not title.isupper()):
+        return None
+    return Cue(title.lower(), Effect(str(nouns[0].lastgroup)))
 
 
 def _is_kind_of_section(words: list[str]) -> bool:
@@ -75,6 +103,8 @@ def known_heading(title: str) -> Cue | None:
     cues = [_listed(part) or _listed((*part, written[-1])) for part in parts]
     if len(cues) < 2 or not all(cues):
         return None
+    if {cue.words for cue in cues if cue and cue.effect is not Effect.OTHER_PERSON} <= _SOCIAL:
+        return Cue(FAMILY_AND_SOCIAL, Effect.OTHER_PERSON)
     effects = {cue.effect for cue in cues if cue}
     return Cue(" ".join(title.lower().split()), effects.pop() if len(effects) == 1 else Effect.PSEUDO)
 

@@ -21,6 +21,10 @@ _NOUNS = {
         r"|nurse|rn|office|clinic|team|us|911|ho|officer|resident|surgeon|if|for|when|orders)",
         r"(?:call|hold|notif\w+|transfusion|treatment|alarm|dosing)\s(?:parameters?|thresholds?|triggers?|criteria)",
         r"^(?:seek|get)\s(?:\w+\s){0,2}?(?:help|care|attention)|^do\snot\s(?:take|use)",
+        r"r/b/a|go\swrong|to\s(?:watch|monitor|look)(?:\s(?:out\s)?for)?(?=:)|^(?:go|come\sback"
+        r"|return)\s(?:to|right|if|for|with)",
+        r"critical\svalues(?=:.{1,30}[<>])|treatment\sconditions|(?:diagnostic\scriteria"
+        r"|criteria)\sfor(?=[^:]{1,40}:.{1,30}[<>≥≤])",
         r"^avoid|to\savoid(?=:)|(?:drug|medication)\sinteractions",
         r"^(?:signs|symptoms)(?:\sand\ssymptoms)?\sof(?=[^:;]{1,40}(?::$|\binclude\b))",
         r"(?:inclusion|exclusion|eligibility)\scriteria(?!\s(?:met|present))|^(?:key\s)?exclusions",
@@ -29,17 +33,24 @@ _NOUNS = {
     ),
     Effect.DOUBTED: (r"(?<!no\s)contraindications",),
     Effect.ENDED: (r"(?:previously|already)\s(?:tried|used|taken)(?=:)|tried(?:\sand\sfailed|\sin\sthe\spast)?(?=:)",),
-    Effect.CONSIDERED: (r"options?|alternatives?|choices|possibilities",),
+    Effect.CONSIDERED: (
+        r"options?|alternatives?|choices|possibilities|(?:possible|potential|future)\s(?:regimens?"
+        r"|therap\w+|treatments?)",
+    ),
+    Effect.SOUGHT: (r"teaching|counsell?ed|educated|(?:therapeutic|reference)\s(?:range|interval)s?",),
+    Effect.VACCINE: (r"(?:immuni[sz]|vaccin)(?:ations|ated|ed|es)",),
 }
 _LEAD_IN = re.compile(
     r"\b(?:" + "|".join(f"(?P<{effect}>{'|'.join(nouns)})" for effect, nouns in _NOUNS.items()) + r")\b"
-    r"(?P<between>[^:;]{0,120}?)(?::|\b(?:includ(?:e[sd]?|ing)|such\sas|e\.g\.|namely|as\sfollows)(?!\w):?)",
+    r"(?:\s(?:are(?=\s(?!\w+ed\b|up\b|not\b))|[-–—]\s)|(?:\sof\s[\w\s]{1,30})?\s\((?=[^()]*,)"
+    r"|(?P<between>[^:;]{0,120}?)(?::|\b(?:includ(?:e[sd]?|ing)|such\sas|e\.g\.|namely|as\sfollows)(?!\w):?))",
     re.IGNORECASE,
 )
-_ANY_LIST = re.compile(r":|includ|such as|e\.g|namely|follows", re.IGNORECASE)
+_ANY_LIST = re.compile(r"[:(]|\s[-–—]\s|\sare\s|includ|such as|e\.g|namely|follows", re.IGNORECASE)
 # "Reviewed her side effects, including rash" lists what did happen.
 _HAPPENED = re.compile(
-    r"\b(?:experienc\w+|developed|suffered|reports?|reported|so\sfar|to\sdate|chosen?|selected|failed|tried|exhausted"
+    r"\b(?:experienc\w+|developed|suffered|reports?|reported|so\sfar|(?<!up\s)to\sdate|chosen?|selected"
+    r"|failed|tried|exhausted"
     rf"|started|received|(?:her|his)\s{_HARMS})\b",
     re.IGNORECASE,
 )
@@ -51,5 +62,5 @@ def find_lead_ins(sentence: str) -> Iterator[tuple[Cue, int]]:
         effect = next(effect for effect in _NOUNS if match[effect])
         if effect is Effect.ENDED or not _HAPPENED.search(sentence, max(0, match.start() - 20), match.end()):
             words = " ".join(match[effect].lower().split())
-            start = match.end(effect) if words.endswith(" of") else match.end()
+            start = match.end(effect) if words.endswith((" of", "criteria for")) else match.end()
             yield Cue(words, effect, Direction.FORWARD, Reach.SENTENCE), start

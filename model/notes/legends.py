@@ -39,6 +39,10 @@ _NO_BAND = re.compile(
     r"\b(?:left|right|was|were|previous\w*|prior|years?|yrs?|months?|weeks?|days?|times|mg(?!/)|cm|mm(?!\s?hg))\b",
     _FLAGS,
 )
+# "Diabetic: >6.4" and ">2.0 severe sepsis" have a limit and no test. Only a few diagnoses are themselves measured so.
+_LAB_LIMIT = rf"[<>≤≥]=?\s?{_NUMBER}\s?(?:%|[a-zµ]{{1,4}}/[a-z]{{1,2}})?"
+_BARE_BAND = re.compile(rf"[a-z -]+[:=]\s*{_LAB_LIMIT}|[<>≤≥]=?\s?\d+\.\d+\s?%?[\s:=-]+[a-z -]+", _FLAGS)
+_BY_DEGREE = re.compile(r"steno|occlu|block|burn|burden|involve|pain|loss|fever|tachy|brady|tension|falls?\b", _FLAGS)
 _LEAD_IN = re.compile(
     r"\b(?:ref(?:erence)?\.?\s(?:range|interval|value)s?|interpret\w+|legend|guidelines?|criteria|cut-?offs?|ada)\b"
     r"[^:]{0,30}:",
@@ -53,11 +57,12 @@ _MEANS = (
 _COMMENT = re.compile(
     rf"(?:{_LIMIT.pattern})[^;,]{{0,70}}?\b(?:{_MEANS})"
     rf"|\b(?:is|are)\s(?:defined|diagnosed)\s(?:as|by|at|when)\b[^;]{{0,60}}?(?:{_OPEN_LIMIT})"
+    r"|^(?:note:\s)?(?:th(?:is|e)\s(?:test|assay)|false[\s-](?:posi|nega)tive)[^;]{0,40}?\b(?:may|can|should|is\snot)\b"
     rf"|\b(?:values|levels|results|concentrations|scores)\b[^;,]{{0,50}}?\b(?:may|can)\s(?:also\s)?(?:be"
     rf"|occur|indicate)\b",
     _FLAGS,
 )
-_ANY_COMMENT = re.compile(_MEANS + r"|defined|diagnosed|\b(?:may|can)\b", _FLAGS)
+_ANY_COMMENT = re.compile(_MEANS + r"|defined|diagnosed|\b(?:may|can|should|assay|test)\b", _FLAGS)
 _PERSONAL = re.compile(r"\b(?:her|his|she|he|your|this\spatient|patient's|today|was|were|which|now)\b", _FLAGS)
 _CLAUSE_START = re.compile(r".*(?:[;(]|\d\S*(?:\s\S+)?,\s|\s[-–—]\s(?!\d))", re.DOTALL)
 _LONGEST_BAND = 100  # characters
@@ -70,7 +75,7 @@ class _Band:
 
     span: Span
     edges: tuple[float, ...]
-    is_announced: bool  # after words such as "Reference range:"
+    is_announced: bool  # by words such as "Reference range:", or by a form that no finding has
 
 
 def find_legends(text: str, sentences: Sequence[Span], vocabulary: Vocabulary) -> Iterator[Span]:
@@ -79,8 +84,7 @@ def find_legends(text: str, sentences: Sequence[Span], vocabulary: Vocabulary) -
     yield from _keys(text, sentences)
     for run in _runs(text, sentences):
         for start in range(0, len(run), _LONGEST_RUN):
-            if _is_scale(bands := run[start : start + _LONGEST_RUN], text, vocabulary):
-                yield from (band.span for band in bands)
+            yield from _scale(run[start : start + _LONGEST_RUN], text, vocabulary)
 
 
 def _comments(text: str, sentence: Span) -> Iterator[Span]:
@@ -136,21 +140,25 @@ def _band(text: str, item: Span, *, announced: bool) -> _Band | None:
     if re.search(r"(?<![\w./])\d+\.\d|(?<![\w./])\d\d", _LIMIT.sub("", written)):
         return None  # a result with its range
     edges = (float(n.replace(",", "")) for limit in limits for n in re.findall(r"\d[\d,]*(?:\.\d+)?", limit[0]))
-    return _Band(span, tuple(edges), announced)
+    is_bare = _BARE_BAND.fullmatch(written.strip(" .")) and not _BY_DEGREE.search(written)
+    return _Band(span, tuple(edges), announced or bool(is_bare))
 
 
-def _is_scale(bands: Sequence[_Band], text: str, vocabulary: Vocabulary) -> bool:
-    """Its steps meet, each has a grade or a diagnosis for a name, and all are steps of one measurement."""
+def _scale(bands: Sequence[_Band], text: str, vocabulary: Vocabulary) -> list[Span]:
+    """Steps of one measurement, each named by a grade or a diagnosis, that meet or are announced as a legend."""
     meet = any(_meet(one, other) for one, other in combinations(bands, 2))
-    if not meet and not (bands and bands[0].is_announced):
-        return False
+    if not meet and not any(band.is_announced for band in bands):
+        return []
     named = [[mention.concepts[0] for mention in vocabulary.find(band.span.of(text))] for band in bands]
-    tests = {concept for concepts in named for concept in concepts if concept.kind is Kind.OBSERVATION}
-    graded = sum(
-        bool(_GRADE.search(text, band.span.start, band.span.end)) or any(c.kind is Kind.DIAGNOSIS for c in concepts)
-        for band, concepts in zip(bands, named, strict=True)
-    )
-    return len(tests) <= 1 and graded >= 2 if meet else not tests and graded > 0
+    tests = [{concept for concept in concepts if concept.kind is Kind.OBSERVATION} for concepts in named]
+    steps = [
+        (band, own)
+        for band, concepts, own in zip(bands, named, tests, strict=True)
+        if _GRADE.search(text, band.span.start, band.span.end) or any(c.kind is Kind.DIAGNOSIS for c in concepts)
+    ]
+    if meet and len(steps) > 1 and len(set().union(*tests)) <= 1:
+        return [band.span for band, _ in steps]
+    return [band.span for band, own in steps if band.is_announced and not own]
 
 
 def _meet(one: _Band, other: _Band) -> bool:

@@ -38,7 +38,9 @@ _TESTED_FOR = re.compile(rf"\b{_TEST}\sfor\s$", _FLAGS)
 _PRODUCT = re.compile(
     r"[\s,(-]{1,3}(?:[\w-]+[\s,]{1,2}){0,2}?(?:seasonal|injectable|\w{0,6}-?valent|toxoids?|recombinant|conjugate"
     r"|polysaccharide|mrna|adjuvanted|inactivated|attenuated|split\svirus|preservative.free|unspecified\sformulation"
-    r"|pfizer|moderna|fluzone|fluarix|flulaval|shingrix|engerix|heplisav)\b",
+    r"|pfizer|moderna|fluzone|fluarix|flulaval|shingrix|engerix|heplisav)\b"
+    r"|\s(?:#\d|\d\sdoses|dose\s#?\d|0\.5\s?ml|(?:given|administered)(?=\s(?:today|on\s\d|\d)))"
+    r"|(?:\s\(\w+\))?\s?[|\t].{0,60}?(?:deltoid|\blot\b|0\.5\s?ml)",
     _FLAGS,
 )
 # These name what an infection does to the patient, and no test or vaccine goes by them.
@@ -62,6 +64,9 @@ def as_tests(sentence: str, mentions: Sequence[Mention], effects: Sequence[Effec
         since = max(0, first.start - 24)
         order = _ORDER.search(sentence, since, first.start)
         is_had = _HAS.search(sentence, since, first.start) and not _TESTED_FOR.search(sentence, since, first.start)
+        if effect is None and Effect.PLANNED in effects[run[0]] and "drug:vaccine" in first.concepts[0].ancestors:
+            for index in run:  # "due for Tdap, shingles and RSV"
+                changed[index] = {**changed[index], Effect.VACCINE: effects[run[0]][Effect.PLANNED]}
         if effect is Effect.PSEUDO or not (said := outcome or order or noun):
             continue
         is_plural = said[0].endswith("s") and not said[0].endswith("series")

@@ -19,10 +19,13 @@ _LIMITS = (
 _LABEL = (
     r"(?:(?:latest|ref(?:erence)?|rng|normal|nl|range|interval|units|expected|adult|[mf]|male|female)\b[\s:.&]{0,4})"
 )
-_LEAD = r"(?:[\s|:,]|(?:level|lvl|count|serum|plasma|blood|total|random|auto|poc)\b){0,60}"
+_LEAD = (
+    r"(?:[\s|:,]|(?:level|lvl|count|serum|plasma|blood|total|random|auto|poc|ser|plas|calc|estimated)\b"
+    r"|[a-z]{1,4}/[a-z]{1,2}\b){0,60}"
+)
 _BRACKETED = re.compile(rf"{_LEAD}[(\[](?P<label>{_LABEL}{{0,5}}){_LIMITS}(?P<rest>[^()\[\]]{{0,40}})[)\]]", _FLAGS)
 _BARE = re.compile(rf"{_LEAD}(?P<label>{_LABEL}{{0,5}}){_LIMITS}(?![.,]?\d)", _FLAGS)
-_TO_VALUE = re.compile(r"(?!(?<=\d):\d)(?:[\s|:=]|(?:results?|values?|was|is)\b){1,60}", _FLAGS)
+_TO_VALUE = re.compile(r"(?!(?<=\d):\d)(?:[\s|:=]|(?:your|results?|values?|was|is)\b){1,60}", _FLAGS)
 _FLAG = re.compile(r"\s?(?:\(?(?-i:[HLA]{1,2})\b\)?|\(?(?:high|low)\b\)?|[*!↑↓])?", _FLAGS)
 _ENDS_VALUE = re.compile(r"\s{0,3}(?:$|[|,;.(\[\t*]|\s\s|[<>\d]|(?:on|today|final)\b|(?-i:[A-Z]))", _FLAGS)
 _NEXT_IN_SERIES = re.compile(rf"{_FLAG.pattern}(?:[\s|]|--|>(?=\s)){{1,40}}(?=[1-9]|0\.)", _FLAGS)

@@ -17,11 +17,14 @@ _RELATIVE = (
     r"|[mp]g[mf]|neg\shx)s?"
 )
 _RELATIVES = rf"{_RELATIVE}(?:(?:,\s?|/|\s(?:and|&)\s){_RELATIVE}){{0,5}}"
-_AGE = r"(?:[\s,]{1,9}\(?(?:(?:at\s|dx\s)?(?:age\s)?\d\d?(?:s|\s?y(?:o|rs|ears)?)?|deceased|alive|living)\)?){0,2}"
+_AGE = r"(?:[\s,/]{1,9}\(?(?:(?:at\s|dx\s)?(?:age\s)?\d\d?(?:s|\s?y(?:o|rs|ears)?)?|deceased|alive|living)\)?){0,2}"
 _RELATIVE_CELL = re.compile(_RELATIVES + _AGE, re.IGNORECASE)
 # Where the walls were lost: "Stroke Father 61". Only a capital tells it from "lives with mother".
-_RELATIVE_LAST = re.compile(rf"(?:(?<=[\w)])\s(?-i:(?=[A-Z]))|\s?[-–—:(]\s?){_RELATIVES}{_AGE}\)?\.?$", re.IGNORECASE)
-_PROSE = re.compile(r"\b(?:with|by|per|her|his|to|from|is|was|has|had|contact|historian|informant)\b", re.IGNORECASE)
+_RELATIVE_LAST = re.compile(rf"(?:(?<=[\w)])\s(?-i:(?=[A-Z]))|\s?[-–—:(/,]\s?){_RELATIVES}{_AGE}\)?\.?$", re.IGNORECASE)
+_PROSE = re.compile(
+    r"\b(?:with|by|per|her|his|to|from|is|was|has|had|and|accompanied|present|contact|historian|informant)\b",
+    re.IGNORECASE,
+)
 _STATUSES = {
     Effect.ENDED: r"resolved|inactive|discontinued|stopped|expired|ended|in remission|no longer active|not taking"
     r"|d/c'?e?d|held|on hold|suspended",
@@ -29,6 +32,7 @@ _STATUSES = {
     Effect.UNANSWERED: r"entered[ -]in[ -]error|erroneous|deleted|never done|overdue|(?:not )?due(?: soon)?",
     Effect.DOUBTED: r"provisional|unconfirmed|suspected|possible|probable|differential|rule out",
     Effect.CONSIDERED: r"susceptible|sensitive|resistant|intermediate|(?-i:[SR])",  # a culture's antibiotics
+    Effect.ALLERGY: r"allergy|intolerance|adverse reaction",
     Effect.PLANNED: r"planned|scheduled|future|proposed",
 }
 _STATUS = re.compile(

@@ -41,7 +41,7 @@ _OTHER_SEX = {"he": "her", "she": "his"}
 _ASSERTING = frozenset({Effect.NEGATED, Effect.DOUBTED, Effect.PLANNED, Effect.DECLINED, Effect.ENDED, Effect.ALLERGY})
 _PEOPLE = frozenset({Effect.RELATIVE, Effect.OTHER_PERSON})
 _PAST_LINKS = _PEOPLE | {Effect.HISTORICAL, Effect.MEDICATION}  # "mother with stroke" is not cut off by "with"
-_OF_LISTS = frozenset({Effect.NEGATED, Effect.NEGATIVE_TEST, Effect.DOUBTED, Effect.HYPOTHETICAL})
+_OF_LISTS = _PEOPLE | {Effect.NEGATED, Effect.NEGATIVE_TEST, Effect.DOUBTED, Effect.HYPOTHETICAL}
 _NO_PLAIN_LIST = frozenset({Effect.CLAUSE, Effect.STOP, Effect.INFORMANT})
 _ENDED_BY_A_CLAUSE = frozenset(
     {Effect.ALLERGY, Effect.ORDERED, Effect.VACCINE}
@@ -119,11 +119,13 @@ class Scopes:
         return is_first and frame.effect is not Effect.ORDERED and _TAKING.isdisjoint(self._words)
 
     def _enumerate(self, lead_in: Cue, indices: range) -> None:
-        """A list runs on through semicolons, until a clause with a subject or a verb of its own."""
+        """A list runs on through semicolons, until its bracket closes or a clause with its own subject begins."""
+        depth = 0
         for index in indices:
             effects = self._effects_at[index]
+            depth += (self._word(index) == "(") - (self._word(index) == ")")
             follows_pause = self._word(index - 1) in (";", "but") and index > indices.start
-            if self._word(index) in _REASONS or (Effect.CLAUSE in effects and follows_pause):
+            if depth < 0 or self._word(index) in _REASONS or (Effect.CLAUSE in effects and follows_pause):
                 return
             if self._word(index) in _SUBJECTS and self._opens_clause(index) and index > indices.start:
                 return

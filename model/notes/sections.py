@@ -111,7 +111,14 @@ class _Scope:
             is_double_spaced = (
                 self.cue.effect is not Effect.ORDERED and self.first.breaks > 1 and line.is_item_like(self.first)
             )
-            return is_double_spaced or (line.is_row and self.last.is_row) or self._is_indented(line)
+            label = _ITEM.match(line.text)
+            is_next_record = label and self.first.text.startswith(label[0])  # "Agent: ...", as the first one began
+            return (
+                bool(is_next_record)
+                or is_double_spaced
+                or (line.is_row and self.last.is_row)
+                or self._is_indented(line)
+            )
         was_list = (
             self.last.is_row or self.last.bullet or (self.cue.effect is not Effect.OTHER_PERSON and self.last.is_bare)
         )
@@ -216,6 +223,10 @@ class _Outline:
         if not line.text.endswith(":"):
             if _NOTHING_TO_LIST.fullmatch(line.text):
                 self.section = self.opener = None
+            elif not line.text.endswith(".") or "following" in line.text:  # its colon was left out
+                unmarked = next(find_lead_ins(f"{line.text.rstrip('.')}:"), None)
+                if unmarked and unmarked[1] > len(line.text.rstrip(".")) and not inherited:
+                    self.opener = _Scope(unmarked[0], line, is_inline=True)
             return _of_row(inherited, row_cue(line.text, self.roles))
         lead_in = _lead_in(line.text)
         if not following or (_ITEM.match(following) and not lead_in):

@@ -72,6 +72,7 @@ _SETTLED = re.compile(
 _LABEL = re.compile(
     r"(?:^|[\r\n]|\.\s)\s*(?!(?:tube|color|appearance|clarity|micro|cell|diff))([A-Z][\w /]{0,30}):\s*$"
 )
+_NEXT_TO = 40  # characters from a result to a sentence that goes on with the same specimen
 _LONGEST_GAP = 400  # characters without a result, after which a specimen is forgotten
 
 
@@ -110,7 +111,9 @@ def _specimens(tests: Sequence[Finding], text: str) -> Iterator[str]:
             last_place, reached = place, named[place - 1].end()
             specimen = _specimen(text, named[place - 1], named[place - 2] if place > 1 else None)
             is_inline = test.sentence.start < reached
-        elif is_inline and line_breaks(text[reached : min(test.sentence.start, reached + _LONGEST_GAP)]):
+        elif is_inline and (
+            test.sentence.start > reached + _NEXT_TO or line_breaks(text[reached : test.sentence.start])
+        ):
             specimen = "blood"
         if specimen != "blood" and _is_left(text, reached, test, specimen):
             specimen = "blood"
