@@ -25,8 +25,8 @@ _PREPOSITIONS = word_set("in on at by for with after due because since as per to
 _NO_NOUN = _PREPOSITIONS | word_set("a an the and or but has had have of showed tested")
 _NO_OBJECT = _PREPOSITIONS | word_set("and or but last now here today yesterday recently given about over")
 _COMPANION_AFTER = word_set("with by per to from old like unlike")
-_ORDERS_TO_STOP = word_set("stop discontinue")
-_CONDITIONS = word_set("if when should unless before prior")
+_ORDERS_TO_STOP = word_set("stop discontinue hold")
+_CONDITIONS = word_set("if when should unless before prior < > ≤ ≥ below above than parameters")
 _EXCLUDING = frozenset(
     {"rule out", "rules out", "ruled out", "r/o", "exclude", "excludes", "excluded", "not rule out", "not exclude"}
 )

@@ -142,6 +142,7 @@ def test_lead_ins(check, text):
         "Problem list\n«Tobacco use=affirmed»\nAsthma",
         "CHA2DS2-VASc: «CHF=negated» 0, «HTN=affirmed» 1, «stroke=negated»/TIA (0)",
         "Test | Reference | Result\n«Influenza A=affirmed» | Not detected | Detected",
+        "Hold «methotrexate=ended». Hold «metoprolol=affirmed» for HR < 55.",
         "«Lisinopril=ended» stopped 11/30/23.",
     ],
 )
