@@ -6,8 +6,9 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from agent import clock
+from agent.opt_outs import list_warnings
 from agent.runs.jobs import Job, add_job, finishing
-from agent.runs.members import clear_members, drop_charts_outside_cohorts
+from agent.runs.members import clear_members, drop_charts_outside_cohorts, warn
 from agent.runs.site import Site
 from agent.runs.start import publish_what_is_ready, request_publishing
 from agent.store.history import dead_letters, studies_of
@@ -19,6 +20,7 @@ from agent.store.tables.studies import StudyRow
 
 
 def end(site: Site, job: Job) -> None:
+    about_list = list_warnings(site.store, site.settings.privacy)
     with finishing(site.store, job) as session:
         run = session.get_one(RunRow, job.run_id)
         studies = [find_study(session, study_id, lock=True) for study_id in studies_of(session, run.id)]
@@ -36,6 +38,7 @@ def end(site: Site, job: Job) -> None:
                 study.last_good_run_at = run.ended_at
             _drop_superseded_letters(session, run, [study.id for study in studies])
 
+        warn(session, run.id, [line for line in about_list if line not in run.warnings])
         clear_members(session, run)
         if run.state != RunState.FAILED:
             drop_charts_outside_cohorts(session)

@@ -15,22 +15,26 @@ from fhir_adapters.server.errors import AccessRefused, ServerFailed
 from fhir_adapters.server.gathering import MAIN_TYPES
 from fhir_adapters.server.outcomes import read_outcomes
 from fhir_adapters.server.queries import is_unsupported
-from fhir_adapters.server.vendors import NARROWINGS
+from fhir_adapters.server.vendors import NARROWINGS, Vendor
 
 
-def has_changed(client: FhirClient, pool: Executor, patient_id: str, *, types: Iterable[str], since: datetime) -> bool:
+def has_changed(
+    client: FhirClient, pool: Executor, patient_id: str, *, types: Iterable[str], since: datetime, vendor: Vendor
+) -> bool:
     """Whatever is unclear counts as a change, which costs only a fetch."""
     try:
         patient = pool.submit(client.get, path_of("Patient", patient_id)).result().resource
         if patient.get("id") != patient_id or merges([patient]) or _is_newer(patient, since):
             return True
-        return any(pool.map(partial(_type_changed, client, patient_id, since), types))
+        return any(pool.map(partial(_type_changed, client, vendor, patient_id, since), types))
     except ServerFailed:
         return True
 
 
-def _type_changed(client: FhirClient, patient_id: str, since: datetime, kind: str) -> bool:
-    params = {"patient": patient_id, "_lastUpdated": f"ge{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"}
+def _type_changed(client: FhirClient, vendor: Vendor, patient_id: str, since: datetime, kind: str) -> bool:
+    params = {"patient": patient_id}
+    if kind not in vendor.undated:  # Oracle Health takes no "gt" for a MedicationRequest
+        params["_lastUpdated"] = f"ge{since.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
     if kind == "Appointment":  # Oracle Health wants a date, and only those to come are of use
         params["date"] = NARROWINGS[kind].values[0].format(today=date.today())
     try:

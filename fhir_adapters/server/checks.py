@@ -124,6 +124,8 @@ class _Steps:
                 f"{len(own):,} read, but the server withholds: {'; '.join(withheld)}. Ask the EHR team to authorize "
                 "these, or list those that no study needs in ehr.accept_withheld."
             )
+        if kind == "Consent" and not (VENDORS[settings.vendor].holds_opt_outs or self._source.privacy.opt_out_list):
+            raise Doubt("This vendor's Consents cannot hold a research opt-out. Give privacy.opt_out_list.")
         if len(own) < len(found.resources):
             raise Doubt("The server also sends other patients' records. They are dropped, but tell the EHR team.")
         return f"{len(own):,} read."

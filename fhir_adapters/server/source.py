@@ -39,7 +39,7 @@ from fhir_adapters.sighting import (
     sight,
 )
 from model.chart import Chart, Gap, Part, Patient
-from model.errors import TrialsieveError
+from model.errors import InputError, TrialsieveError
 
 logger = logging.getLogger(__name__)
 
@@ -60,6 +60,11 @@ class ServerSource:
         limiter: RateLimiter | None = None,
         longest_wait: float = LONGEST_WAIT_SECONDS,
     ) -> None:
+        if privacy.consent == "required" and not VENDORS[settings.vendor].holds_opt_outs:
+            raise InputError(
+                f"privacy.consent is required, but the Consents of the vendor {settings.vendor} cannot hold a research "
+                "opt-out. Give privacy.opt_out_list, and set privacy.consent to if_offered."
+            )
         self.settings, self.privacy = settings, privacy
         self.types = searched_types(settings, privacy)
         self.scoped_types = sorted({"Patient", "Group", *SHARED_TYPES, *self.types} - {*settings.skip_types})
@@ -137,7 +142,7 @@ class ServerSource:
         vendor = VENDORS[self.settings.vendor]
         if not vendor.trusts_last_updated or datetime.now(UTC) - watermark > timedelta(days=vendor.refetch_days):
             return True
-        return has_changed(self.client, self._requests, patient_id, types=self.types, since=watermark)
+        return has_changed(self.client, self._requests, patient_id, types=self.types, since=watermark, vendor=vendor)
 
     def side_by_side(self, jobs: Iterable[Callable[[], Fetched]]) -> Iterator[Fetched]:
         """Their results in order, with only a few charts held ahead of the reader."""

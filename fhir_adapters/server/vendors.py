@@ -15,6 +15,8 @@ class Vendor:
     always_narrowed: Sequence[str]
     double_checked: Sequence[str]
     searches_links: bool
+    holds_opt_outs: bool
+    undated: Sequence[str]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,6 +1,7 @@
 """Labels, Consents and the opt-out list, through the commands."""
 
-from tests.agent.hospital import hypertensive
+from fhir_adapters.server.cohort import Cohort
+from tests.agent.hospital import hypertensive, trialsieve
 from tests.fhir_adapters.server.invented import concept, condition, record
 
 ACT_CODE = "http://terminology.hl7.org/CodeSystem/v3-ActCode"
@@ -20,3 +21,35 @@ def test_an_opt_out_that_names_its_custodian_suppresses_the_patient(screen):
     fields = {"status": "active", "policyRule": concept(ACT_CODE, "OPTOUT", ""), "provision": {"actor": [custodian]}}
     resources = [*hypertensive("ann"), *hypertensive("bea"), record("Consent", "c", "ann", **fields)]
     assert screen(resources) == {"ann": "suppressed", "bea": "candidate"}
+
+
+def test_required_consents_fail_on_a_server_that_cannot_hold_an_opt_out(make_hospital, monkeypatch):
+    hospital = make_hospital(mode="oracle", cohort=Cohort(ids=("ann",)), ehr={"vendor": "oracle"})
+    assert "cannot hold a research opt-out" in trialsieve("doctor", "--patient", "ann")
+    monkeypatch.setenv("TRIALSIEVE_PRIVACY__CONSENT", "required")
+    assert "cannot hold a research opt-out" in trialsieve("doctor", "--patient", "ann", status=1)
+    assert "cannot hold a research opt-out" in trialsieve("run", status=1)
+    assert not hospital.listed()
+
+
+def test_oracle_is_asked_for_changes_only_in_the_ways_that_it_takes(make_hospital):
+    ehr = make_hospital(mode="oracle", cohort=Cohort(ids=("ann",)), ehr={"vendor": "oracle"}).ehr
+    trialsieve("run")
+    trialsieve("run")
+    dated = {each.path: each.param("_lastUpdated")[:2] for each in ehr.requests if "_lastUpdated" in each.query}
+    assert dated["MedicationRequest"] == "ge"
+    assert not {"Consent", "MedicationAdministration"} & set(dated)
+
+
+def test_doctor_and_each_run_count_the_entries_that_matched_nobody(make_hospital, tmp_path):
+    rows = ["ID,Name,Medical Record #,Date", "1,Ann,004001 (per phone call),2024-01-05", "2,Cy,004003,", "3,Di,4009,"]
+    (path := tmp_path / "opt-outs.csv").write_text("\n".join(rows), encoding="utf-16")
+    people = [each for id in ("1", "4001", "4003") for each in hypertensive(id)]
+    hospital = make_hospital(people, cohort=Cohort(ids=("1", "4001")), privacy={"opt_out_list": path})
+    assert "2 of the opt-out list's 3 entries matched nobody whose chart has been read: line 3, line 4" in trialsieve(
+        "run"
+    )
+    assert hospital.listed() == {"1"}
+    said = trialsieve("doctor", "--patient", "1")
+    assert "1 of the opt-out list's 3 entries matched nobody in the EHR: line 4." in said
+    assert "4009" not in said
