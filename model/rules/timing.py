@@ -46,6 +46,8 @@ def timing(rule: Has, record: Record, case: Case) -> Timing:
     if record.stance == Stance.PLANNED:
         return _planned(rule, record, case)
     if rule.tense == Tense.PLANNED and record.concept.kind == Kind.PROCEDURE:
+        if rule.window and _within(rule.window, record, case)[0] is not False:
+            return None, "is not a plan, though the criterion's period may reach back as well"
         return _not_a_plan(record, case)
     if rule.window:
         return (_within if rule.window.relation == "within" else _begun)(rule.window, record, case)

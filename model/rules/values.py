@@ -225,7 +225,8 @@ def _thresholds(record: Record, quantity: Quantity, bound: Bound) -> list[float]
 
 
 def _told(record: Record, rule: Measured | Tested, *, verb: str = "") -> str:
-    name = f"calculated {record.concept.name}" if record.inputs else record.concept.name
+    how = "implied" if record.quantity and record.quantity.comparator else "calculated"
+    name = f"{how} {record.concept.name}" if record.inputs else record.concept.name
     when = f" {when_in_words(record.last)}" if record.last else ""
     if not record.quantity:
         return f"{name}{f'{verb} {record.answer}' if record.answer in _DENIES else ''}{when}"
