@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from model.chart import Kind
+from model.notes.context import without
 from model.notes.cues import Effect
 from model.terminology.concept import Concept, Mention
 
@@ -42,7 +43,7 @@ def past_comma(
         return effects
     start = sentence.rfind(", ", 0, mention.start)
     end = stop if (stop := sentence.find(", ", mention.end)) >= 0 else len(sentence)
-    others = {effect: cue for effect, cue in effects.items() if effect is not Effect.NEGATED}
+    others = without(effects, Effect.NEGATED)
     is_listed = is_complete and _CLOSED.match(sentence, head_end) and not head.lower().endswith("allergies")
     if is_listed:
         return effects

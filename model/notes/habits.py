@@ -17,6 +17,7 @@ _FIELD = re.compile(
 _THEN_ANSWER = re.compile(r"(?: (?:use|history|status))?\s?(?:[:|\t]|\s\s|[-–—]\s)", re.IGNORECASE)
 _DENIAL = re.compile(r"\s*(?:no|denies)\s", re.IGNORECASE)
 _OTHER_SMOKE = re.compile(r"\s(?:marijuana|cannabis|weed|pot|thc|crack|meth\w*|heroin)\b(?!,|\s(?:and|or)\b)", re.I)
+_HISTORY = re.compile(r"history\sof\s(.+)|(.+)\shistory", re.IGNORECASE)
 _IN_PACKS = re.compile(r"\d\s?(?:ppd|packs?(?:/|\s(?:a|per)\s)day)\b", re.IGNORECASE)
 _SMOKING = frozenset({"diagnosis:tobacco use", "diagnosis:non-smoker"})
 
@@ -47,6 +48,9 @@ def as_smoked(sentence: str, mention: Mention, vocabulary: Vocabulary) -> Mentio
     name = mention.concepts[0].name
     if name == "smoking" and _OTHER_SMOKE.match(sentence, mention.end):
         return None
+    if name == "smoking status" and (history := _HISTORY.fullmatch(sentence, mention.start, mention.end)):
+        habit = 1 if history[1] else 2  # the name of a coded question, but in a note the habit itself
+        return Mention(*history.span(habit), vocabulary.named(history[habit]) or mention.concepts)
     if name == "tobacco use" and _IN_PACKS.search(sentence, max(0, mention.start - 12), mention.end + 12):
         return replace(mention, concepts=(vocabulary["diagnosis:smoking"],))
     return mention

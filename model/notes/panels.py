@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from model.chart import Kind
+from model.notes.context import without
 from model.notes.cues import Effect
 from model.terminology.concept import Concept, Mention
 from model.terminology.vocabulary import Vocabulary
@@ -77,7 +78,7 @@ def as_tests(sentence: str, mentions: Sequence[Mention], effects: Sequence[Effec
             is_illness = _ILLNESS.search(sentence, mention.start, mention.end)
             is_own = index == run[-1] and noun
             if _is_infection(mention.concepts[0]) and ((is_shared and is_plural) or is_own or not is_illness):
-                others = {e: cue for e, cue in effects[index].items() if e is not Effect.SOUGHT}
+                others = without(effects[index], Effect.SOUGHT)
                 changed[index] = {**others, effect or Effect.SOUGHT: said[0].strip(" :,-").lower()}
     for index, mention in enumerate(mentions):
         if _is_infection(mention.concepts[0]) and (product := _PRODUCT.match(sentence, mention.end)):

@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from model.notes.cues import Cue, Direction, Effect, Hit, Reach, find_cues
+from model.notes.directions import BE, NO_OBJECT, Cued, direction_of
 from model.notes.finding import Span
 from model.notes.forms import find_items
 from model.notes.lead_ins import find_lead_ins
@@ -17,14 +18,7 @@ from model.notes.tokens import tokenize, word_set
 
 _LONGEST_LIST = 30  # tokens
 _JOINERS = frozenset({",", "and", "-", ":"})
-_BE = word_set("is are was were be been being remains remain came back returned")
-_AUXILIARIES = _BE | word_set("has have had also now since then all both subsequently later")
-_POSSESSIVES = word_set("his her their my patient the maternal paternal older younger")
-_HOW_MANY = word_set("a an one two three four 1 2 3 4 both several multiple")
-_PREPOSITIONS = word_set("in on at by for with after due because since as per to")
-_NO_NOUN = _PREPOSITIONS | word_set("a an the and or but has had have of showed tested")
-_NO_OBJECT = _PREPOSITIONS | word_set("and or but last now here today yesterday recently given about over")
-_COMPANION_AFTER = word_set("with by per to from old like unlike")
+_AUXILIARIES = BE | word_set("has have had also now since then all both subsequently later")
 _ORDERS_TO_STOP = word_set("stop discontinue hold")
 _CONDITIONS = word_set("if when should unless before prior < > ≤ ≥ below above than parameters")
 _EXCLUDING = frozenset(
@@ -62,6 +56,8 @@ class Scopes:
         self._effects_at: list[set[Effect]] = [set() for _ in range(len(words) + 1)]
         for hit in self._hits:
             self._effects_at[hit.first].add(hit.cue.effect)
+        self._cued = Cued(words, self._named, self._effects_at)
+        self._word = self._cued.word
         self._covered = {index for hit in self._hits for index in range(hit.first + 1, hit.after)}
         self._before: list[dict[Effect, str]] = [{} for _ in words]  # the cues before each word that govern it
         self._after: list[dict[Effect, str]] = [{} for _ in words]
@@ -87,9 +83,6 @@ class Scopes:
     def _indices(self, span: Span) -> range:
         first = bisect_right(self._tokens, span.start, key=lambda token: token.end)
         return range(first, bisect_left(self._tokens, span.end, key=lambda token: token.start))
-
-    def _word(self, index: int) -> str:
-        return self._words[index] if 0 <= index < len(self._words) else ""
 
     def _read_form(self, sentence: str) -> set[int]:
         """Applies each item's answer to its label. Returns the answers' own tokens, which are no cues."""
@@ -166,7 +159,7 @@ class Scopes:
         if self._heads_a_list(hit):
             self._enumerate(hit.cue, range(hit.after, len(self._words)))
             return
-        direction = self._direction(hit)
+        direction = direction_of(hit, self._cued)
         if direction in (Direction.FORWARD, Direction.BOTH):
             for index in self._forward(hit):
                 self._before[index][hit.cue.effect] = hit.cue.words
@@ -188,58 +181,6 @@ class Scopes:
         """Whatever denies a ruling-out leaves a doubt: "does not allow us to rule out", "nothing here excludes"."""
         clause = list(takewhile(lambda word: word not in _CLAUSE_ENDS, reversed(self._words[: hit.first])))
         return hit.cue.effect is Effect.DOUBTED or not _UNABLE.isdisjoint(clause[:_LONGEST_DENIAL])
-
-    def _direction(self, hit: Hit) -> Direction | None:
-        previous, following = self._word(hit.first - 1), self._word(hit.after)
-        if hit.cue.effect is Effect.RELATIVE:
-            return self._direction_of_relative(hit)
-        if hit.cue.effect is Effect.DOUBTED and following in ("his", "her"):
-            return None  # "worried about his dementia" takes the dementia for granted
-        if previous == "(" and following == ")":
-            return Direction.BACKWARD
-        if hit.cue.direction is Direction.VERB:
-            has_object = following.isalpha() and following not in _NO_OBJECT
-            # "Completed 6 cycles of" counts its object. "Quit 2 years ago" and "stopped 3/2021" give a date.
-            counted = following.isdigit() and len(following) < 4 and self._word(hit.after + 1) != "/"
-            counted = counted and previous not in _BE and not self._word(hit.after + 1).isdigit()
-            if counted and "ago" not in self._words[hit.after : hit.after + 4]:
-                return Direction.FORWARD
-            # The subject of "was offered surgery" and "was not given warfarin" is the patient.
-            of_patient = hit.cue.effect in (Effect.CONSIDERED, Effect.DOUBTED) or hit.cue.words.startswith("not ")
-            passive = previous in _BE and not of_patient
-            if following[:1].isdigit() and hit.first == 0:  # "Stopped 3/2021: warfarin"
-                return Direction.FORWARD
-            return Direction.FORWARD if (has_object and not passive) or following == ":" else Direction.BACKWARD
-        if hit.cue.direction is Direction.ADJECTIVE:
-            after_noun = (previous.isalnum() and previous not in _NO_NOUN) or previous == ")"
-            return Direction.BACKWARD if after_noun or not following.isalnum() else Direction.FORWARD
-        return hit.cue.direction
-
-    def _direction_of_relative(self, hit: Hit) -> Direction | None:
-        """None for one who only reports or comes along: "wife says", "brought in by her mother with fever"."""
-        index = hit.first - 1
-        while self._word(index) in _POSSESSIVES:
-            index -= 1
-        previous, following = self._word(index), self._word(hit.after)
-        if previous in _HOW_MANY and self._word(index - 1) == "in":
-            previous = "in"
-        is_tag = previous in ("(", "-", ":") or (previous == "," and index - 1 in self._named and following != ",")
-        if previous == "in" or (is_tag and following in (")", ",", ".", ";", "")):
-            return Direction.BOTH if previous == "in" and following in ("with", "who") else Direction.BACKWARD
-        if any(Effect.INFORMANT in effects for effects in self._effects_at[hit.after : hit.after + 3]):
-            return None
-        who = hit.after + (following == ",")
-        if self._word(who) == "who" and self._word(who + 1) not in _BE and previous != "old":
-            return Direction.FORWARD
-        earlier = self._words[max(0, index - 4) : index]
-        is_patient = following == "of" and self._word(hit.after + 1) not in _POSSESSIVES | {"hers"}  # "mother of two"
-        if previous == "old" and not _POSSESSIVES.isdisjoint(earlier):  # "her 70-year-old father"
-            previous = self._word(index - 5)
-        if is_patient or (previous in _COMPANION_AFTER and "family" not in earlier):
-            return None
-        in_company = previous == "and" and not _COMPANION_AFTER.isdisjoint(earlier)  # "lives with his wife and son"
-        is_aside = following in ("and", ",", "in", "for") and (index >= 0 or self._word(who) == "who")
-        return None if in_company or is_aside else Direction.FORWARD
 
     def _forward(self, hit: Hit) -> Iterator[int]:
         if hit.cue.reach is Reach.WORD:
@@ -349,4 +290,4 @@ class Scopes:
 
     def _has_subject_after(self, hit: Hit) -> bool:
         """ "Fever, likely viral" is not about the fever, as "pneumonia, resolved" is about the pneumonia."""
-        return self._word(hit.after).isalpha() and self._word(hit.after) not in _NO_OBJECT
+        return self._word(hit.after).isalpha() and self._word(hit.after) not in NO_OBJECT

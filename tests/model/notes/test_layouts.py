@@ -138,6 +138,7 @@ def test_lead_ins(check, text):
         "«Ampicillin=hypothetical»  >=32  Resistant",
         "«Tobacco Use=nothing»\n• Smoking status: Never\n«Depression=nothing»: Not at risk (1/2/2024)",
         "«Tobacco use=nothing»: never smoker",
+        "No history of «tobacco use=negated». «Smoking=negated» history: none",
         "Admits to «smoking=nothing» marijuana.",
         "Problem list\n«Tobacco use=affirmed»\nAsthma",
         "CHA2DS2-VASc: «CHF=negated» 0, «HTN=affirmed» 1, «stroke=negated»/TIA (0)",
