@@ -10,20 +10,29 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _PREFIX = re.compile(
-    r"^(?:[#'\"“‘*•-]\s*|\d{1,3}[.)]\s+)+|(?:https?://\S+/)?\bPatient/|\b(?:https?|urn):\S*\||\bMRN[\s:#.-]*(?=\d)"
+    r"^(?:[#'\"“‘*•-]\s*|\d{1,3}[.)]\s+)+|(?:https?://\S+/)?\bPatient/|\b(?:https?|urn):\S*\||\bMRN[\s:#.]+(?=\w*\d)"
 )
 _BETWEEN = re.compile(r"[;\n\t&]|,\s|\s(?:and|or|/)\s")
 _WHOLE = re.compile(r"(?:[A-Za-z]{1,3} )?\d[\d ,.-]*|[^\s,()]+")  # a number in groups, or one word
 _WORD = re.compile(r"\b\d{1,3}(?:[ ,]\d{2,4})+\b|\w(?:[\w.-]*\w)?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _NO_IDENTIFIER = re.compile(
-    r"[A-Z][a-z'’]+(?:-?[A-Z][a-z]+)?|(?i:n/?a|n/a!?|none|null|nan|unk(?:nown)?|tb[acd]|pending|mrn|yes|no|x+|ref!|value!|name\?)|.*[,/@].*|\W*"
+    r"[A-Z][a-z'’]+(?:-?[A-Z][a-z]+)?|"  # a name
+    r"(?i:na|none|null|nan|unk(?:nown)?|tb[acd]|pending|mrn|yes|no|x+)|"
+    r".*[,/@!?].*|\W*"  # such as "n/a", or a spreadsheet's "#REF!"
 )
 _SHORTEST = 4  # digits, of a number that stands among other words or numbers
 
 
 def identifiers_in(cell: str) -> list[str]:
     """Each reading of it. None for a name, a date, or a word such as "unknown"."""
+    # What looks like a label or a date may be part of the identifier itself, as in "MRN-0042".
+    is_one = re.fullmatch(r"(?=.*\d)[A-Za-z][\w.-]*|MRN \d+", cell) and not _DATE.fullmatch(cell)
+    found = [*([cell] if is_one else []), *_read(cell)]
+    return list(dict.fromkeys([*found, *(re.sub(r"^MRN-?(?=\d{4})", "", each) for each in found)]))
+
+
+def _read(cell: str) -> list[str]:
     text = _DATE.sub(" ", _PREFIX.sub("", cell)).strip(" '\"”’*,;")
     if not re.search(r"\d", text):  # an id need have no digit
         return [] if " " in text or _NO_IDENTIFIER.fullmatch(text) else [text]
@@ -34,7 +43,7 @@ def identifiers_in(cell: str) -> list[str]:
     words = [word for word in _WORD.findall(text) if re.search(r"\d", word)]
     found += filter(_is_long, words)
     found = found or [word for word in words[:1] if text.startswith(word)]
-    return list(dict.fromkeys(re.sub(r"^(\d+)[.,]00?$", r"\1", each) for each in found))
+    return [re.sub(r"^(\d+)[.,]00?$", r"\1", each) for each in found]
 
 
 def has_long_number(text: str) -> bool:

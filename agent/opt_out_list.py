@@ -87,7 +87,7 @@ def _with_no_header(path: Path, grid: Grid, rows: Sequence[_Row]) -> Iterator[En
         in_title &= not (
             has_long_number(text) or _starts_with_number(text) or (" " not in text and identifiers_in(text))
         )
-        if in_title or _is_note(cells) or _PLAIN_HEADING.fullmatch(_words(text)):
+        if in_title or _is_note(cells) or _is_plain_heading(text):
             yield Entry(place, ())
         elif re.search(r"[;|\t]|,(?!\d{3}\b)", re.sub(r"\(.*?\)", "", text)):
             raise InputError(f"{path} has several values on {place}. Give one a line, or head their column 'MRN'.")
@@ -118,8 +118,13 @@ def _header_rank(row: _Row | None) -> tuple[bool, int]:
     """Whether a cell is plainly such a heading, and the number of headings. No header has none."""
     if row is None or any(has_long_number(cell) or re.fullmatch(r"\d+|\D{0,6}\d\d+", cell) for cell in row[1]):
         return False, 0
-    headings = [words for cell in row[1] if _is_heading(words := _words(cell))]
-    return any(map(_PLAIN_HEADING.fullmatch, headings)), sum(map(bool, row[1])) if headings else 0
+    width, headings = sum(map(bool, row[1])), [cell for cell in row[1] if _is_heading(_words(cell))]
+    is_header = any(width > 1 or not re.search(r"\d", cell) for cell in headings)  # "MRN2" alone is somebody's
+    return any(map(_is_plain_heading, headings)), width if is_header else 0
+
+
+def _is_plain_heading(cell: str) -> bool:
+    return bool(_PLAIN_HEADING.fullmatch(_words(cell))) and not re.search(r"\d", cell)
 
 
 def _is_heading(words: str) -> bool:

@@ -91,6 +91,26 @@ def test_a_list_that_cannot_be_surely_read_stops_the_run(saved, content, message
         load_privacy(PrivacySettings(opt_out_list=saved(content)))
 
 
+@pytest.mark.parametrize("header", ["", "MRN\n", "Name,MRN\n"])
+@pytest.mark.parametrize(
+    ("typed", "held"),
+    [
+        ("MRN-0042", "MRN-0042"),
+        ("MRN-0042 (by phone)", "42"),
+        ("MRN7", "MRN7"),
+        ("MRN 0042", "MRN0042"),
+        ("MRN 0042", "42"),
+        ("MR 001234", "mr-001234"),
+        ("ab-1-jan-22x", "ab-1-jan-22x"),
+        ("7", "007"),
+        ("ann", "ann"),
+    ],
+)
+def test_an_identifier_is_matched_in_each_way_that_it_may_be_meant(saved, header, typed, held):
+    content = header + "Ann," * header.count(",") + f"{typed}\n"
+    assert load_privacy(PrivacySettings(opt_out_list=saved(content))).lists([held])
+
+
 def test_a_missing_list_stops_the_run(tmp_path):
     with pytest.raises(OptOutsUnreadable, match=r"gone\.csv"):
         load_privacy(PrivacySettings(opt_out_list=tmp_path / "gone.csv"))
