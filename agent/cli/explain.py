@@ -50,7 +50,7 @@ def explain(
 def _lines(screening: "Screening") -> list[str]:
     lines = [f"{screening.outcome}, score {screening.score:.2f}. {screening.summary}", ""]
     for judgment in screening.criteria:
-        lines.append(f"{judgment.section}: {judgment.text}")
+        lines.append(f"{judgment.section}{''.join(f', {arm}' for arm in judgment.arms)}: {judgment.text}")
         verdict = f"{judgment.verdict} ({judgment.basis}){', RULES OUT' if judgment.rules_out else ''}"
         lines.append(f"    {verdict}: {judgment.explanation}")
         for each in judgment.evidence:

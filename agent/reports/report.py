@@ -87,4 +87,4 @@ def standing(judgment: Judgment) -> Literal["for", "against", "open"]:
 
 
 def still_open(screening: Screening) -> list[Judgment]:
-    return [judgment for judgment in screening.criteria if standing(judgment) == "open"]
+    return [judgment for judgment in screening.criteria if standing(judgment) == "open" and not judgment.is_aside]

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from model.criteria.tree import Has, Leaf, Tense
+from model.criteria.tumour_leaves import Extent
 from model.relevance.focus import are_related
 from model.terminology.vocabulary import Vocabulary
+from model.tumours.history import State
+from model.tumours.sites import CANCER
 
 Choices = tuple[Leaf, ...]  # one of these
 
-_CANCER = "diagnosis:cancer"
+SPREAD = (State.METASTATIC, State.ADVANCED)
 
 
 def with_kinds_merged(parts: Sequence[Choices], vocabulary: Vocabulary) -> list[Choices]:
@@ -31,7 +34,7 @@ def are_kinds(one: Leaf, other: Leaf, vocabulary: Vocabulary) -> bool:
     shared = [vocabulary[id] for id in one.concept.ancestors & other.concept.ancestors if id.startswith("diagnosis:")]
     # Two infections do come together, and studies are made of just that.
     families = [c for c in shared if "broad" not in c.tags and len(c.ancestors) > 1 and "infection" not in c.name]
-    return bool(families) or vocabulary[_CANCER] in shared or not one.concept.rivals.isdisjoint(other.concept.ancestors)
+    return bool(families) or vocabulary[CANCER] in shared or not one.concept.rivals.isdisjoint(other.concept.ancestors)
 
 
 def without_implied(parts: Sequence[Choices], given: Sequence[Choices]) -> list[Choices]:
@@ -53,6 +56,8 @@ def _implies_part(part: Choices, other: Choices) -> bool:
 
 
 def _implies(one: Leaf, other: Leaf) -> bool:
+    if (one, other) == (Extent(State.METASTATIC), Extent(State.ADVANCED)):
+        return True
     if not (isinstance(one, Has) and isinstance(other, Has)) or one == other:
         return one == other
     is_in_time = (one.tense, one.window) == (other.tense, other.window) or other.tense == Tense.EVER

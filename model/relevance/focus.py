@@ -140,7 +140,7 @@ def _is_vaccine_study(study: Study, subjects: Sequence[Concept]) -> bool:
 
 def _is_all_named(condition: str, vocabulary: Vocabulary) -> bool:
     """ "Advanced cancer" is, and "Tick-borne infection" is not: only "infection" is known of it."""
-    rest = condition
+    rest = condition = re.split(r"\b(?:including|such as)\b", condition, flags=re.IGNORECASE)[0]
     for mention in reversed(vocabulary.find(condition)):
         rest = f"{rest[: mention.start]} {rest[mention.end :]}"
     return all(_NOT_NARROWING.fullmatch(word) for word in _WORD.findall(rest.lower()))

@@ -9,14 +9,16 @@ from dataclasses import dataclass, replace
 from model.chart import Kind
 from model.criteria import tree
 from model.criteria.tree import Has, Rule
+from model.criteria.tumour_leaves import Extent
 from model.models import Models
+from model.plan.choices import SPREAD
 from model.plan.plan import Plan
 from model.relevance.presentations import presentations_of
+from model.relevance.signs import signs_of
 from model.relevance.story import SAME_THING, Story
 from model.rules.case import Case
 from model.rules.evaluate import evaluate
 from model.rules.logic import all_hold, any_holds, at_least
-from model.rules.presence import signs_of
 from model.rules.signs import sign_of
 from model.screening import ArmFit
 
@@ -33,11 +35,12 @@ class Membership:
 
 def membership_of(plan: Plan, story: Story, case: Case, models: Models, *, is_likely: bool) -> Membership:
     """Fainter signs cost more, so they are sought only in a patient who shows something of the study already."""
-    signs = [_Signs(story, case, None).of(part.rule) for part in plan.population]
+    signs = [_Signs(story, case, None).of_part(part.rule) for part in plan.population]
     if is_likely or any(signs):
         closer = _Signs(story, case, models)
         signs = [
-            closer.of(part.rule) if sign is False else sign for part, sign in zip(plan.population, signs, strict=True)
+            closer.of_part(part.rule) if sign is False else sign
+            for part, sign in zip(plan.population, signs, strict=True)
         ]
 
     def within(arm: str) -> Membership:
@@ -61,6 +64,11 @@ class _Signs:
     case: Case
     models: Models | None  # with them, a disease's own treatments and results count, and so do other words for it
 
+    def of_part(self, rule: Rule) -> bool | None:
+        """Codes say that a cancer has spread, and seldom that it has come back or cannot be removed."""
+        is_of_notes = all(isinstance(leaf, Extent) and leaf.state not in SPREAD for leaf in tree.leaves(rule))
+        return (self.of(rule) or None) if is_of_notes and not self.story.has_notes else self.of(rule)
+
     def of(self, rule: Rule) -> bool | None:
         """True if anything shows it, False if it is lacking, and None if the chart cannot tell."""
         match rule:
@@ -73,6 +81,8 @@ class _Signs:
             case Has() if not (rule.allergy or rule.own or isinstance(rule.concept, tree.ConceptSet)):
                 if self._shows(rule):
                     return True
+            case Extent() if rule.defines_population and self._is_silent(rule):
+                pass
             case _:
                 answer = evaluate(rule, replace(self.case, is_deciding=True), wanted=True)
                 if answer.holds or (answer.holds is None and answer.evidence and answer.leaning is not False):
@@ -81,6 +91,11 @@ class _Signs:
                 if answer.verify or (answer.holds is None and needs_no_record and not answer.by_silence):
                     return None
         return False if self._would_show(rule) else None
+
+    def _is_silent(self, rule: Rule) -> bool:
+        """Asked as an exclusion, it would be cleared for want of any record."""
+        answer = evaluate(rule, self.case, wanted=False)
+        return answer.holds is False and answer.by_silence
 
     def _shows(self, rule: Has) -> bool:
         if signs_of(replace(rule, suspected=True), self.case)[0] is not False:

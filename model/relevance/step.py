@@ -9,11 +9,11 @@ from model.models import Models
 from model.plan.plan import Focus
 from model.ranking.logistic import Features, log_odds
 from model.relevance.membership import Membership
+from model.relevance.signs import signs_of
 from model.relevance.story import SAME_THING, Story
 from model.relevance.subject import Subject
 from model.rules.case import Case
 from model.rules.evaluate import evaluate
-from model.rules.presence import signs_of
 
 _TELLING_SIGNS = 4  # few patients show every sign of their disease
 _NONE = {"signs": 0.0, "picture": 0.0, "finding": 0.0}

@@ -34,7 +34,7 @@ _LONGEST_OUTLINE = 900  # characters: about what an encoder reads
 @dataclass(frozen=True, eq=False)
 class Story:
     phrases: np.ndarray  # [phrases, width]: coded diagnoses, then the notes' phrases, newest first
-    unplaced: np.ndarray  # [phrases]: it names no disease that the vocabulary knows
+    unplaced: np.ndarray  # [phrases]: it names no disease that the vocabulary knows, nor has a known code
     read_outline: Callable[[], np.ndarray]
     coded: frozenset[Kind]  # the kinds of record that it keeps in codes
     has_notes: bool
@@ -60,7 +60,7 @@ def tell_story(reading: Reading, models: Models) -> Story:
         for coded in visit
         if coded.fact.kind == Kind.DIAGNOSIS and coded.fact.status != Status.REFUTED
     ]
-    placed = {name: any(map(_is_disease, concepts)) for name, concepts, _ in coded}
+    placed = {name: bool(concepts) for name, concepts, _ in coded}
     for read in reversed(reading.notes):
         for text, names_a_disease in _phrases(read):
             placed.setdefault(text, names_a_disease)

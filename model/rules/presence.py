@@ -17,7 +17,7 @@ from model.rules.narrowing import by_route, qualified
 from model.rules.own_disease import METASTASIS, apart_from_own
 from model.rules.records import Record, Stance
 from model.rules.timing import BEHAVIOR, Timing, timing
-from model.rules.verify import is_misread, surest_first
+from model.rules.verify import surest_first
 from model.rules.wording import cite, name_of, record_in_words
 from model.terminology.diagnoses import IS_SUSPECTED
 
@@ -63,22 +63,6 @@ def judge_presence(rule: Has, case: Case, *, wanted: bool) -> Answer:
         reason = f"no record shows {name_of(rule)}, but the meaning of one is not known, and it could be that"
         return Answer(None, reason, cite(unknown))
     return _silence(rule, weighed, denials, case, wanted=wanted)
-
-
-def signs_of(rule: Has, case: Case) -> tuple[bool | None, str]:
-    """Whether any record shows a study's subject, or may. One that others contradict still does."""
-    records = (record for record in case.records.under(rule.concept.id) if record.stance != Stance.DENIED)
-    possible = None
-    for record in records:
-        holds = timing(rule, record, case)[0]
-        if holds is False or is_misread(record, case.opinion):
-            continue
-        if holds and record.stance != Stance.DOUBTED:
-            return True, record_in_words(record, rule)
-        possible = possible or record
-    broader = (record for record in broader_records(rule, case, wanted=True) if not is_misread(record, case.opinion))
-    possible = possible or next(broader, None)
-    return (None, record_in_words(possible, rule)) if possible else (False, "")
 
 
 def _weighed(rule: Has, record: Record, case: Case, *, wanted: bool) -> Timing:

@@ -1,0 +1,48 @@
+"""Whether any record shows what a study is about, or may. A sign is less than the proof that a criterion needs."""
+
+from model.criteria.tree import Has
+from model.rules.broader import broader_records
+from model.rules.case import Case
+from model.rules.records import Record, Stance
+from model.rules.timing import CANCER, timing
+from model.rules.verify import is_misread
+from model.rules.wording import record_in_words
+from model.terminology.concept import Concept
+
+
+def signs_of(rule: Has, case: Case) -> tuple[bool | None, str]:
+    """With the record in words. One that others contradict still counts."""
+    possible = None
+    for record in case.records.under(rule.concept.id):
+        holds = record.stance != Stance.DENIED and timing(rule, record, case)[0]
+        if holds is False or is_misread(record, case.opinion):
+            continue
+        if holds and record.stance != Stance.DOUBTED:
+            return True, record_in_words(record, rule)
+        possible = possible or record
+    possible = possible or _broader(rule, case)
+    return (None, record_in_words(possible, rule)) if possible else (False, "")
+
+
+def _broader(rule: Has, case: Case) -> Record | None:
+    """A record that leaves open which kind it is. Of a thing that is two things at once, each must be on record."""
+    records = [each for each in broader_records(rule, case, wanted=True) if _leaves_open(each, rule.concept, case)]
+    records = [each for each in records if not is_misread(each, case.opinion)]
+    if not records:
+        return None
+    above = (case.vocabulary[id] for id in rule.concept.ancestors - {rule.concept.id})
+    families = [each for each in above if "broad" not in each.tags and len(each.ancestors) > 1]
+    is_of_two = any(CANCER in each.ancestors for each in families) and any(CANCER not in e.ancestors for e in families)
+    sides = {CANCER in each.concept.ancestors for each in records}
+    return None if is_of_two and len(sides) < 2 else records[0]
+
+
+def _leaves_open(record: Record, asked: Concept, case: Case) -> bool:
+    """A rare disease is filed under its family, but the record's own name for it says that it is another kind."""
+    if record.from_note or CANCER in record.concept.ancestors or not asked.is_a(record.concept):
+        return True
+    if "event" in asked.tags and "event" not in record.concept.tags and record.concept.lasts_days is None:
+        return False  # coronary disease is no infarction of an unknown kind
+    label = record.evidence.label
+    is_named = any(record.concept in mention.concepts for mention in case.vocabulary.find(label))
+    return is_named and "symptom" not in record.concept.tags and not label.lower().startswith("other ")
