@@ -21,7 +21,7 @@ _COMPLETE = re.compile(
 )
 _TREATED = re.compile(r"\son\s(?!exam|ros|review|imaging|ct|the|either|palp|ausc|exert)", _FLAGS)
 _AMOUNT = re.compile(
-    r"\d\s?(?:mg|mcg|g|ml|units?|ppd|packs?|drinks?|beers?|cigarettes)\b|\b(?:daily|nightly|[bt]id|since"
+    r",\s\d\+|\d\s?(?:[cm]m|mg|mcg|g|ml|units?|ppd|packs?|drinks?|beers?|cigarettes)\b|\b(?:daily|nightly|[bt]id|since"
     r"|controlled|stable)\b",
     _FLAGS,
 )
@@ -47,7 +47,9 @@ def past_comma(
     is_listed = is_complete and _CLOSED.match(sentence, head_end) and not head.lower().endswith("allergies")
     if is_listed:
         return effects
-    is_told = _AMOUNT.search(sentence, start, end) or _TREATED.match(sentence, mention.end)
+    is_told = _AMOUNT.search(sentence, start, end) or any(
+        _TREATED.match(sentence, each.end) for each in mentions if start < each.start < end
+    )
     if is_told or (is_complete and _sort(mention.concepts[0]) != "symptom"):
         return others
     denied = {_sort(each.concepts[0]) for each in mentions if denial.end() <= each.start < head_end}

@@ -209,6 +209,8 @@ def _named(
     if concept.kind is Kind.OBSERVATION and (answer := _implied_answer(name.of(sentence), concept, effects)):
         return _measured(sentence, name, Result(concept, name, answer=answer), effects, dating)
     kind = concept.kind
+    if Effect.CONSIDERED in effects and sentence[: name.start].lower().endswith(("continue ", "continuing ")):
+        effects = without(effects, Effect.CONSIDERED)  # one option is to go on with what is taken
     if effects.get(Effect.OTHER_PERSON) == FAMILY_AND_SOCIAL and is_habit(concept):
         effects = without(effects, Effect.OTHER_PERSON)
     if kind is Kind.DIAGNOSIS and _NO_POINTS.match(sentence, name.end):

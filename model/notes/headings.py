@@ -29,17 +29,19 @@ _JOINERS = word_set(", / and")
 # A line of title words that ends in one of these is a heading, though not one that we know.
 _KINDS_OF_SECTION = word_set(
     "assessment course data details diagnoses evaluation exam examination findings history information instructions "
+    "hospitalizations infections narrative problems reviewed staging "
     "note orders plan recommendations report results review studies summary"
 )
 _NOUN = re.compile(
     r"\b(?:(?P<vaccine>immuni[sz]ations|vaccinations|vaccines|(?:immuni[sz]ation|vaccin\w+) (?:history|record|summary))"
-    r"|(?P<allergy>allergies|adverse drug reactions)|(?P<other_person>family(?: \w+){0,2} (?:history|hx)))\b",
+    r"|(?P<allergy>allergies|adverse drug reactions)|(?P<other_person>family(?: \w+){0,2} (?:history|hx))"
+    r"|(?P<medication>(?:home|current|outpatient|inpatient|active)(?: [\w-]+)? (?:medications|meds)))\b",
     re.IGNORECASE,
 )
 # These make it a diagnosis, a denial, or the heading of several sections.
 _NO_HEADING = re.compile(
-    r"\b(?:no|not|denies|negative|seasonal|environmental|nasal|social|personal|past|medications|and"
-    r"|of(?! encounter))\b|[,/&]",
+    r"\b(?:no|not|denies|negative|seasonal|environmental|nasal|social|personal|past|stop\w*|held|hold|discontinued"
+    r"|avoid|and|of(?! encounter))\b|[,/&]",
     re.IGNORECASE,
 )
 _LONGEST_HEADING = 7  # words

@@ -12,7 +12,7 @@ _HARMS = r"(?:side[\s-]effects?|adverse\s(?:effects?|events?|reactions?)|complic
 _TOLD = r"(?:discuss|review|explain|counsel|inform|advis|warn|educat|outlin|describ|disclos)"
 _NOUNS = {
     Effect.HYPOTHETICAL: (
-        r"(?<!high.)(?<!low.)(?<!cardiac.)(?<!cardiovascular.)(?<!fall.)risks(?!\sfactor)",
+        r"(?<!high.)(?<!low.)(?<!cardiac.)(?<!cardiovascular.)(?<!fall.)(?<!stroke.)(?<!comorbid.)risks(?!\sfactor)",
         rf"(?:possible|potential|common|rare|expected|anticipated|likely|frequent)\b[^:;.]{{0,30}}?\b{_HARMS}",
         rf"{_TOLD}\w*\b[^:;.]{{0,40}}?\b(?:{_HARMS}|risk(?!\sfactor))",
         rf"(?:{_HARMS}|risk(?!\sfactor))(?=[^:;.]{{0,60}}?\b(?:{_TOLD}ed|may|can|could|includes?)\b)",
@@ -21,8 +21,8 @@ _NOUNS = {
         r"|nurse|rn|office|clinic|team|us|911|ho|officer|resident|surgeon|if|for|when|orders)",
         r"(?:call|hold|notif\w+|transfusion|treatment|alarm|dosing)\s(?:parameters?|thresholds?|triggers?|criteria)",
         r"^(?:seek|get)\s(?:\w+\s){0,2}?(?:help|care|attention)|^do\snot\s(?:take|use)",
-        r"r/b/a|go\swrong|to\s(?:watch|monitor|look)(?:\s(?:out\s)?for)?(?=:)|^(?:go|come\sback"
-        r"|return)\s(?:to|right|if|for|with)",
+        r"r/b/a|go\swrong|to\s(?:watch|monitor|look)(?:\s(?:out\s)?for)?(?=:)",
+        r"^(?:go|come\sback|return)\s(?:to\s(?:the\s)?(?:ed|er|emergency|hospital)|right|if|with)",
         r"critical\svalues(?=:.{1,30}[<>])|treatment\sconditions|(?:diagnostic\scriteria"
         r"|criteria)\sfor(?=[^:]{1,40}:.{1,30}[<>≥≤])",
         r"^avoid|to\savoid(?=:)|(?:drug|medication)\sinteractions",
@@ -51,7 +51,7 @@ _ANY_LIST = re.compile(r"[:(]|\s[-–—]\s|\sare\s|includ|such as|e\.g|namely|f
 _HAPPENED = re.compile(
     r"\b(?:experienc\w+|developed|suffered|reports?|reported|so\sfar|(?<!up\s)to\sdate|chosen?|selected"
     r"|failed|tried|exhausted"
-    rf"|started|received|(?:her|his)\s{_HARMS})\b",
+    rf"|started|received|(?:her|his)\s(?:\w+\s)?{_HARMS}|grade)\b",
     re.IGNORECASE,
 )
 
@@ -60,7 +60,9 @@ def find_lead_ins(sentence: str) -> Iterator[tuple[Cue, int]]:
     """Each with the offset at which its list begins. The disease in "signs of infection include" is part of it."""
     for match in _LEAD_IN.finditer(sentence) if _ANY_LIST.search(sentence) else ():
         effect = next(effect for effect in _NOUNS if match[effect])
-        if effect is Effect.ENDED or not _HAPPENED.search(sentence, max(0, match.start() - 20), match.end()):
+        if effect is Effect.ENDED or not _HAPPENED.search(
+            sentence, max(0, match.start() - 20), match.end() + len(" grade")
+        ):
             words = " ".join(match[effect].lower().split())
             start = match.end(effect) if words.endswith((" of", "criteria for")) else match.end()
             yield Cue(words, effect, Direction.FORWARD, Reach.SENTENCE), start

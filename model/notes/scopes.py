@@ -96,6 +96,10 @@ class Scopes:
         return answers
 
     def _inherit(self, frame: Cue) -> None:
+        subject = self._words[1:4] if self._word(0) == "the" else self._words[:3]
+        is_told = subject[1:2] == ["has"] and subject[0] in _SUBJECTS and "been" not in subject
+        if frame.effect is Effect.HYPOTHETICAL and is_told:
+            return  # amid consent text: "The patient has cirrhosis"
         for index in range(len(self._words)):
             effects = self._effects_at[index]
             if frame.effect in _PEOPLE and Effect.PATIENT in effects and index == 0:

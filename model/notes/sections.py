@@ -28,6 +28,8 @@ _REGIMEN = re.compile(r"\d\s?(?:mg|mcg|g|units?)\b.{0,30}\b(?:daily|nightly|[bt]
 _STATEMENT = re.compile(
     r":|\b(?:is|was|has|had|takes|taking|continue|start|started|diagnosed|on|with|for)\b", re.IGNORECASE
 )
+_DOSE = re.compile(r"\d\s?(?:mg|mcg|units)\b", re.IGNORECASE)
+_LONGEST_ABBREVIATION = 12  # characters, with a word or two: "TYPE II DM"
 _LONGEST_ITEM = 8  # words
 _PAST_ITEMS = ("Historical", "Expired")  # the second half of a list of problems or drugs
 _UNANSWERED = Cue("", Effect.UNANSWERED)
@@ -119,6 +121,8 @@ class _Scope:
                 or (line.is_row and self.last.is_row)
                 or self._is_indented(line)
             )
+        if self.cue.effect in _OF_ROWS and is_prose and _is_other_matter(line, self.last):
+            return False
         was_list = (
             self.last.is_row or self.last.bullet or (self.cue.effect is not Effect.OTHER_PERSON and self.last.is_bare)
         )
@@ -139,6 +143,8 @@ class _Scope:
             return line.is_row or line.bullet == (self.last or line).bullet
         if line.bullet:
             return line.bullet == first.bullet or line.indent > first.indent
+        if self.is_inline and self.cue.effect in _OF_NAMES and not line.is_row and _is_no_name(line):
+            return False
         if self._is_indented(line):
             return True
         if line.is_row and first.is_row:
@@ -236,6 +242,19 @@ class _Outline:
         if cue := lead_in or _under(self.section, line.text):
             self.opener = _Scope(cue, line)
         return inherited
+
+
+def _is_other_matter(line: _Line, last: _Line) -> bool:
+    """A heading in capitals after items that are not, or a line without a relative after rows that end in one."""
+    if line.text.isupper() and not last.text.isupper() and all(map(str.isalpha, line.text.split())):
+        return len(line.text) > _LONGEST_ABBREVIATION
+    own, before = row_cue(line.text, ()), row_cue(last.text, ())
+    is_kin = own or any(hit.cue.effect is Effect.RELATIVE for hit in find_cues(words_of(line.text)))
+    return bool(before and before.effect is Effect.OTHER_PERSON and not is_kin and not line.is_bare)
+
+
+def _is_no_name(line: _Line) -> bool:
+    return bool(_DOSE.search(line.text)) or (line.text.endswith(".") and not line.is_bare)
 
 
 def _of_row(inherited: Cue | None, own: Cue | None) -> Cue | None:
