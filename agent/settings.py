@@ -13,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, V
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from fhir_adapters.privacy import PrivacySettings
+from fhir_adapters.server.launch import LaunchSettings
 from fhir_adapters.settings import EhrSettings
 from fhir_adapters.writeback.settings import WriteSettings
 from model.errors import InputError
@@ -106,6 +107,7 @@ class Settings(BaseSettings):
     scheduler: SchedulerSettings = Field(default_factory=SchedulerSettings)
     web: WebSettings = Field(default_factory=WebSettings)
     oidc: OidcSettings = Field(default_factory=OidcSettings)
+    launch: LaunchSettings = Field(default_factory=LaunchSettings)
     mail: MailSettings = Field(default_factory=MailSettings)
     ehr: EhrSettings = Field(default_factory=EhrSettings)
     privacy: PrivacySettings = Field(default_factory=PrivacySettings)

@@ -47,8 +47,10 @@ def _serve(port: int) -> None:
     ):
         typer.echo("Screening the invented charts. They are kept apart from your own data, and removed when you stop.")
         with Console(stderr=True).status("Writing the charts") as status:
-            password = fill(site, lambda run: status.update(f"{run.finished} of {run.patients} screened"))
-        typer.echo(f"\nOpen {url_of(listener)} and sign in.\n  Name:     {ACCOUNT}\n  Password: {password}")
+            filled = fill(site, lambda run: status.update(f"{run.finished} of {run.patients} screened"))
+        typer.echo(f"\nOpen {url_of(listener)} and sign in.\n  Name:     {ACCOUNT}\n  Password: {filled.password}")
+        typer.echo(f"Under Find a patient, try the MRN {filled.outsider}, which no run has read.")
+        typer.echo(f"For a sheet to print, paste {', '.join(filled.clinic)}.")
         typer.echo("Ctrl+C stops it.")
         make_server(site).run([listener])
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from random import Random
 
+from agent.demo.care import add_care
 from agent.demo.catalog import Assay, assays, ingredient_of, table
 from agent.demo.notes import write_note
 from agent.demo.story import Event, Problem, Stay, Story, invent
@@ -53,6 +54,7 @@ def generate_patient(seed: int, number: int, as_of: date, *, notes: bool = True)
     for stay in story.stays[-_NOTED_VISITS:] if notes else []:
         document = _document(stay, write_note(story, stay, random))
         add({**document, "subject": patient, "context": {"encounter": [encounters[stay.day]]}})
+    add_care(resources, Random(f"{seed}/{number}/care"))
     return resources
 
 

@@ -3,6 +3,7 @@
 import logging
 
 from agent.digest import send_digests
+from agent.runs.alert import request_alerts
 from agent.runs.jobs import Job, finishing
 from agent.runs.site import Site
 from agent.store.history import count_changes
@@ -17,5 +18,6 @@ def announce(site: Site, job: Job) -> None:
         run = session.get_one(RunRow, job.run_id)
         new, dropped = count_changes(session, run.id)
     facts = {"run": run.id, "state": run.state, "patients": run.patients, "new": new, "dropped": dropped}
-    with finishing(site.store, job):
+    with finishing(site.store, job) as session:
+        request_alerts(session, job.run_id)
         log.info("Run ended", extra={"facts": facts})

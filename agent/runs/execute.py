@@ -9,7 +9,7 @@ from datetime import timedelta
 
 from agent import clock
 from agent.logs import describe
-from agent.runs import announce, check, end, export, fetch, jobs, plan, publish, review, screen
+from agent.runs import alert, announce, check, end, export, feasibility, fetch, jobs, plan, publish, review, screen
 from agent.runs.jobs import ClaimLostError, Job, PostponedError
 from agent.runs.site import Site
 from agent.store.database import StoreUnavailableError
@@ -33,6 +33,8 @@ STEPS: dict[Step, Callable[[Site, Job], None]] = {
     Step.PUBLISH: publish.publish,
     Step.END: end.end,
     Step.ANNOUNCE: announce.announce,
+    Step.ALERT: alert.alert,
+    Step.FEASIBILITY: feasibility.count_feasibility,
 }
 
 

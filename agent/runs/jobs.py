@@ -33,6 +33,7 @@ class Work:
     start: int = 0  # where to begin, in a list of MRNs or an exported file
     export: str = ""  # a Bulk export's state, as JSON
     changes_only: bool = False  # that export holds only what changed
+    report: int = 0  # the key of a feasibility report
     labels: bool = False  # look at every record's labels, though the chart is taken to be unchanged
     since: datetime | None = None  # whoever is newly published must have been checked after this
 

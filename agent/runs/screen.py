@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from agent.runs.alert import request_alerts
 from agent.runs.jobs import Job, Work, add_job, count, finishing, time_slice
 from agent.runs.site import Site
 from agent.store import rescreen
@@ -43,6 +44,7 @@ def screen(site: Site, job: Job) -> None:
         unchecked = _about_to_be_listed_unchecked(session, run.id, current)
         current = {patient: pairs for patient, pairs in current.items() if patient.key not in unchecked}
         rescreen.record(session, run.id, current, now)
+        request_alerts(session, run.id, among=[patient.key for patient in current])
         if rest:
             add_job(session, Step.SCREEN, run.id, Work(tuple(sorted(rest))))
         if unchecked:

@@ -37,11 +37,11 @@ class Editor:
         self,
         stage: Stage | None,
         *,
-        reason: str,
-        code: ReasonCode | None,
-        criterion: str,
-        until: date | None,
-        on: date | None,
+        reason: str = "",
+        code: ReasonCode | None = None,
+        criterion: str = "",
+        until: date | None = None,
+        on: date | None = None,
         today: date,
     ) -> None:
         self._refuse_stage(stage)

@@ -222,7 +222,6 @@ def set_status(
             code=change.reason_code,
             criterion=change.reason_criterion,
             until=change.snoozed_until,
-            on=None,
             today=site.today(),
         )
         decision = Decision.model_validate(

@@ -31,7 +31,11 @@ from agent.web.routes import (
     contacts,
     criteria,
     decisions,
+    feasibility,
+    launch,
     patient,
+    people,
+    report,
     sign_in,
     studies,
     worklist,
@@ -43,6 +47,11 @@ log = logging.getLogger(__name__)
 
 MOST_MEGABYTES = 10  # of a request; a registry record has about 20 kB
 
+_PAGES = (
+    *(studies, add_study, criteria, report, feasibility),
+    *(worklist, people, patient, chart, decisions, contacts),
+    *(audit, account),
+)
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -71,7 +80,8 @@ def create_app(site: Site) -> FastAPI:
     current = [Depends(plain_text), Depends(_keep_appointments_current)]
     app.include_router(api.router, dependencies=[Depends(by_token), Depends(api.known_parameters), *current])
     app.include_router(sign_in.router, dependencies=[Depends(own_form)], include_in_schema=False)
-    for routes in (studies, add_study, worklist, patient, chart, decisions, contacts, criteria, audit, account):
+    app.include_router(launch.router, include_in_schema=False)
+    for routes in _PAGES:
         guards = [Depends(by_session), Depends(own_form), *current]
         app.include_router(routes.router, dependencies=guards, include_in_schema=False)
     for error in (SignInNeededError, HTTPException, RequestValidationError, TrialsieveError):

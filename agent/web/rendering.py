@@ -13,7 +13,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
 from agent import clock
-from agent.store.reasons import REASONS, REASONS_FOR
+from agent.reports import small_counts
+from agent.store.reasons import REASONS, REASONS_FOR, listed_reason
 from agent.store.recruitment import window_end
 from agent.store.results import Mark
 from agent.web import paths, wording
@@ -75,6 +76,10 @@ def _time_left(end: datetime) -> str:
     return f"{hours} h {minutes} min" if hours >= 0 else ""
 
 
+def _masked(count: int) -> str:
+    return f"{shown:,}" if isinstance(shown := small_counts.masked(count), int) else shown
+
+
 def _counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
@@ -104,6 +109,9 @@ _TEMPLATES.filters.update(
     time_left=_time_left,
     note_key=note_key,
     split=str.split,
+    masked=_masked,
+    rounded=small_counts.rounded,
+    listed_reason=listed_reason,
     counted=_counted,
     age=years_between,
     number=number_in_words,

@@ -10,16 +10,17 @@ from cryptography.fernet import Fernet, InvalidToken
 from fastapi import HTTPException
 
 
-def seal(secret: str, words: str) -> str:
-    return _cipher(secret).encrypt(words.encode()).decode()
+def seal(secret: str, words: str, *, purpose: str = "search") -> str:
+    return _cipher(secret, purpose).encrypt(words.encode()).decode()
 
 
-def unseal(secret: str, sealed: str) -> str:
+def unseal(secret: str, sealed: str, *, purpose: str = "search") -> str:
     try:
-        return _cipher(secret).decrypt(sealed.encode()).decode() if sealed else ""
+        return _cipher(secret, purpose).decrypt(sealed.encode()).decode() if sealed else ""
     except InvalidToken:
-        raise HTTPException(404, "That search belongs to an earlier session. Search again.") from None
+        raise HTTPException(404, f"That {purpose} belongs to an earlier session. Make it again.") from None
 
 
-def _cipher(secret: str) -> Fernet:
-    return Fernet(base64.urlsafe_b64encode(hmac.digest(secret.encode(), b"sealed", "sha256")))
+def _cipher(secret: str, purpose: str) -> Fernet:
+    """Each purpose has its own key, or words typed into a search could pass for a sheet."""
+    return Fernet(base64.urlsafe_b64encode(hmac.digest(secret.encode(), f"sealed {purpose}".encode(), "sha256")))

@@ -1,6 +1,7 @@
 """Checks on what a form or a request holds, with messages that say what to correct."""
 
 import json
+import re
 from datetime import date
 
 from fastapi import HTTPException, Request
@@ -22,6 +23,17 @@ def typed_day(text: str) -> date | None:
     if not DAYS[0] <= day <= DAYS[1]:
         raise InputError(f"“{text[:20]}” is not a date from {DAYS[0].year} to {DAYS[1].year}. Check its year.")
     return day
+
+
+def typed_number(text: str, most: int) -> int | None:
+    if not text.strip():
+        return None
+    if not (
+        re.fullmatch(r"\d{1,9}|\d{1,3}(,\d{3}){1,2}", text.strip())
+        and 0 < (number := int(text.replace(",", ""))) <= most
+    ):
+        raise InputError(f"“{text[:20]}” is not a whole number from 1 to {most:,}. Correct it, or leave it empty.")
+    return number
 
 
 def typed_text(text: str, most: int = MOST_CHARACTERS) -> str:

@@ -1,5 +1,6 @@
 """The mail after a run, through an SMTP server on this machine."""
 
+import re
 import socket
 import ssl
 from email import message_from_bytes, policy
@@ -8,10 +9,15 @@ import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
+from agent.runs.execute import execute
 from agent.store.accounts import add_account, find_account, grant
 from agent.store.studies import add_study, find_study
+from agent.store.tables.recruitment import RecruitmentRow
+from agent.store.tables.runs import Step
 from agent.store.tables.staff import Role
+from agent.store.tables.studies import StudyRow
 from tests.agent.hospital import make_study
+from tests.fhir_adapters.server.invented import encounter
 from tests.mock_ehr import Response
 
 
@@ -104,3 +110,27 @@ def test_the_password_goes_only_to_a_server_whose_certificate_is_trusted(mailing
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     hospital.run("BP")
     assert (logins, len(inbox.messages)) == ([(b"me", b"word")], 1)
+
+
+def test_a_study_that_asks_gets_a_mail_before_the_run_ends_and_again_only_for_a_new_admission(mailing):
+    def admit(id, day):
+        stay = encounter(f"{id}-{day}", id) | {"status": "in-progress", "class": {"code": "IMP"}}
+        hospital.ehr.put(stay | {"period": {"start": f"2025-07-{day}T08:00:00Z"}})
+
+    hospital, inbox = mailing()
+    with hospital.site.store.writing() as session:
+        session.add(RecruitmentRow(study_id="BP", inpatients=True, alert=True))
+        for name in ("kim", "lee"):
+            find_account(session, name).role, find_account(session, name).digest = Role.COORDINATOR, False
+    admit("ann", 20)
+    hospital.start()
+    execute(hospital.site, hospital.work_until(Step.ALERT).id)
+    [mail] = inbox.messages
+    assert (mail["To"], mail["Subject"]) == ("kim@example.org", "Trialsieve: 1 new patient is waiting for review")
+    assert "http://site/studies/BP" in mail.get_content() and not re.search(r"\bann\b", mail.as_string())
+    assert hospital.row(StudyRow, "BP").last_good_run_at is None
+    hospital.run()
+    assert len(inbox.messages) == 1
+    admit("ann", 30)
+    hospital.run()
+    assert len(inbox.messages) == 2

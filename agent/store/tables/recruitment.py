@@ -64,6 +64,16 @@ class NoContactRow(PatientEntry, Base):
     at: Mapped[datetime] = mapped_column(default=clock.now)
 
 
+class AlertedRow(PatientEntry, Base):
+    """The study's team has been mailed about this patient, in this stay."""
+
+    __tablename__ = "alerted"
+
+    study_id: Mapped[str] = mapped_column(ForeignKey("studies.id", ondelete="CASCADE"))
+    admitted_at: Mapped[datetime | None]
+    at: Mapped[datetime] = mapped_column(default=clock.now)
+
+
 class RecruitmentRow(Base):
     """How a study recruits. None of it changes a screening, so it has no versions."""
 
@@ -84,6 +94,7 @@ class FeasibilityRow(Base):
     """Counts for criteria that are no study yet. It names no patient."""
 
     __tablename__ = "feasibility"
+    __table_args__ = ({"sqlite_autoincrement": True},)  # or the job of a deleted one could count into the next
 
     key: Mapped[int] = mapped_column(primary_key=True)
     author: Mapped[str]
@@ -92,4 +103,4 @@ class FeasibilityRow(Base):
     as_of: Mapped[date]
     study: Mapped[bytes]
     tally: Mapped[bytes]
-    job_id: Mapped[str | None]  # that is counting; None once all is counted
+    done: Mapped[bool] = mapped_column(default=False)

@@ -22,8 +22,9 @@ class RunState(StrEnum):
 
 
 class Step(StrEnum):
-    """In the order of a run."""
+    """In the order of a run. The first and the last belong to none, and are placed by their urgency."""
 
+    FEASIBILITY = "feasibility"
     PLAN = "plan"
     EXPORT = "export"
     DOWNLOAD = "download"
@@ -37,6 +38,7 @@ class Step(StrEnum):
     PUBLISH = "publish"
     END = "end"
     ANNOUNCE = "announce"
+    ALERT = "alert"
 
     @property
     def order(self) -> int:
@@ -44,7 +46,7 @@ class Step(StrEnum):
 
     @property
     def queue(self) -> str:
-        if self == Step.SCREEN:
+        if self in (Step.SCREEN, Step.FEASIBILITY):
             return "screen"
         return "fetch" if self.order < Step.SCREEN.order else "publish"
 

@@ -63,6 +63,12 @@ def _add_tables() -> None:
     _add_patient_table(
         "do_not_contact", sa.Column("author", sa.Text(), nullable=False), sa.Column("at", sa.DateTime(), nullable=False)
     )
+    _add_patient_table(
+        "alerted",
+        *_study("alerted"),
+        sa.Column("admitted_at", sa.DateTime()),
+        sa.Column("at", sa.DateTime(), nullable=False),
+    )
     op.create_table(
         "recruitment",
         *_study("recruitment"),
@@ -85,8 +91,9 @@ def _add_tables() -> None:
         sa.Column("as_of", sa.Date(), nullable=False),
         sa.Column("study", sa.LargeBinary(), nullable=False),
         sa.Column("tally", sa.LargeBinary(), nullable=False),
-        sa.Column("job_id", sa.Text()),
+        sa.Column("done", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("key", name="pk_feasibility"),
+        sqlite_autoincrement=True,
     )
 
 

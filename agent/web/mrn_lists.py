@@ -1,0 +1,45 @@
+"""The MRNs in a list that was pasted from a schedule, a spreadsheet or a mail."""
+
+import re
+from dataclasses import dataclass
+
+from model.errors import InputError
+
+MOST_MRNS = 50
+MOST_CHARACTERS = 20_000
+
+_WORD = re.compile(r"\w(?:[\w./:+-]*\w)?")
+_DATE_TIME_OR_PHONE = re.compile(
+    r"\d{1,4}([/.-])(\d{1,2}|[a-z]{3,9})\1\d{1,4}(t.*)?|\d{1,2}:\d\d.*|(1[.-])?(\d{3}[.-])\d{3}[.-]\d{4}", re.IGNORECASE
+)
+_PHONE_WITH_BRACKETS = re.compile(r"\(\d{3}\) ?\d{3}[ .-]\d{4}")
+_LABEL = re.compile(r"\bmrn?\s*[:#]+", re.IGNORECASE)
+_SURE_DIGITS = 5  # fewer may be a row's number, an age or a year, and are taken only where a line holds nothing else
+
+
+@dataclass(frozen=True, slots=True)
+class MrnList:
+    mrns: tuple[str, ...]  # each once, in the list's order
+    unread_lines: tuple[int, ...]  # that hold something, but no MRN
+
+
+def read_mrns(text: str) -> MrnList:
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"The list is longer than {MOST_CHARACTERS:,} characters. Paste only the column of MRNs.")
+    found = {number: _in_line(line) for number, line in enumerate(text.splitlines(), 1) if _WORD.search(line)}
+    mrns = tuple(dict.fromkeys(mrn for line in found.values() for mrn in line))
+    if not mrns:
+        raise InputError("No MRN was found in that. Paste one on each line, or with commas between them.")
+    if len(mrns) > MOST_MRNS:
+        raise InputError(f"That is {len(mrns)} MRNs, and a sheet holds {MOST_MRNS}. Paste them in parts.")
+    return MrnList(mrns, tuple(number for number, line in found.items() if not line))
+
+
+def _in_line(line: str) -> list[str]:
+    words = _WORD.findall(_LABEL.sub(" ", _PHONE_WITH_BRACKETS.sub(" ", line)))
+    numbers = [word for word in words if _digits(word) and not _DATE_TIME_OR_PHONE.fullmatch(word)]
+    return [word for word in numbers if _digits(word) >= _SURE_DIGITS] or (numbers if numbers == words else [])
+
+
+def _digits(word: str) -> int:
+    return sum(map(str.isdigit, word))
