@@ -13,7 +13,6 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, V
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from fhir_adapters.privacy import PrivacySettings
-from fhir_adapters.server.launch import LaunchSettings
 from fhir_adapters.settings import EhrSettings
 from fhir_adapters.writeback.settings import WriteSettings
 from model.errors import InputError
@@ -84,6 +83,12 @@ class OidcSettings(Section):
     client_id: str = ""
     client_secret: SecretStr | None = None
     claim: str = "email"  # of the ID token, which holds the account's name
+
+
+class LaunchSettings(Section):
+    client_id: str = ""  # no launch from the EHR is taken if there is none
+    client_secret: SecretStr | None = None
+    url: str = ""  # the FHIR base that a launch names, if it is not ehr.url
 
 
 class MailSettings(Section):

@@ -4,8 +4,9 @@ fhirclient runs the authorization code flow with PKCE. It ignores the ID token, 
 """
 
 import hmac
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from urllib.parse import urlencode
 
 import requests
@@ -14,11 +15,9 @@ from fhirclient.server import FHIRNotFoundException, FHIRPermissionDeniedExcepti
 from joserfc import jwt
 from joserfc.errors import JoseError
 from joserfc.jwk import KeySet
-from pydantic import BaseModel, ConfigDict, SecretStr
 
 from fhir_adapters.resources.paths import text
 from fhir_adapters.resources.references import Json, target
-from fhir_adapters.settings import EhrSettings
 from model.errors import InputError, TrialsieveError
 
 SCOPES = "openid fhirUser"  # fhirclient adds "launch". Charts are read with the site's own credentials.
@@ -30,31 +29,25 @@ _REFUSALS = (requests.HTTPError, FHIRNotFoundException, FHIRPermissionDeniedExce
 _UNREACHABLE = "The EHR's sign-in service cannot be reached. Launch again, and tell your admin if it goes on."
 
 
-class LaunchSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, coerce_numbers_to_str=True)
-
-    client_id: str = ""  # no launch is taken if there is none
-    client_secret: SecretStr | None = None
-    url: str = ""  # the FHIR base that launches name, if it is not ehr.url
-
-
 @dataclass(frozen=True, slots=True)
 class Launched:
     user: str  # "Practitioner/123", or else the ID token's subject
     patient_id: str  # empty if no chart was open
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Launch:
     """One browser's launch. Its state and PKCE verifier come from `secret`, which waits in that browser's cookie."""
 
-    settings: LaunchSettings
-    ehr: EhrSettings
+    base: str  # the EHR's FHIR base, with no last slash
+    client_id: str
+    client_secret: str = field(repr=False)  # empty for a public client
+    ca_bundle: Path | None
     callback: str
-    secret: str
+    secret: str = field(repr=False)
 
     def authorization_url(self, *, issuer: str, launch_token: str) -> str:
-        if issuer.rstrip("/") != self._base or not launch_token:
+        if issuer.rstrip("/") != self.base or not launch_token:
             raise InputError("That launch is not from this site's EHR. Have your admin check ehr.url and launch.url.")
         with self._session() as session:
             return self._client(self._discover(session), session, launch_token).authorize_url
@@ -83,7 +76,7 @@ class Launch:
         expected = jwt.JWTClaimsRegistry(
             leeway=120,
             iss={"essential": True, "value": text(smart, "issuer")},
-            aud={"essential": True, "value": self.settings.client_id},
+            aud={"essential": True, "value": self.client_id},
             exp={"essential": True},
             sub={"essential": True},
         )
@@ -97,8 +90,8 @@ class Launch:
         return claims
 
     def _discover(self, session: requests.Session) -> Json:
-        smart = _get(session, f"{self._base}/.well-known/smart-configuration")
-        schemes = ("https://",) if self._base.startswith("https:") else ("https://", "http://")
+        smart = _get(session, f"{self.base}/.well-known/smart-configuration")
+        schemes = ("https://",) if self.base.startswith("https:") else ("https://", "http://")
         if not (text(smart, "issuer") and all(text(smart, name).startswith(schemes) for name in _ENDPOINTS)):
             raise TrialsieveError(
                 f"The EHR's smart-configuration must give issuer, {', '.join(_ENDPOINTS)}, with TLS. Ask your EHR team."
@@ -106,34 +99,29 @@ class Launch:
         return smart
 
     def _client(self, smart: Json, session: requests.Session, launch_token: str = "") -> FHIRClient:
-        secret = self.settings.client_secret
         auth = {
-            "app_id": self.settings.client_id,
-            "app_secret": secret and secret.get_secret_value(),
-            "aud": self._base,
+            "app_id": self.client_id,
+            "app_secret": self.client_secret,
+            "aud": self.base,
             "authorize_uri": text(smart, "authorization_endpoint"),
             "token_uri": text(smart, "token_endpoint"),
             "redirect_uri": self.callback,
             "auth_state": self._derived("state"),
             "code_verifier": self._derived("code_verifier"),
         }
-        server = {"base_uri": f"{self._base}/", "auth_type": "oauth2", "auth": auth}
+        server = {"base_uri": f"{self.base}/", "auth_type": "oauth2", "auth": auth}
         client = FHIRClient(state={"scope": SCOPES, "launch_token": launch_token, "server": server})
         client.server.session = session
         return client
 
     def _session(self) -> requests.Session:
         session = requests.Session()
-        verify = str(self.ehr.ca_bundle) if self.ehr.ca_bundle else True
+        verify = str(self.ca_bundle) if self.ca_bundle else True
         session.request = partial(session.request, timeout=_SECONDS, verify=verify)  # type: ignore[method-assign]
         return session
 
     def _derived(self, purpose: str) -> str:
         return hmac.new(self.secret.encode(), purpose.encode(), "sha256").hexdigest()
-
-    @property
-    def _base(self) -> str:
-        return (self.settings.url or self.ehr.url).rstrip("/")
 
 
 def _get(session: requests.Session, url: str) -> Json:

@@ -78,4 +78,11 @@ def _launch(request: Request, secret: str) -> Launch:
         raise HTTPException(
             404, "Launching from the EHR is not set up. It needs launch.client_id, ehr.url and web.url."
         )
-    return Launch(settings.launch, settings.ehr, f"{settings.web.url.rstrip('/')}{router.prefix}/callback", secret)
+    return Launch(
+        base=(settings.launch.url or settings.ehr.url).rstrip("/"),
+        client_id=settings.launch.client_id,
+        client_secret=settings.launch.client_secret.get_secret_value() if settings.launch.client_secret else "",
+        ca_bundle=settings.ehr.ca_bundle,
+        callback=f"{settings.web.url.rstrip('/')}{router.prefix}/callback",
+        secret=secret,
+    )

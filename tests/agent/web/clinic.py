@@ -10,13 +10,16 @@ from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from agent import clock
+from agent.reports.feasibility import Tally
 from agent.store.accounts import add_account, find_account, grant
 from agent.store.audit import Search, search_audit
+from agent.store.blobs import pack
 from agent.store.cohorts import save_cohort
 from agent.store.credentials import issue_token, open_session
 from agent.store.patients import find_patients, load_chart, load_patients, register_patients, save_chart
 from agent.store.results import criterion_key, save_result
 from agent.store.studies import add_study, find_study, study_version
+from agent.store.tables.recruitment import FeasibilityRow
 from agent.store.tables.results import DecisionRow
 from agent.store.tables.staff import Role
 from agent.store.views import find_line
@@ -149,6 +152,16 @@ class Clinic:
     def decide(self, id, status, *, by="kim", study="BP", **fields):
         desk = self.desk(by)
         return desk.submit(desk.page(self.path(id, study)), "/status", status=status, **fields)
+
+    def add_feasibility(self, *, author):
+        """A finished report, and its number."""
+        counts = {"++po": 140, "+?po": 63, "++px": 24, "+xpo": 9}
+        tally = Tally(screened=1200, relevant=counts, seen={"++po": 90, "+?po": 21}, new={"++po": 7})
+        with self.site.store.writing() as session:
+            study = replace(study_version(session, "BP").study, title=f"Draft {MARKUP}")
+            about = {"author": author, "title": study.title, "cohort": "all", "as_of": self.today}
+            session.add(row := FeasibilityRow(**about, study=pack(study), tally=pack(tally), done=True))
+        return row.key
 
     def decisions(self):
         with self.site.store.reading() as session:

@@ -25,6 +25,7 @@ from tests.sandbox import FOLDER, Sandbox
 AXE = FOLDER / "node_modules/axe-core/axe.min.js"
 PASSWORD = "a long password"
 PATIENCE = 120_000  # milliseconds
+DESK, PHONE = {"width": 1366, "height": 768}, {"width": 375, "height": 740}
 
 
 @pytest.fixture(scope="module")
@@ -125,11 +126,17 @@ def test_a_study_is_added_and_run_and_a_decision_reaches_the_server_and_survives
         assert statuses() == {"ann": "eligible"}
 
 
-@pytest.fixture
-def page(browser, clinic):
+@contextmanager
+def signed_in(browser, clinic):
     with visiting(browser, clinic.site) as page:
         cookie = {"name": SESSION_COOKIE, "value": clinic.desk("ada").secret, "domain": "127.0.0.1", "path": "/"}
         page.context.add_cookies([cookie])
+        yield page
+
+
+@pytest.fixture
+def page(browser, clinic):
+    with signed_in(browser, clinic) as page:
         yield page
 
 
@@ -173,16 +180,113 @@ def test_one_key_settles_a_doubted_quote_and_the_same_key_then_settles_a_suggest
     assert settle("bea", "n").strip == "+xpx"
 
 
-def test_axe_finds_nothing_on_any_page(page, clinic):
-    clinic.desk("kim").send_form(f"{clinic.path('cal')}/correction", version=0, criterion=STROKE_KEY, verdict="not_met")
-    clinic.screen("cal", HAS, LAB, CONSENT, replace(STROKE, evidence=(Evidence("Condition/new"),)))
-    of_study = [f"/studies/BP{rest}" for rest in ("?view=all", "?view=snoozed", "/criteria", "/criteria/1")]
-    of_patients = [*map(clinic.path, ("ann", "bea", "cal")), f"{clinic.path('ann')}/notes/{NOTE_KEY}?start=5&length=9"]
-    for path in ("/", *of_study, *of_patients, "/audit", "/account", "/nowhere"):
-        page.goto(path)
-        page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = !each.matches('.menu')))")
-        assert_accessible(page)
+def test_words_typed_into_one_form_are_not_lost_unasked_to_another(page, clinic):
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
+    page.goto(clinic.path("bea"))
+    page.keyboard.type("cHalf a thought")
+    page.keyboard.press("Escape")
+    with page.expect_event("dialog"):
+        page.evaluate("setTimeout(() => document.querySelector('[data-key=y]').click())")
+    page.get_by_role("button", name="Save", exact=True).dblclick()
+    expect(page.locator(".entries").get_by_text("Half a thought")).to_have_count(1)
+    assert asked == ["beforeunload"] and not clinic.decisions()
+
+
+def test_back_from_a_note_returns_to_the_search(page, clinic):
     page.goto(clinic.path("ann"))
     page.get_by_label("Search the chart").fill("hypertension")
     press(page, "Search")
+    page.get_by_role("link", name="Clinic note").click()
+    expect(page.locator("#quote")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_text("2 mentions")).to_be_visible()
     assert_accessible(page)
+
+
+def test_axe_finds_nothing_on_any_page_and_each_fits_a_phone(page, clinic):
+    kim = clinic.desk("kim")
+    kim.send_form(f"{clinic.path('cal')}/correction", version=0, criterion=STROKE_KEY, verdict="not_met")
+    clinic.screen("cal", HAS, LAB, CONSENT, replace(STROKE, evidence=(Evidence("Condition/new"),)))
+    clinic.decide("ann", "declined", listed="declined travel")
+    clinic.decide("eve", "enrolled", by="oli", study="OTHER")
+    kim.send_form(f"{clinic.path('eve')}/do-not-contact")
+    kim.send_form(f"{clinic.path('ann')}/contacts", text="Rang.", next_action="Ring", due_on=clinic.today, owner="ada")
+    page.goto("/patients")
+    page.get_by_label("MRNs").fill("MRN\n00771000\n00771004")
+    press(page, "Make a sheet to print")
+    of_study = ("?view=all", "?view=snoozed", "/criteria", "/criteria/1", "/report", "/recruitment")
+    of_ann = (f"/notes/{NOTE_KEY}?start=5&length=9", "/letter")
+    for path in (
+        *(page.url, "/", "/due", "/patients", f"/patients/{clinic.key('eve')}", "/audit", "/account", "/nowhere"),
+        *("/feasibility", f"/feasibility/{clinic.add_feasibility(author='ada')}"),
+        *(f"/studies/BP{rest}" for rest in of_study),
+        *map(clinic.path, ("ann", "bea", "cal", "eve")),
+        *(clinic.path("ann") + rest for rest in of_ann),
+    ):
+        page.set_viewport_size(DESK)
+        page.goto(path)
+        page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = !each.matches('.menu')))")
+        assert_accessible(page)
+        page.set_viewport_size(PHONE)
+        page.evaluate("document.querySelector('.menu')?.setAttribute('open', '')")
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
+        assert page.evaluate("document.querySelector('.menu > .panel')?.getBoundingClientRect().left ?? 0") >= 0, path
+
+
+def test_a_long_name_leaves_the_columns_in_view_and_a_phone_has_the_decision_before_the_criteria(page, clinic):
+    clinic.change_chart("ann", patient=replace(clinic.chart("ann").patient, name="Wolfeschlegelstein" * 12))
+    page.set_viewport_size(DESK)
+    page.goto("/studies/BP")
+    expect(page.get_by_role("columnheader", name="Status")).to_be_in_viewport(ratio=1)
+    page.set_viewport_size(PHONE)
+    page.goto(clinic.path("eve"))
+    decision, criterion = (page.locator(each).first.bounding_box()["y"] for each in (".decision", ".criterion"))
+    assert decision < min(criterion, PHONE["height"])
+
+
+@pytest.mark.parametrize("any_store", ["postgresql"], indirect=True)
+def test_a_nurse_goes_from_an_mrn_to_consent_and_the_report_follows(browser, any_store, ward):
+    def take_step(name):
+        page.get_by_role("radio", name=name, exact=True).check()
+        press(page, "Save")
+        expect(page.get_by_role("heading", level=1)).to_contain_text(name)
+
+    def flow():
+        with page.context.new_page() as report:
+            report.goto("/studies/BP/report")
+            return [int(count) for count in report.locator(".box b").all_inner_texts()]
+
+    hospital, clinic = ward()
+    assert clinic.site.store.engine.dialect.name == "postgresql"
+    identity = {"identifier": [{"use": "usual", "value": "00500003"}], "name": [{"family": "Newcomer"}]}
+    for resource in hypertensive("new", telecom=[{"system": "phone", "value": "555-0142"}], **identity):
+        hospital.ehr.put(resource)
+    with signed_in(browser, clinic) as page:
+        assert flow() == [4, 3, 2, 0, 0, 0, 0]
+        page.goto("/patients")
+        page.get_by_label("Name or MRN").fill("00500003")
+        press(page, "Find")
+        expect(page.locator(".fits")).to_contain_text("A study of Hypertension")
+        press(page, "Add to the worklist of BP")
+        page.get_by_role("link", name="Referral letter").click()
+        expect(page.locator("#letter")).to_contain_text("our approaching Newcomer")
+        page.go_back()
+        take_step("Physician asked")
+        take_step("Physician agreed")
+        assert flow() == [5, 4, 3, 1, 0, 0, 0]
+
+        expect(page.locator("#reach")).to_contain_text("555-0142")
+        page.keyboard.type("lWants to read the form first.")
+        page.get_by_label("Next action").fill("Go through the form")
+        page.get_by_label("Due", exact=True).fill(str(clinic.today))
+        press(page, "Save contact")
+        take_step("Approached")
+        page.get_by_role("link", name="Due today 1").click()
+        page.get_by_role("link", name="Newcomer").click()
+        take_step("Consented")
+        press(page, "Mark done: Go through the form")
+        assert flow() == [5, 4, 3, 1, 1, 1, 0]
+        page.get_by_role("link", name="Due today", exact=True).click()
+        expect(page.get_by_text("Nothing is due")).to_be_visible()
+    eventually(lambda: hospital.statuses().get("new") == "pending-on-study")

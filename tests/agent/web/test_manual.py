@@ -17,7 +17,7 @@ def curl(client, words, token):
 
 
 def test_an_account_is_added_and_changed(clinic):
-    run(block_with("docs/worklist.md", "user update"), kim="kit", NCT01234567="BP")
+    run(block_with("docs/accounts.md", "user update"), kim="kit", NCT01234567="BP")
     assert "kit manager password kim@example.org" in " ".join(trialsieve("user", "list").split())
 
 

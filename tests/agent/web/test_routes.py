@@ -6,8 +6,16 @@ from fastapi.routing import iter_route_contexts
 from agent.store.studies import find_study
 from tests.agent.web.clinic import MARKUP, NAMES, NOTE_KEY, STROKE_KEY, parsed
 
-OPEN = {"/sign-in", "/sign-in/oidc", "/sign-in/oidc/callback", "/openapi.json"}
+OPEN = {
+    "/sign-in",
+    "/sign-in/oidc",
+    "/sign-in/oidc/callback",
+    "/sign-in/launch",
+    "/sign-in/launch/callback",
+    "/openapi.json",
+}
 STUDY, PATIENT = "/studies/{study_id}", "/studies/{study_id}/patients/{key}"
+REPORT = "/feasibility/{number}"
 FORMS = {
     "/add-study": {"source": "text", "id": "NEW", "text": "Inclusion criteria:\n- Asthma", "cohort": "all"},
     f"{STUDY}/release": {},
@@ -26,16 +34,27 @@ FORMS = {
     f"{PATIENT}/flag": {},
     f"{PATIENT}/done": {"contact": 1},
     f"{PATIENT}/search": {"words": MARKUP},
+    f"{STUDY}/report": {"format": "xlsx"},
+    f"{STUDY}/recruitment": {"target": "40", "summary": MARKUP},
+    f"{STUDY}/take-up": {},
+    "/patients": {"words": "zab"},
+    "/patients/sheet": {"mrns": "00771000"},
+    "/feasibility/{number}/export": {"format": "csv"},
+    "/feasibility": {"title": MARKUP, "text": "Inclusion criteria:\n- Asthma", "cohort": "all"},
     "/audit": {"patient": "ann"},
     "/account/digest": {},
     "/account/password": {},
     f"/api/v1{STUDY}/lookup": {"id": "ann"},
     f"/api/v1{PATIENT}/status": {"status": "screening"},
+    "/feasibility/{number}/delete": {},
     "/sign-out": {},
 }
-SEARCHES = {f"{STUDY}/search", f"{PATIENT}/search", f"/api/v1{STUDY}/lookup"}
+SEARCHES = {"/patients", "/patients/sheet", f"{STUDY}/search", f"{PATIENT}/search", f"/api/v1{STUDY}/lookup"}
 FOR_ANYONE = {*SEARCHES, "/account/digest", "/account/password", "/sign-out"}
 FOR_MANAGERS = {
+    *(f"{REPORT}{rest}" for rest in ("", "/progress", "/export", "/delete")),
+    "/feasibility",
+    f"{STUDY}/recruitment",
     f"{PATIENT}/allow-contact",
     "/add-study",
     f"{STUDY}/release",
@@ -47,31 +66,30 @@ ABOUT_ANN = ("Zabriskie", "00771000", "wisteria")
 
 
 def walk(clinic, name, *, study="BP", patient="ann", **changes):
-    """(method, route, response) of each route that needs a sign-in."""
+    """(method, route, response) of each route that needs a sign-in. A search is followed to what it found."""
     key, routes = clinic.key(patient), iter_route_contexts(clinic.app.routes)
     guarded = [(method, route.path) for route in routes if route.path not in OPEN for method in route.methods or ()]
     assert {route for method, route in guarded if method != "GET"} == set(FORMS)
-    desk = clinic.desk(name)
-    *forms, sign_out = sorted((each for each in guarded if each[0] != "GET"), key=lambda each: [*FORMS].index(each[1]))
-    for method, route in (*forms, *(each for each in guarded if each[0] == "GET"), sign_out):
-        path = route.format(study_id=study, key=key, number=1, name=NOTE_KEY)
+    desk, report = clinic.desk(name), clinic.add_feasibility(author=name or "max")
+    forms = sorted((each for each in guarded if each[0] != "GET"), key=lambda each: [*FORMS].index(each[1]))
+    for method, route in (*forms[:-2], *(each for each in guarded if each[0] == "GET"), *forms[-2:]):
+        path = route.format(study_id=study, key=key, number=report if route.startswith(REPORT) else 1, name=NOTE_KEY)
         version = next((row.version for row in clinic.decisions()), 0)
         if method == "GET":
-            yield (
-                method,
-                route,
-                desk.get(path, params={"view": "all"} if route.endswith(("/patients", "{study_id}")) else {}),
-            )
+            response = desk.get(path, params={"view": "all"} if route in (STUDY, f"/api/v1{STUDY}/patients") else {})
         elif route.startswith("/api/"):
-            body = FORMS[route] | ({"version": version} if method == "PUT" else {})
-            yield method, route, desk.request(method, path, json=body)
+            response = desk.request(method, path, json=FORMS[route] | ({"version": version} if method == "PUT" else {}))
         else:
-            fields = {"version": version, "patients": f"{key}:{version}"} if "{study_id}" in route else {}
-            yield method, route, desk.send_form(path, **fields | FORMS[route] | changes)
+            fields = {"version": version, "patients": f"{key}:{version}", "key": key} if "{study_id}" in route else {}
+            response = desk.send_form(path, **fields | FORMS[route] | changes)
+            if name and route in SEARCHES and response.is_redirect:
+                response = desk.get(response.headers["location"])
+        yield method, route, response
 
 
 def shows_ann(response):
-    return any(words in response.text + str(response.headers) for words in ABOUT_ANN)
+    shown = response.text.replace(">00771000</textarea>", "")  # a list that was refused comes back as it was pasted
+    return any(words in shown + str(response.headers) for words in ABOUT_ANN)
 
 
 def test_an_admin_gets_through_every_route_and_what_they_see_of_a_patient_is_audited(any_clinic):
@@ -79,13 +97,23 @@ def test_an_admin_gets_through_every_route_and_what_they_see_of_a_patient_is_aud
         find_study(session, "BP").held = "Many vanished."
     about_ann, audited, showing = [any_clinic.key("ann")], 0, set()
     for method, route, response in walk(any_clinic, "ada"):
-        assert response.status_code < 400 or route == "/account/password", route  # it has no password
+        # The account has no password, and no run has read the cohort.
+        assert response.status_code < 400 or route in ("/account/password", "/feasibility"), route
         assert "/sign-in" not in response.headers.get("location", "") or route == "/sign-out", route
         audited, earlier = len(any_clinic.audit(patients=about_ann)), audited
-        if shows_ann(response) or (PATIENT in route and route not in (f"{PATIENT}/search", f"{PATIENT}/done")):
+        if shows_ann(response) or (PATIENT in route and route != f"{PATIENT}/done"):
             showing.add(route)
             assert audited > earlier, (method, route)
-    assert showing > {STUDY, PATIENT, f"{STUDY}/export", f"/api/v1{PATIENT}", "/audit"}
+    assert showing > {
+        STUDY,
+        PATIENT,
+        f"{STUDY}/export",
+        f"/api/v1{PATIENT}",
+        "/audit",
+        "/patients",
+        "/patients/sheet",
+        "/patients/{key}",
+    }
 
 
 def test_markup_stays_text_and_every_answer_has_the_strict_headers(clinic):
