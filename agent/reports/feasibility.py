@@ -10,7 +10,7 @@ from agent.store.tables.recruitment import FeasibilityRow
 from model.screening import Judgment
 from model.study import Criterion, Study
 
-_CERTAIN = {Mark.SATISFIED, Mark.SILENT, Mark.FOR_PERSON}
+_CERTAIN = {Mark.SATISFIED, Mark.SILENT, Mark.FOR_PERSON, Mark.ASIDE}
 
 
 @dataclass(slots=True)

@@ -9,7 +9,7 @@ from agent.reports.feasibility import Tally
 from agent.runs.jobs import Job, Work, add_job, finishing
 from agent.runs.site import Site
 from agent.store.blobs import pack, unpack
-from agent.store.membership import in_cohorts
+from agent.store.membership import SCREENABLE, in_cohorts
 from agent.store.patients import load_chart
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.recruitment import FeasibilityRow
@@ -79,4 +79,4 @@ def _was_seen(chart: Chart, since: date, until: date) -> bool:
 
 
 def _members(cohort: str) -> ColumnElement[bool]:
-    return in_cohorts([cohort]) & (PatientRow.chart_digest != "")
+    return in_cohorts([cohort]) & SCREENABLE

@@ -6,15 +6,13 @@ from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from agent.store.cohorts import load_cohort
-from agent.store.membership import in_cohorts
+from agent.store.membership import SCREENABLE, in_cohorts
 from agent.store.patients import find_patients, load_patients
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.results import ResultRow
 from agent.store.tables.studies import State, StudyRow
 from agent.store.views import matching
 from model.screening import Outcome
-
-SHOWN = ~PatientRow.withheld & ~PatientRow.deceased & (PatientRow.chart_digest != "")
 
 
 def screened_for(session: Session, studies: Collection[str]) -> Select[PatientRow]:
@@ -23,7 +21,7 @@ def screened_for(session: Session, studies: Collection[str]) -> Select[PatientRo
     results = select(ResultRow.patient_key).where(
         ResultRow.study_id.in_(studies), ResultRow.outcome != Outcome.SUPPRESSED
     )
-    return select(PatientRow).where(SHOWN, in_cohorts(cohorts) | PatientRow.key.in_(results))
+    return select(PatientRow).where(SCREENABLE, in_cohorts(cohorts) | PatientRow.key.in_(results))
 
 
 def by_name(session: Session, studies: Collection[str], words: str, *, limit: int) -> list[PatientRow]:

@@ -12,7 +12,7 @@ from agent.store.studies import StudyVersion
 from agent.store.tables.results import ResultRow
 from model.screening import Outcome
 
-_SETTLED = (Mark.SATISFIED, Mark.SILENT)
+_SETTLED = (Mark.SATISFIED, Mark.SILENT, Mark.ASIDE)
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent.store.membership import in_cohorts
+from agent.store.membership import SCREENABLE, in_cohorts
 from agent.store.reasons import REASONS_FOR, listed_reason
 from agent.store.results import Mark
 from agent.store.studies import study_version
@@ -102,7 +102,7 @@ def load_journeys(session: Session, study: StudyRow) -> list[Journey]:
         journeys.append(Journey(Person(*person), level, end, reason, stages, day))
 
     has_result = select(ResultRow).filter_by(study_id=study.id, patient_key=PatientRow.key).exists()
-    others = select(*_PERSON).where(in_cohorts([study.cohort]), PatientRow.chart_digest != "", ~has_result)
+    others = select(*_PERSON).where(in_cohorts([study.cohort]), SCREENABLE, ~has_result)
     passed = session.execute(others) if study.last_good_run_at else ()
     return journeys + [Journey(Person(*person), Level.SCREENED, _NO_SIGN) for person in passed]
 

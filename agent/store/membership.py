@@ -5,7 +5,11 @@ from collections.abc import Collection
 from sqlalchemy import ColumnElement, select
 
 from agent.store.tables.patients import PatientRow
+from agent.store.tables.people import MergeRow
 from agent.store.tables.runs import MemberRow, RunRow
+
+_IS_RETIRED = PatientRow.key.in_(select(MergeRow.retired_key))
+SCREENABLE = (PatientRow.chart_digest != "") & ~PatientRow.withheld & ~PatientRow.deceased & ~_IS_RETIRED
 
 
 def in_cohorts(names: Collection[str]) -> ColumnElement[bool]:

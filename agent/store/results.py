@@ -32,10 +32,13 @@ class Mark(StrEnum):
     TO_VERIFY = "v"  # a quote would rule the patient out, and the second reader doubts it
     UNKNOWN = "?"
     FOR_PERSON = "p"
+    ASIDE = "a"  # of an arm other than the one that the patient comes nearest to
     BLOCKING = "x"
 
     @classmethod
     def of(cls, judgment: Judgment) -> "Mark":
+        if judgment.is_aside:
+            return cls.ASIDE
         if judgment.verdict == Verdict.UNKNOWN:
             if judgment.verify:
                 return cls.TO_VERIFY
@@ -47,15 +50,15 @@ class Mark(StrEnum):
 
 def worklist(study_id: str) -> Select[ResultRow, PatientRow, DecisionRow]:
     """A study's results, best first, with each patient and any decision (else None). Filter and page it further."""
-    return _lines().where(ResultRow.study_id == study_id).order_by(ResultRow.score.desc(), PatientRow.fhir_id)
+    return all_lines().where(ResultRow.study_id == study_id).order_by(ResultRow.score.desc(), PatientRow.fhir_id)
 
 
 def worklists() -> Select[int]:
     """The patient's key in every result of every study, to filter by the result, the patient and the decision."""
-    return _lines().with_only_columns(PatientRow.key)
+    return all_lines().with_only_columns(PatientRow.key)
 
 
-def _lines() -> Select[ResultRow, PatientRow, DecisionRow]:
+def all_lines() -> Select[ResultRow, PatientRow, DecisionRow]:
     same_pair = (DecisionRow.study_id == ResultRow.study_id) & (DecisionRow.patient_key == ResultRow.patient_key)
     lines = select(ResultRow, PatientRow, DecisionRow).select_from(ResultRow)
     return lines.join(PatientRow, PatientRow.key == ResultRow.patient_key).outerjoin(DecisionRow, same_pair)
@@ -140,7 +143,7 @@ def show(row: ResultRow, screening: Screening) -> None:
     row.eligible_on, row.strip = screening.eligible_on, "".join(marks)
     row.met = marks.count(Mark.SATISFIED) + marks.count(Mark.SILENT)
     row.blocking = marks.count(Mark.BLOCKING)
-    row.open = len(marks) - row.met - row.blocking
+    row.open = len(marks) - row.met - row.blocking - marks.count(Mark.ASIDE)
     if row.outcome.listed:
         row.first_listed_at = row.first_listed_at or clock.now()
 

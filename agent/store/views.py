@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import ColumnElement, Select, func, select, true
 from sqlalchemy.orm import Session
 
-from agent.store.results import LISTED, Mark
+from agent.store.results import LISTED, Mark, all_lines
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.recruitment import NoContactRow, RecruitmentRow
 from agent.store.tables.results import ConsentStep, DecisionRow, ResultRow, StaffStatus, Stage
@@ -92,10 +92,7 @@ def visible(study_id: str) -> Select[ResultRow, PatientRow, DecisionRow]:
 
 
 def visible_in(study_ids: Collection[str]) -> Select[ResultRow, PatientRow, DecisionRow]:
-    same_pair = (DecisionRow.study_id == ResultRow.study_id) & (DecisionRow.patient_key == ResultRow.patient_key)
-    lines = select(ResultRow, PatientRow, DecisionRow).join(PatientRow, PatientRow.key == ResultRow.patient_key)
-    lines = lines.outerjoin(DecisionRow, same_pair).where(ResultRow.study_id.in_(study_ids))
-    return lines.where(ResultRow.outcome != Outcome.SUPPRESSED)
+    return all_lines().where(ResultRow.study_id.in_(study_ids), ResultRow.outcome != Outcome.SUPPRESSED)
 
 
 def find_line(session: Session, study_id: str, patient_key: int) -> Line | None:
@@ -190,7 +187,9 @@ class Worklist:
 
     def _filtered(self) -> Select[ResultRow, PatientRow, DecisionRow]:
         chosen = self.selection
-        answerable = func.length(func.replace(ResultRow.strip, Mark.FOR_PERSON.value, ""))
+        answerable = func.length(
+            func.replace(func.replace(ResultRow.strip, Mark.ASIDE.value, ""), Mark.FOR_PERSON.value, "")
+        )
         stage = DecisionRow.step if isinstance(chosen.status, ConsentStep) else _STATUS
         filters = (
             (chosen.status, stage == (chosen.status or None)),

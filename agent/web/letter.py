@@ -40,7 +40,7 @@ def write_letter(
 def _criteria(screening: Screening) -> Iterator[str]:
     groups: dict[str, list[Judgment]] = {"for": [], "against": [], "open": []}
     for judgment in screening.criteria:
-        if not (standing(judgment) == "for" and judgment.section == Section.EXCLUSION):
+        if not (judgment.is_aside or (standing(judgment) == "for" and judgment.section == Section.EXCLUSION)):
             groups[standing(judgment)].append(judgment)
     headings = {
         "for": "Inclusion criteria that appear met:",

@@ -28,6 +28,7 @@ class Fit(StrEnum):
     TO_CHECK = "May fit"
     LATER = "Fits after a wait"
     ONE_CRITERION = "One criterion away"
+    ONE_PART = "No record of one thing"
     RULED_OUT = "Ruled out"
     ENDED = "Already ended by staff"
     UNREAD = "Cannot tell"
@@ -56,7 +57,7 @@ class Match:
     @property
     def to_check(self) -> list[Judgment]:
         """Without consent and the like, which are open for everyone."""
-        return [judgment for judgment in still_open(self.screening) if not judgment.for_person]
+        return [judgment for judgment in still_open(self.screening) if not (judgment.for_person or judgment.is_aside)]
 
     @property
     def fit(self) -> Fit:
@@ -75,7 +76,7 @@ class Match:
                 return Fit.ONE_CRITERION if len(self.blockers) == 1 else Fit.RULED_OUT
             case Outcome.UNDETERMINED, _:
                 return Fit.UNREAD
-        return Fit.UNRELATED
+        return Fit.ONE_PART if self.screening.lacks_one else Fit.UNRELATED
 
 
 def find_matches(site: Site, patient: PatientRow, chart: Chart, study_ids: Collection[str]) -> list[Match]:

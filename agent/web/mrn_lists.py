@@ -9,9 +9,9 @@ MOST_MRNS = 50
 MOST_CHARACTERS = 20_000
 
 _WORD = re.compile(r"\w(?:[\w./:+-]*\w)?")
-_DATE_TIME_OR_PHONE = re.compile(
-    r"\d{1,4}([/.-])(\d{1,2}|[a-z]{3,9})\1\d{1,4}(t.*)?|\d{1,2}:\d\d.*|(1[.-])?(\d{3}[.-])\d{3}[.-]\d{4}", re.IGNORECASE
-)
+_DAY, _YEAR = r"(?:[0-2]?\d|3[01]|[a-z]{3,9})", r"(?:19|20)\d\d"
+_DATE = rf"{_YEAR}[/.-]{_DAY}[/.-]{_DAY}(?:t.*)?|{_DAY}[/.-]{_DAY}[/.-]{_YEAR}|{_DAY}/{_DAY}/\d\d"
+_DATE_TIME_OR_PHONE = re.compile(rf"{_DATE}|\d\d?:\d\d.*|(?:1[.-])?\d{{3}}[.-]\d{{3}}[.-]\d{{4}}", re.IGNORECASE)
 _PHONE_WITH_BRACKETS = re.compile(r"\(\d{3}\) ?\d{3}[ .-]\d{4}")
 _LABEL = re.compile(r"\bmrn?\s*[:#]+", re.IGNORECASE)
 _SURE_DIGITS = 5  # fewer may be a row's number, an age or a year, and are taken only where a line holds nothing else

@@ -8,7 +8,8 @@ from sqlalchemy import select
 
 from agent.runs.look_up import look_up
 from agent.runs.site import Site
-from agent.store.finding import SHOWN, by_mrn, by_mrn_as_typed, screened_for, sources_of
+from agent.store.finding import by_mrn, by_mrn_as_typed, screened_for, sources_of
+from agent.store.membership import SCREENABLE
 from agent.store.patients import load_chart
 from agent.store.recruitment import Cautions, cautions_for
 from agent.store.tables.patients import PatientRow
@@ -53,14 +54,14 @@ def fetch(site: Site, staff: Staff, sources: Iterable[str], *, mrn: str = "", fh
     """Reads charts afresh, refusals first, and gives those that may be shown."""
     keys = [key for source in sources for key in look_up(site, source, mrn=mrn, fhir_id=fhir_id)]
     with site.store.writing() as session:
-        shown = session.scalars(select(PatientRow.key).where(PatientRow.key.in_(keys), SHOWN)).all()
+        shown = session.scalars(select(PatientRow.key).where(PatientRow.key.in_(keys), SCREENABLE)).all()
         staff.actor.record(session, Action.LOOKUP, patients=shown)
     return list(shown)
 
 
 def load_profile(site: Site, staff: Staff, key: int, *, has_pass: bool) -> Profile | None:
     with site.store.reading() as session:
-        allowed = select(PatientRow).where(SHOWN) if has_pass else screened_for(session, staff.studies)
+        allowed = select(PatientRow).where(SCREENABLE) if has_pass else screened_for(session, staff.studies)
         patient = session.scalar(allowed.where(PatientRow.key == key))
         chart = load_chart(session, key) if patient else None
         cautions = cautions_for(session, [key], study_id="", may_see=staff.studies)[key]

@@ -25,6 +25,7 @@ MARKS = {
     Mark.TO_VERIFY: Sign("V", "to verify, as a quote may rule out"),
     Mark.UNKNOWN: Sign("?", "unknown"),
     Mark.FOR_PERSON: Sign("P", "for a person"),
+    Mark.ASIDE: Sign("·", "for another arm"),
     Mark.BLOCKING: Sign("✕", "rules out"),
 }
 

@@ -36,8 +36,8 @@ def draw_accrual(report: EnrolmentReport, aims: RecruitmentRow, today: date) -> 
     rises = (at(day, count) for n, day in enumerate(report.enrolments) for count in (n, n + 1))
     plan: tuple[Point, ...] = ()
     if aims.target:
-        start = at(report.opened_on, 0) if aims.target_on else at(first, aims.target)
-        plan = (start, at(aims.target_on or last, aims.target))
+        paced = aims.target_on if aims.target_on and aims.target_on > report.opened_on else None
+        plan = (at(report.opened_on, 0) if paced else at(first, aims.target), at(paced or last, aims.target))
     months = (last.year - first.year) * 12 + last.month - first.month + 1
     ticks = (Duration(n, "month").after(first) for n in range(0, months, math.ceil(months / _MOST_TICKS)))
     return Accrual(

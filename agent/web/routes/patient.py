@@ -61,7 +61,7 @@ class Card:
         """The verdicts that confirming and rejecting give, of a doubted quote or a model's suggestion."""
         judgment = self.judgment
         proposed = judgment.leaning if judgment.verify else judgment.verdict if judgment.basis == Basis.MODEL else None
-        return _EITHER_WAY.get(proposed)
+        return None if judgment.is_aside else _EITHER_WAY.get(proposed)
 
     @property
     def urgency(self) -> tuple[bool, ...]:
@@ -131,7 +131,7 @@ def _cards(
             number,
             criterion_key(judgment),
             judgment,
-            standing(judgment),
+            "aside" if judgment.is_aside else standing(judgment),
             tuple((evidence, find_excerpt(chart, evidence)) for evidence in judgment.evidence),
             tuple(find_trends(judgment.thresholds, records)),
             corrections.get(criterion_key(judgment)),

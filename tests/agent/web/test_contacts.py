@@ -10,6 +10,7 @@ from agent import clock
 from agent.store.tables.recruitment import ContactRow, MilestoneRow, NoContactRow, RecruitmentRow
 from tests.agent.hospital import trialsieve
 from tests.agent.web.clinic import NAMES, QUOTE, parsed, text
+from tests.fhir_adapters.server.invented import patient
 
 
 def log(clinic, id="ann", *, by="kim", study="BP", days=None, **fields):
@@ -140,3 +141,18 @@ def test_forget_erases_the_contact_log_and_do_not_contact(clinic):
     assert held() == [1, 1, 1]
     trialsieve("forget", "ann")
     assert held() == [0, 0, 0]
+
+
+def test_the_contact_log_and_do_not_contact_follow_a_patient_through_a_merge(ward):
+    hospital, clinic = ward()
+    clinic.decide("ann", "approached", by="ada")
+    log(clinic, by="ada", text="Asked us not to ring again.")
+    clinic.desk("ada").send_form(f"{clinic.path('ann')}/do-not-contact")
+    hospital.ehr.put(patient("ann", link=[{"type": "replaced-by", "other": {"reference": "Patient/bea"}}]))
+    hospital.ehr.put(patient("bea", link=[{"type": "replaces", "other": {"reference": "Patient/ann"}}]))
+    hospital.run(as_of=None)
+    desk = clinic.desk("ada")
+    shown = text(desk.page(clinic.path("bea")))
+    assert all(words in shown for words in ("Do not contact.", "Asked us not to ring again."))
+    assert clinic.line("bea").decision.stage == "approached"
+    assert desk.page("/studies/BP/report").xpath("//div[@class='box']/b/text()")[:5] == ["3", "2", "1", "1", "1"]

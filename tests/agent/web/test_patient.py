@@ -8,7 +8,7 @@ import pytest
 
 from agent.store.results import criterion_key
 from agent.web.typed import MOST_CHARACTERS
-from model.screening import Evidence
+from model.screening import ArmFit, Evidence
 from tests.agent.hospital import hypertensive, make_study, stroke
 from tests.agent.web.clinic import (
     CONSENT,
@@ -179,3 +179,11 @@ def test_the_reasons_for_the_rank_follow_a_correction(clinic):
     reasons = text(desk.page(path).find_class("reasons")[0])
     assert "1 of 2 inclusion criteria are met" in reasons and "A correction rules the patient out" in reasons
     assert "Has the study's disease" not in reasons
+
+
+def test_another_arms_criterion_is_set_aside_and_is_not_still_to_check(clinic):
+    arms = (ArmFit("Low dose", is_open=True), ArmFit("High dose", is_open=True))
+    clinic.screen("ann", HAS, LAB, CONSENT, replace(STROKE, arms=("High dose",)), arms=arms)
+    page = clinic.desk("kim").page(clinic.path("ann"))
+    assert page.xpath("//*[@id='criterion-4']/ancestor::section/h2/text()")[0].strip() == "For other arms"
+    assert "Low dose: fits High dose: does not fit" in text(page) and clinic.line("ann").result.open == 1

@@ -45,7 +45,8 @@ def hospital(ward):
 
 def test_a_patients_page_puts_each_of_my_studies_in_its_place_and_says_why(hospital):
     hospital, clinic = hospital
-    hospital.ehr.put(stroke("cal", str(clinic.today.replace(day=1))))
+    day = str(clinic.today.replace(day=1))
+    hospital.ehr.put(stroke("cal", day) | {"abatementDateTime": day})
     lab = replace(
         make_study(id="LAB"), criteria=(*make_study().criteria, Criterion(Section.INCLUSION, "eGFR above 45"))
     )
