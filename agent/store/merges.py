@@ -81,13 +81,15 @@ def _merge(session: Session, retired: PatientRow, survivor: PatientRow, today: d
             moved = own | {"patient_key": survivor.key}
             if not _keyed_by_patient(table):
                 session.execute(update(table).where(_same(table, own)).values(patient_key=survivor.key))
-                moves.append(_Move(table.name, {column.name: own[column.name] for column in table.primary_key}))
+                moves.append(
+                    _Move(str(table.name), {str(column.name): own[column.name] for column in table.primary_key})
+                )
                 continue
             rival = next(iter(_rows(session, table, _same(table, moved))), None)
             kept = rival if rival and own.get("study_id") not in prevailing.get(table.name, ()) else moved
             session.execute(delete(table).where(_same(table, own) | _same(table, moved)))
             session.execute(insert(table).values(kept))
-            moves.append(_Move(table.name, own, rival, _substance(kept)))
+            moves.append(_Move(str(table.name), own, rival, _substance(kept)))
     session.add(MergeRow(retired_key=retired.key, survivor_key=survivor.key, moves=pack(moves)))
     _reread(session)
     for study_id, flag in flags.items():
@@ -170,7 +172,8 @@ def _keyed_by_patient(table: Table) -> bool:
 
 
 def _rows(session: Session, table: Table, where: ColumnElement[bool]) -> list[Values]:
-    return [dict(row) for row in session.execute(select(table).where(where)).mappings()]
+    rows = session.execute(select(table).where(where)).mappings()
+    return [{str(name): value for name, value in row.items()} for row in rows]  # msgspec takes no subclass of str
 
 
 def _same(table: Table, values: Values) -> ColumnElement[bool]:

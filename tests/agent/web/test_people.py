@@ -46,11 +46,11 @@ def hospital(ward):
 def test_a_patients_page_puts_each_of_my_studies_in_its_place_and_says_why(hospital):
     hospital, clinic = hospital
     day = str(clinic.today.replace(day=1))
-    hospital.ehr.put(stroke("cal", day) | {"abatementDateTime": day})
+    hospital.ehr.put(stroke("cal", day))
     lab = replace(
         make_study(id="LAB"), criteria=(*make_study().criteria, Criterion(Section.INCLUSION, "eGFR above 45"))
     )
-    others = (make_study(id="PLAIN"), make_study("Stroke in the last 6 months", id="WAIT"), make_study(id="SECRET"))
+    others = (make_study(id="PLAIN"), make_study("Stroke in the last 2 months", id="WAIT"), make_study(id="SECRET"))
     with clinic.site.store.writing() as session:
         for study in (lab, make_study(id="LUNG", disease="Asthma"), *others):
             add_study(session, study, cohort="all")
