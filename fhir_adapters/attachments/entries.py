@@ -13,8 +13,8 @@ from model.chart import Kind
 from model.terminology.codes import code_system
 from model.terminology.vocabulary import load_vocabulary
 
-_STATEMENTS = frozenset({"act", "observation", "organizer", "procedure", "substanceadministration", "supply"})
-_HOLDERS = ("{*}entryRelationship[@typeCode='SUBJ']/*", "{*}component/*")
+_HOLDERS = frozenset({"act", "encounter", "organizer"})
+_STATEMENTS = _HOLDERS | {"observation", "procedure", "substanceadministration", "supply"}
 _PRODUCT = "{*}consumable/{*}manufacturedProduct/*/{*}code"
 _ALLERGEN = "{*}participant[@typeCode='CSM']/{*}participantRole/{*}playingEntity"
 _DEVICE = "{*}participant/{*}participantRole/{*}playingDevice/{*}code"
@@ -72,14 +72,15 @@ def entries_of(section: Element, narrative: str) -> Iterator[Entry]:
 
 
 def _statements(element: Element, holders: tuple[Element, ...]) -> Iterator[tuple[Element, tuple[Element, ...]]]:
-    """A concern or an organizer only holds the statements that matter."""
+    """A concern, an encounter or an organizer only holds the statements that matter."""
     if tag_of(element) not in _STATEMENTS or _attribute(element, "{*}statusCode", "code") == "nullified":
         return
-    inner = [each for path in _HOLDERS for each in element.iterfind(path)] if len(holders) < _DEEPEST else []
-    if tag_of(element) in ("act", "organizer") and inner:
+    subjects = (link for link in element.iterfind("{*}entryRelationship") if link.get("typeCode", "SUBJ") == "SUBJ")
+    inner = [each for link in (*subjects, *element.iterfind("{*}component")) for each in link]
+    if tag_of(element) in _HOLDERS and inner and len(holders) < _DEEPEST:
         for each in inner:
             yield from _statements(each, (*holders, element))
-    else:
+    elif tag_of(element) != "encounter":
         yield element, holders
 
 

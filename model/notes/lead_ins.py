@@ -23,8 +23,7 @@ _NOUNS = {
         r"^(?:seek|get)\s(?:\w+\s){0,2}?(?:help|care|attention)|^do\snot\s(?:take|use)",
         r"r/b/a|go\swrong|to\s(?:watch|monitor|look)(?:\s(?:out\s)?for)?(?=:)",
         r"^(?:go|come\sback|return)\s(?:to\s(?:the\s)?(?:ed|er|emergency|hospital)|right|if|with)",
-        r"critical\svalues(?=:.{1,30}[<>])|treatment\sconditions|(?:diagnostic\scriteria"
-        r"|criteria)\sfor(?=[^:]{1,40}:.{1,30}[<>≥≤])",
+        r"critical\svalues(?=:.{1,30}[<>])|treatment\sconditions|criteria\sfor(?=[^:]{1,40}:.{1,30}[<>≥≤])",
         r"^avoid|to\savoid(?=:)|(?:drug|medication)\sinteractions",
         r"^(?:signs|symptoms)(?:\sand\ssymptoms)?\sof(?=[^:;]{1,40}(?::$|\binclude\b))",
         r"(?:inclusion|exclusion|eligibility)\scriteria(?!\s(?:met|present))|^(?:key\s)?exclusions",
@@ -43,7 +42,7 @@ _NOUNS = {
 _LEAD_IN = re.compile(
     r"\b(?:" + "|".join(f"(?P<{effect}>{'|'.join(nouns)})" for effect, nouns in _NOUNS.items()) + r")\b"
     r"(?:\s(?:are(?=\s(?!\w+ed\b|up\b|not\b))|[-–—]\s)|(?:\sof\s[\w\s]{1,30})?\s\((?=[^()]*,)"
-    r"|(?P<between>[^:;]{0,120}?)(?::|\b(?:includ(?:e[sd]?|ing)|such\sas|e\.g\.|namely|as\sfollows)(?!\w):?))",
+    r"|[^:;]{0,120}?(?::|\b(?:includ(?:e[sd]?|ing)|such\sas|e\.g\.|namely|as\sfollows)(?!\w):?))",
     re.IGNORECASE,
 )
 _ANY_LIST = re.compile(r"[:(]|\s[-–—]\s|\sare\s|includ|such as|e\.g|namely|follows", re.IGNORECASE)

@@ -72,6 +72,10 @@ OF_RELATIVE = f"<subject><relatedSubject/></subject><component><observation><val
         (section("11450-4", "", problem(GOUT, concern="completed")), "gout ended"),
         (section("11450-4", "", problem(GOUT, concern="nullified")), ""),
         (section("11450-4", "", problem(f'code="38341003" {SNOMED}')), "hypertension affirmed"),
+        (
+            section("46240-8", "", f"<encounter><entryRelationship>{problem(GOUT)}</entryRelationship></encounter>"),
+            "gout affirmed",
+        ),
         (section("11450-4", "Gout", problem(GOUT)), "gout affirmed"),
         (section("11450-4", "Asthma", problem(GOUT)), "asthma affirmed; gout affirmed"),
         (section("10160-0", "", drug("Warfarin", time=COURSE.format("20200304"))), "warfarin ended 2020-03-04"),
