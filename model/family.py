@@ -22,7 +22,9 @@ def family_records(chart: Chart, vocabulary: Vocabulary) -> Iterator[FamilyRecor
     """From family history records, and from the patient's own diagnoses that are about a relative."""
     for relative in chart.family:
         meaning, relation = vocabulary.resolve(relative.fact), relation_named(relative.relation)
-        concepts = [c for c in (*meaning.concepts, *meaning.of_relative) if c.kind == Kind.DIAGNOSIS]
+        concepts: list[Concept | None] = [
+            c for c in (*meaning.concepts, *meaning.of_relative) if c.kind == Kind.DIAGNOSIS
+        ]
         for concept in concepts or ([None] if meaning.unresolved else []):
             yield FamilyRecord(concept, relation, relative.fact, f"{relation.name}: {meaning.name}", relative.onset_age)
     for fact in chart.facts:
