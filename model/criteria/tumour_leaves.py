@@ -43,7 +43,7 @@ class Extent(Special):
 
     @property
     def defines_population(self) -> bool:
-        return self.state not in (State.MEASURABLE, State.PROGRESSIVE, State.CONTROLLED)
+        return self.state not in (State.MEASURABLE, State.EVALUABLE, State.PROGRESSIVE, State.CONTROLLED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,11 +75,11 @@ class Lines(Special):
     advanced: bool = False  # adjuvant and neoadjuvant treatment does not count
 
     def in_words(self) -> str:
-        if self.most is None:
-            count = f"at least {self.least}"
+        if self.most is None or self.most == self.least > 0:
+            count = f"{'exactly' if self.most else 'at least'} {self.least}"
         else:
             count = f"{self.least} to {self.most}" if self.least else f"at most {self.most}" if self.most else "no"
-        lines = "line" if count in ("at least 1", "at most 1", "no") else "lines"
+        lines = "line" if count in ("at least 1", "at most 1", "exactly 1", "no") else "lines"
         return (
             f"{count} {lines} of {self.drug.name if self.drug else 'therapy'}" + " for advanced disease" * self.advanced
         )
@@ -112,7 +112,8 @@ class Untreated(Special):
 TumourLeaf = Staged | Extent | Marked | Lines | Progressed | Untreated
 
 _LINES = re.compile(
-    r"(?:no|at least (?P<least>\d+)|at most (?P<most>\d+)|(?P<low>\d+) to (?P<high>\d+)) lines? of (?P<drug>.+?)"
+    r"(?:no|exactly (?P<exact>\d+)|at least (?P<least>\d+)|at most (?P<most>\d+)|(?P<low>\d+) to "
+    r"(?P<high>\d+)) lines? of (?P<drug>.+?)"
     r"(?P<advanced> for advanced disease)?"
 )
 _PROGRESSED = re.compile(r"progression(?P<intolerant> or intolerance)? on(?P<after> or after)? (?P<drug>.+)")
@@ -146,9 +147,12 @@ def read_tumour_leaf(text: str, vocabulary: Vocabulary) -> TumourLeaf | None:
             return None
         if found.re is _PROGRESSED:
             return Progressed(drug, not found["after"], bool(found["intolerant"]))
-        most = found["most"] or found["high"] or ("" if found["least"] else "0")
+        most = found["most"] or found["high"] or found["exact"] or ("" if found["least"] else "0")
         return Lines(
-            int(found["least"] or found["low"] or 0), int(most) if most else None, drug, bool(found["advanced"])
+            int(found["least"] or found["low"] or found["exact"] or 0),
+            int(most) if most else None,
+            drug,
+            bool(found["advanced"]),
         )
     words = text.removesuffix(" at diagnosis")
     for staging in (*groups_in(words), *categories_in(words, alone=True)):

@@ -8,7 +8,8 @@ from model.chart import Quantity
 from model.criteria.tree import Not, Rule, all_of, any_of, negated
 from model.criteria.tumour_leaves import Marked, Staged
 from model.tumours.history import Alteration, Categories, Category, Scale, Variant
-from model.tumours.marker_words import Item, Said, lists_in
+from model.tumours.marker_items import Item, Said
+from model.tumours.marker_lists import lists_in
 from model.tumours.staging import NODE_NEGATIVE, NODE_POSITIVE, Staging, categories_in, groups_in
 
 _HIGHEST = {Scale.GROUP: 4, Scale.T: 4, Scale.N: 3, Scale.M: 1}
@@ -85,7 +86,12 @@ def marker_terms(text: str) -> Iterator[Term]:
         rules = [_marked(item, actionable=actionable) for item in items]
         end = defined.get(items[-1].end, items[-1].end)
         if all(rules) and not _NO_RESULT.match(text, end):
-            yield Term(items[0].start, end, _listed(items, [rule for rule in rules if rule]))
+            by_place = {item.start: item for item in reversed(items)}  # the three of "triple-negative" are one
+            named = sorted(by_place.values(), key=lambda item: item.start)
+            joined = [
+                all_of(r for i, r in zip(items, rules, strict=True) if r and i.start == each.start) for each in named
+            ]
+            yield Term(items[0].start, end, _listed(named, joined))
 
 
 def _term(staging: Staging, text: str, *, at_diagnosis: bool) -> Term:

@@ -3,6 +3,7 @@
 X an extent or a stage    M a biomarker     C a cancer          D "disease"        U "untreated"
 T a drug or a class       H "therapy"       Q a count           L "lines"          R "prior", "received"
 P "progressed"            O "on", "after"   I "intolerant"      K "refractory"     F "for", "in"
+V "naive"                 S a transplant    ! "must"
 N "no", "without"         W "allowed"       E "including"       | "or"   & "and"   + "with"   , ( )
 """
 
@@ -16,9 +17,10 @@ from model.criteria.tumour_leaves import Extent
 from model.criteria.tumour_terms import marker_terms, stage_terms
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
+from model.tumours.drugs import ANTICANCER, SHARED
 from model.tumours.history import State
-from model.tumours.regimens import ANTICANCER, COUNTS, ORDINALS, SHARED
 from model.tumours.sites import CANCER, METASTASIS, cancers_in, is_primary
+from model.tumours.treatment_cues import COUNTS, ORDINALS
 
 _COUNT = rf"(?:\d|{'|'.join(COUNTS)})(?: \(\d\))?"
 _HOW = (
@@ -32,7 +34,8 @@ _METHOD = (
     r"|clia|cap|certified"
     r"|validated|fda|approved|current|asco|guidelines?|criteria|review|assessment|investigators?|standard|core|needle"
     r"|sample|specimen"
-    r"|response|recist|ajcc|uicc|figo|iaslc|imwg|who|tnm|staging|system|manual|classification|edition|version"
+    r"|response|recist ?v?[\d.]*|physical|exam\w*|ajcc|uicc|figo|iaslc|imwg|who|tnm|staging|system|manual"
+    r"|classification|edition|version"
     r"|v?\d[\d.]*(?:th)?|by|of|in|on"
     r"|evaluation|solid tumou?rs|american joint committee on cancer|using"
 )
@@ -46,9 +49,11 @@ _WORDS = {
     r"|registration|screening|baseline|\S+-TKI treatment)"
     r"|at (?:the )?(?:time of )?(?:initial )?diagnosis|amenable to targeted therap\w+|(?:ajcc|recist)"
     r"(?: v?[\d.]+(?:th)?)?(?: edition)?"
-    r"|(?:patients?|subjects?|participants?|individuals|those)(?: (?:with|who))?|(?:must|should|to)(?= (?:have|be))"
+    r"|(?:patients?|subjects?|participants?|individuals|those)(?: (?:with|who))?|to(?= (?:have|be))"
     r"|ha(?:ve|s|ving)|be(?:en)?|is|are"
-    r"|with or without \w+|i\.e\.,?|demonstration|an?|the|any|their|of|that|which|who|whose|either|both|documented"
+    r"|with or without \w+|required|considered|different|(?:bi|uni)-?dimensional(?:ly)?|meets the definition of"
+    r"|resulting in|(?:see )?(?:appendix|section) [\w.]+|i\.e\.,?|demonstration|an?|the|any|their|of|that|which|who"
+    r"|whose|either|both|documented"
     r"|documentation|confirmed|proven|known|evidence|presence|diagnosis|diagnosed"
     r"|invasive|primary|systemic|standard(?:[\s-]of[\s-]care)?|anti-?(?:cancer|tumou?r|neoplastic)|based|containing"
     r"|distant|objective|most recent|last"
@@ -61,9 +66,10 @@ _WORDS = {
     "U": r"(?:previously )?untreated|(?:systemic )?(?:treatment|therapy)[\s-]naive|not previously treated"
     r"|study treatment (?:must|will) be (?:the )?first[\s-]line (?:therapy|treatment)",
     "V": r"naive",
+    "!": r"must|should|(?:are|is) required(?= to)|needs?(?= to)",
     "L": rf"(?:(?:{'|'.join(ORDINALS)}|front)[\s-])?lines?|regimens?",
     "H": r"therap(?:y|ies)|treatments?|agents?|drugs?",
-    "R": r"prior|previous(?:ly)?|receiv(?:ed|ing)|receipt|had|undergone|(?:pre)?treated(?: with)?",
+    "R": r"past|prior|previous(?:ly)?|receiv(?:ed|ing)|receipt|had|undergone|(?:pre)?treated(?: with)?",
     "P": r"(?:disease |tumou?r )?progression(?: of disease)?|progressed|fail(?:ed|ure)"
     r"|(?:progressive disease|progressing|(?:clinical )?relapsed?|recurred|recurrence)"
     r"(?=(?: or (?:clinical )?relapsed?)?(?: \([^()]*\))? (?:on|after|following|during|despite|while))",
@@ -71,7 +77,7 @@ _WORDS = {
     r"(?:acquired )?resistance",
     "O": r"(?:while )?on|after|following|during|despite|while",
     "I": r"intoleran(?:t|ce)(?: to| of)?",
-    "F": r"for|in",
+    "F": r"for(?: (?:the )?treatment of)?|in",
     "D": r"diseases?|tumou?rs?(?! burden)|setting|malignancy|lesions?|cancer",
     "N": r"no|not|never|without|absence|non",
     "W": r"allowed|permitted",
@@ -86,13 +92,16 @@ _WORDS = {
 _STATES = {
     State.METASTATIC: r"metastatic|metastas[ie]s",
     State.LOCALLY_ADVANCED: r"(?:locally|loco-?regionally)[\s-]advanced",
-    State.ADVANCED: r"advanced|incurable",
+    State.ADVANCED: r"advanced|incurable|not (?:amenable to|suitable for|curable (?:by|with)) (?:\w+ )??"
+    r"(?:curative|radical|surgery or)(?: \w+){0,2}? ?(?:therapy|treatment|surgery|radiation|radiotherapy)",
     State.UNRESECTABLE: r"(?:surgically )?(?:un|non-?|ir)resectable|inoperable|not amenable to (?:curative )?"
     r"(?:surgery|(?:surgical )?resection)",
     State.RESECTABLE: r"(?:surgically )?(?:resectable|operable)",
-    State.MEASURABLE: r"(?:at least (?:one|1) )?measurable(?: target)?",
-    State.RECURRENT: r"recurrent|relapsed",
-    State.PROGRESSIVE: r"progressive|refractory",
+    State.MEASURABLE: r"(?:(?:at least|≥) ?(?:one|1) (?:(?:site|lesion) (?:of|that meets the definition of) "
+    r"|radio\w+ |(?:bi|uni)-?dimensionally )?)?measurable(?: target)?",
+    State.EVALUABLE: r"evaluable|assessable|(?<=or )non-?\s?measurable",
+    State.RECURRENT: r"(?:locally |locoregionally )?recurrent|relapsed",
+    State.PROGRESSIVE: r"progressive|refractory|(?<=or )persistent|persistent(?= or)",
 }
 _PATTERNS = [
     (symbol, state, re.compile(rf"(?:{pattern})(?:(?<!\w)|(?!\w))", re.IGNORECASE))
@@ -156,7 +165,7 @@ def _named(text: str, vocabulary: Vocabulary) -> Iterator[Word]:
         for term in terms:
             yield Word(symbol, term.start, term.end, text[term.start : term.end], term.rule)
             masked = masked[: term.start] + "." * (term.end - term.start) + masked[term.end :]
-    for match in re.finditer(r"\bnon[\s-]?metastatic\b", text, re.IGNORECASE):
+    for match in re.finditer(r"\b(?:non[\s-]?metastatic|localized)\b", text, re.IGNORECASE):
         yield Word("X", *match.span(), match[0], Not(Extent(State.METASTATIC)))
     masked = _SAYS_STATE.sub(lambda match: "." * len(match[0]), masked)
     for mention in vocabulary.find(masked):

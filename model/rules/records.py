@@ -14,7 +14,7 @@ from model.rules.coded import of_fact
 from model.rules.implied import implications, implied
 from model.rules.introduction import introduction_of
 from model.rules.record import Record, Stance
-from model.rules.tumours.implied import records_of
+from model.rules.tumours.implied import places_of_options, records_of
 from model.screening import Claim, Evidence, Says
 from model.terminology.concept import Concept
 from model.terminology.diagnoses import MAY_BE_BENIGN
@@ -64,6 +64,7 @@ class Records:
                 self._sources[concept, coded.fact.kind == Kind.ALLERGY].append(coded)
             for concept in coded.meaning.allergens:
                 self._sources[concept, True].append(coded)
+        options = places_of_options(reading.tumours)
         for read in reading.notes:
             written = read.note.when
             is_child = born and written and years_between(born.earliest, written.latest) < _YOUNGEST_MOTHER
@@ -71,7 +72,11 @@ class Records:
                 when = finding.context.when
                 is_future = when and when.earliest > self._as_of and finding.context.assertion != Assertion.PLANNED
                 is_mothers = is_child and finding.concept.id in _OF_MOTHERS
-                if finding.context.assertion in _OF_ASSERTION and not is_future and not is_mothers:
+                is_option = (
+                    finding.context.assertion == Assertion.AFFIRMED
+                    and (read.note.resource, finding.span.start) in options
+                )
+                if finding.context.assertion in _OF_ASSERTION and not (is_future or is_mothers or is_option):
                     self._sources[finding.concept, finding.kind == Kind.ALLERGY].append((read.note, finding))
         self._made: dict[tuple[Concept, bool], list[Record]] = {}
         self._errors: dict[Concept, list[Record]] = {}

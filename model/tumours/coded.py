@@ -5,9 +5,9 @@ from model.notes.finding import Assertion, Context, Span
 from model.screening import Evidence
 from model.terminology.concept import Meaning, Route
 from model.terminology.vocabulary import Vocabulary
+from model.tumours.drugs import ANTICANCER, SHARED, backbone_of
 from model.tumours.history import Intent, Regimen
 from model.tumours.passages import Name, Passage, plain
-from model.tumours.regimens import ANTICANCER, SHARED, backbone_of
 
 _ASSERTIONS = {
     Status.DOUBTED: Assertion.DOUBTED,
@@ -25,7 +25,7 @@ _TESTS = {
         "Clinical TNM": "21905-5 21906-3 21907-1",
         "Pathologic TNM": "21899-0 21900-6 21901-4",
         "ER": "16112-5 85337-4 40556-3 14228-1 85329-1",
-        "PR": "16113-3 85339-0 40557-1 14230-7 85325-9",
+        "PgR": "16113-3 85339-0 40557-1 14230-7 85325-9",
         "HER2": "48676-1 85319-2 18474-7 72383-3",
         "HER2 FISH": "31150-6 85318-4 49683-6",
         "PD-L1": "83052-1 85147-7 83053-9",

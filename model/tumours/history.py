@@ -91,6 +91,7 @@ class State(StrEnum):
     UNRESECTABLE = "unresectable"
     RESECTABLE = "resectable"
     MEASURABLE = "measurable"
+    EVALUABLE = "evaluable"  # it can be followed, whether or not it can be measured
     RECURRENT = "recurrent"
     PROGRESSIVE = "progressive"
     CONTROLLED = "controlled"  # responding, stable or not progressing
@@ -174,6 +175,13 @@ class Regimen(Part):
 
 
 @dataclass(frozen=True, slots=True)
+class Option(Part):
+    """Drugs that a note discusses, plans or lists as relevant, and does not say were given."""
+
+    drugs: tuple[Concept, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Tally(Part):
     """A count that a note gives: "three prior lines", "chemotherapy-naive"."""
 
@@ -219,6 +227,7 @@ class Tumour:
     markers: tuple[Marker, ...] = ()
     lines: tuple[Line, ...] = ()
     tallies: tuple[Tally, ...] = ()
+    options: tuple[Option, ...] = ()
 
     def is_a(self, id: str) -> bool:
         return id in self.concept.ancestors or any(id in each.concept.ancestors for each in self.diagnoses)

@@ -7,8 +7,8 @@ from datetime import date, timedelta
 
 from model.dates import When
 from model.terminology.concept import Concept
+from model.tumours.drugs import COMPANIONS, SHARED
 from model.tumours.history import Ending, Event, Intent, Line, Regimen, State
-from model.tumours.regimens import COMPANIONS, SHARED
 
 _SAME_REGIMEN = timedelta(days=28)  # drugs that begin within this time of each other
 _NEW_COURSE = timedelta(days=365)  # the same drugs after so long a pause

@@ -9,7 +9,8 @@ from model.notes.finding import Assertion, Span
 from model.screening import Says
 from model.tumours.genes import Gene
 from model.tumours.history import Alteration, Marker, Variant
-from model.tumours.marker_words import Item, Said, lists_in
+from model.tumours.marker_items import Item, Said
+from model.tumours.marker_lists import lists_in
 from model.tumours.passages import Passage, Section
 
 # The lowest level that is positive, by ASCO/CAP for the receptors and by the FDA's label for TMB.

@@ -69,7 +69,8 @@ _GENERAL = re.compile(
     r"|\b(?:approved|indicated) (?:for|in)\b|mutually exclusive|\b(?:is|are) defined as|\bgenes? "
     r"(?:tested|assayed|analy[sz]ed|covered|included)|\bmust have\b|\b"
     r"(?:trial|study) (?:evaluating|comparing|enrolling)"
-    r"|\b(?:inclusion|exclusion|eligibility) criteri|\bet al\b|\bPMID|reference range|\bNCT\d{8}\b[^.]*\bphase\b"
+    r"|\b(?:inclusion|exclusion|eligibility) criteri|\bet al\b|\bcancer patients\b|\bPMID|reference range"
+    r"|\bNCT\d{8}\b[^.]*\bphase\b"
     r"|^\s*(?:_{2,}|\[ ?\]|☐)",
     re.IGNORECASE,
 )
@@ -151,7 +152,6 @@ def plain(text: str) -> str:
 
 
 def passages_of(read: ReadNote) -> Iterator[Passage]:
-    """Those that may be about the patient."""
     note, text = read.note, plain(read.note.text)
     findings = sorted(read.findings, key=lambda finding: finding.span.start)
     is_report = note.resource.startswith("DiagnosticReport/") or bool(_REPORT.search(text[:400]))
@@ -175,9 +175,7 @@ def passages_of(read: ReadNote) -> Iterator[Passage]:
         is_detail = entry and not is_alone and (gap[-1:] == " " or (breaks == 1 and _is_labelled(words)))
         if opening or (breaks and not is_detail):
             entry, line = opening, line + 1
-        here = heading or section
-        if here == Section.GENERAL or _GENERAL.search(words):
-            continue
+        here = Section.GENERAL if _GENERAL.search(words) else heading or section
         first, past = (bisect_left(findings, at, key=lambda each: each.span.start) for at in (span.start, span.end))
         start, stop = (bisect_left(read.phrases, at, key=lambda each: each.span.start) for at in (span.start, span.end))
         yield Passage(

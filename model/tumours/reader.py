@@ -13,14 +13,15 @@ from model.terminology.concept import Concept, Meaning
 from model.terminology.vocabulary import Vocabulary
 from model.tumours.coded import order_of, passage_of
 from model.tumours.course import events_in, spread_in
+from model.tumours.drugs import ANTICANCER
 from model.tumours.extent import advanced_from
 from model.tumours.genes import GENES, Gene
-from model.tumours.history import Diagnosis, Event, Marker, Part, Regimen, Spread, Stage, Tally, Tumour
+from model.tumours.history import Diagnosis, Event, Marker, Option, Part, Regimen, Spread, Stage, Tally, Tumour
 from model.tumours.identity import is_minor, tumours_among
 from model.tumours.lines import lines_of, regimens_of_orders
 from model.tumours.markers import markers_in
-from model.tumours.passages import Passage, passages_of
-from model.tumours.regimens import ANTICANCER, amended, regimens_in
+from model.tumours.passages import Passage, Section, passages_of
+from model.tumours.regimens import amended, regimens_in
 from model.tumours.sites import CANCER, diagnoses_in, is_primary, narrowed
 from model.tumours.staging import STAGE, nodes_in, stages_in
 
@@ -149,6 +150,8 @@ def _of_note(note: ReadNote, vocabulary: Vocabulary) -> Iterator[_Found]:
 
 
 def _parts(passage: Passage, topic: Gene | None, vocabulary: Vocabulary) -> Iterator[tuple[Span, Part]]:
+    if passage.section == Section.GENERAL:
+        return
     yield from diagnoses_in(passage, vocabulary)
     yield from stages_in(passage)
     yield from spread_in(passage, vocabulary)
@@ -205,7 +208,9 @@ def _tumour(parts: Sequence[Part], vocabulary: Vocabulary) -> Tumour:
     times = Counter({concept: n for concept, n in times.items() if concept.name not in _BEGINNINGS}) or times
     narrowest = [c for c in times if not any(other != c and other.is_a(c) for other in times)]
     concept = max(narrowest, key=lambda c: times[c], default=diagnoses[0].concept if diagnoses else vocabulary[CANCER])
-    tumour = Tumour(concept, diagnoses, of(Stage), of(Spread), of(Event), of(Marker), tallies=of(Tally))
+    tumour = Tumour(
+        concept, diagnoses, of(Stage), of(Spread), of(Event), of(Marker), tallies=of(Tally), options=of(Option)
+    )
     regimens = [part for part in parts if isinstance(part, Regimen)]
     told = [each for each in regimens if each.evidence.quote]
     ordered = regimens_of_orders(each for each in regimens if not each.evidence.quote)

@@ -39,8 +39,8 @@ _NO_CANCER = re.compile(
 _OTHER_NEXT = re.compile(rf"\s(?:\w+\s){{0,2}}?(?:{_NO_CANCER.pattern})", re.IGNORECASE)
 _OTHER_BEFORE = re.compile(rf"(?:{_NO_CANCER.pattern})\w*[\s,:(-]{{0,3}}$", re.IGNORECASE)
 
-# Scanned reports have O for 0 and I for 1.
-_VALUE = r"(?:[0-4](?:mic?|[a-d][1-2]?)?|is|a|[xXO]|I(?![IVa-z]))"
+# Scanned reports have O for 0 and I or l for 1.
+_VALUE = r"(?:[0-4](?:mic?|[a-d][1-2]?)?|is|a|[xXO]|[Il][a-c]?(?![IVa-z]))"
 _CATEGORY = re.compile(
     r"(?P<prefix>(?<![a-wz])(?:y?[cp]|y|r[cp]?)|(?<=\d[a-d])[cp])?\s?(?P<scale>[TNM])\s?"
     rf"(?P<values>{_VALUE}(?:{_LINK}(?:y?[cp])?(?:(?P=scale){_VALUE}|{_VALUE}(?![^\WNM]|/| [a-z]+ ?node)"
@@ -59,6 +59,7 @@ _STAGED_NEXT = re.compile(
 )
 _BASIS_BEFORE = re.compile(r"\b(clinical|patholog|pTN)[^.;]{0,40}$", re.IGNORECASE)
 
+_LABEL = 8  # characters beside a finding, without which it is a form's label
 _NODE = r"(?:(?:lymph[\s.]+)?nodes?|s?lns?|slnb|alnd)\b"
 _COUNTS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 _COUNT = rf"(?:\d{{1,2}}|{'|'.join(_COUNTS)})"
@@ -152,7 +153,7 @@ def stages_in(passage: Passage) -> Iterator[tuple[Span, Stage]]:
 
 def nodes_in(passages: Sequence[Passage]) -> Iterator[tuple[Passage, Span, Stage]]:
     """One note's word on the regional nodes. They are clear only if no part of it says or hints otherwise."""
-    found = [(p, *said) for p in passages if p.section != Section.GROSS and (said := _nodes(p))]
+    found = [(p, *said) for p in passages if p.section not in (Section.GROSS, Section.GENERAL) and (said := _nodes(p))]
     involved = [each for each in found if each[2]]
     is_hinted = any(verdict is None for _, _, verdict in found)
     for passage, span, verdict in involved[:1] or ([] if is_hinted else found[:1]):
@@ -193,7 +194,12 @@ def _nodes(passage: Passage) -> tuple[Span, bool | None] | None:
     ):
         return Span(*clear.span()), False
     if (said := _NODES_INVOLVED.search(text)) and passage.context(said.start()).assertion != Assertion.NEGATED:
-        is_sure = node and passage.context(said.start()).assertion == Assertion.AFFIRMED and passage.is_report
+        is_sure = (
+            len(text) > len(said[0]) + _LABEL
+            and node
+            and passage.context(said.start()).assertion == Assertion.AFFIRMED
+            and passage.is_report
+        )
         return Span(*said.span()), True if is_sure and not _CLEAR.search(text[: said.start()]) else None
     return None
 
@@ -233,7 +239,8 @@ def _values(written: str, item: re.Pattern[str]) -> tuple[Categories, ...]:
 def _category(written: str, *, is_group: bool) -> Category | None:
     written = re.sub(r"[\s-]", "", written.lower())
     if not is_group and not written[0].isdigit():
-        return {"is": Category(0, "is"), "a": Category(0, "a"), "o": Category(0), "i": Category(1)}.get(written)
+        known = {"is": Category(0, "is"), "a": Category(0, "a"), "o": Category(0), "x": None}
+        return known.get(written, Category(1, written[1:]))
     rank = next(rank for rank in sorted(_RANKS, key=len, reverse=True) if written.startswith(rank))
     return Category(_RANKS[rank], written[len(rank) :].replace("mic", "mi").strip("es"))
 

@@ -68,7 +68,9 @@ def judge_extent(rule: Extent, tumour: Tumour, case: Case, *, wanted: bool) -> A
     said: list[Part] = [*events(tumour, state)]
     spread = metastases(tumour)
     is_spread = any(part.sure for part in spread)
-    if state == State.MEASURABLE:
+    if state == State.EVALUABLE:
+        said = sorted([*events(tumour, State.MEASURABLE, State.PROGRESSIVE), *spread], key=lambda part: part.day)
+    if state in (State.MEASURABLE, State.EVALUABLE):
         fresh = [each for each in said if is_fresh(each, case)]
         return (
             shown(True, fresh)

@@ -37,6 +37,12 @@ def records_of(tumours: Sequence[Tumour], vocabulary: Vocabulary) -> Iterator[Re
                 yield replace(_record(drug, regimen), began=began, last=last, narrated=not regimen.ongoing)
 
 
+def places_of_options(tumours: Sequence[Tumour]) -> set[tuple[str, int]]:
+    """Each note and offset at which a drug is only discussed."""
+    cited = (option.evidence for tumour in tumours for option in tumour.options)
+    return {(each.resource, at) for each in cited if each.claim for at in range(each.claim.start, each.claim.end)}
+
+
 def _record(concept: Concept, part: Part) -> Record:
     evidence, stance = part.evidence, Stance.AFFIRMED if part.sure else Stance.DOUBTED
     words = concept.name
