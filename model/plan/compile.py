@@ -8,9 +8,9 @@ from model.errors import InputError
 from model.plan.arms import with_drafted_arms
 from model.plan.drafting import draft_rule
 from model.plan.language.names import Names
-from model.plan.language.reading import read_rule
+from model.plan.language.reading import read_part, read_rule
 from model.plan.plan import Plan, PlannedRule, PopulationPart, Sureness
-from model.plan.population import draft_population, read_part, with_other_kinds
+from model.plan.population.draft import draft_population, widened
 from model.relevance.focus import find_focus
 from model.study import Author, Criterion, Study, Written
 from model.terminology.vocabulary import Vocabulary
@@ -43,14 +43,8 @@ def compile_plan(study: Study, vocabulary: Vocabulary) -> Plan:
             population.append(PopulationPart(read_part(part.text, names), part.author, part.checked_by, part.arms))
         except InputError as error:
             problems.append(f"Part {number} of the population: {error}")
-    return Plan(
-        study,
-        tuple(rules),
-        with_other_kinds(focus, population, vocabulary),
-        tuple(population),
-        armed.arms or (),
-        tuple(problems),
-    )
+    focus = widened(focus, study, rules, population, vocabulary)
+    return Plan(study, tuple(rules), focus, tuple(population), armed.arms or (), tuple(problems))
 
 
 def _planned_rule(criterion: Criterion, names: Names) -> PlannedRule:

@@ -11,7 +11,7 @@ from model.plan.sureness import sureness_of
 from model.study import Author, Criterion
 from model.terminology.vocabulary import Vocabulary
 
-_DENIAL = re.compile(
+DENIAL = re.compile(
     r"\b(?:no|not|non|never|without|free|absence|negative|na[iï]ve|except|unless|if|other than)\b", re.IGNORECASE
 )
 
@@ -27,5 +27,5 @@ def draft_rule(criterion: Criterion, vocabulary: Vocabulary) -> PlannedRule:
         sureness_of(asked, parsed),
         fired=parsed.fired,
         concepts=parsed.concepts,
-        denies=bool(_DENIAL.search(asked.wording)),
+        denies=bool(DENIAL.search(asked.wording)),
     )

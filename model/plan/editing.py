@@ -13,8 +13,7 @@ from model.plan.arms import with_drafted_arms
 from model.plan.compile import compile_plan
 from model.plan.language.names import Names
 from model.plan.language.printing import in_words
-from model.plan.language.reading import read_rule
-from model.plan.population import read_part
+from model.plan.language.reading import read_part, read_rule
 from model.study import Arm, Author, Criterion, Section, SignOff, Study, Written
 from model.terminology.vocabulary import Vocabulary
 

@@ -11,8 +11,8 @@ from model.criteria import tree
 from model.criteria.tree import Has, Rule
 from model.criteria.tumour_leaves import Extent
 from model.models import Models
-from model.plan.choices import SPREAD
 from model.plan.plan import Plan
+from model.plan.population.choices import SPREAD
 from model.relevance.presentations import presentations_of
 from model.relevance.signs import signs_of
 from model.relevance.story import SAME_THING, Story
@@ -21,6 +21,7 @@ from model.rules.evaluate import evaluate
 from model.rules.logic import all_hold, any_holds, at_least
 from model.rules.signs import sign_of
 from model.screening import ArmFit
+from model.tumours.sites import METASTASIS
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +83,9 @@ class _Signs:
                 if self._shows(rule):
                     return True
             case Extent() if rule.defines_population and self._is_silent(rule):
-                pass
+                # The tumour's history leaves out a spread that may be regional, which is still a sign.
+                if rule.state in SPREAD and self._shows(Has(self.case.vocabulary[METASTASIS])):
+                    return True
             case _:
                 answer = evaluate(rule, replace(self.case, is_deciding=True), wanted=True)
                 if answer.holds or (answer.holds is None and answer.evidence and answer.leaning is not False):

@@ -8,7 +8,7 @@ operand = NOT operand | "(" rule ")" | AT LEAST number OF "(" rule {";" rule} ")
 import re
 from dataclasses import replace
 
-from model.criteria.tree import AllOf, Ambiguous, AnyOf, AtLeast, If, Not, Rule, Unless
+from model.criteria.tree import AllOf, Ambiguous, AnyOf, AtLeast, ForPerson, If, Not, Remark, Rule, Unless, Unread, walk
 from model.plan.language.cursor import Cursor, RuleError
 from model.plan.language.leaves import read_leaf
 from model.plan.language.names import Names
@@ -30,6 +30,18 @@ def read_rule(text: str, names: Names) -> Rule:
     rule = _rule(cursor, names, 0)
     if not cursor.is_done:
         raise cursor.error("the rule has ended before this. Check the brackets, and join things with AND or OR.")
+    return rule
+
+
+def read_part(text: str, names: Names) -> Rule:
+    """A part of the population asks for something. What a patient must not have belongs to the criteria."""
+    rule = read_rule(text, names)
+    for node in walk(rule):
+        if isinstance(node, Not | If | Unless | Unread | ForPerson | Remark):
+            word = re.search(r"\b(?:NOT|IF|UNLESS)\b|\[", text) or re.search(r"\S+", text)
+            start, end = word.span() if word else (0, 0)
+            advice = "the population names what a chart shows, joined by AND and OR. Put the rest in a criterion."
+            raise RuleError(text, start, end, advice)
     return rule
 
 

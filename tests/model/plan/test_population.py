@@ -7,7 +7,7 @@ from model.chart import Gap, Part
 from model.plan.compile import compile_plan
 from model.screening import Outcome
 from model.study import Written
-from tests.model.invented import TODAY, chart, done, dx, lab, note, rx, study
+from tests.model.invented import TODAY, chart, done, dx, icd, lab, note, rx, study
 
 
 @pytest.mark.parametrize(
@@ -26,6 +26,8 @@ from tests.model.invented import TODAY, chart, done, dx, lab, note, rx, study
         (["Gout", "At risk of stroke", "No asthma"], ["Gout"], ["gout"]),
         (["Gout", "At least 4 weeks since prior radiotherapy"], ["Gout"], ["gout"]),
         (["Psoriasis, in the zorblatt stage, that glimmers daily"], ["Psoriasis", "Arthritis"], ["psoriasis"]),
+        (["Advanced breast cancer"], [], ["advanced disease", "breast cancer"]),
+        (["You may join if you:\n- Have HIV\n- Have gout"], ["HIV", "Gout"], ["HIV infection", "gout"]),
         (["Adults"], ["Psoriasis"], ["psoriasis"]),
         (["Patients: asthma", "Healthy controls: no lung disease"], ["Asthma"], []),
     ],
@@ -33,6 +35,46 @@ from tests.model.invented import TODAY, chart, done, dx, lab, note, rx, study
 def test_the_population_is_drafted_from_the_inclusions(vocabulary, inclusions, conditions, population):
     plan = compile_plan(study(inclusions, conditions=tuple(conditions)), vocabulary)
     assert [part.in_words for part in plan.population] == population
+
+
+@pytest.mark.parametrize(
+    ("title", "inclusions", "population"),
+    [
+        ("Coaching for Smokers Living With Gout", [], ["smoking", "gout"]),
+        ("Allopurinol for Gout in Pregnancy", ["Gout"], ["gout", "pregnancy"]),
+        ("Allopurinol for Gout in Pregnancy", ["Gout", "Pregnant, or planning to conceive"], ["gout"]),
+        ("Diet in Patients With Gout and Asthma", ["Gout or asthma"], ["gout OR asthma"]),
+        ("Treatment of Psoriasis in Adults With Gout", [], ["gout", "psoriasis"]),
+        ("Gout in Non-Diabetic Adults", ["Gout"], ["gout"]),
+        ("Preventing Gout in Psoriasis", ["Psoriasis", "No gout in the past year"], ["psoriasis"]),
+    ],
+)
+def test_the_title_may_say_whom_it_is_for(vocabulary, title, inclusions, population):
+    plan = compile_plan(study(inclusions, title=title, conditions=("Gout",)), vocabulary)
+    assert [part.in_words for part in plan.population] == population
+
+
+@pytest.mark.parametrize(
+    ("title", "inclusions"),
+    [("Diet", ["Gout or psoriasis"]), ("Preventing Gout in Psoriasis", ["Psoriasis", "No gout in the past year"])],
+)
+def test_a_study_lists_those_whom_it_takes_in_place_of_its_condition(screener, title, inclusions):
+    (found,) = screener.screen(chart(dx("Psoriasis")), [study(inclusions, title=title, conditions=("Gout",))], TODAY)
+    assert found.outcome.listed
+
+
+@pytest.mark.parametrize(
+    ("asked", "recorded", "is_listed"),
+    [
+        ("Alzheimer disease", [icd("F03.90")], True),
+        ("Myocardial infarction", [dx("Coronary artery disease")], False),
+        ("Malignant pleural effusion", [dx("Pleural effusion")], False),
+        ("Malignant pleural effusion", [dx("Pleural effusion"), dx("Metastatic cancer")], True),
+    ],
+)
+def test_a_broader_record_is_a_sign_if_it_leaves_the_kind_open(screener, asked, recorded, is_listed):
+    (found,) = screener.screen(chart(*recorded), [study([asked], conditions=(asked,))], TODAY)
+    assert found.outcome.listed == is_listed
 
 
 BOTH = study(["Type 2 diabetes", "Receiving hemodialysis"], conditions=("Type 2 diabetes",))

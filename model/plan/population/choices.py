@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from model.criteria.tree import Has, Leaf, Tense
 from model.criteria.tumour_leaves import Extent
 from model.relevance.focus import are_related
+from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
 from model.tumours.history import State
 from model.tumours.sites import CANCER
@@ -12,6 +13,10 @@ from model.tumours.sites import CANCER
 Choices = tuple[Leaf, ...]  # one of these
 
 SPREAD = (State.METASTATIC, State.ADVANCED)
+
+
+def concepts_of(part: Choices) -> list[Concept]:
+    return [leaf.concept for leaf in part if isinstance(leaf, Has)]
 
 
 def with_kinds_merged(parts: Sequence[Choices], vocabulary: Vocabulary) -> list[Choices]:
