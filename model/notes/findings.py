@@ -13,7 +13,7 @@ from model.notes.dating import Dating
 from model.notes.denials import denial_of
 from model.notes.finding import Assertion, Course, Denial, Span
 from model.notes.habits import FAMILY_AND_SOCIAL, as_smoked, is_habit, is_label
-from model.notes.panels import as_tests, vaccine_for
+from model.notes.panels import as_tests, vaccine_for, with_bare_vaccines
 from model.notes.phrases import phrases_of
 from model.notes.quantities import Result, Standing
 from model.notes.repeats import with_repeats
@@ -77,6 +77,8 @@ def read_sentence(sentence: str, frame: Cue | None, topic: str, vocabulary: Voca
     smoked = (as_smoked(sentence, mention, vocabulary) for mention in vocabulary.find(sentence))
     found_names = [as_written(sentence, mention, vocabulary) for mention in smoked if mention]
     mentions = list(_with_pregnancy(sentence, _without_salts(sentence, found_names), vocabulary))
+    if frame and frame.effect is Effect.VACCINE:
+        mentions = with_bare_vaccines(sentence, mentions, vocabulary)
     names = [Span(mention.start, mention.end) for mention in mentions]
     scopes = Scopes(sentence, names, frame)
     times = find_times(sentence)

@@ -93,6 +93,15 @@ def vaccine_for(written: str, concept: Concept, vocabulary: Vocabulary) -> Conce
     return next((found for name in (written, concept.name) for found in vocabulary.named(f"{name} vaccine")), None)
 
 
+def with_bare_vaccines(sentence: str, mentions: list[Mention], vocabulary: Vocabulary) -> list[Mention]:
+    """In a list of vaccines, a row's first word may be a name that means nothing elsewhere: "MMR", "Pneumococcal"."""
+    word = re.match(r"[A-Za-z]+", sentence)
+    if not word or (mentions and mentions[0].start < word.end()):
+        return mentions
+    vaccines = vocabulary.named(f"{word[0]} vaccine")
+    return [Mention(0, word.end(), vaccines), *mentions] if vaccines else mentions
+
+
 def _lists(sentence: str, mentions: Sequence[Mention]) -> list[list[int]]:
     """The places of the infections, tests and vaccines that are listed together."""
     runs: list[list[int]] = []

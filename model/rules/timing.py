@@ -24,6 +24,7 @@ _SHOWN_BY_AN_ATTACK = tuple(
     )
 )
 _OPERATIONS = ("procedure:surgery", "procedure:major surgery")
+_TOBACCO = "diagnosis:tobacco use"  # "a smoking history" is said as often of one who has quit
 _LONG_EPISODE = 90  # days: one that may last longer, such as a pregnancy, is not dated by its onset alone
 
 _NEVER_MEANT_OF_THE_PAST = frozenset({"diagnosis:pregnancy", "diagnosis:breastfeeding"})
@@ -66,7 +67,8 @@ def timing(rule: Has, record: Record, case: Case) -> Timing:
     # A bare "stroke", "cancer" or "chemotherapy" is as often meant of the past as of the present.
     may_mean_past = "event" in record.concept.tags or not OFTEN_PAST.isdisjoint(record.concept.ancestors)
     if rule.tense == Tense.PLAIN and record.historical and not record.over and record.concept.lasts_days is None:
-        return (True, "") if record.concept.kind == Kind.DIAGNOSIS else (holds or None, why)
+        is_kept = record.concept.kind == Kind.DIAGNOSIS and _TOBACCO not in record.concept.ancestors
+        return (True, "") if is_kept else (holds or None, why)
     may_mean_past = may_mean_past or (record.historical and not record.last)
     is_of_now = rule.concept.id in _NEVER_MEANT_OF_THE_PAST or (rule.concept.name.startswith("acute ") and record.last)
     if rule.tense == Tense.PLAIN and holds is False and may_mean_past and not is_of_now:
@@ -129,7 +131,8 @@ def _goes_on(record: Record, case: Case, *, as_operation: bool) -> Timing:
         return (None, "may have gone on since") if is_old else (True, "")
     lasts = case.policy.procedure_days if concept.kind == Kind.PROCEDURE else case.policy.lasts(concept)
     if lasts is None:
-        return (None, IS_HISTORY) if record.historical and CANCER in concept.ancestors else (True, "")
+        may_be_over = CANCER in concept.ancestors or (_TOBACCO in concept.ancestors and not record.last)
+        return (None, IS_HISTORY) if record.historical and may_be_over else (True, "")
     if record.historical and not record.last:
         return False, IS_HISTORY
     when = record.last or record.written

@@ -69,6 +69,7 @@ def test_allergy_tables(check, text):
         "Likely «influenza=doubted» given her fever.",
         "Immunizations\nFlu 2023\nINFECTIOUS DISEASE\n«Hepatitis C=affirmed»",
         "Immunizations\nFlu 2023\nRecent Hospitalizations\n«Pneumonia=affirmed»",
+        "Immunizations\n«MMR=vaccine» | 01/02/2024",
         "Current on «flu=vaccine», «COVID=vaccine» and shingles shots.",
         "«Influenza=vaccine», high-dose, quadrivalent 10/02/2023",
         "IMMUNIZATIONS: He has had «hepatitis B=vaccine» and «tetanus=vaccine».",

@@ -212,6 +212,7 @@ DATES = [
     ("- Smoking within the past 6 months", chart(result("Smoking status", "Ex-smoker")), UNKNOWN),
     ("- Smoking within the past 6 months", chart(note("Former smoker.")), UNKNOWN),
     ("- Smoking within the past 6 months", chart(result("Smoking status", "Smoker")), MET),
+    ("- Current smoker", chart(note("In view of his smoking history, we will scan the chest.")), UNKNOWN),
     ("- Current smoker", chart(result("Smoking status", "Current non-smoker")), NOT_MET),
     ("- Current smoker", chart(result("Smoking status", "Smoker, current status unknown")), UNKNOWN),
     ("- Stroke within 6 months", chart(dx("Stroke", when=None)), UNKNOWN),
