@@ -1,7 +1,7 @@
 """A one-off screen: fetch, screen and publish in this process, with nothing put on a worklist."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
@@ -12,11 +12,16 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from agent import clock
 from agent.forks import map_in_forks
 from agent.output_file import output_file
+from agent.runs.jobs import batches
 from agent.runs.site import Site
 from agent.store.kept_files import HeldChart, KeptFiles
+from agent.store.links import merged_ids_around
 from agent.store.one_off import OneOffResults
+from agent.store.refusals import honoured, standing
+from agent.store.sources import source_of
 from agent.tables import read_ids, read_pairs
 from fhir_adapters.files import FileSource
 from fhir_adapters.settings import is_url
@@ -76,8 +81,8 @@ def some_of(names: Sequence[str]) -> str:
 
 def screen_charts(site: Site, source: Source, plan: Plan, request: Request) -> Iterator[list[Screening]]:
     """Each patient's screenings. Those that an earlier screen kept, and that still hold, are not done again."""
-    batches = _batches(source, plan, site.settings.runs.batch)
-    first = list(islice(batches, 1))  # so that a server's refusal comes before the models
+    all_charts = _batches(site, source, plan, request.as_of)
+    first = list(islice(all_charts, 1))  # so that a server's refusal comes before the models
     screener = site.screener()
     kept = OneOffResults(
         site.store,
@@ -90,7 +95,7 @@ def screen_charts(site: Site, source: Source, plan: Plan, request: Request) -> I
     waiting: deque[_Batch] = deque()
 
     def due() -> Iterator[_Due]:
-        for charts in chain(first, batches):
+        for charts in chain(first, all_charts):
             waiting.append(_recall(kept, charts, plan, request))
             yield waiting[-1].due
 
@@ -123,15 +128,39 @@ def _screen(screener: "Screener", request: Request, due: _Due) -> bytes:
     return msgspec.msgpack.encode(screenings)
 
 
-def _batches(source: Source, patients: Iterable[str], size: int) -> Iterator[dict[str, HeldChart]]:
+def _batches(site: Site, source: Source, patients: Iterable[str], as_of: date) -> Iterator[dict[str, HeldChart]]:
+    size = site.settings.runs.batch
     if isinstance(source, KeptFiles):
         remaining = iter(patients)
         while ids := list(islice(remaining, size)):
             yield dict(zip(ids, source.held(ids), strict=True))
     else:
-        charts = source.charts(patients)  # asked for all at once, so that a server is read ahead
-        while batch := {chart.patient.id: HeldChart.of(chart) for chart in islice(charts, size)}:
-            yield batch
+        privacy, began, name = site.privacy(as_of), clock.now(), _People(site, source.name, as_of).source
+        read = source.fetch_all(patients, partial(site.recall, name))  # all at once, so that a server is read ahead
+        while batch := list(islice(read, size)):
+            charts = honoured(site.store, source.name, batch, privacy, as_of=as_of, read_at=began)
+            yield {chart.patient.id: HeldChart.of(chart) for chart in charts}
+
+
+class _People:
+    """What the store remembers of the patients at an address."""
+
+    def __init__(self, site: Site, address: str, as_of: date) -> None:
+        self._site, self._as_of = site, as_of
+        with site.store.reading() as session:
+            self.source = source_of(session, address)
+
+    def merged_with(self, patient_id: str) -> Sequence[str]:
+        with self._site.store.reading() as session:
+            return merged_ids_around(session, self.source, [patient_id]).get(patient_id, [patient_id])
+
+    def refused(self, ids: Collection[str]) -> Collection[str]:
+        privacy = self._site.privacy(self._as_of)
+        refused = {id for id in ids if privacy.lists([id])}
+        with self._site.store.reading() as session:
+            for batch in batches(list(ids), 1000):
+                refused.update(standing(session, self.source, dict.fromkeys(batch, ())))
+        return refused
 
 
 @contextmanager
@@ -140,7 +169,7 @@ def open_charts(site: Site, location: str, request: Request) -> Iterator[Source]
     limiter = site.limiter(location, ehr.requests_per_second) if is_url(location) and ehr.requests_per_second else None
     privacy = site.privacy(request.as_of)
     with open_source(location, ehr, privacy, limiter=limiter, state_folder=site.settings.home / "exports") as source:
-        yield KeptFiles(site.store, source) if isinstance(source, FileSource) else source
+        yield KeptFiles(site.store, source, request.as_of) if isinstance(source, FileSource) else source
 
 
 @contextmanager
@@ -148,12 +177,12 @@ def open_write_back(
     site: Site, target: str, source: Source, studies: Sequence[Study]
 ) -> Iterator["ServerBatch | BundleBatch"]:
     from fhir_adapters.writeback.batch import BundleBatch, ServerBatch
-    from fhir_adapters.writeback.publisher import open_publisher
 
     write = site.settings.write
     if is_url(target):
-        with open_publisher(target, write, site.settings.ehr, source=source.name) as publisher:
-            yield ServerBatch(publisher, studies)
+        people = _People(site, source.name, site.today())
+        with site.publisher(target, people.source, is_standing=False) as publisher:
+            yield ServerBatch(publisher, studies, people, today=site.today())
     else:
         with output_file(Path(target)) as file:
             yield BundleBatch(file, studies, quotes=write.quotes)

@@ -49,6 +49,11 @@ class PrivacySettings(BaseModel):
         return bool(self._listed and self._listed.intersection(map(comparable, identifiers)))
 
     @property
+    def entries(self) -> frozenset[str]:
+        """The opt-out list's ids and MRNs, each in its `comparable` form."""
+        return self._listed or frozenset()
+
+    @property
     def consent_days(self) -> set[date]:
         """A refusal counts if it is in force today, or on the date that is screened for."""
         return {date.today(), self._as_of or date.today()}

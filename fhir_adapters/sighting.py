@@ -11,7 +11,7 @@ from enum import StrEnum
 from itertools import islice
 from typing import NamedTuple
 
-from fhir_adapters.privacy import OPTED_OUT, PrivacySettings, is_restricted, reason_to_withhold
+from fhir_adapters.privacy import OPTED_OUT, PrivacySettings, comparable, is_restricted, reason_to_withhold
 from fhir_adapters.resources.patient import read_patient
 from fhir_adapters.resources.references import Json, objects_in, reference_in, resource_id, subject_of
 from fhir_adapters.resources.selection import latest_versions
@@ -99,6 +99,10 @@ class Fetched:
         return replace(self, chart=Chart(Patient(self.patient_id)), has_chart=False)
 
 
+def on_the_list(patient_id: str, identifier: str) -> Ground:
+    return Ground(Shown.LIST, patient_id, comparable(identifier), OPTED_OUT)
+
+
 def links_in(patients: Iterable[Json], *, base: str = "") -> set[Link]:
     """A `refer` or `seealso` with another server's address names nobody here, whatever the id."""
     links = set()
@@ -159,7 +163,7 @@ def sight(
 def _on_the_list(ids: Iterable[str], patients: Mapping[str, Json], privacy: PrivacySettings) -> Iterator[Ground]:
     for id in ids:
         values = (str(each.get("value", "")) for each in objects_in(patients.get(id, {}).get("identifier")))
-        yield from (Ground(Shown.LIST, id, each, OPTED_OUT) for each in {id, *values} if privacy.lists([each]))
+        yield from (on_the_list(id, each) for each in {id, *values} if privacy.lists([each]))
 
 
 def _in_records(ids: list[str], resources: Mapping[str, Json], privacy: PrivacySettings) -> Iterator[Ground]:

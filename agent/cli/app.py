@@ -21,6 +21,7 @@ from agent.cli import (
     metrics,
     migrate,
     models,
+    refusal,
     release,
     run,
     runs,
@@ -44,7 +45,7 @@ app = typer.Typer(
 )
 for command in (
     *(demo, screen, keys, doctor, vocabulary),
-    *(study, cohort, run, runs, candidates, explain, release, forget),
+    *(study, cohort, run, runs, candidates, explain, release, refusal, forget),
     *(serve, user, token),
     *(scheduler, migrate, health, metrics, dead_letters),
     *(models, train, evaluate),

@@ -1,12 +1,15 @@
 """`trialsieve run`: screens the standing studies now."""
 
+import sys
 import time
-from datetime import datetime
+from contextlib import closing
+from datetime import date, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from agent.cli.console import warn
+from agent.cli.screen import conclude
 from model.errors import InputError, TrialsieveError
 
 if TYPE_CHECKING:
@@ -14,15 +17,21 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_NO_STUDY = "There is no active study on an active cohort. Add one with `trialsieve study add`."
+
 
 @app.command()
 def run(
     studies: Annotated[list[str] | None, typer.Argument(help="Study ids. Default: all active ones.")] = None,
-    as_of: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Screen as of this day.")] = None,
+    as_of: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only show who would be listed on this other day.")
+    ] = None,
     wait: Annotated[bool, typer.Option(help="With a broker, whether to wait for the workers.")] = True,
 ) -> None:
     """Screen the standing studies: in this process, or on the workers if a broker is set."""
+    from agent import clock
     from agent.cli.runs import report
+    from agent.runs.check import request_checks
     from agent.runs.dispatch import advance
     from agent.runs.site import Site
     from agent.runs.start import start_runs
@@ -31,16 +40,23 @@ def run(
     from agent.store.tables.runs import RunRow, RunState
 
     with Site(load_settings()) as site:
+        with site.store.reading() as session:
+            chosen = studies or [study.id for study in session.scalars(runnable_studies())]
+        if as_of and as_of.date() != site.today():
+            _what_if(site, chosen, as_of.date())
+            return
         for queue in site.broker.queues() if site.broker else ():  # if the broker is down, no run is started
             if not queue.workers:
                 warn(
                     f"No worker takes {queue.name} jobs. The run waits for `celery -A workers worker -Q {queue.name}`."
                 )
+        if not chosen:
+            with site.store.writing() as session:
+                request_checks(session, clock.now())  # paused and closed studies have lists too
+            advance(site)
+            raise InputError(_NO_STUDY)
         with site.store.writing() as session:
-            chosen = studies or [study.id for study in session.scalars(runnable_studies())]
-            if not chosen:
-                raise InputError("There is no active study on an active cohort. Add one with `trialsieve study add`.")
-            ids = [row.id for row in start_runs(session, chosen, trigger="command", as_of=as_of and as_of.date())]
+            ids = [row.id for row in start_runs(session, chosen, trigger="command")]
         if site.broker and not wait:
             advance(site)
             typer.echo(f"Started run {', '.join(map(str, ids))}. `trialsieve runs` shows how it goes.")
@@ -54,6 +70,23 @@ def run(
         raise typer.Exit(1)
     if any(row.stale or row.incomplete for row in rows):
         raise typer.Exit(3)
+
+
+def _what_if(site: "Site", study_ids: list[str], as_of: date) -> None:
+    from agent.reports.report import Report
+    from agent.reports.terminal import write_table
+    from agent.what_if import screen_cohort, standing_studies
+
+    if not (by_cohort := standing_studies(site, study_ids)):
+        raise InputError(_NO_STUDY)
+    studies = [study for each in by_cohort.values() for study in each]
+    with closing(Report(studies, as_of=as_of, everything=False)) as report:
+        for cohort, own in by_cohort.items():
+            for screenings in screen_cohort(site, cohort, own, as_of):
+                report.add(screenings)
+        write_table(report, sys.stdout)
+    typer.echo(f"That is who would be listed on {as_of}. No worklist was changed, and nothing was published.")
+    conclude(report)
 
 
 def _follow(site: "Site", run_ids: list[int]) -> None:

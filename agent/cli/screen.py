@@ -99,7 +99,7 @@ def screen(
         _write(report, file, form)
         if write_back:
             typer.echo(write_back.finish(), err=True)
-    _conclude(report)
+    conclude(report)
 
 
 def _check_files(source: "KeptFiles", plan: "Plan | None") -> None:
@@ -126,7 +126,7 @@ def _write(report: "Report", file: TextIO, form: Format) -> None:
     writers[form](report, file)
 
 
-def _conclude(report: "Report") -> None:
+def conclude(report: "Report") -> None:
     from model.screening import Outcome
 
     totals = sum(report.counts.values(), Counter[Outcome]())

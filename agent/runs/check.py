@@ -19,7 +19,7 @@ from agent.runs.jobs import Job, Work, add_job, batches, finishing, time_slice
 from agent.runs.members import LIST_BATCH, fetch_again, warn
 from agent.runs.site import Run, Site
 from agent.runs.start import publish_what_is_ready
-from agent.store import refusals
+from agent.store import refusals, rescreen
 from agent.store.history import studies_of
 from agent.store.patients import load_patients, note_check
 from agent.store.people import honour_refusals, take_in
@@ -31,9 +31,9 @@ from agent.store.tables.results import ResultRow
 from agent.store.tables.runs import SCHEDULE, JobRow, JobState, MemberRow, RunRow, Step
 from agent.store.tables.studies import State, StudyRow
 from fhir_adapters.files import FileSource
-from fhir_adapters.privacy import OPTED_OUT, PrivacySettings
+from fhir_adapters.privacy import PrivacySettings
 from fhir_adapters.server.errors import RetryLater
-from fhir_adapters.sighting import Fetched, Ground, Shown
+from fhir_adapters.sighting import Fetched, Ground, on_the_list
 from model.errors import TrialsieveError
 
 log = logging.getLogger(__name__)
@@ -59,14 +59,17 @@ def check(site: Site, job: Job) -> None:
     tried = {row.key for row in (patients if failure else patients[: len(read)])}
 
     with finishing(site.store, job) as session:
-        unchecked = len(tried)
+        unchecked, changed = len(tried), False
         for batch in batches(read, LIST_BATCH):
             taken = take_in(session, source, batch, privacy, run_id=job.run_id, as_of=as_of, read_at=began)
             fetch_again(session, job.run_id, taken.regrouped - taken.closed)
+            changed = changed or bool(taken.closed or taken.regrouped)
             for fetched in batch:
                 is_sure = not (fetched.problem or fetched.consents_lost or fetched.passing_failure)
                 if (row := taken.people.get(fetched.patient_id)) and (is_sure or row.key in taken.closed):
-                    note_check(row, labels=job.work.labels and not fetched.gone)
+                    note_check(row, labels=job.work.labels)
+                    if fetched.gone:
+                        rescreen.drop_deleted(session, job.run_id, row)
                     unchecked -= 1
         if unchecked:
             log.warning("Refusals could not be checked", extra={"facts": {"patients": unchecked}})
@@ -77,7 +80,7 @@ def check(site: Site, job: Job) -> None:
             add_job(session, Step.CHECK, job.run_id, replace(job.work, patients=rest), study_id=job.study_id)
         elif job.study_id:
             add_job(session, Step.PUBLISH, job.run_id, Work(since=job.work.since), study_id=job.study_id)
-        if job.run_id is None and site.settings.write.url:
+        if job.run_id is None and site.settings.write.url and (changed or not job.study_id):
             publish_what_is_ready(session, but=[job.study_id or ""])
 
 
@@ -108,12 +111,13 @@ def honour_opt_outs(
     if privacy.opt_out_list is None:
         return
     with site.store.reading() as session:
-        named = select(PatientRow.key, PatientRow.source, PatientRow.fhir_id, PatientRow.filed_mrn)
+        named = select(PatientRow.key, PatientRow.source, PatientRow.fhir_id, PatientRow.mrn)
         known = session.execute(named.where(~PatientRow.withheld)).all()
-    grounds, wanted = defaultdict(list), among and set(among)
+    grounds: dict[str, list[Ground]] = defaultdict(list)
+    wanted = None if among is None else set(among)
     for key, source, id, mrn in known:
-        if among is None or (wanted and key in wanted):
-            grounds[source] += (Ground(Shown.LIST, id, name, OPTED_OUT) for name in (id, mrn) if privacy.lists([name]))
+        if wanted is None or key in wanted:
+            grounds[source] += (on_the_list(id, name) for name in (id, mrn) if privacy.lists([name]))
     for source, found in grounds.items():
         for batch in batches(found, LIST_BATCH):
             with site.store.writing() as session:

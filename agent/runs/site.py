@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -14,12 +14,13 @@ from agent import clock
 from agent.opt_outs import load_privacy
 from agent.runs.jobs import Job
 from agent.settings import Settings
-from agent.store.cohorts import load_cohort
+from agent.store.cohorts import load_cohort, source_name
 from agent.store.database import StoreUnavailableError, open_store
 from agent.store.limiter import SharedLimiter
+from agent.store.publishing import site_name
 from agent.store.refusals import recall
 from agent.store.site_files import mirror_folders, shared_digests
-from agent.store.sources import source_of
+from agent.store.sources import addresses_of, source_of
 from agent.store.studies import StudyVersion, study_version
 from agent.store.tables.runs import RunRow, RunStudyRow
 from agent.store.tables.site import ForgettingRow
@@ -27,6 +28,7 @@ from agent.store.tables.studies import StudyRow
 from agent.training.versions import models_in_use
 from fhir_adapters.files import FileSource
 from fhir_adapters.privacy import PrivacySettings
+from fhir_adapters.server.client import LONGEST_WAIT_SECONDS
 from fhir_adapters.server.cohort import Cohort
 from fhir_adapters.server.source import ServerSource
 from fhir_adapters.settings import is_url
@@ -35,6 +37,7 @@ from model.terminology.vocabulary import Vocabulary, load_vocabulary
 
 if TYPE_CHECKING:
     from agent.runs.broker import Broker
+    from fhir_adapters.writeback.publisher import Publisher
     from model.screener import Screener
 
 log = logging.getLogger(__name__)
@@ -122,6 +125,21 @@ class Site:
             return FileSource(address, privacy, mrn_system=ehr.mrn_system)
         limiter = self.limiter(address, ehr.requests_per_second)
         return ServerSource(address, ehr, privacy, limiter=limiter, longest_wait=LONGEST_WAIT)
+
+    def publisher(self, target: str, source: str, *, is_standing: bool) -> AbstractContextManager["Publisher"]:
+        """To the server at `target`, for the patients of the source with this name."""
+        from fhir_adapters.writeback.places import Writer
+        from fhir_adapters.writeback.publisher import open_publisher
+
+        write, ehr = self.settings.write, self.settings.ehr
+        with self.store.writing() as session:
+            addresses = addresses_of(session, source)
+            writer = Writer(site=write.site or site_name(session), is_named=bool(write.site), is_standing=is_standing)
+        limiter = self.limiter(target, (ehr if source_name(target) in addresses else write).requests_per_second)
+        wait = LONGEST_WAIT if is_standing else LONGEST_WAIT_SECONDS
+        return open_publisher(
+            target, write, ehr, source=source, addresses=addresses, writer=writer, limiter=limiter, longest_wait=wait
+        )
 
     def recall(self, source: str, patient_id: str) -> Known:
         with self.store.reading() as session:

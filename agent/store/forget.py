@@ -1,50 +1,130 @@
-"""Removes all that the store holds on one patient."""
+"""Removes all that the store holds on one person, under each of their ids."""
 
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, or_, select
 from sqlalchemy.orm import Session
 
 from agent.store.blobs import pack, unpack
-from agent.store.database import Store
-from agent.store.kept_files import drop_files_holding
-from agent.store.patients import find_patients
+from agent.store.database import Store, insert
+from agent.store.kept_files import drop_files_holding, kept_patients
+from agent.store.links import links_around
+from agent.store.patients import keys_of, load_patients, mrn_digest
+from agent.store.refusals import keep_unnamed, pseudonym
+from agent.store.sources import addresses_of, source_of
 from agent.store.tables.one_off import OneOffRow
 from agent.store.tables.patients import PatientRow
+from agent.store.tables.people import ErasureRow, LinkRow
 from agent.store.tables.site import ForgettingRow
 from agent.store.tables.studies import CohortVersionRow
 from fhir_adapters.server.cohort import Cohort
+from fhir_adapters.sighting import related_ids
+from model.errors import InputError
 
 
-def forget(store: Store, id_or_mrn: str, *, source: str | None = None) -> bool:
-    """From one source or from all. False if nothing was held."""
+@dataclass(frozen=True, slots=True, repr=False)
+class Held:
+    """One person in one source."""
+
+    source: str
+    ids: tuple[str, ...]  # of all their linked records
+    mrns: frozenset[str] = frozenset()  # digests, since that is all that is kept of some
+    name: str = ""
+    mrn: str = ""
+
+    def __str__(self) -> str:
+        known_as = [self.name, self.mrn and f"MRN {self.mrn}", " and ".join(f"Patient/{id}" for id in self.ids)]
+        return f"{', '.join(filter(None, known_as))}, in {self.source}"
+
+    def may_be(self, other: "Held") -> bool:
+        """Patient/1 is somebody else in each source, so whatever else is known of both must agree."""
+        if set(self.ids).isdisjoint(other.ids):
+            return False
+        if self.source == other.source:
+            return True
+        if self.mrns and other.mrns:
+            return not self.mrns.isdisjoint(other.mrns)
+        return not (self.name and other.name) or self.name == other.name
+
+
+def find_person(session: Session, typed: str, *, source: str | None = None, is_mrn: bool = False) -> list[Held]:
+    """The one person whom an id or MRN names, in each source that holds them. It refuses if there are several."""
+    typed, source = typed.strip(), source and source_of(session, source)
+    id, mrn = ("" if is_mrn else typed.removeprefix("Patient/")), ("" if typed.startswith("Patient/") else typed)
+    found = list(dict.fromkeys(_holders(session, {id} - {""}, mrn, source)))
+    if any(not one.may_be(other) for one in found for other in found):
+        raise InputError(
+            f"That names more than one patient, so nobody was chosen: {'; '.join(map(str, found))}. "
+            "Write an id as Patient/ID, or add --mrn or --source."
+        )
+    elsewhere = _holders(session, {id for held in found for id in held.ids}, "", source)
+    return list(dict.fromkeys([*found, *(each for each in elsewhere if all(map(each.may_be, found)))]))
+
+
+def forget(store: Store, id_or_mrn: str, *, source: str | None = None, is_mrn: bool = False) -> bool:
+    """From one source or from all. False if nothing was held. A refusal stays, under a digest of each id."""
     with store.writing() as session:
-        patients = find_patients(session, id_or_mrn, source=source)
-        ids = {id_or_mrn.removeprefix("Patient/"), *(patient.fhir_id for patient in patients)}
-        mrns = {id_or_mrn, *(patient.mrn for patient in patients)}
-        session.execute(delete(PatientRow).where(PatientRow.key.in_([patient.key for patient in patients])))
-        read_once = drop_files_holding(session, ids, id_or_mrn, source=source)
-        ids |= read_once
-        one_off = delete(OneOffRow).where(OneOffRow.fhir_id.in_(ids)).returning(OneOffRow.source)
-        screened_once = session.scalars(one_off.filter_by(source=source) if source else one_off).all()
-        held = _strike_from_cohorts(session, ids, mrns, source) or bool(patients or read_once or screened_once)
-        if held:
+        person = find_person(session, id_or_mrn, source=source, is_mrn=is_mrn)
+        for held in person:
+            _erase(session, held)
+        struck = not person and _strike_unread(session, id_or_mrn.strip(), source, is_mrn=is_mrn)
+        if person or struck:
             session.add(ForgettingRow())
     store.empty_journal()
-    return held
+    return bool(person or struck)
 
 
-def _strike_from_cohorts(session: Session, ids: set[str], mrns: set[str], source: str | None) -> bool:
-    struck = False
-    query = select(CohortVersionRow)
-    for row in session.scalars(query.filter_by(source=source) if source else query).all():
-        cohort = unpack(row.content, Cohort)
-        if ids.intersection(cohort.ids) or mrns.intersection(cohort.mrns):
-            rest = replace(cohort, ids=_without(cohort.ids, ids), mrns=_without(cohort.mrns, mrns))
-            row.content, struck = pack(rest), True
-    return struck
+def _holders(session: Session, ids: set[str], mrn: str, source: str | None) -> Iterator[Held]:
+    named = or_(PatientRow.fhir_id.in_(ids), PatientRow.mrn_digest == (mrn_digest(mrn) or None))
+    places = {
+        *session.execute(select(PatientRow.source, PatientRow.fhir_id).where(named)).tuples(),
+        *session.execute(select(OneOffRow.source, OneOffRow.fhir_id).where(OneOffRow.fhir_id.in_(ids))).tuples(),
+    }
+    in_files = kept_patients(session, ids, mrn)
+    for address, id in sorted(places | in_files.keys()):
+        name = source_of(session, address)
+        if source in (None, name):
+            own = sorted(related_ids(id, links_around(session, name, [id])))
+            rows = load_patients(session, keys_of(session, name, own).values())
+            mrns = [*(row.mrn for row in rows), in_files.get((address, id), "")]
+            digests = {*(row.mrn_digest for row in rows), *map(mrn_digest, mrns)} - {""}
+            yield Held(name, tuple(own), frozenset(digests), _first(row.name for row in rows), _first(mrns))
+
+
+def _erase(session: Session, held: Held) -> None:
+    source, ids, addresses = held.source, held.ids, addresses_of(session, held.source)
+    keep_unnamed(session, source, ids)
+    erasures = [{"patient": pseudonym(source, id)} for id in ids]
+    session.execute(insert(session, ErasureRow).on_conflict_do_nothing(), erasures)
+    session.execute(delete(PatientRow).filter_by(source=source).where(PatientRow.fhir_id.in_(ids)))
+    session.execute(delete(LinkRow).filter_by(source=source).where(LinkRow.patient.in_(ids)))
+    session.execute(delete(OneOffRow).where(OneOffRow.source.in_(addresses), OneOffRow.fhir_id.in_(ids)))
+    drop_files_holding(session, ids, addresses)
+    for row in session.scalars(select(CohortVersionRow).where(CohortVersionRow.source.in_(addresses))).all():
+        _strike(row, set(ids), held.mrns)
+
+
+def _strike_unread(session: Session, typed: str, source: str | None, *, is_mrn: bool) -> bool:
+    """Someone whom no run has read may yet be on a cohort's list."""
+    ids = set() if is_mrn else {typed.removeprefix("Patient/")}
+    rows = session.scalars(select(CohortVersionRow)).all()
+    own = [row for row in rows if not source or source_of(session, row.source) == source_of(session, source)]
+    return sum(_strike(row, ids, frozenset([mrn_digest(typed)])) for row in own) > 0
+
+
+def _strike(row: CohortVersionRow, ids: set[str], mrns: frozenset[str]) -> bool:
+    cohort = unpack(row.content, Cohort)
+    listed = {mrn for mrn in cohort.mrns if mrn_digest(mrn) in mrns}
+    if is_named := bool(listed or ids.intersection(cohort.ids)):
+        row.content = pack(replace(cohort, ids=_without(cohort.ids, ids), mrns=_without(cohort.mrns, listed)))
+    return is_named
 
 
 def _without(entries: tuple[str, ...], forgotten: set[str]) -> tuple[str, ...]:
     """An emptied list would mean everyone, so it is left naming nobody."""
     return entries and (tuple(entry for entry in entries if entry not in forgotten) or ("nobody",))
+
+
+def _first(words: Iterable[str]) -> str:
+    return next(filter(None, words), "")

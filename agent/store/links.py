@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 
 from agent.store.database import insert
 from agent.store.tables.people import LinkRow
+from fhir_adapters.resources.selection import merged_ids
 from fhir_adapters.sighting import Link
 
 
@@ -30,3 +31,8 @@ def links_around(session: Session, source: str, ids: Collection[str]) -> set[Lin
         new = {end for link in links for end in (link.patient, link.other)} - reached
         reached |= new
     return links
+
+
+def merged_ids_around(session: Session, source: str, ids: Collection[str]) -> dict[str, list[str]]:
+    """For each linked id that took part in a merge, every id of that merge, the surviving one first."""
+    return merged_ids(link.merge for link in links_around(session, source, ids) if link.merge)

@@ -17,6 +17,10 @@ from agent.store.tables.results import DecisionRow
 from model.chart import Chart, Patient
 
 
+def mrn_digest(mrn: str) -> str:
+    return mrn and digest(mrn)
+
+
 def keys_of(session: Session, source: str, ids: Iterable[str]) -> dict[str, int]:
     """The key of each id that has one."""
     keys: dict[str, int] = {}
@@ -94,7 +98,7 @@ def drop_chart(session: Session, row: PatientRow) -> None:
 def show_patient(row: PatientRow, patient: Patient) -> None:
     row.name, row.mrn, row.sex = patient.name, patient.mrn, patient.sex
     row.born = patient.born.earliest if patient.born else None
-    row.filed_mrn = patient.mrn or row.filed_mrn
+    row.mrn_digest = mrn_digest(patient.mrn) or row.mrn_digest
 
 
 def note_check(row: PatientRow, *, labels: bool) -> None:

@@ -8,15 +8,22 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from agent.store import refusals, rescreen
-from agent.store.links import links_around
+from agent.store.links import links_around, merged_ids_around
 from agent.store.merges import regroup
-from agent.store.patients import close_chart, keys_of, load_patients, register_patients, show_patient, survivors
+from agent.store.patients import (
+    close_chart,
+    keys_of,
+    load_patients,
+    mrn_digest,
+    register_patients,
+    show_patient,
+    survivors,
+)
 from agent.store.tables.one_off import OneOffChartRow, OneOffRow
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.people import MergeRow
 from agent.store.tables.runs import Cause, ChangeRow
 from fhir_adapters.privacy import PrivacySettings
-from fhir_adapters.resources.selection import merged_ids
 from fhir_adapters.sighting import Fetched, Link
 from model.chart import Chart
 
@@ -52,13 +59,13 @@ def take_in(
     regrouped = _follow_merges(session, source, rows, seen, as_of)
     for id, row in rows.items():
         if patient := seen.get(id):
-            row.filed_mrn = patient.mrn or row.filed_mrn
+            row.mrn_digest = mrn_digest(patient.mrn) or row.mrn_digest
+            row.twin = refusals.twin(patient) or row.twin
         if row.key in regrouped:
             row.withheld = row.deceased = False
             if patient:
                 show_patient(row, patient)
-    twins = {id: refusals.twin(patient) for id, patient in seen.items()}
-    closed = honour_refusals(session, source, rows.values(), run_id=run_id, as_of=as_of, twins=twins)
+    closed = honour_refusals(session, source, rows.values(), run_id=run_id, as_of=as_of)
     by_key, standing_for = {row.key: row for row in rows.values()}, survivors(session, asked.values())
     people = {id: by_key[standing_for[key]] for id, key in asked.items() if standing_for[key] in by_key}
     return Taken(people, closed, set(survivors(session, regrouped).values()))
@@ -71,14 +78,10 @@ def honour_refusals(
     *,
     run_id: int | None,
     as_of: date,
-    twins: Mapping[str, str] | None = None,
 ) -> set[int]:
     """Withdraws those of these locked patients against whom a ground stands, and returns their keys."""
     by_id = {row.fhir_id: row for row in rows}
-    named = {
-        id: [refusals.twin_of(id, row.filed_mrn, row.born), (twins or {}).get(id, "")] for id, row in by_id.items()
-    }
-    grounds = refusals.standing(session, source, named, as_of)
+    grounds = refusals.standing(session, source, {id: [row.twin] for id, row in by_id.items()}, as_of)
     for id, ground in grounds.items():
         withdraw(session, by_id[id], refusals.closed_chart(id, ground), run_id=run_id, as_of=as_of)
     return {by_id[id].key for id in grounds}
@@ -87,12 +90,12 @@ def honour_refusals(
 def withdraw(session: Session, patient: PatientRow, closed: Chart, *, run_id: int | None, as_of: date) -> None:
     """Takes someone off every list, and drops their chart and all that was said about it."""
     was_open = not (patient.withheld or patient.deceased)
-    close_chart(session, patient, closed, today=as_of)
     if was_open:
         session.execute(update(ChangeRow).filter_by(patient_key=patient.key).values(summary=""))
         session.execute(delete(OneOffRow).filter_by(source=patient.source, fhir_id=patient.fhir_id))
-        if patient.filed_mrn:
-            session.execute(delete(OneOffChartRow).filter_by(fhir_id=patient.fhir_id, mrn=patient.filed_mrn))
+        if patient.mrn:
+            session.execute(delete(OneOffChartRow).filter_by(fhir_id=patient.fhir_id, mrn=patient.mrn))
+    close_chart(session, patient, closed, today=as_of)
     cause = Cause.WITHHELD if closed.withheld else Cause.CHART
     rescreen.withdraw(session, run_id, patient, closed.withheld or "Deceased", cause)
 
@@ -103,7 +106,7 @@ def _follow_merges(
     """A record is not retired in favour of one that has never been read."""
     keys = [row.key for row in rows.values()]
     proven = set(session.scalars(select(MergeRow.survivor_key).where(MergeRow.survivor_key.in_(keys))))
-    merged = merged_ids(link.merge for link in links_around(session, source, rows) if link.merge)
+    merged = merged_ids_around(session, source, rows)
     wanted = {
         rows[id].key: rows[survivor].key
         for id, (survivor, *_) in merged.items()

@@ -7,15 +7,17 @@ one-off screens keep and honour the same ones.
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, datetime
+from functools import lru_cache
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from agent.store.blobs import digest
-from agent.store.database import insert
+from agent.store.database import Store, insert
 from agent.store.links import links_around, note_links
 from agent.store.patients import keys_of
-from agent.store.sources import note_consents_offered, offers_consents
+from agent.store.tables.patients import PatientRow
+from agent.store.sources import note_consents_offered, offers_consents, source_of
 from agent.store.tables.people import RefusalRow
 from fhir_adapters.privacy import PrivacySettings
 from fhir_adapters.settings import is_url
@@ -27,13 +29,9 @@ def pseudonym(source: str, patient_id: str) -> str:
     return digest((source, patient_id))
 
 
-def twin_of(patient_id: str, mrn: str, born: date | None) -> str:
-    """The same for a patient in the EHR and in its export. An id alone proves nothing."""
-    return digest((patient_id, mrn, born)) if mrn and born else ""
-
-
 def twin(patient: Patient) -> str:
-    return twin_of(patient.id, patient.mrn, patient.born.earliest if patient.born else None)
+    """The same for a patient in the EHR and in its export. An id alone proves nothing."""
+    return patient.mrn and digest((patient.id, patient.mrn, patient.born and patient.born.earliest))
 
 
 def recall(session: Session, source: str, patient_id: str) -> Known:
@@ -80,7 +78,8 @@ def add_grounds(session: Session, source: str, grounds: Iterable[Ground], *, twi
             "kind": ground.kind,
             "record_digest": _digest(ground.record),
         }
-        latest = {"record": ground.record, "reason": ground.reason, "since": ground.since}
+        record = "" if ground.kind == Shown.LIST else ground.record  # that would be their MRN
+        latest = {"record": record, "reason": ground.reason, "since": ground.since}
         if twins.get(ground.patient):
             latest["twin"] = twins[ground.patient]
         row = insert(session, RefusalRow).values({"twin": "", **key, **latest})
@@ -114,6 +113,19 @@ def twins_in(sighting: Sighting, patient_id: str) -> list[str]:
     return [twin(each) for each in sighting.patients if each.id in own]
 
 
+def honoured(
+    store: Store, address: str, read: Sequence[Fetched], privacy: PrivacySettings, *, as_of: date, read_at: datetime
+) -> list[Chart]:
+    """Their charts for a one-off screen, once what they showed is noted and what stands is applied."""
+    with store.writing() as session:
+        source = source_of(session, address)
+        # A file that someone screens once is no authority on the patients of other sources.
+        note_readings(session, source, read, privacy, read_at=read_at, twins=is_url(address))
+        people = {each.patient_id: twins_in(each.sighting, each.patient_id) for each in read}
+        grounds = standing(session, source, people, as_of)
+    return [closed_chart(id, grounds[id]) if (id := each.patient_id) in grounds else each.chart for each in read]
+
+
 def closed_chart(patient_id: str, ground: RefusalRow) -> Chart:
     """All that is kept of someone who may not be screened."""
     is_dead = ground.kind == Shown.DEATH
@@ -126,24 +138,19 @@ def keys_around(session: Session, source: str, ids: Collection[str]) -> list[int
     return list(keys_of(session, source, {*ids, *linked}).values())
 
 
-def grounds_against(session: Session, source: str, patient_id: str, twin_digest: str = "") -> list[RefusalRow]:
-    rows = _rows(session, source, related_ids(patient_id, links_around(session, source, [patient_id])))
-    return list(
-        dict.fromkeys(
-            [*rows, *(session.scalars(select(RefusalRow).filter_by(twin=twin_digest)) if twin_digest else ())]
-        )
-    )
+def grounds_against(session: Session, source: str, ids: Collection[str]) -> list[RefusalRow]:
+    twins = select(PatientRow.twin).filter_by(source=source).where(PatientRow.fhir_id.in_(ids), PatientRow.twin != "")
+    elsewhere = session.scalars(select(RefusalRow).where(RefusalRow.twin.in_(twins)))
+    return list(dict.fromkeys([*_rows(session, source, ids), *elsewhere]))
 
 
-def keep_unnamed(session: Session, source: str, ids: Sequence[str]) -> bool:
+def keep_unnamed(session: Session, source: str, ids: Sequence[str]) -> None:
     """Before a person's links are forgotten, files their grounds under each of their ids, with no record's name."""
-    rows = _rows(session, source, ids)
-    for row in rows:
+    for row in _rows(session, source, ids):
         row.record = ""
         values = {column.name: getattr(row, column.name) for column in RefusalRow.__table__.columns}
         copies = [values | {"patient": pseudonym(source, id)} for id in ids]
         session.execute(insert(session, RefusalRow).on_conflict_do_nothing(), copies)
-    return any(row.kind != Shown.DEATH for row in rows)
 
 
 def _is_lifted(row: RefusalRow, patient_id: str, sighting: Sighting, privacy: PrivacySettings) -> bool:
@@ -152,7 +159,8 @@ def _is_lifted(row: RefusalRow, patient_id: str, sighting: Sighting, privacy: Pr
         return False
     was_read = any(each.id == patient_id for each in sighting.patients)
     if row.kind == Shown.LIST:
-        return privacy.opt_out_list is not None and (not privacy.lists([row.record]) if row.record else was_read)
+        is_off = row.record_digest not in _digests(privacy.entries) if row.record_digest else was_read
+        return is_off and privacy.opt_out_list is not None
     if not row.record_digest:
         return was_read and row.kind in sighting.searched
     if row.record:
@@ -174,6 +182,11 @@ def _by_patient(rows: Iterable[RefusalRow]) -> dict[str, list[RefusalRow]]:
 
 def _key(row: RefusalRow) -> dict[str, str]:
     return {"patient": row.patient, "kind": row.kind, "record_digest": row.record_digest}
+
+
+@lru_cache(maxsize=1)
+def _digests(entries: frozenset[str]) -> frozenset[str]:
+    return frozenset(map(_digest, entries))
 
 
 def _digest(record: str) -> str:

@@ -8,12 +8,14 @@ from typing import Any
 from sqlalchemy import Row, select
 from sqlalchemy.orm import Session
 
+from agent.store import outbox
 from agent.store.pairs import PairRows, lock_pairs
 from agent.store.results import save_result, worth_keeping
-from agent.store.studies import StudyVersion, study_version
+from agent.store.studies import StudyVersion, find_study, study_version
 from agent.store.tables.patients import PassedOverRow, PatientRow
 from agent.store.tables.results import ResultRow
 from agent.store.tables.runs import Cause, ChangeRow
+from agent.store.tables.studies import State
 from model.screening import Outcome, Screening
 
 
@@ -87,6 +89,14 @@ def record(session: Session, run_id: int, screened: Mapping[PatientRow, Sequence
 def drop_leaver(session: Session, run_id: int, patient: PatientRow, study_id: str) -> None:
     rows = lock_pairs(session, [patient.key])[patient.key][study_id]
     _drop(session, run_id, patient, rows, Outcome.NOT_RELEVANT, "No longer in the study's cohort.", Cause.COHORT)
+
+
+def drop_deleted(session: Session, run_id: int | None, patient: PatientRow) -> None:
+    """From the lists of paused and closed studies, which no run reviews."""
+    for study_id, rows in lock_pairs(session, [patient.key])[patient.key].items():
+        if rows.result and rows.result.outcome.listed and find_study(session, study_id).state != State.ACTIVE:
+            _drop(session, run_id, patient, rows, Outcome.NOT_RELEVANT, "No longer in the source.", Cause.COHORT)
+            outbox.mark(session, rows.result, at_once=True)
 
 
 def withdraw(session: Session, run_id: int | None, patient: PatientRow, reason: str, cause: Cause) -> None:

@@ -1,4 +1,4 @@
-"""A study's worklist as staff narrow and order it. No view holds a suppressed patient."""
+"""A study's worklist as staff narrow and order it. No view holds a patient who refused."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -92,7 +92,10 @@ def visible(study_id: str) -> Select[ResultRow, PatientRow, DecisionRow]:
 
 
 def visible_in(study_ids: Collection[str]) -> Select[ResultRow, PatientRow, DecisionRow]:
-    return all_lines().where(ResultRow.study_id.in_(study_ids), ResultRow.outcome != Outcome.SUPPRESSED)
+    # The log must account for everyone who was enrolled. A refusal still hides them, since it leaves no name.
+    died_enrolled = PatientRow.deceased & (DecisionRow.status == StaffStatus.ENROLLED)
+    is_shown = (ResultRow.outcome != Outcome.SUPPRESSED) | died_enrolled
+    return all_lines().where(ResultRow.study_id.in_(study_ids), is_shown)
 
 
 def find_line(session: Session, study_id: str, patient_key: int) -> Line | None:

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from agent import clock
 from agent.cron import next_time
 from agent.store.history import recent_runs
+from agent.store.tables.publishing import PublishFailureRow
 from agent.store.tables.runs import RunRow, RunState
 from agent.store.tables.studies import State, StudyRow
 
@@ -20,6 +21,7 @@ class Freshness:
     running: RunRow | None
     ended: RunRow | None  # the latest that has
     overdue_since: datetime | None
+    unpublished: PublishFailureRow | None
 
     @property
     def failed(self) -> bool:
@@ -35,4 +37,5 @@ def freshness_of(session: Session, study: StudyRow, zone: tzinfo) -> Freshness:
         due, allowed = running.started_at, _TIME_TO_END
     elif study.schedule and study.state == State.ACTIVE:
         due = next_time(study.schedule, study.last_good_run_at or study.created_at, zone)
-    return Freshness(running, ended, due if due and clock.now() > due + allowed else None)
+    overdue_since = due if due and clock.now() > due + allowed else None
+    return Freshness(running, ended, overdue_since, session.get(PublishFailureRow, study.id))

@@ -8,7 +8,7 @@ import orjson
 
 from fhir_adapters.resources.paths import objects, text
 from fhir_adapters.resources.references import Json
-from model.screening import Evidence, Judgment, Outcome, Screening
+from model.screening import Evidence, Judgment, Screening
 
 BASE = "https://trialsieve.org/fhir"
 SCREENING = f"{BASE}/StructureDefinition/screening"
@@ -30,18 +30,21 @@ def recorded(subject: Json, part: str) -> str:
 
 
 def screening_extensions(screening: Screening, *, link: Link, quotes: bool) -> list[Json]:
-    shown = screening.outcome != Outcome.SUPPRESSED
+    """Of someone who is not listed they say nothing more than that."""
+    outcome, day = _part("outcome", "Code", screening.outcome.value), _part("screenedOn", "Date", screening.as_of)
+    if not screening.outcome.listed:
+        return [_group(SCREENING, [outcome, day])]
     parts = [
-        _part("outcome", "Code", screening.outcome.value),
+        outcome,
         _part("summary", "String", fhir_text(screening.summary)),
-        _part("score", "Decimal", round(screening.score, 3) if shown else None),
-        _part("screenedOn", "Date", screening.as_of),
+        _part("score", "Decimal", round(screening.score, 3)),
+        day,
         _part("eligibleOn", "Date", screening.eligible_on),
-        *(_part("gap", "String", fhir_text(f"{gap.part}: {gap.reason}")) for gap in screening.gaps if shown),
+        *(_part("gap", "String", fhir_text(f"{gap.part}: {gap.reason}")) for gap in screening.gaps),
         _part("producedBy", "String", screening.produced_by),
         _part("fingerprint", "String", fingerprint(screening, quotes=quotes)),
     ]
-    return [_group(SCREENING, parts), *(_criterion(each, link, quotes) for each in screening.criteria if shown)]
+    return [_group(SCREENING, parts), *(_criterion(each, link, quotes) for each in screening.criteria)]
 
 
 def fingerprint(screening: Screening, *, quotes: bool) -> str:

@@ -20,14 +20,18 @@ class Patients:
         self._origin = origin
         self._may_stub = may_stub
 
-    def individual(self, screening: Screening) -> Json:
+    def individual(self, screening: Screening, present: Json) -> Json:
         """The server's own Patient if it holds this chart, as it does when the source is its export; or else a stub.
 
-        An equal id proves nothing: Patient/1 is somebody else on each server.
+        An equal id proves nothing: Patient/1 is somebody else on each server. `present` is what the subject refers
+        to now, which stays unless the patient's records were merged or parted.
         """
+        if present and patient_id(present) == screening.patient:
+            return present
+        is_own = bool(present) and "identifier" not in present
         cited = (e.resource for judgment in screening.criteria for e in judgment.evidence)
         record = next((each for each in cited if not each.startswith("Patient/")), "")
-        if not self._origin or (record and self._holds(screening.patient, record)):
+        if not self._origin or is_own or (record and self._holds(screening.patient, record)):
             return {"reference": f"Patient/{screening.patient}"}
         if not self._may_stub:
             raise InputError("The EHR does not hold a chart that was screened. Screen it directly, or write elsewhere.")

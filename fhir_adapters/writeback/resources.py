@@ -7,7 +7,6 @@ from pydantic import ValidationError
 
 from fhir_adapters.resources.paths import objects
 from fhir_adapters.resources.references import Json
-from fhir_adapters.writeback import identity
 from fhir_adapters.writeback.extensions import BASE, fhir_text
 from fhir_adapters.writeback.identity import Identity
 from fhir_adapters.writeback.statuses import Standing
@@ -15,9 +14,9 @@ from model.errors import TrialsieveError
 from model.study import Study
 
 
-def research_study(study: Study, standing: Standing) -> Json:
+def research_study(own: Identity, study: Study, standing: Standing) -> Json:
     return _built(
-        identity.of_study(study.id),
+        own,
         extension=standing.extensions(),
         status=standing.status,
         title=fhir_text(study.title) or study.id,
@@ -30,9 +29,9 @@ def research_subject(own: Identity, *, study: str, individual: Json, standing: S
     return _built(own, extension=extensions, status=standing.status, study={"reference": study}, individual=individual)
 
 
-def candidate_list(study: Study, subjects: Iterable[str]) -> Json:
+def candidate_list(own: Identity, study: Study, subjects: Iterable[str]) -> Json:
     return _built(
-        identity.of_list(study.id),
+        own,
         status="current",
         mode="working",
         title=fhir_text(f"Candidates for {study.id}"),

@@ -37,7 +37,7 @@ MACHINE_STATUSES = {
     Outcome.ELIGIBLE_LATER: SubjectStatus.POTENTIAL_CANDIDATE,
     Outcome.EXCLUDED: SubjectStatus.INELIGIBLE,
     Outcome.NOT_RELEVANT: SubjectStatus.INELIGIBLE,
-    Outcome.UNDETERMINED: SubjectStatus.POTENTIAL_CANDIDATE,
+    Outcome.UNDETERMINED: SubjectStatus.WITHDRAWN,  # off the list, having failed no criterion
     Outcome.SUPPRESSED: SubjectStatus.WITHDRAWN,
 }
 
@@ -69,9 +69,9 @@ class Standing:
         """After the worklist sends a status. The same again undoes a later change on the server only if `anew`."""
         return self if status == self.by_staff and not anew else Standing(status, by_staff=status)
 
-    def undecided(self, status: str) -> "Standing":
-        """After staff take their decision back: screening's own status applies again."""
-        return Standing(status, by_machine=status) if self.status == self.by_staff else self
+    def undecided(self, status: str, last_seen: str = "") -> "Standing":
+        """After staff take a status back, screening's own applies again, unless the server has a newer one."""
+        return Standing(status, by_machine=status) if self.status in (self.by_staff, last_seen) else self
 
     def extensions(self) -> list[Json]:
         marks = {MACHINE_STATUS: self.by_machine, STAFF_STATUS: self.by_staff}

@@ -32,7 +32,7 @@ class Upserts:
                 reply = self._client.put(reference_to(found), wanted, headers=_if_match(found))
                 if reply.status not in (*_CONFLICTS, 404, 410):
                     reply.checked(f"update a {own.resource_type}")
-                    return wanted
+                    return _as_stored(wanted, reply)
                 found = self.find(own, reference=reference_to(found))
             else:
                 found, is_new = self._create(own, wanted)
@@ -69,7 +69,7 @@ class Upserts:
             named = {**resource, "id": own.derived_id}
             reply = self._client.put(path, named)
             if reply.ok:
-                return named, True
+                return _as_stored(named, reply), True
             if reply.status in _CONFLICTS and (rival := self.read(path)):
                 return rival, False
             self._takes_our_ids = False
@@ -89,6 +89,12 @@ def reference_to(resource: Json) -> str:
 def created_id(reply: Reply) -> str:
     """The answer to a create may have no body."""
     return reply.headers.get("Location", "").partition("/_history")[0].rpartition("/")[2] or text(reply.resource, "id")
+
+
+def _as_stored(sent: Json, reply: Reply) -> Json:
+    """With the version and time that the server gave it, if it says."""
+    is_echo = reference_to(sent) == f"{reply.resource.get('resourceType')}/{reply.resource.get('id')}"
+    return sent | {"meta": reply.resource["meta"]} if is_echo and "meta" in reply.resource else sent
 
 
 def _if_match(resource: Json) -> dict[str, str]:

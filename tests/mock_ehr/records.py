@@ -46,6 +46,8 @@ def _matches(resource: dict, name: str, wanted: str) -> bool:
         case "study" | "individual":
             link = resource.get(name, {}).get("reference", "")
             return bool(options & {link, link.partition("/")[2]})
+        case "link":
+            return any(link["other"]["reference"] in options for link in resource.get("link", []))
         case "date":
             period = resource.get("period", resource)
             end = period.get("end") or ("9999" if resource.get("status") == "in-progress" else period.get("start", ""))

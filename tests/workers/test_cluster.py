@@ -53,7 +53,7 @@ def test_a_distributed_run_gives_the_results_and_subjects_of_one_in_process(clus
     studies = read_studies(str(STUDIES))
     ids = [each.id for each in studies]
     there = join([resource for n in range(12) for resource in generate_patient(SEED, n, AS_OF)], *studies)
-    assert ": done." in trialsieve("run", *ids, "--as-of", AS_OF)
+    assert ": done." in trialsieve("run", *ids)
 
     for name in cluster.env:
         monkeypatch.delenv(name)
@@ -63,7 +63,7 @@ def test_a_distributed_run_gives_the_results_and_subjects_of_one_in_process(clus
             save_cohort(session, "all", there.ehr.url, Cohort())
             for each in studies:
                 add_study(session, each, cohort="all")
-        Hospital(there.ehr, site).run()
+        Hospital(there.ehr, site).run(as_of=None)
         distributed = {pair: result for pair, result in stored_results(cluster.site.store).items() if pair[0] in ids}
         assert distributed == stored_results(site.store)
         assert cluster.subjects(*studies) == sorted(subjects_on(server)) != []

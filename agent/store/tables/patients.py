@@ -31,7 +31,8 @@ class PatientRow(Base):
     watermark: Mapped[datetime | None]  # the server's time up to which the chart is complete; None forces a fetch
     stale_since: Mapped[datetime | None]  # the chart and its results are the last good ones
     stale_reason: Mapped[str] = mapped_column(default="")
-    filed_mrn: Mapped[str] = mapped_column(default="")  # never shown: it stays so that `forget` and opt-outs find them
+    mrn_digest: Mapped[str] = mapped_column(default="")  # it stays when the MRN goes, so that `forget` finds them
+    twin: Mapped[str] = mapped_column(default="")  # by which a refusal in another source is known to be theirs
     withheld: Mapped[bool] = mapped_column(default=False)  # refused or restricted, so shown nowhere
     deceased: Mapped[bool] = mapped_column(default=False)
     checked_at: Mapped[datetime | None]  # when every record was last looked at for a refusal or a label

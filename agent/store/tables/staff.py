@@ -42,6 +42,7 @@ class Action(StrEnum):
     SIGN_IN = "signed in"
     REFUSAL = "was refused"
     ACCOUNT = "changed account"
+    LIFT = "lifted refusal"
     AUDIT = "viewed audit log"
 
 

@@ -10,7 +10,7 @@ from agent.store.tables.staff import Action
 from deploy.local.processes import free_port
 from model.errors import InputError, TrialsieveError
 from model.study import Criterion, Section, Study
-from tests.agent.hospital import AS_OF, WARD, stroke, trialsieve
+from tests.agent.hospital import WARD, stroke, trialsieve
 from tests.mock_ehr.web import Response, outcome
 
 
@@ -38,7 +38,7 @@ def test_from_files_to_a_list(make_hospital, tmp_path, study_file):
 
 def test_runs_says_who_dropped_out_and_why(hospital):
     hospital.ehr.put(stroke("ann"))
-    trialsieve("run", "--as-of", AS_OF)
+    trialsieve("run")
     assert "done 4/4 1 0 1 0" in lines(trialsieve("runs"))[1]
     assert "BP ann dropped out chart changed Ruled out by “History of stroke”." in lines(trialsieve("runs", 2))
 

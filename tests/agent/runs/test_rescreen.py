@@ -95,7 +95,8 @@ def test_a_new_studys_first_run_takes_the_charts_just_read_and_its_second_reads_
         add_asthma_study(hospital, id)
         run = hospital.run(id)
         assert (run.state, run.finished, hospital.listed(id)) == (RunState.DONE, 4, {"dee"})
-        assert not {"Patient", "Condition"} & {request.path for request in hospital.ehr.requests}
+        read = {request.param("patient") for request in hospital.ehr.requests if request.path == "Condition"}
+        assert read == {"dee"}  # whose refusals are checked before she is listed
     hospital.ehr.delete("Condition/dee-c")
     assert hospital.changes(hospital.run("LUNG")) == {"dee": (False, Cause.CHART)}
 
@@ -215,4 +216,4 @@ def test_a_server_whose_dates_are_trusted_is_asked_only_for_changed_charts(make_
     hospital.ehr.requests.clear()
     assert hospital.changes(hospital.run()) == {"ann": (False, Cause.CHART)}
     whole = [r for r in hospital.ehr.requests if r.path == "Condition" and "_lastUpdated" not in r.query]
-    assert [request.param("patient") for request in whole] == ["ann"]
+    assert {request.param("patient") for request in whole} == {"ann", "bea"}  # bea is listed, so her labels are checked

@@ -7,6 +7,7 @@ from datetime import date
 from fhir_adapters.settings import ServerSettings
 from fhir_adapters.writeback.publisher import open_publisher
 from fhir_adapters.writeback.settings import WriteSettings
+from fhir_adapters.writeback.subjects import News
 from model.dates import When
 from model.screening import Basis, Evidence, Judgment, Outcome, Screening, Verdict
 from model.study import Section, Study
@@ -37,9 +38,15 @@ def publisher_to(server, *, source=None, ehr=None, **write):
 
 def publish(server, screening, *, study=STUDY, decision=None, anew=False, undecided=False, **options):
     with publisher_to(server, **options) as publisher:
-        reference = publisher.publish_subject(study, screening, decision=decision, anew=anew, undecided=undecided)
+        news = News(screening=screening, decision=decision, anew=anew, undecided=undecided)
+        reference = publisher.publish_subject(study, news).reference
         publisher.publish_list(study)
     return reference
+
+
+def changed_on(publisher):
+    standings = {id: subject.standing for id, subject in publisher.subjects(STUDY).items()}
+    return {id: standing.status for id, standing in standings.items() if standing.changed_on_server}
 
 
 def everything(server):

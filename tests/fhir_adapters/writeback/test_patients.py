@@ -6,7 +6,15 @@ import pytest
 
 from fhir_adapters.settings import ServerSettings
 from model.errors import InputError
-from tests.fhir_adapters.writeback.samples import CANDIDATE, EXCLUDED, STUDY, everything, only, publish, publisher_to
+from tests.fhir_adapters.writeback.samples import (
+    CANDIDATE,
+    EXCLUDED,
+    changed_on,
+    everything,
+    only,
+    publish,
+    publisher_to,
+)
 from tests.mock_ehr import MockEhr
 
 PATIENT = {"resourceType": "Patient", "id": "p1"}
@@ -42,7 +50,7 @@ def test_a_status_on_a_separate_server_comes_back_under_the_sources_id(ehr):
     publish(ehr, replace(CANDIDATE, patient="e$a,b|c"), source="/exports")
     ehr.put(only(ehr) | {"status": "eligible"})
     with publisher_to(ehr, source="/exports") as publisher:
-        assert publisher.read_statuses(STUDY) == {"e$a,b|c": "eligible"}
+        assert changed_on(publisher) == {"e$a,b|c": "eligible"}
 
 
 def test_a_servers_own_export_is_written_to_its_own_patients(ehr):

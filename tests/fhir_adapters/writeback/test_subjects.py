@@ -15,6 +15,7 @@ from tests.fhir_adapters.writeback.samples import (
     QUOTE,
     STUDY,
     SUPPRESSED,
+    changed_on,
     everything,
     only,
     publish,
@@ -172,7 +173,7 @@ def test_a_change_on_the_server_comes_back_and_is_not_undone(ehr):
     publish(ehr, EXCLUDED, decision=SubjectStatus.SCREENING)
 
     with publisher_to(ehr) as publisher:
-        assert publisher.read_statuses(STUDY) == {"p1": SubjectStatus.ON_STUDY}
+        assert changed_on(publisher) == {"p1": SubjectStatus.ON_STUDY}
 
 
 def test_a_closed_study_is_not_reopened_by_a_one_off_screen(ehr):

@@ -19,12 +19,16 @@ def upgrade() -> None:
     _add_columns()
     refusals = _add_tables()
     # Every chart is read once more, so that its links and refusals are known.
-    op.execute("UPDATE patients SET filed_mrn = mrn, watermark = NULL")
+    op.execute("UPDATE patients SET watermark = NULL")
+    known = op.get_bind().execute(sa.text("SELECT key, mrn FROM patients WHERE mrn != ''")).all()
+    if digests := [{"key": key, "digest": _digest(mrn)} for key, mrn in known]:
+        op.get_bind().execute(sa.text("UPDATE patients SET mrn_digest = :digest WHERE key = :key"), digests)
     _keep_refusals(refusals)
 
 
 def _add_columns() -> None:
-    op.add_column("patients", sa.Column("filed_mrn", sa.Text(), nullable=False, server_default=""))
+    for name in ("mrn_digest", "twin"):
+        op.add_column("patients", sa.Column(name, sa.Text(), nullable=False, server_default=""))
     for name in ("withheld", "deceased"):
         op.add_column("patients", sa.Column(name, sa.Boolean(), nullable=False, server_default=sa.false()))
     for name in ("checked_at", "consents_read_at"):
@@ -103,12 +107,16 @@ def _keep_refusals(refusals: sa.Table) -> None:
                 sa.text("UPDATE patients SET withheld = :yes WHERE key = :key"), {"yes": True, "key": key}
             )
             row = {
-                "patient": hashlib.sha256(msgspec.msgpack.encode((source, fhir_id))).hexdigest()[:32],
+                "patient": _digest((source, fhir_id)),
                 "kind": _KINDS.get(reason, "consent"),
                 "reason": reason,
                 "noted_at": datetime.now(UTC).replace(tzinfo=None),
             }
             connection.execute(refusals.insert().values(**row, record_digest="", record="", twin=""))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(msgspec.msgpack.encode(value)).hexdigest()[:32]
 
 
 def _texts(*names: str) -> list[sa.Column[str]]:
