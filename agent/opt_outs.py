@@ -6,6 +6,7 @@ from datetime import date
 from sqlalchemy import select
 
 from agent.opt_out_list import Entry, read_opt_out_list
+from agent.store.blobs import digest
 from agent.store.database import Store
 from agent.store.tables.people import RefusalRow
 from fhir_adapters.privacy import OptOutsUnreadable, PrivacySettings, comparable
@@ -32,8 +33,9 @@ def read_entries(settings: PrivacySettings) -> list[Entry]:
 def unmatched_entries(store: Store, entries: Sequence[Entry]) -> list[Entry]:
     """Those for which no run or screen has withheld anyone."""
     with store.reading() as session:
-        matched = set(map(comparable, session.scalars(select(RefusalRow.record).filter_by(kind=Shown.LIST))))
-    return [each for each in entries if each.identifiers and matched.isdisjoint(map(comparable, each.identifiers))]
+        matched = set(session.scalars(select(RefusalRow.record_digest).filter_by(kind=Shown.LIST)))
+    named = (entry for entry in entries if entry.identifiers)
+    return [entry for entry in named if matched.isdisjoint(digest(comparable(each)) for each in entry.identifiers)]
 
 
 def list_warnings(store: Store, settings: PrivacySettings) -> list[str]:

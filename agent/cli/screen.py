@@ -59,6 +59,7 @@ def screen(
 ) -> None:
     """Screen patients for studies, once. Exits with 3 if some charts were read only in part."""
     from agent.one_off import Request, open_charts, open_write_back, read_plan, screen_charts
+    from agent.opt_outs import list_warnings
     from agent.output_file import output_file
     from agent.reports.report import Report
     from agent.runs.site import Site
@@ -96,6 +97,7 @@ def screen(
             report.add(screenings)
             if write_back:
                 write_back.add(screenings)
+        warn(*list_warnings(site.store, settings.privacy))
         _write(report, file, form)
         if write_back:
             typer.echo(write_back.finish(), err=True)

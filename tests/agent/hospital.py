@@ -1,5 +1,8 @@
 """A small site for tests of runs: a mock EHR, a store, and one study of hypertension without a stroke."""
 
+import json
+import sqlite3
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import date
 
@@ -13,11 +16,11 @@ from agent.runs.site import Site
 from agent.runs.start import start_runs
 from agent.store.decisions import Edit, set_status
 from agent.store.history import changes_of, dead_letters
-from agent.store.patients import find_patients
+from agent.store.patients import find_patients, load_chart
 from agent.store.results import LISTED, machine_screening, worklist
-from agent.store.studies import list_studies
+from agent.store.studies import add_study, list_studies
 from agent.store.tables.patients import PatientRow
-from agent.store.tables.results import ResultRow
+from agent.store.tables.results import DecisionRow, ResultRow
 from agent.store.tables.runs import JobRow, JobState, RunRow
 from fhir_adapters.writeback.patients import patient_id
 from model.study import Criterion, Section, Study
@@ -96,10 +99,33 @@ class Hospital:
             execute(self.site, job.id)
         return job
 
-    def set_status(self, id, status):
-        edit = Edit(study_id="BP", patient_key=self.patient(id).key, author="kim", version=None)
+    def set_status(self, id, status, study="BP", **details):
+        edit = Edit(study_id=study, patient_key=self.patient(id).key, author="kim", version=None)
         with self.site.store.writing() as session:
-            set_status(session, edit, status)
+            set_status(session, edit, status, **details)
+
+    def decision(self, id, study="BP"):
+        return self.row(DecisionRow, (study, self.patient(id).key))
+
+    def chart(self, id):
+        with self.site.store.reading() as session:
+            return load_chart(session, self.patient(id).key)
+
+    def add(self, *resources):
+        for resource in resources:
+            self.ehr.put(resource)
+
+    def add_study(self, study, cohort="all"):
+        with self.site.store.writing() as session:
+            add_study(session, study, cohort=cohort)
+
+    @contextmanager
+    def restored_afterwards(self):
+        """The SQLite store is put back as it was when the block began."""
+        with closing(sqlite3.connect(":memory:")) as backup, closing(self.site.store.engine.raw_connection()) as live:
+            live.driver_connection.backup(backup)
+            yield
+            backup.backup(live.driver_connection)
 
     def set_on_server(self, id, status):
         self.ehr.put(self.ehr.records.find("ResearchSubject", {"patient": [id]})[0] | {"status": status})
@@ -109,6 +135,33 @@ class Hospital:
         subjects = subjects_on(self.ehr)
         assert len(subjects) == len({(study, patient) for study, patient, _ in subjects})
         return {patient: status for _, patient, status in subjects}
+
+
+def refusing(*kinds, status=403):
+    """An `intercept` for a server that has taken the scopes of these types away."""
+    return lambda request: Response(status, outcome("forbidden")) if request.path.partition("/")[0] in kinds else None
+
+
+def linked(id, type, other, **fields):
+    return patient(id, link=[{"type": type, "other": {"reference": f"Patient/{other}"}}], **fields)
+
+
+def candidates(study="BP"):
+    """As the command gives them: each listed patient's status."""
+    lines = map(json.loads, trialsieve("candidates", study, "--format", "jsonl").splitlines())
+    return {line["patient"]: line["status"] for line in lines}
+
+
+def on_the_list(server):
+    """The patients of the subjects that the server's Lists hold."""
+    subjects = (entry["item"]["reference"] for each in server.all("List") for entry in each.get("entry", []))
+    return sorted(patient_id(server.records.get(subject)["individual"]) for subject in subjects)
+
+
+def wipe(server):
+    for kind in ("List", "ResearchSubject", "ResearchStudy"):
+        for resource in server.all(kind):
+            server.delete(f"{kind}/{resource['id']}")
 
 
 def trialsieve(*arguments, status=0):

@@ -7,7 +7,7 @@ from agent.runs.site import Site
 from agent.store.tables.runs import Cause, RunState, Step
 from fhir_adapters.server.cohort import Cohort
 from tests.agent.hospital import WARD, stroke
-from tests.fhir_adapters.server.invented import group
+from tests.fhir_adapters.server.invented import group, opt_out
 from tests.mock_ehr.web import Response, outcome
 
 
@@ -63,6 +63,14 @@ def test_a_later_export_names_who_changed_and_only_they_are_read(exporting, chan
         hospital.ehr.delete("Condition/ann-c")
     assert hospital.changes(hospital.run()) == {"ann": (False, Cause.CHART)}
     assert searches(hospital, "Condition") == ["ann"]
+
+
+def test_a_later_export_holds_no_consents_so_they_are_searched_for(exporting):
+    hospital = exporting("oracle")
+    hospital.run()
+    hospital.add(opt_out("no-a", "ann"), opt_out("no-c", "cal"))
+    hospital.run()
+    assert (hospital.listed(), hospital.chart("cal").visits) == (set(), ())
 
 
 def test_a_long_file_is_stored_over_several_jobs(exporting, monkeypatch):

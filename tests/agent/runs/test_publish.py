@@ -10,7 +10,7 @@ from agent.runs.dispatch import advance
 from agent.runs.execute import execute
 from agent.runs.start import release, request_publishing
 from agent.store.studies import add_study, find_study, set_state
-from agent.store.tables.results import DecisionRow, StaffStatus
+from agent.store.tables.results import StaffStatus
 from agent.store.tables.runs import Cause, RunState, Step
 from agent.store.tables.studies import State, StudyRow
 from fhir_adapters.writeback.publisher import Publisher
@@ -24,10 +24,6 @@ def publish(hospital):
     with hospital.site.store.writing() as session:
         request_publishing(session, "BP")
     advance(hospital.site)
-
-
-def decision(hospital, patient):
-    return hospital.row(DecisionRow, ("BP", hospital.patient(patient).key))
 
 
 def test_a_separate_server_gets_the_subjects_and_the_ehr_gets_no_write(make_hospital):
@@ -205,7 +201,7 @@ def test_a_staff_status_is_published_outlasts_a_rescreen_and_can_be_taken_back(a
 
     hospital.ehr.put(stroke("ann"))
     hospital.run()
-    assert (hospital.statuses()["ann"], decision(hospital, "ann").status) == ("eligible", StaffStatus.ELIGIBLE)
+    assert (hospital.statuses()["ann"], hospital.decision("ann").status) == ("eligible", StaffStatus.ELIGIBLE)
 
     hospital.set_status("ann", None)
     publish(hospital)
@@ -220,7 +216,7 @@ def test_a_status_set_on_the_server_comes_back_and_stays_as_it_was_set(any_store
     for _ in range(2):
         hospital.ehr.put(stroke("ann", f"202{_}-01-01"))
         hospital.run()
-    assert (decision(hospital, "ann").status, hospital.statuses()["ann"]) == (StaffStatus.ENROLLED, "follow-up")
+    assert (hospital.decision("ann").status, hospital.statuses()["ann"]) == (StaffStatus.ENROLLED, "follow-up")
 
 
 def test_staff_can_change_a_status_that_came_from_the_server(hospital):
@@ -230,7 +226,7 @@ def test_staff_can_change_a_status_that_came_from_the_server(hospital):
     publish(hospital)
     hospital.set_status("ann", StaffStatus.SCREENING)
     publish(hospital)
-    assert (decision(hospital, "ann").flag, hospital.statuses()["ann"]) == ("", "screening")
+    assert (hospital.decision("ann").flag, hospital.statuses()["ann"]) == ("", "screening")
 
 
 def test_a_status_changed_on_both_sides_at_once_keeps_ours_and_tells_of_theirs(hospital):
@@ -238,4 +234,4 @@ def test_a_status_changed_on_both_sides_at_once_keeps_ours_and_tells_of_theirs(h
     hospital.set_status("ann", StaffStatus.ELIGIBLE)
     publish(hospital)
     assert hospital.statuses()["ann"] == "eligible"
-    assert "withdrawn on the FHIR server" in decision(hospital, "ann").flag
+    assert "withdrawn on the FHIR server" in hospital.decision("ann").flag
