@@ -67,6 +67,12 @@ def regroup(session: Session, keys: Collection[int], wanted: Mapping[int, int], 
     return changed
 
 
+def drop_earlier_results(session: Session, survivor_key: int) -> None:
+    """Those kept for an unmerge quote the chart, so they go when it does."""
+    for merge in session.scalars(select(MergeRow).filter_by(survivor_key=survivor_key)):
+        merge.moves = pack([move for move in unpack(merge.moves, list[_Move]) if move.table != ResultRow.__tablename__])
+
+
 def _merge(session: Session, retired: PatientRow, survivor: PatientRow, today: date) -> None:
     if not survivor.chart_digest and (chart := load_chart(session, retired.key)):  # the last good one, until it is read
         save_chart(session, survivor, replace(chart, patient=replace(chart.patient, id=survivor.fhir_id)), today=today)
@@ -149,18 +155,16 @@ def _unmerge(session: Session, merge: MergeRow, *, flag: bool) -> None:
 def _bring_up_to_date(session: Session, patient: PatientRow, today: date, *, parted: bool) -> None:
     """Each result names the patient who has it now, and the write server is told again who is who."""
     session.execute(delete(PassedOverRow).filter_by(patient_key=patient.key))
-    for decision in session.scalars(select(DecisionRow).filter_by(patient_key=patient.key)).all():
-        decision.version += 1  # a page that was open may show another patient now
-        if not session.get(ResultRow, (decision.study_id, patient.key)):
-            add_unscreened(session, patient, decision.study_id, today)
-    for rows in lock_pairs(session, [patient.key])[patient.key].values():
-        if rows.result:
-            rows.result.chart_digest = ""
-            if (screening := machine_screening(rows.result)) and screening.patient != patient.fhir_id:
-                rows.result.content = pack(replace(screening, patient=patient.fhir_id))
-            if rows.followed:
-                row = outbox.mark_locked(session, rows.result, rows.outbox, at_once=True)
-                row.status_changed = row.status_changed or parted
+    for study_id, rows in lock_pairs(session, [patient.key])[patient.key].items():
+        if rows.decision:
+            rows.decision.version += 1  # a page that was open may show another patient now
+        result = rows.result = rows.result or add_unscreened(session, patient, study_id, today)
+        result.chart_digest = ""
+        if (screening := machine_screening(result)) and screening.patient != patient.fhir_id:
+            result.content = pack(replace(screening, patient=patient.fhir_id))
+        if rows.followed:
+            row = outbox.mark(session, result, at_once=True)
+            row.status_changed = bool(row.status_changed or parted)
 
 
 def _tables() -> list[Table]:
@@ -186,7 +190,7 @@ def _at(table: Table, values: Values, patient_key: int) -> ColumnElement[bool]:
 
 def _substance(values: Values) -> str:
     """A flag or an edit count is not a change that a person made."""
-    return digest({str(name): value for name, value in values.items() if name not in ("flag", "version")})
+    return digest({name: value for name, value in values.items() if name not in ("flag", "version")})
 
 
 def _typed(table: Table, values: Values) -> Values:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from agent.store import refusals, rescreen
 from agent.store.links import links_around, merged_ids_around
-from agent.store.merges import regroup
+from agent.store.merges import drop_earlier_results, regroup
 from agent.store.patients import (
     close_chart,
     keys_of,
@@ -91,6 +91,7 @@ def withdraw(session: Session, patient: PatientRow, closed: Chart, *, run_id: in
     """Takes someone off every list, and drops their chart and all that was said about it."""
     was_open = not (patient.withheld or patient.deceased)
     if was_open:
+        drop_earlier_results(session, patient.key)
         session.execute(update(ChangeRow).filter_by(patient_key=patient.key).values(summary=""))
         session.execute(delete(OneOffRow).filter_by(source=patient.source, fhir_id=patient.fhir_id))
         if patient.mrn:

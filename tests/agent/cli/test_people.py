@@ -124,7 +124,7 @@ def test_forget_reaches_every_record_of_the_person(hospital, home, name):
 def test_forget_refuses_what_is_one_patients_id_and_anothers_mrn(make_hospital):
     make_hospital([*hypertensive("1001"), *hypertensive("bea", identifier=[{"system": MRN_SYSTEM, "value": "1001"}])])
     trialsieve("run")
-    with pytest.raises(InputError, match="more than one patient.*Patient/1001.*Patient/bea"):
+    with pytest.raises(InputError, match=r"more than one patient.*Patient/1001.*Patient/bea"):
         trialsieve("forget", "1001")
     assert "Patient/1001" in trialsieve("forget", "Patient/1001", "--dry-run")
     assert set(candidates()) == {"1001", "bea"}

@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 from openpyxl import load_workbook
 
+from agent.store.tables.results import StaffStatus
 from model.dates import When
-from tests.agent.web.clinic import FORMULA, NAMES, STROKE_KEY
+from tests.agent.web.clinic import FORMULA, NAMES, STROKE_KEY, text
+from tests.fhir_adapters.server.invented import patient
 
 
 def export(clinic, kind, *, identified):
@@ -47,3 +49,15 @@ def test_a_correction_is_not_called_a_record_and_a_birth_year_is_not_given_a_day
     cal = next(row for row in export(clinic, "csv", identified=True) if row["FHIR id"] == "cal")
     *_, lab, _, stroke = cal.values()
     assert (cal["Born"], lab, stroke) == ("1950", "in favour, on record", "in favour, by staff's correction")
+
+
+def test_an_enrolled_patient_who_dies_stays_in_the_log(ward):
+    hospital, clinic = ward()
+    hospital.set_status("ann", StaffStatus.ENROLLED)
+    hospital.add(patient("ann", deceasedBoolean=True))
+    hospital.run(as_of=None)
+    desk = clinic.desk("ada")
+    content = desk.send_form("/studies/BP/export", format="csv", identified=True).content
+    rows = {row["FHIR id"]: row for row in csv.DictReader(io.StringIO(content.decode("utf-8-sig")))}
+    assert (rows["ann"]["MRN"], rows["ann"]["Status"]) == ("00ann", "enrolled")
+    assert "Deceased" in text(desk.page(clinic.path("ann")))

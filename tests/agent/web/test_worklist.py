@@ -9,6 +9,7 @@ from agent.store.studies import add_study, find_study, set_schedule
 from model.errors import InputError
 from model.screening import Basis, Verdict
 from model.study import Criterion, Section, Study
+from tests.agent.hospital import trialsieve
 from tests.agent.web.clinic import CONSENT, HAS, LAB, NO_STROKE, USUAL, eventually, text
 
 
@@ -145,3 +146,15 @@ def test_a_hold_speaks_of_a_fhir_server_only_where_there_is_one(clinic):
 def test_an_id_that_differs_only_in_case_is_taken(clinic):
     with clinic.site.store.writing() as session, pytest.raises(InputError, match="already a study BP"):
         add_study(session, Study("bp", "", (Criterion(Section.INCLUSION, "Asthma"),)), cohort="all")
+
+
+def test_a_failed_publish_is_plain_to_see_until_one_succeeds(ward):
+    hospital, clinic = ward()
+    desk = clinic.desk("ada")
+    hospital.ehr.down = True
+    trialsieve("study", "pause", "BP")
+    assert "Publishing failed" in text(desk.page("/"))
+    assert "Publishing has failed" in text(desk.page("/studies/BP"))
+    hospital.ehr.down = False
+    trialsieve("study", "resume", "BP")
+    assert "Publishing" not in text(desk.page("/studies/BP"))
