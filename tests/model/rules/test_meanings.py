@@ -157,6 +157,7 @@ TUMORS = [
     ("- Any cancer", chart(note("She has a bladder tumor.")), UNKNOWN),
     ("- Any cancer", chart(named("C67.9", "Bladder tumor")), MET),
     ("- Any cancer", chart(dx("Malignant tumor of colon")), MET),
+    ("- History of colorectal cancer", chart(coded(dx(""), "http://hl7.org/fhir/sid/icd-9-cm", "V10.05")), MET),
     ("- Any cancer", chart(dx("Wilms tumor")), MET),
     ("- Any cancer", chart(dx("Myeloproliferative neoplasm")), MET),
 ]
