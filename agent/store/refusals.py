@@ -16,8 +16,8 @@ from agent.store.blobs import digest
 from agent.store.database import Store, insert
 from agent.store.links import links_around, note_links
 from agent.store.patients import keys_of
-from agent.store.tables.patients import PatientRow
 from agent.store.sources import note_consents_offered, offers_consents, source_of
+from agent.store.tables.patients import PatientRow
 from agent.store.tables.people import RefusalRow
 from fhir_adapters.privacy import PrivacySettings
 from fhir_adapters.settings import is_url

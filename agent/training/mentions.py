@@ -43,12 +43,17 @@ def read_labels(path: Path = LABELS) -> list[Label]:
 
 
 def lessons_for(split: Split, data: PublicData, vocabulary: Vocabulary) -> list[Lesson]:
-    """Passages that were written to teach are used for training alone."""
-    notes = data.notes()
-    lessons = [pointed_lesson(label, notes) for label in read_labels() if Split.of(label.note) == split]
+    """Notes are split by their id. Some share boilerplate, so a passage that training has is not tested on."""
+    notes, labels = data.notes(), read_labels()
+
+    def pointed(part: Split) -> list[Lesson]:
+        return [pointed_lesson(label, notes) for label in labels if Split.of(label.note) == part]
+
+    training = [*pointed(Split.TRAINING), *written_lessons(vocabulary), *_public_lessons(data, vocabulary)]
     if split == Split.TRAINING:
-        lessons += [*written_lessons(vocabulary), *_public_lessons(data, vocabulary)]
-    return list(dict.fromkeys(lessons))
+        return list(dict.fromkeys(training))
+    taught = {lesson.question for lesson in training}
+    return [lesson for lesson in dict.fromkeys(pointed(split)) if lesson.question not in taught]
 
 
 def pointed_lesson(label: Label, notes: Mapping[str, str]) -> Lesson:

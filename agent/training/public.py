@@ -1,5 +1,6 @@
 """The public data that the shipped weights are trained on: Synthea, Chia and ClinicalTrials.gov's criteria."""
 
+import tarfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -9,6 +10,7 @@ from typing import Any
 
 from agent.studies.read import read_studies
 from agent.training.lines import read_lines
+from fhir_adapters.attachments.text import attachment_text
 from fhir_adapters.files import FileSource
 from model.chart import Kind
 from model.reading import Reading, read_chart
@@ -54,10 +56,16 @@ class PublicData:
         ]
 
     def notes(self) -> dict[str, str]:
-        """The text of MTSamples' and ACI-Bench's notes, by id."""
+        """The text of MTSamples' and ACI-Bench's notes, by id, and of the C-CDA samples, by file name."""
         files = (self.folder / "text" / f"{name}.jsonl.gz" for name in ("mtsamples", "aci-bench"))
         read = (read_lines(file, itemgetter("id", "text"), needs="JSON with id and text") for file in files)
-        return {id: text for lines in read for id, text in lines}
+        return {id: text for lines in read for id, text in lines} | dict(self._ccda_samples())
+
+    def _ccda_samples(self) -> Iterator[tuple[str, str]]:
+        with tarfile.open(self.folder / "text" / "ccda-samples.tar.gz") as archive:
+            for member in archive:
+                if file := archive.extractfile(member):
+                    yield Path(member.name).stem, attachment_text(file.read(), "application/xml")
 
     @property
     def _chia(self) -> Path:

@@ -19,7 +19,8 @@ _DOUBT = "the second reader doubts that the quote says so of this patient, so a 
 
 def verified(answer: Answer, rule: Leaf, opinion: SecondOpinion) -> Answer:
     """Any one record shows a diagnosis or a treatment. What is worked out from several things needs each of them."""
-
+    if answer.is_demographic:  # a quote only bears out the birth date
+        return answer
     needs: dict[str, list[Evidence]] = {}
     for evidence in answer.evidence:
         needs.setdefault("" if isinstance(rule, Has) else evidence.label, []).append(evidence)
