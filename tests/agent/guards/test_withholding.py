@@ -53,3 +53,12 @@ def test_doctor_and_each_run_count_the_entries_that_matched_nobody(make_hospital
     said = trialsieve("doctor", "--patient", "1")
     assert "1 of the opt-out list's 3 entries matched nobody in the EHR: line 4." in said
     assert "4009" not in said
+
+
+def test_a_screen_counts_them_too_also_when_it_reuses_its_charts(screen, monkeypatch, tmp_path):
+    (path := tmp_path / "opt-outs.txt").write_text("Asked by phone\n00ann\n00zed\n")
+    monkeypatch.setenv("TRIALSIEVE_PRIVACY__OPT_OUT_LIST", str(path))
+    for source in ([*hypertensive("ann"), *hypertensive("bea")], str(tmp_path / "charts.ndjson")):
+        assert screen(source) == {"ann": "suppressed", "bea": "candidate"}
+        assert "1 of the opt-out list's 2 entries matched nobody whose chart has been read: line 3." in screen.warnings
+        assert "taken for a title or a note: line 1." in screen.warnings
