@@ -21,7 +21,7 @@ WRITTEN = SHIPPED.parent / "written"
 LABELS = SHIPPED.parent / "labels.tsv"
 
 LETTERS = {"n": Says.NOW, "p": Says.PAST, "a": Says.ABSENT, "x": Says.ALLERGIC, "f": Says.PLANNED, "o": Says.OTHER}
-_MARK = re.compile(r"\[\[(?:([a-z]):)?(.+?)\]\]", re.DOTALL)
+_MARK = re.compile(r"\[\[(?:([a-z]):)?(.+?)(?: = ([^\]]+))?\]\]", re.DOTALL)
 _HOLDS = frozenset({Says.NOW, Says.PAST})
 
 
@@ -65,7 +65,7 @@ def pointed_lesson(label: Label, notes: Mapping[str, str]) -> Lesson:
 
 
 def written_lessons(vocabulary: Vocabulary, folder: Path = WRITTEN) -> Iterator[Lesson]:
-    """A passage a line, with \\n and \\t for line breaks and tabs, and each name marked as in [[p:stroke]]."""
+    """A passage a line, with \\n and \\t for breaks and tabs. Marks are as [[p:stroke]] or [[n:8.9 = hemoglobin]]."""
     for path in sorted(folder.glob("*.txt")):
         for line in path.read_text(encoding="utf-8").splitlines():
             for letter, asked in _questions(line.replace("\\n", "\n").replace("\\t", "\t"), vocabulary):
@@ -90,5 +90,5 @@ def _questions(marked: str, vocabulary: Vocabulary, concept: str | None = None) 
     text = _MARK.sub(r"\2", marked)
     for mark in _MARK.finditer(marked):
         start, words = len(_MARK.sub(r"\2", marked[: mark.start()])), mark[2]
-        name = concept or next((each.name for each in vocabulary.named(words)), words)
+        name = concept or mark[3] or next((each.name for each in vocabulary.named(words)), words)
         yield mark[1], question(name, passage_around(text, start, start + len(words)))

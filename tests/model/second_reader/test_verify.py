@@ -15,7 +15,7 @@ def screen(screener):
     return run
 
 
-MISREAD = "Her bridge partner is recovering from a stroke, which has frightened her."
+MISREAD = "She watched a programme about stroke, which has frightened her."
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_a_note_that_both_read_alike_rules_out(screen, exclusion, text):
 def test_a_doubted_quote_is_marked_and_ranks_between_a_clear_chart_and_a_ruled_out_one(screen):
     clear, doubted, sure = (
         screen(dx("Hypertension"), note(text), exclude=["History of stroke"])
-        for text in ("Her bridge partner is recovering.", MISREAD, "She had a stroke in 2019.")
+        for text in ("She watched a programme.", MISREAD, "She had a stroke in 2019.")
     )
     judgment = doubted.criteria[1]
     assert (judgment.verdict, judgment.verify, judgment.leaning) == (Verdict.UNKNOWN, True, Verdict.MET)
