@@ -1,7 +1,7 @@
 """Our own form of a study, in YAML or JSON: each item of `inclusion` and `exclusion` is one criterion."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import replace
 from typing import Any
 
@@ -24,6 +24,7 @@ from agent.studies.written import (
     with_plan,
 )
 from model.errors import InputError
+from model.plan.arms import arms_named
 from model.plan.editing import checked_plan
 from model.study import Criterion, Section, Study
 from model.terminology.vocabulary import load_vocabulary
@@ -116,8 +117,10 @@ def from_listed(record: dict[str, Any]) -> Study:
         raise InputError("The study has no id. Add a line such as 'id: my-study'.")
     arms, criteria = read_arms(fields.get("arms")), list[Criterion]()
     for section in Section:
-        criteria += _criteria(section, fields.get(section))
-        criteria += (replace(c, arms=(arm.name,)) for arm, own in arms for c in _criteria(section, own.get(section)))
+        criteria += _criteria(section, fields.get(section), {arm.name for arm, _ in arms})
+        criteria += (
+            replace(c, arms=(arm.name,)) for arm, own in arms for c in _criteria(section, own.get(section), set())
+        )
     criteria += limit_criteria(
         min_age=text_of(fields, "min_age"), max_age=text_of(fields, "max_age"), sex=text_of(fields, "sex")
     )
@@ -140,16 +143,21 @@ def from_listed(record: dict[str, Any]) -> Study:
     return study
 
 
-def _criteria(section: Section, value: Any) -> list[Criterion]:
-    """Lines of text in place of a list are split as a protocol's are."""
+def _criteria(section: Section, value: Any, arms: Set[str]) -> list[Criterion]:
+    """Lines of text in place of a list are split as a protocol's are. One that begins with an arm's name is its own."""
+
+    def placed(criterion: Criterion) -> Criterion:
+        named = arms_named(criterion.text) if arms else ()
+        return replace(criterion, arms=named) if arms >= set(named) else criterion
+
     if isinstance(value, str) and "\n" in value.strip():
-        return list(split_criteria(f"{section.capitalize()} criteria:\n{value}"))
+        return list(map(placed, split_criteria(f"{section.capitalize()} criteria:\n{value}")))
     criteria = []
     for entry in value if isinstance(value, list) else [value]:
         if is_written_out(entry):
             criteria.append(read_criterion(section, entry))
         else:
-            criteria += (Criterion(section, "\n".join(item.lines())) for item in _items(entry, 1))
+            criteria += (placed(Criterion(section, "\n".join(item.lines()))) for item in _items(entry, 1))
     return criteria
 
 

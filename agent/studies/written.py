@@ -95,7 +95,7 @@ def read_criterion(section: Section, item: Fields) -> Criterion:
 
 def read_arms(value: Any) -> list[tuple[Arm, Fields]]:
     """Each with its own fields, which may hold its criteria."""
-    arms = []
+    arms: list[tuple[Arm, Fields]] = []
     for item in _listed(value):
         fields = fields_of(item if isinstance(item, dict) else {"name": item}, _ARM_KEYS)
         if not re.fullmatch("[0-9]{0,6}", slots := text_of(fields, "slots")):

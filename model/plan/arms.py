@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from model.study import Arm, Criterion, Section, Study
 
+MOST_ARMS = 50
 OTHERS = "Other patients"
 
 _NOUN = r"(?P<noun>cohort|arm|part|group|strat(?:um|a)|phase|sub-?study|module)s?"
@@ -22,7 +23,7 @@ _LEAD = re.compile(
     r"(?:[)\]]:?|:|,(?= [a-z])| ?[-–—](?= )|$)[^\S\n]*",
     re.IGNORECASE | re.MULTILINE,
 )
-_TAIL = re.compile(rf" ?[(\[](?=[^()\n]*only)(?:only )?(?:for )?{_NAMES}(?: only)?[)\]]\.?\Z", re.IGNORECASE)
+_TAIL = re.compile(rf" ?[(\[](?=[^()\n]{0, 80}only)(?:only )?(?:for )?{_NAMES}(?: only)?[)\]]\.?\Z", re.IGNORECASE)
 _MENTION = re.compile(rf"\b{_NAMES}", re.IGNORECASE)
 _ROMAN = {"I": "1", "II": "2", "III": "3", "IV": "4"}
 
@@ -34,11 +35,11 @@ def with_drafted_arms(study: Study) -> Study:
     criteria = tuple(replace(each, arms=each.arms or arms_named(each.wording)) for each in study.criteria)
     if not (names := [name for criterion in criteria for name in criterion.arms]):
         return study
-    nouns = {name.split()[0] for name in names}
+    nouns = {_noun(name) for name in names}
     mentioned = (name for each in criteria for found in _MENTION.finditer(each.wording) for name in _names(found))
-    names = sorted({*names, *(name for name in mentioned if name.split()[0] in nouns)})
+    names = sorted({*names, *(name for name in mentioned if _noun(name) in nouns)})
     arms = names if _are_all(names, criteria) else [*names, OTHERS]
-    return replace(study, criteria=criteria, arms=tuple(map(Arm, arms)))
+    return replace(study, criteria=criteria, arms=tuple(map(Arm, arms))) if len(arms) <= MOST_ARMS else study
 
 
 def without_written_arms(study: Study) -> Study:
@@ -51,7 +52,7 @@ def arms_named(wording: str) -> tuple[str, ...]:
         return ()
     names, rest = _names(found), without_arms(wording)
     others = {name for mention in _MENTION.finditer(rest) for name in _names(mention)}
-    is_own = all(name in names or name.split()[0] != names[0].split()[0] for name in others)
+    is_own = all(name in names or _noun(name) != _noun(names[0]) for name in others)
     return names if is_own and rest != wording else ()
 
 
@@ -72,15 +73,24 @@ def _names(found: re.Match[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(f"{noun} {mark.lower() if mark[0].isdigit() else mark}" for mark in numbered))
 
 
+def _noun(name: str) -> str:
+    return name.partition(" ")[0]
+
+
+def _first_mark(name: str) -> str:
+    """Of "Part 2b" it is "2"."""
+    return name.rpartition(" ")[2][:1]
+
+
 def _are_all(names: list[str], criteria: tuple[Criterion, ...]) -> bool:
     """Whether nobody joins outside these: they count up from the first, and two or more have inclusions."""
     included = {name for each in criteria if each.section == Section.INCLUSION for name in each.arms}
     by_noun = defaultdict(set)
     for name in names:
-        by_noun[name.split()[0]].add(name.split()[-1][0])
+        by_noun[_noun(name)].add(_first_mark(name))
     return any(
         "".join(sorted(marks)) in ("ABCDEFGH"[: len(marks)], "123456789"[: len(marks)])
-        and len({name.split()[-1][0] for name in included if name.split()[0] == noun}) > 1
+        and len({_first_mark(name) for name in included if _noun(name) == noun}) > 1
         for noun, marks in by_noun.items()
         if noun != "Substudy"
     )

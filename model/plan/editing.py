@@ -9,16 +9,14 @@ from dataclasses import replace
 from datetime import date
 
 from model.errors import InputError
-from model.plan.arms import with_drafted_arms
+from model.plan.arms import MOST_ARMS, with_drafted_arms
 from model.plan.compile import compile_plan
 from model.plan.language.names import Names
 from model.plan.language.printing import in_words
 from model.plan.language.reading import read_part, read_rule
+from model.plan.population.draft import MOST_PARTS
 from model.study import Arm, Author, Criterion, Section, SignOff, Study, Written
 from model.terminology.vocabulary import Vocabulary
-
-MOST_ARMS = 50
-MOST_PARTS = 50
 
 
 def with_rule(study: Study, index: int, text: str, vocabulary: Vocabulary, *, by: str) -> Study:
@@ -143,5 +141,8 @@ def checked_plan(study: Study, vocabulary: Vocabulary) -> Study:
 def _with_written(study: Study, index: int, written: Written, *, is_same: bool) -> Study:
     """The arms are written down too, since a rule for one arm would be wrong for all."""
     study = with_drafted_arms(study)
-    changed = with_criterion(study, index, replace(study.criteria[index], rule=written, for_person=False))
+    criterion = study.criteria[index]
+    changed = with_criterion(
+        study, index, replace(criterion, rule=written, for_person=criterion.for_person and is_same)
+    )
     return replace(changed, population=study.population, sign_off=study.sign_off) if is_same else changed

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from operator import ge, gt, le, lt
 
-from model.chart import Fact, Kind
-from model.criteria.tree import ConceptSet, Has, Measured, Rule, Tested, any_of
+from model.chart import Fact, Kind, Quantity
+from model.criteria.tree import Bound, ConceptSet, Has, Measured, Rule, Tested, any_of
 from model.criteria.words import limits_in_words
 from model.reading import CodedFact
 from model.rules.answer import Answer
@@ -101,13 +101,14 @@ def _as_it_stands(rule: Measured, case: Case) -> Answer:
             continue
         if (rule.window or not rule.ever) and case.calendar.expired(when.earliest, days):
             break
-        numbers = {b: convert(rule.concept, quantity.number, quantity.unit, b.unit) for r in rule.limits for b in r}
-        holds = any_holds(
-            all_hold(None if numbers[b] is None else COMPARE[b.comparator](numbers[b], b.number) for b in bounds)
-            for bounds in rule.limits
-        )
+        holds = any_holds(all_hold(_meets(quantity, b, rule.concept) for b in bounds) for bounds in rule.limits)
         if holds or not rule.ever:
             verb = {True: "is", False: "is not", None: "may or may not be"}[holds]
             told = f"{rule.concept.name} {quantity_in_words(quantity)} {when_in_words(when)}"
             return Answer(holds, f"{told} {verb} {limits_in_words(rule.limits)}", record.citations)
     return Answer(None, f"no {rule.concept.name} result settles it")
+
+
+def _meets(quantity: Quantity, bound: Bound, test: Concept) -> bool | None:
+    number = convert(test, quantity.number, quantity.unit, bound.unit)
+    return None if number is None else bool(COMPARE[bound.comparator](number, bound.number))

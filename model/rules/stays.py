@@ -28,7 +28,9 @@ class _Stay:
 
 def judge_admitted(rule: Admitted, case: Case, *, wanted: bool, times: int = 1) -> Answer:
     name = "emergency visit" if rule.is_emergency else "hospital stay"
-    asked = " ".join(filter(None, [rule.cause and f"with {rule.cause.name}", window_in_words(rule.window) or "now"]))
+    asked = " ".join(
+        filter(None, [f"with {rule.cause.name}" if rule.cause else "", window_in_words(rule.window) or "now"])
+    )
     weighed = [(stay, _counts(rule, stay, case)) for stay in reversed(_stays(rule, case))]
     found = [stay for stay, holds in weighed if holds]
     possible = [stay for stay, holds in weighed if holds is not False]

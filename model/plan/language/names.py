@@ -93,8 +93,8 @@ class Names:
     def _listed(self, cursor: Cursor) -> ConceptSet | None:
         start = replace(cursor)
         if quoted := cursor.take('["“]([^"“”]*)["”]'):
-            if found := self.sets.get(quoted[1].lower()):
-                return found
+            if named := self.sets.get(quoted[1].lower()):
+                return named
             known = ", ".join(each.name for each in self.sets.values()) or "none"
             raise start.error(f"the study has no such concept set. It has {known}.", until=quoted.end())
         for name, (system, kind, form) in _SYSTEMS.items():

@@ -19,7 +19,9 @@ from model.study import Author, Study
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
 
+MOST_PARTS = 50
 _MOST_COMBINATIONS = 16
+_LONGEST_TITLE = 600  # characters, as in the registry
 _WASHOUT = re.compile(r"\b(?:since|recover\w*|elapsed|wash-?out|discontinu\w+|stopp\w+|off|must be|should be)\b", re.I)
 
 
@@ -37,7 +39,7 @@ def draft_population(
         parts += drafter.parts_of(each, parts)
     asked = [concept for parts in by_arms.values() for part in parts for concept in concepts_of(part)]
     if not focus.takes_healthy:
-        titled = of_title(study.title, inclusions, vocabulary)
+        titled = of_title(study.title[:_LONGEST_TITLE], inclusions, vocabulary)
         by_arms[()] += (part for part in titled if not any(are_related(concepts_of(part)[0], each) for each in asked))
     if len(by_arms) == 1:
         by_arms[()] = [*_subject(study, by_arms[()], focus, vocabulary), *by_arms[()]]
@@ -45,7 +47,7 @@ def draft_population(
         PopulationPart(tree.any_of(part), Author.GRAMMAR, arms=arms)
         for arms, parts in by_arms.items()
         for part in without_implied(with_kinds_merged(parts, vocabulary), by_arms[()] if arms else [])
-    )
+    )[:MOST_PARTS]
 
 
 def widened(

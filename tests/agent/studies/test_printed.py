@@ -79,6 +79,11 @@ def test_an_arm_may_list_its_own_criteria():
     assert [(each.text, each.arms) for each in made.criteria] == [("Gout", ()), ("Age over 40", ("Young",))]
 
 
+def test_a_criterion_that_begins_with_a_listed_arms_name_is_that_arms():
+    made = read("id: s\narms: [Part A, Part B]\ninclusion:\n  - Gout\n  - 'Part B: Asthma'\n")
+    assert [each.arms for each in made.criteria] == [(), ("Part B",)]
+
+
 @pytest.mark.parametrize(
     ("lines", "problem"),
     [
@@ -86,6 +91,7 @@ def test_an_arm_may_list_its_own_criteria():
         ("inclusion:\n  - text: Gout\n    rules: gout", "Did you mean 'rule'"),
         ("inclusion:\n  - text: Gout\n    rule: cancer # except basal cell", "At “#”"),
         ("inclusion:\n  - text: Gout\n    arms: A\narms: [B]", "is for the arm A"),
+        ("inclusion:\n  - text: Gout\n    arms: ['']", "name of its own"),
         ("title: T\npopulation: [NOT gout]", "Part 1 of the population"),
         ("title: T\narms:\n  - name: A\n    slots: few", "whole number"),
         ("title: T\nconcept_sets: [gout]", "each name its members"),
