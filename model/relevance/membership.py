@@ -123,4 +123,6 @@ class _Signs:
         )
         kind = Kind.ALLERGY if isinstance(asked, Has) and asked.allergy else kind
         is_kept = Kind.DIAGNOSIS in self.story.coded and (kind != Kind.DRUG or kind in self.story.coded)
+        if isinstance(asked, Has) and self.case.records.unresolved(asked.concept, allergy=asked.allergy):
+            return False  # a code that nothing explains may be the very thing
         return is_kept and not self.case.unread(kind)

@@ -47,7 +47,7 @@ def is_among(asked: Concept, concepts: Iterable[Concept], fact: Fact | None = No
 
 
 def with_only(facts: Iterable[CodedFact], case: Case) -> Case:
-    reading = replace(case.records.reading, visits=(tuple(facts),), notes=())
+    reading = replace(case.records.reading, visits=(tuple(facts),), notes=(), tumours=())
     return replace(case, records=Records(reading, case.vocabulary))
 
 

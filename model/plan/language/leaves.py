@@ -1,7 +1,8 @@
 """Reading one thing that a rule asks of a patient."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from model.chart import Kind
 from model.criteria import tree
@@ -26,35 +27,52 @@ def read_leaf(cursor: Cursor, names: Names) -> Leaf:
     """All of the cursor's words. The first reading that fits wins, or else the error that got furthest."""
     if cursor.peek(r"\["):
         return _finished(_free_words(cursor.bracketed()), cursor)
-    for reader in READERS:
-        if special := reader(" ".join(cursor.rest.split()), names.vocabulary):
-            return special
     errors: list[RuleError] = []
-    for read in (_of_person, _of_stay, _of_family):
+    for read in _readings(cursor, names):
         ahead = replace(cursor)
         try:
             if leaf := read(ahead, names):
                 return _finished(leaf, ahead)
         except RuleError as error:
             errors.append(error)
-    starts = list(_starts(cursor))
-    found = [(asked, start, *named) for asked, start in starts for named in names.at(start)]
-    # A concept's own name wins over a synonym that swallows more words: "history of smoking".
-    found.sort(key=lambda each: " ".join(cursor.text[each[1].at : each[3]].lower().split()) != each[2].name.lower())
-    for asked, start, concept, end in found:
-        ahead = Cursor(cursor.text, end, cursor.end)
-        try:
-            if concept.kind != Kind.OBSERVATION:
-                return _finished(_has(replace(asked, concept=concept), ahead, names), ahead)
-            if start.at > cursor.at:
-                raise cursor.error(f"{concept.name} is a test. Give its result, and “ever” for any past one.")
-            return _finished(_result(concept, ahead), ahead)
-        except RuleError as error:
-            errors.append(error)
-    asked, start = starts[-1]
-    if start.take("the study['’]s disease"):
-        return _finished(_has(replace(asked, concept=names.vocabulary[_CANCER], own=True), start, names), start)
+    *_, (_, start) = _starts(cursor)
     raise max(errors, key=lambda error: error.start) if errors else names.unknown(start)
+
+
+def _readings(cursor: Cursor, names: Names) -> Iterator[Callable[[Cursor, Names], Leaf | None]]:
+    """A printed rule uses concepts' own names, so those come before anything that a later release might add."""
+    yield from (_of_person, _of_stay, _of_family, _of_own_disease)
+    synonyms = []
+    for asked, start in _starts(cursor):
+        for concept, end in names.at(start):
+            read = partial(_of_concept, replace(asked, concept=concept), end, has_prefix=start.at > cursor.at)
+            if " ".join(cursor.text[start.at : end].lower().split()) == concept.name.lower():
+                yield read
+            else:
+                synonyms.append(read)
+    yield _of_special
+    yield from synonyms
+
+
+def _of_concept(asked: Has, end: int, cursor: Cursor, names: Names, *, has_prefix: bool) -> Leaf:
+    if asked.concept.kind == Kind.OBSERVATION and has_prefix:
+        raise cursor.error(f"{asked.concept.name} is a test. Give its result, and “ever” for any past one.")
+    cursor.move_to(end)
+    return _result(asked.concept, cursor) if asked.concept.kind == Kind.OBSERVATION else _has(asked, cursor, names)
+
+
+def _of_own_disease(cursor: Cursor, names: Names) -> Leaf | None:
+    *_, (asked, start) = _starts(cursor)
+    if not start.take("the study['’]s disease"):
+        return None
+    cursor.move_to(start.at)
+    return _has(replace(asked, concept=names.vocabulary[_CANCER], own=True), cursor, names)
+
+
+def _of_special(cursor: Cursor, names: Names) -> Leaf | None:
+    words = " ".join(cursor.rest.split())
+    cursor.move_to(cursor.end)
+    return next(filter(None, (read(words, names.vocabulary) for read in READERS)), None)
 
 
 def _finished(leaf: Leaf, cursor: Cursor) -> Leaf:

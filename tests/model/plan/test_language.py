@@ -25,6 +25,7 @@ PRINTED = [
     "ALT above 2.5 × the upper limit of normal",
     "ECOG performance status 0 or 1",
     "pregnancy test negative",
+    "EGFR mutation positive",
     "age at least 6 months and below 18 years",
     "female",
     "of childbearing potential",

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from agent.reports.jsonl import as_json
-from model.chart import Gap, Part
+from model.chart import Coding, Gap, Part
 from model.plan.compile import compile_plan
 from model.screening import Outcome
 from model.study import Written
@@ -89,6 +89,7 @@ DIABETES = dx("Type 2 diabetes mellitus")
         (chart(dx("Diabetes mellitus"), done("Hemodialysis")), True),
         (chart(DIABETES, gaps=[Gap(Part.PROCEDURES, "failed")]), True),
         (chart(note("She has type 2 diabetes."), lab("Weight", 80, "kg")), True),
+        (chart(DIABETES, replace(done(""), codings=(Coding("urn:local", "7731"),))), True),
         (chart(DIABETES), False),
         (chart(DIABETES, note("Her brother is on hemodialysis.")), False),
         (chart(dx("Gout"), done("Hemodialysis")), False),
