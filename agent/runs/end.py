@@ -70,6 +70,6 @@ def _drop_superseded_letters(session: Session, run: RunRow, study_ids: list[str]
     about_others = select(RunStudyRow.run_id).where(RunStudyRow.study_id.not_in(study_ids))
     older = select(RunRow.id).where(RunRow.ended_at < run.started_at, RunRow.id.not_in(about_others))
     superseded = JobRow.run_id.in_(older) | (
-        JobRow.run_id.is_(None) & (JobRow.study_id.in_(study_ids) | JobRow.study_id.is_(None))
+        JobRow.run_id.is_(None) & (JobRow.study_id.in_(study_ids) | (JobRow.step == Step.CHECK))
     )
     session.execute(delete(JobRow).where(JobRow.state == JobState.DEAD, superseded))

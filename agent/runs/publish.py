@@ -186,12 +186,14 @@ def _news(session: Session, row: OutboxRow, result: ResultRow, patient: PatientR
     screening = reviewed_screening(session, result) or bare
     if not result.screener and result.outcome == Outcome.NOT_RELEVANT:  # they left the cohort, and failed no criterion
         screening = replace(screening, outcome=Outcome.UNDETERMINED)
-    decision = status_to_write(row, session.get(DecisionRow, (row.study_id, row.patient_key)))
+    decision = session.get(DecisionRow, (row.study_id, row.patient_key))
+    status = status_to_write(row, decision)
     return News(
         screening=screening,
-        decision=decision,
+        decision=status,
+        decided_at=decision.updated_at if decision else None,
         anew=row.status_changed,
-        undecided=row.status_changed and decision is None,
+        undecided=row.status_changed and status is None,
         last_seen=row.seen_status,
         settled=True,
         died=patient.deceased,

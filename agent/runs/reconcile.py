@@ -24,7 +24,7 @@ from agent.store.tables.patients import PatientRow
 from agent.store.tables.people import ErasureRow
 from agent.store.tables.results import DecisionRow, Delivery, OutboxRow, ResultRow
 from agent.store.tables.staff import Action, ActivityRow
-from fhir_adapters.writeback.statuses import SubjectStatus
+from fhir_adapters.writeback.statuses import Standing, SubjectStatus
 from fhir_adapters.writeback.subjects import Published
 
 
@@ -45,28 +45,39 @@ def reconcile(
     session: Session, study_id: str, source: str, subjects: Mapping[str, Published], *, is_current: bool, today: date
 ) -> list[Stray]:
     """Returns the subjects to withdraw. Unless the worklist `is_current`, one that it lacks waits for the next run."""
-    unclaimed = dict(subjects)
-    known = select(OutboxRow.patient_key, OutboxRow.made_for, OutboxRow.seen, PatientRow.fhir_id).join(PatientRow)
-    known = known.where(OutboxRow.study_id == study_id, PatientRow.source == source).order_by(PatientRow.key)
-    for key, made_for, seen, fhir_id in session.execute(known).all():
-        subject = unclaimed.pop(made_for or fhir_id, Published())
-        if digest_of(subject) != seen and load_patients(session, [key], lock=True):
-            row = session.get(OutboxRow, (study_id, key), with_for_update=True)
-            if row and row.made_for == made_for:
-                _compare(session, row, subject)
-
-    strays, keys = [], keys_of(session, source, unclaimed)
+    known = select(OutboxRow, PatientRow.fhir_id).join(PatientRow).order_by(PatientRow.key)
+    rows = session.execute(known.where(OutboxRow.study_id == study_id, PatientRow.source == source)).all()
+    ids = {row.patient_key: row.made_for or fhir_id for row, fhir_id in rows}
+    unclaimed = {id: subjects[id] for id in subjects.keys() - ids.values()}
+    keys = keys_of(session, source, unclaimed)
     people = survivors(session, keys.values())
+    for id, key in sorted(keys.items()):
+        if (person := people[key]) in ids and ids[person] not in subjects:  # theirs was made for another of their ids
+            ids[person] = id
+            del unclaimed[id]
+    for row, fhir_id in rows:
+        subject, made_for = subjects.get(ids[row.patient_key], Published()), row.made_for
+        is_newer = subject.updated and (not row.seen_updated or subject.updated > row.seen_updated)
+        if digest_of(subject) == row.seen and not is_newer:
+            continue
+        pair = (study_id, row.patient_key)
+        if not load_patients(session, [row.patient_key], lock=True):
+            continue
+        if session.get(OutboxRow, pair, with_for_update=True, populate_existing=True) and row.made_for == made_for:
+            row.made_for = "" if ids[row.patient_key] == fhir_id else ids[row.patient_key]
+            _compare(session, row, subject)
+
+    strays = []
     for id, subject in sorted(unclaimed.items()):
-        key = people[keys[id]] if id in keys else None
-        if key and (row := session.get(OutboxRow, (study_id, key))):
-            if subject.standing.changed_on_server and load_patients(session, [key], lock=True):
-                _take_from_second(session, row, subject.standing.status)
+        known_key = people[keys[id]] if id in keys else None
+        if known_key and (own := session.get(OutboxRow, (study_id, known_key))):
+            if not subject.standing.is_machines and load_patients(session, [known_key], lock=True):
+                _take_from_second(session, own, subject.standing)
             strays.append(Stray(id, subject, is_second=True))
         elif session.get(ErasureRow, pseudonym(source, id)):
             strays.append(Stray(id, subject, is_second=False))
         elif subject.listed or subject.detailed or not subject.standing.is_machines:
-            key = key or register_patients(session, source, [id])[id]
+            key = known_key or register_patients(session, source, [id])[id]
             for patient in load_patients(session, [key], lock=True):
                 _adopt(session, study_id, patient, id, subject, at_once=is_current, today=today)
     return strays
@@ -74,7 +85,10 @@ def reconcile(
 
 def _compare(session: Session, row: OutboxRow, subject: Published) -> None:
     decision, standing = session.get(DecisionRow, (row.study_id, row.patient_key)), subject.standing
-    went_back = bool(subject.updated and row.seen_updated and subject.updated < row.seen_updated)
+    if digest_of(subject) == row.seen:
+        row.seen_updated = subject.updated
+        return
+    went_back = _went_back(row, decision, subject)
     if not subject or went_back:
         row.status_changed = bool(row.status_changed or decision or went_back)
     elif standing.status != (row.seen_status or row.server_status):
@@ -84,6 +98,15 @@ def _compare(session: Session, row: OutboxRow, subject: Published) -> None:
     row.seen_status = standing.status
     if row.delivery == Delivery.SENT:
         row.delivery = Delivery.READY
+
+
+def _went_back(row: OutboxRow, decision: DecisionRow | None, subject: Published) -> bool:
+    """The server has an older version than it had, or an older status of ours than the worklist has."""
+    if subject.updated and row.seen_updated and subject.updated < row.seen_updated:
+        return True
+    sent_for, ours = subject.standing.decided_at, decision.updated_at if decision else None
+    is_as_sent = not (subject.standing.changed_on_server or row.server_status)
+    return bool(is_as_sent and sent_for and ours and sent_for < ours and subject.standing.status != row.seen_status)
 
 
 def _take(session: Session, row: OutboxRow, decision: DecisionRow | None, subject: Published) -> None:
@@ -99,15 +122,15 @@ def _take(session: Session, row: OutboxRow, decision: DecisionRow | None, subjec
     row.server_status, row.status_changed = "" if subject.standing.is_machines else status, False
 
 
-def _take_from_second(session: Session, row: OutboxRow, status: str) -> None:
-    decision = session.get(DecisionRow, (row.study_id, row.patient_key))
+def _take_from_second(session: Session, row: OutboxRow, standing: Standing) -> None:
+    status, decision = standing.status, session.get(DecisionRow, (row.study_id, row.patient_key))
     if status not in set(SubjectStatus) or status_read(status) in (None, decision and decision.status):
         return
-    if decision and decision.status:
-        decision.add_flags([f"Set to {status} on the FHIR server, under a record that is now merged with this one."])
-    else:
+    if not (decision and decision.status):
         _set_status(session, row, decision, status)
         row.status_changed, row.delivery, row.revision = True, Delivery.READY, row.revision + 1
+    elif standing.changed_on_server:  # the merge itself has flagged one that came from the worklist
+        decision.add_flags([f"Set to {status} on the FHIR server, under a record that is now merged with this one."])
 
 
 def _set_status(session: Session, row: OutboxRow, decision: DecisionRow | None, status: str) -> None:

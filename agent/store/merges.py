@@ -155,7 +155,11 @@ def _unmerge(session: Session, merge: MergeRow, *, flag: bool) -> None:
 def _bring_up_to_date(session: Session, patient: PatientRow, today: date, *, parted: bool) -> None:
     """Each result names the patient who has it now, and the write server is told again who is who."""
     session.execute(delete(PassedOverRow).filter_by(patient_key=patient.key))
+    retired = select(PatientRow.fhir_id).join(MergeRow, MergeRow.retired_key == PatientRow.key)
+    former_ids = set(session.scalars(retired.where(MergeRow.survivor_key == patient.key)))
     for study_id, rows in lock_pairs(session, [patient.key])[patient.key].items():
+        if rows.outbox and rows.outbox.made_for not in {"", *former_ids}:
+            rows.outbox.made_for = rows.outbox.reference = ""
         if rows.decision:
             rows.decision.version += 1  # a page that was open may show another patient now
         result = rows.result = rows.result or add_unscreened(session, patient, study_id, today)

@@ -87,7 +87,7 @@ def read_site(
     people = {
         key: read_person(read_chart(chart, vocabulary, today), vocabulary)
         for key, chart in charts
-        if chart and not chart.withheld
+        if chart and not (chart.withheld or chart.patient.deceased)  # of whom no record is kept
     }
     return SiteLabels(
         [Statement(each.criterion.wording, each.rule) for plan in plans for each in plan.rules],

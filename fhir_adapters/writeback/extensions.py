@@ -15,6 +15,7 @@ SCREENING = f"{BASE}/StructureDefinition/screening"
 CRITERION = f"{BASE}/StructureDefinition/criterion"
 MACHINE_STATUS = f"{BASE}/StructureDefinition/machine-status"
 STAFF_STATUS = f"{BASE}/StructureDefinition/staff-status"
+STAFF_STATUS_TIME = f"{BASE}/StructureDefinition/staff-status-time"
 
 Link = Callable[[str], Json]  # from "Condition/1" to a Reference that the receiving server can take
 

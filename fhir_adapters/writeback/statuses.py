@@ -1,12 +1,14 @@
 """Whose a status is. The resource records the one that we last wrote, so any other is a person's."""
 
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from enum import StrEnum
 from typing import Self
 
 from fhir_adapters.resources.paths import text
 from fhir_adapters.resources.references import Json
-from fhir_adapters.writeback.extensions import MACHINE_STATUS, STAFF_STATUS, find
+from fhir_adapters.writeback.extensions import MACHINE_STATUS, STAFF_STATUS, STAFF_STATUS_TIME, find
 from model.screening import Outcome
 
 
@@ -47,11 +49,14 @@ class Standing:
     status: str = ""
     by_machine: str = ""  # the status that screening last set
     by_staff: str = ""  # the status that the worklist last sent
+    decided_at: datetime | None = field(default=None, compare=False)  # when staff chose that
 
     @classmethod
     def of(cls, resource: Json) -> Self:
         marks = (text(find(resource, url), "valueCode") for url in (MACHINE_STATUS, STAFF_STATUS))
-        return cls(text(resource, "status"), *marks)
+        by_machine, by_staff = marks
+        decided_at = read_instant(text(find(resource, STAFF_STATUS_TIME), "valueInstant"))
+        return cls(text(resource, "status"), by_machine, by_staff, decided_at)
 
     @property
     def is_machines(self) -> bool:
@@ -65,9 +70,9 @@ class Standing:
         """After screening asks for a status. A person's stays, and is no longer ours even if they set it back."""
         return Standing(status, by_machine=status) if self.is_machines else replace(self, by_machine="")
 
-    def decided(self, status: str, *, anew: bool = False) -> "Standing":
+    def decided(self, status: str, *, anew: bool = False, at: datetime | None = None) -> "Standing":
         """After the worklist sends a status. The same again undoes a later change on the server only if `anew`."""
-        return self if status == self.by_staff and not anew else Standing(status, by_staff=status)
+        return self if status == self.by_staff and not anew else Standing(status, by_staff=status, decided_at=at)
 
     def undecided(self, status: str, last_seen: str = "") -> "Standing":
         """After staff take a status back, screening's own applies again, unless the server has a newer one."""
@@ -75,4 +80,12 @@ class Standing:
 
     def extensions(self) -> list[Json]:
         marks = {MACHINE_STATUS: self.by_machine, STAFF_STATUS: self.by_staff}
-        return [{"url": url, "valueCode": code} for url, code in marks.items() if code]
+        times = [{"url": STAFF_STATUS_TIME, "valueInstant": self.decided_at}] if self.decided_at else []
+        return [*({"url": url, "valueCode": code} for url, code in marks.items() if code), *times]
+
+
+def read_instant(words: str) -> datetime | None:
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(words)
+        return moment if moment.tzinfo else None
+    return None

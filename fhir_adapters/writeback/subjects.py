@@ -1,13 +1,12 @@
 """What a ResearchSubject says, and what a new screening or a decision by staff changes on it."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from fhir_adapters.resources.paths import text
 from fhir_adapters.resources.references import Json
 from fhir_adapters.writeback.extensions import CRITERION, find, fingerprint, recorded
-from fhir_adapters.writeback.statuses import MACHINE_STATUSES, Standing, SubjectStatus
+from fhir_adapters.writeback.statuses import MACHINE_STATUSES, Standing, SubjectStatus, read_instant
 from fhir_adapters.writeback.upsert import reference_to
 from model.screening import Outcome, Screening
 
@@ -49,16 +48,14 @@ class Published:
 
     @property
     def updated(self) -> datetime | None:
-        with suppress(ValueError):
-            moment = datetime.fromisoformat(text(self.resource, "meta.lastUpdated"))
-            return moment if moment.tzinfo else None
-        return None
+        return read_instant(text(self.resource, "meta.lastUpdated"))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class News:
     screening: Screening
     decision: SubjectStatus | None = None  # the worklist's status
+    decided_at: datetime | None = None
     anew: bool = False  # staff have just chosen it, so it replaces the server's
     undecided: bool = False  # staff took theirs back
     last_seen: str = ""  # the status that the server had when staff did that
@@ -94,7 +91,7 @@ class News:
         else:
             status = MACHINE_STATUSES[Outcome(recorded(subject, "outcome"))]
         if self.decision:
-            return standing.decided(self.decision, anew=self.anew)
+            return standing.decided(self.decision, anew=self.anew, at=self.decided_at)
         if self.screening.outcome == Outcome.SUPPRESSED and standing.status in _INVITING:  # whoever set it
             return Standing(status, by_machine=status)
         return standing.undecided(status, self.last_seen) if self.undecided else standing

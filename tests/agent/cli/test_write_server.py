@@ -47,15 +47,19 @@ def test_a_new_write_server_is_filled(hospital, monkeypatch):
         assert sorted(each[1:] for each in subjects_on(server)) == [("ann", "eligible"), ("bea", "candidate")]
 
 
-def test_a_server_restored_from_a_backup_takes_no_decision_back(hospital):
+@pytest.mark.parametrize("keeps_times", [True, False])
+def test_a_server_restored_from_a_backup_takes_no_decision_back(hospital, keeps_times):
     hospital.set_status("ann", StaffStatus.SCREENING)
     trialsieve("run")
     backup = copy.deepcopy(hospital.ehr.all("ResearchSubject"))
     hospital.set_status("ann", StaffStatus.DECLINED)
-    hospital.set_on_server("bea", "on-study")
+    if keeps_times:
+        hospital.set_on_server("bea", "on-study")
+    else:
+        hospital.set_status("bea", StaffStatus.ENROLLED)
     trialsieve("run")
     for subject in backup:
-        hospital.ehr.put(subject, updated=subject["meta"]["lastUpdated"])
+        hospital.ehr.put(subject, updated=subject["meta"]["lastUpdated"] if keeps_times else "")
     trialsieve("run")
     assert candidates() == {"ann": "declined", "bea": "enrolled"}
     assert hospital.statuses() == {"ann": "not-registered", "bea": "on-study"}

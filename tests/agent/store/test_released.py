@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,9 @@ from agent.runs.dispatch import advance
 from agent.runs.site import Site
 from agent.settings import Settings
 from agent.store.accounts import find_account, password_fits
+from agent.store.blobs import pack
+from agent.store.database import open_store
+from agent.store.refusals import standing
 from agent.store.tables.runs import RunRow, RunState
 from tests.agent.hospital import trialsieve
 from tests.agent.store.released.contents import PASSWORD, contents
@@ -40,3 +45,12 @@ def test_its_unfinished_run_is_finished(expected, screener, monkeypatch):
         advance(site)
         with site.store.reading() as session:
             assert session.scalar(select(func.count()).where(RunRow.state == RunState.DONE)) == expected["rows"]["runs"]
+
+
+def test_a_refusal_that_it_held_stands_though_it_never_kept_the_record(expected, home):
+    withheld = pack({"patient": {"id": "demo-7-00001"}, "withheld": "Opted out of research"})
+    with closing(sqlite3.connect(home / "store.sqlite")) as database, database:
+        key, source = database.execute("SELECT key, source FROM patients WHERE fhir_id = 'demo-7-00001'").fetchone()
+        database.execute("UPDATE charts SET content = ? WHERE patient_key = ?", [withheld, key])
+    with closing(open_store(Settings())) as store, store.reading() as session:
+        assert list(standing(session, source, {"demo-7-00001": (), "demo-7-00002": ()})) == ["demo-7-00001"]

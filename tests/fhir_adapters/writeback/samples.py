@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import date
+from datetime import UTC, date, datetime
 
 from fhir_adapters.settings import ServerSettings
 from fhir_adapters.writeback.publisher import open_publisher
@@ -38,7 +38,9 @@ def publisher_to(server, *, source=None, ehr=None, **write):
 
 def publish(server, screening, *, study=STUDY, decision=None, anew=False, undecided=False, **options):
     with publisher_to(server, **options) as publisher:
-        news = News(screening=screening, decision=decision, anew=anew, undecided=undecided)
+        news = News(
+            screening=screening, decision=decision, decided_at=datetime.now(UTC), anew=anew, undecided=undecided
+        )
         reference = publisher.publish_subject(study, news).reference
         publisher.publish_list(study)
     return reference

@@ -20,6 +20,11 @@ def upgrade() -> None:
     refusals = _add_tables()
     # Every chart is read once more, so that its links and refusals are known.
     op.execute("UPDATE patients SET watermark = NULL")
+    # An unfinished run has read its members' refusals itself, or has yet to read their charts.
+    op.execute(
+        "UPDATE patients SET checked_at = (SELECT max(started_at) FROM runs JOIN members ON run_id = runs.id"
+        " WHERE patient_key = patients.key AND ended_at IS NULL AND charts_of_run IS NULL)"
+    )
     known = op.get_bind().execute(sa.text("SELECT key, mrn FROM patients WHERE mrn != ''")).all()
     if digests := [{"key": key, "digest": _digest(mrn)} for key, mrn in known]:
         op.get_bind().execute(sa.text("UPDATE patients SET mrn_digest = :digest WHERE key = :key"), digests)
