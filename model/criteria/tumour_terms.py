@@ -117,7 +117,7 @@ def _marked(item: Item, *, actionable: bool) -> Rule | None:
     said = item.said or item.by_ish
     if item.is_bare or item.is_target or said in (Said.UNTESTED, Said.UNCLEAR):
         return None
-    variants = item.variants
+    variants = [replace(each, exon=item.gene.exon_of(each.change)) if each.change else each for each in item.variants]
     if variants[0].kind != Alteration.STATUS:
         is_general = actionable and not (item.change or item.exon)
         rule = any_of(Marked(variant, actionable=is_general) for variant in variants)

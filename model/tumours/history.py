@@ -80,7 +80,7 @@ class Variant:
     origin: str = ""  # "germline" or "somatic"
 
     def __str__(self) -> str:
-        exon = f"exon {self.exon}" if self.exon else ""
+        exon = f"exon {self.exon}" if self.exon and not (self.change and self.kind == Alteration.MUTATION) else ""
         return " ".join(filter(None, [self.origin, self.name, exon, self.change, self.kind]))
 
 

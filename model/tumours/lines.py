@@ -81,7 +81,12 @@ def _backbone(group: Sequence[Regimen]) -> frozenset[str]:
 
 def _fits(regimen: Regimen, group: Sequence[Regimen]) -> bool:
     numbers = {each.number for each in group} - {None}
-    if regimen.number and numbers:
+    is_retold = regimen.backbone == _backbone(group) and all(
+        each.evidence.resource != regimen.evidence.resource for each in group
+    )
+    if (
+        regimen.number and numbers and not (is_retold and regimen.backbone and not regimen.dated)
+    ):  # doctors count differently
         return regimen.number in numbers and (not regimen.backbone or _shares(regimen, group))
     if {regimen.intent, *(each.intent for each in group)} >= {Intent.EARLY, Intent.ADVANCED} or (
         regimen.intent == Intent.EARLY and numbers

@@ -58,7 +58,7 @@ class Item:
 
     @property
     def variants(self) -> list[Variant]:
-        gene, exon = self.gene, self.exon or self.gene.exon_of(self.change)
+        gene, exon = self.gene, self.gene.exon_of(self.change) or self.exon
         kinds = self.kinds or [Alteration.MUTATION if exon else Alteration.ANY]
         if self.change:
             is_general = kinds[0] in (Alteration.ANY, Alteration.MUTATION)

@@ -128,12 +128,13 @@ class Passage:
 
     def date_of(self, span: Span) -> When | None:
         """The date in its own clause, or else the one that opens its sentence or line."""
+        is_outcome = re.match(r"progress|PD|POD|stable|respon", span.of(self.text), re.IGNORECASE)  # of a course
         for place, when in sorted(self.dates, key=lambda date: abs(date[0].start - span.start)):
             between = self.text[min(span.end, place.end) : max(span.start, place.start)]
             if len(between) < _SHORT and not re.search(r"[,;]|\b(?:then|now|but|after|s/p|followed)\b", between):
-                return when
+                return self.entry[-1] if self.entry[1:] and when in self.entry and is_outcome else when
         is_now = re.search(r"\b(?:now|currently|today)\b", self.text[: span.end], re.IGNORECASE)
-        return self.entry[0] if self.entry and not is_now else None
+        return self.entry[-1 if is_outcome else 0] if self.entry and not is_now else None
 
     def cite(self, span: Span, label: str, says: Says = Says.NOW, *, sure: bool = True) -> Cited:
         """The fields of a part that was read from these words."""
