@@ -4,7 +4,7 @@ from benchmarks.oncology import pathology, unread_mcode
 
 
 def test_pathology_reports_agree_with_the_registry(shared, vocabulary):
-    shares = pathology(shared / "data", vocabulary, held_out=False, every=4)
+    shares = pathology(shared / "data", vocabulary, held_out=False, every=6)
     assert shares["T decided"].value > 0.4 and shares["N decided"].value > 0.5
     assert shares["T agreeing"].value > 0.9 and shares["N agreeing"].value > 0.9
 

@@ -43,7 +43,13 @@ class Extent(Special):
 
     @property
     def defines_population(self) -> bool:
-        return self.state not in (State.MEASURABLE, State.EVALUABLE, State.PROGRESSIVE, State.CONTROLLED)
+        return self.state not in (
+            State.MEASURABLE,
+            State.EVALUABLE,
+            State.PROGRESSIVE,
+            State.CONTROLLED,
+            State.NO_EVIDENT,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,7 +140,7 @@ def read_tumour_leaf(text: str, vocabulary: Vocabulary) -> TumourLeaf | None:
     if found := _LEVEL.fullmatch(text):
         level = Quantity(float(found[3]), found[4], ">" if found[2] == "above" else ">=")
         return Marked(Variant(found[1], Alteration.STATUS), level)
-    if found := _VARIANT.fullmatch(text):
+    if (found := _VARIANT.fullmatch(text)) and (found["kind"] != Alteration.LOW or text == "HER2 low"):
         gene, kind = GENES[found["name"]], Alteration(found["kind"])
         kind = Alteration.ANY if kind == Alteration.STATUS and not gene.is_status else kind
         exon = int(found["exon"]) if found["exon"] else gene.exon_of(found["change"] or "")

@@ -28,13 +28,15 @@ from model.tumours.sites import CANCER
 _MAY_BE = re.compile(
     r"stage|\b[cpy]*[TNM][0-4]|metasta|advanced|resectable|operable|measurable|recurr|relaps|refractory|resistan"
     r"|progress|fail|lines?\b"
-    r"|regimen|(?:prior|previous)\b.*\bfor|untreated|naive|node|(?-i:[A-Z][A-Z\d])|receptor|triple|microsat|mismatch"
+    r"|evidence of disease|regimen|(?:prior|previous)\b.*\bfor|untreated|naive|node|(?-i:[A-Z][A-Z\d])|receptor"
+    r"|triple|microsat|mismatch"
     r"|exon|mutation",
     re.IGNORECASE,
 )
 # Without one of these, "relapsed disease" and "treatment-naive" may be said of any disease.
 _OF_CANCER = re.compile(
-    r"metasta|resectable|measurable|for advanced|stages? (?:IV|I{1,3}|0)\b|\blines?\b|tumou?r|cancer|malignan|recist"
+    r"metasta|systemic regimen|evidence of disease|resectable|measurable|for advanced|stages? (?:IV|I{1,3}|0)\b"
+    r"|\blines?\b|tumou?r|cancer|malignan|recist"
     r"|\b[cpy]*[TNM][0-4]|node|stages? (?:IV|I{1,3})[A-C]\d?\b",
     re.IGNORECASE,
 )

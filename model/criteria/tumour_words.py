@@ -51,7 +51,8 @@ _WORDS = {
     r"(?: v?[\d.]+(?:th)?)?(?: edition)?"
     r"|(?:patients?|subjects?|participants?|individuals|those)(?: (?:with|who))?|to(?= (?:have|be))"
     r"|ha(?:ve|s|ving)|be(?:en)?|is|are"
-    r"|with or without \w+|required|considered|different|(?:bi|uni)-?dimensional(?:ly)?|meets the definition of"
+    r"|with or without \w+|required|considered|(?:suspected )?deleterious|pathogenic|(?<=% )of (?:the )?tumou?r cells"
+    r"|different|(?:bi|uni)-?dimensional(?:ly)?|meets the definition of"
     r"|resulting in|(?:see )?(?:appendix|section) [\w.]+|i\.e\.,?|demonstration|an?|the|any|their|of|that|which|who"
     r"|whose|either|both|documented"
     r"|documentation|confirmed|proven|known|evidence|presence|diagnosis|diagnosed"
@@ -92,7 +93,9 @@ _WORDS = {
 _STATES = {
     State.METASTATIC: r"metastatic|metastas[ie]s",
     State.LOCALLY_ADVANCED: r"(?:locally|loco-?regionally)[\s-]advanced",
-    State.ADVANCED: r"advanced|incurable|not (?:amenable to|suitable for|curable (?:by|with)) (?:\w+ )??"
+    State.NO_EVIDENT: r"no evidence of disease(?! progression)",
+    State.ADVANCED: r"advanced|extensive[\s-]stage|incurable|not (?:amenable to|suitable for|curable (?:by|with)) "
+    r"(?:\w+ )??"
     r"(?:curative|radical|surgery or)(?: \w+){0,2}? ?(?:therapy|treatment|surgery|radiation|radiotherapy)",
     State.UNRESECTABLE: r"(?:surgically )?(?:un|non-?|ir)resectable|inoperable|not amenable to (?:curative )?"
     r"(?:surgery|(?:surgical )?resection)",

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 from model.criteria.parser import parse_criterion
+from model.criteria.tree import with_leaves
+from model.criteria.tumour_concepts import as_tumour_rule
 from model.plan.arms import without_arms
 from model.plan.plan import PlannedRule
 from model.plan.sureness import sureness_of
@@ -20,6 +22,7 @@ DENIAL = re.compile(
 def draft_rule(criterion: Criterion, vocabulary: Vocabulary) -> PlannedRule:
     asked = replace(criterion, rewording=without_arms(criterion.wording)) if criterion.arms else criterion
     parsed = parse_criterion(asked, vocabulary)
+    parsed = replace(parsed, rule=with_leaves(parsed.rule, lambda leaf: as_tumour_rule(leaf) or leaf))
     return PlannedRule(
         criterion,
         parsed.rule,

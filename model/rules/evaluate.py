@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from model.criteria import tree
+from model.criteria.tumour_concepts import as_tumour_rule
 from model.criteria.tumour_leaves import Extent, Lines, Marked, Progressed, Staged, Untreated
 from model.rules.answer import Answer, cited
 from model.rules.case import Case
@@ -21,7 +22,7 @@ from model.rules.relatives import judge_family
 from model.rules.sets import judge_set
 from model.rules.signs import sign_of
 from model.rules.stays import judge_admitted
-from model.rules.tumours.flat import as_tumour_rule, by_extent
+from model.rules.tumours.flat import by_extent, may_be_quiet
 from model.rules.tumours.judge import about, judge_tumour
 from model.rules.values import judge_measured, judge_tested
 from model.rules.verify import verified
@@ -60,6 +61,8 @@ def evaluate(rule: tree.Rule, case: Case, *, wanted: bool) -> Answer:
     if of_tumour := as_tumour_rule(rule):
         return evaluate(of_tumour, case, wanted=wanted)
     answer = _leaf(rule, case, wanted=wanted)
+    if answer.holds and not wanted and isinstance(rule, tree.Has) and may_be_quiet(rule, case):
+        return answer.doubted("they were treated, and may not be active")
     if answer.holds is None and isinstance(rule, tree.Has) and (of_tumour := by_extent(rule, case)):
         by_history = evaluate(of_tumour, case, wanted=wanted)
         if by_history.holds is not None and not by_history.by_silence:

@@ -23,13 +23,13 @@ from model.criteria.tree import (
     Tested,
     leaves,
 )
+from model.criteria.tumour_concepts import as_tumour_rule
 from model.plan.plan import PlannedRule
 from model.rules.broader import families_with_courses
 from model.rules.cohorts import demands
 from model.rules.derived import inputs_of
 from model.rules.leaning import is_specific, neighbours
 from model.rules.signs import sign_of
-from model.rules.tumours.flat import as_tumour_rule
 from model.screening import Judgment, Threshold
 from model.terminology.vocabulary import Vocabulary
 from model.tumours.sites import CANCER

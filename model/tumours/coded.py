@@ -45,6 +45,10 @@ _TESTS = {
 }
 
 
+def is_tumour_test(fact: Fact) -> bool:
+    return any(each.code in _TESTS for each in fact.codings)
+
+
 def passage_of(fact: Fact, meaning: Meaning) -> Passage:
     """Of a diagnosis or a result."""
     text = fact.text or meaning.name

@@ -47,6 +47,15 @@ _NONE_AT_ALL = re.compile(
     re.IGNORECASE,
 )
 _ONE_PLACE = re.compile(r"\b(?:head|brain|mri|bone|spine|liver|node|x-?ray|cxr|biopsy|margin)", re.IGNORECASE)
+_WORRYING = re.compile(
+    r"\b(?:new|now|enlarging|growing|suspicious|concerning|avid|hypermetabolic|lytic|biopsy-proven|innumerable"
+    r"|numerous)\b",
+    re.IGNORECASE,
+)
+_LESIONS = re.compile(
+    r"\b(?:lesions?|nodules?|mass(?:es)?|disease in|deposits?|implants?|foci|focus|involvement|recurrent)\b",
+    re.IGNORECASE,
+)
 _UNTREATED = re.compile(r"\b(?:untreated|new|newly|enlarging|progress\w+|growing)\b", re.IGNORECASE)
 _TREATED = re.compile(
     r"\b(?:treated|irradiated|radiated|resected|resection|craniotomy|srs|srt|sbrt|wbrt|gamma[\s-]?knife|cyberknife"
@@ -67,7 +76,7 @@ _STATES = {
     State.PROGRESSIVE: rf"progression(?![\s-]free)|progress(?:ed|ing)|progressive (?:[\w-]+ )?{_OF_TUMOUR}|"
     r"(?-i:POD?\b(?! ?#?\d)(?<!PO)|PD\b(?![\s-]?\(?L?\)?[12]\b))"
     r"|refractory|acquired resistance|(?:castrat\w+|platinum)[\s-]resistant",
-    State.RECURRENT: r"recurrence(?! score|[\s-]free)|recurred|recurrent|relapsed?(?![\s-]free)|(?-i:R/R|RRMM)",
+    State.RECURRENT: r"recurrence(?! score|[\s-]free)|recurred|recurrent|relapsed?(?![\s-]free)|(?-i:R/[RM]|RRMM)",
     State.UNRESECTABLE: r"(?:un|non[\s-]?|not (?:surgically )?|ir)resectable|inoperable|not (?:a )?"
     r"(?:surgical candidate|amenable to (?:\w+ )?(?:resection|surgery))",
     State.RESECTABLE: r"(?<!borderline )(?:resectable|operable)",
@@ -134,6 +143,28 @@ def spread_in(passage: Passage, vocabulary: Vocabulary) -> Iterator[tuple[Span, 
         label, says = (site.name, Says.NOW) if present else (f"no {site.name}", Says.ABSENT)
         cited = passage.cite(span, label, says, sure=assertion != Assertion.DOUBTED)
         yield span, Spread(site, present, _is_treated(passage, span), **cited)
+
+
+def lesions_in(passage: Passage, vocabulary: Vocabulary) -> Iterator[tuple[Span, Spread]]:
+    """ "New FDG-avid bone lesions" are not called metastases, but an older stage can no longer be trusted."""
+    text = passage.text
+    if not (said := _WORRYING.search(text)) or not _LESIONS.search(text) or _DENIED.search(text, 0, said.start()):
+        return
+    for site in _ANY_SITE.finditer(text):
+        name, span = SITES[key(site[0])]["spread"], Span(*site.span())
+        if (
+            name
+            and name != "metastatic cancer"
+            and passage.context(span.start).assertion in (Assertion.AFFIRMED, Assertion.DOUBTED)
+        ):
+            yield (
+                span,
+                Spread(
+                    vocabulary[f"diagnosis:{name}"],
+                    is_hint=True,
+                    **passage.cite(span, f"a lesion that may be {name}", sure=False),
+                ),
+            )
 
 
 def events_in(passage: Passage) -> Iterator[tuple[Span, Event]]:
@@ -208,7 +239,11 @@ def _is_of_tumour(passage: Passage, match: re.Match[str]) -> bool:
         names_cancer = any(
             CANCER in name.concept.ancestors and -15 < name.span.start - match.end() < 60 for name in diagnoses
         )
-        return names_cancer or bool(_TUMOUR_NEXT.match(text, match.end())) or text[match.end() :].startswith(" to ")
+        return (
+            names_cancer
+            or bool(_TUMOUR_NEXT.match(text, match.end()))
+            or text[match.end() :].startswith((" to ", " in ", " with "))
+        )
     return True
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from model.chart import Kind
 from model.notes.finding import Assertion, Span
@@ -41,7 +42,9 @@ _SHORTHAND = re.compile(
     r"(?![a-wyz\d]|x(?!\s?\d))",
     re.IGNORECASE,
 )
-_RESISTED = re.compile(r"\b(\w+)[\s-](?:resistant|refractory|naive)\b", re.IGNORECASE)
+_RESISTED = re.compile(
+    r"\b(\w+(?=[\s-](?:resistant|refractory|naive)\b)|(?<=resistance to )\w+|(?<=resistant to )\w+)", re.IGNORECASE
+)
 _DOSE = r"(?:\s?\(?[\d.,]+\s?(?:mg|g)(?:/m[2²]|/kg)?\)?|\s?\(?auc\s?\d\)?|\s?\(\w+\))?"
 _TOGETHER = re.compile(
     rf"{_DOSE}\s?(?:(?:[/+&-]|,|and|with|plus)\s?(?:dex\w*|leucovorin|lv|prednisone)\s?)?"
@@ -112,7 +115,12 @@ def runs_in(passage: Passage, vocabulary: Vocabulary) -> list[Run]:
                 last.is_list or "," in joint["joiner"],
             )
         runs.append(run)
-    return [run for run in runs if not run.is_weak or _is_vouched(text, run.span)]
+    listed = {
+        other for one, other in pairwise(runs) if not one.is_weak and text[one.span.end : other.span.start] == ", "
+    }
+    return [
+        run for run in runs if not run.is_weak or (run in listed and len(run.drugs) > 1) or _is_vouched(text, run.span)
+    ]
 
 
 def _are_apart(one: Run, other: Run, joiner: str, text: str) -> bool:
@@ -122,7 +130,8 @@ def _are_apart(one: Run, other: Run, joiner: str, text: str) -> bool:
     is_whole = any(
         "drug:combination chemotherapy" in d.ancestors or "class" in d.tags for d in other.drugs
     ) or "/" in one.span.of(text)
-    return is_whole or text[other.span.end :].startswith("/")
+    is_whole |= any(_COMBINATION in drug.ancestors for drug in one.drugs) and "," in joiner
+    return is_whole or len(other.drugs) > 1 or text[other.span.end :].startswith("/")
 
 
 def _is_vouched(text: str, span: Span) -> bool:

@@ -62,8 +62,20 @@ def shows_metastases(stage: Stage, tumour: Tumour) -> bool | None:
 
 
 def metastases(tumour: Tumour) -> list[Part]:
-    """What shows distant spread, oldest first. One that is not sure is among them."""
-    found: list[Part] = [each for each in tumour.spread if each.present and is_distant(each, tumour)]
+    """What shows distant spread, oldest first. So does a suspicion, until a later note finds the patient clear."""
+    cleared = max(
+        (
+            each.day
+            for each in (*no_metastases(tumour), *events(tumour, State.NO_EVIDENT))
+            if not isinstance(each, Stage)
+        ),
+        default=date.min,
+    )
+    found: list[Part] = [
+        each
+        for each in tumour.spread
+        if each.present and is_distant(each, tumour) and (each.sure or each.day >= cleared)
+    ]
     found += [each for each in tumour.stages if shows_metastases(each, tumour)]
     return sorted(found, key=lambda part: part.day)
 

@@ -145,6 +145,7 @@ class Spread(Part):
     site: Concept  # "brain metastases", or "metastatic cancer" where no site is named
     present: bool = True
     treated: bool | None = None  # locally, by surgery or radiation
+    is_hint: bool = False  # a lesion there, which nobody has called a metastasis
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,6 +172,7 @@ class Regimen(Part):
     ongoing: bool = False
     ending: Ending | None = None
     backbone: frozenset[str] = frozenset()  # the names of the drugs that tell it from another regimen
+    step: int = 0  # its place among the regimens of its sentence
     is_list: bool = False  # its drugs are parted by commas, and may have been several regimens
 
 

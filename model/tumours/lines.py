@@ -50,7 +50,7 @@ def lines_of(regimens: Sequence[Regimen], events: Sequence[Event], advanced_from
     for regimen in sorted(
         regimens, key=lambda r: (not r.backbone, r.is_list, not r.evidence.quote, not r.sure, not r.number, r.continues)
     ):
-        fitting = [group for group in groups if _fits(regimen, group)]
+        fitting = [group for group in groups if _fits(regimen, group) and not _is_parted(regimen, group, groups)]
         if regimen.is_list and len(fitting) > 1 and regimen.backbone <= _backbone([r for g in groups for r in g]):
             continue  # it sums up lines that are known
         if fitting:
@@ -64,6 +64,14 @@ def lines_of(regimens: Sequence[Regimen], events: Sequence[Event], advanced_from
         continues = lines and not line.number and any(each.continues for each in line.records)
         if continues and all(each.continues or not each.dated or not each.evidence.quote for each in line.records):
             line = _line([*lines.pop().records, *line.records], advanced_from)
+        if (
+            lines
+            and line.intent == Intent.UNSTATED
+            and lines[-1].ending == Ending.PROGRESSION
+            and lines[-1].intent != Intent.EARLY
+            and line.sure
+        ):
+            line = replace(line, intent=Intent.ADVANCED)
         lines.append(line)
     return tuple(_ended(line, lines[i + 1 :], events) for i, line in enumerate(lines))
 
@@ -106,6 +114,26 @@ def _fits(regimen: Regimen, group: Sequence[Regimen]) -> bool:
         return not regimen.drugs or any(a.is_a(b) or b.is_a(a) for a in regimen.drugs for b in drugs)
     companions = {drug.name for each in group for drug in each.drugs} & COMPANIONS
     return own <= theirs | companions or (theirs <= own and not (regimen.dated and starts))
+
+
+def _is_parted(regimen: Regimen, group: Sequence[Regimen], groups: Sequence[Sequence[Regimen]]) -> bool:
+    """A return to some of a line's drugs, with another regimen between, is a new line."""
+    if regimen.continues or regimen.number or not regimen.backbone or not regimen.evidence.quote:
+        return False
+    place = regimen.evidence.resource, regimen.evidence.start
+    if any((each.evidence.resource, each.evidence.start) == place and regimen.step - each.step > 1 for each in group):
+        return True
+    began = max((each.day for each in group if each.dated), default=date.max)
+    starts = (
+        each
+        for other in groups
+        if other is not group
+        for each in other
+        if each.dated and each.sure and not each.continues
+    )
+    return regimen.dated and any(
+        began < each.day < regimen.day and not each.backbone <= regimen.backbone for each in starts
+    )
 
 
 def _shares(regimen: Regimen, group: Sequence[Regimen]) -> bool:

@@ -32,7 +32,8 @@ WORDS = {
     r"|pathways?|interval|degraders?|modulators?|antagonists?|vaccine",
     "skip": rf"(?:vaf|af|maf|cfdna|(?:variant )?allele (?:frequency|fraction))[\s:=]*{_NUMBER}\s?%?|"
     r"(?-i:c\.[\d(*-]\S*|N[MP]_[\d.]+)"
-    r"|allred(?: score)?[\s:]*\d(?:/8)?|clone \S+|22c3|28-8|sp\d+|d5f3|4b5",
+    r"|codons? \d+|clone \S+|22c3|28-8|sp\d+|d5f3|4b5",
+    "allred": r"allred(?: score)?[\s:]*(?P<allred_score>\d)(?:/8)?|(?P<eighths>[0-8])/8",
     "ratio": rf"(?:her2/cep17 )?ratio[\s:=of]*(?P<ratio_number>{_NUMBER})",
     "untested": r"pending|ordered|sent|awaited|requested|unknown(?! sig)|undetermined|qns|insufficient|failed"
     r"|to follow|cannot be \w+"

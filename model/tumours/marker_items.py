@@ -213,6 +213,8 @@ def _take(item: Item, role: str, word: re.Match[str], scale: str, *, is_ish: boo
         item.levels.append(Quantity(int(word["points"] or word["zero"] or 3), "IHC"))
     elif role == "level":
         return _take_level(item, word, scale)
+    elif role == "allred" and item.gene.group == "HR":
+        item.said = item.said or (Said.YES if int(word["allred_score"] or word["eighths"]) > 2 else Said.NO)
     elif role == "ratio":
         item.ratio = float(word["ratio_number"])
     elif role == "origin":

@@ -16,7 +16,8 @@ _JOINER = re.compile(
     r"(?:-(?=[\s,]))?[\s)]*(?P<joiner>,?\s?(?:and/or|and|or|nor|plus)|[,/&]|)[\s(]*(?:(?:an?|the)\s)?", re.IGNORECASE
 )
 _RESPECTIVELY = re.compile(
-    r"[\s:=]*((?:[+-]|pos\w*|neg\w*|\d{1,3}%)(?:\s?/\s?(?:[+-]|pos\w*|neg\w*|\d{1,3}%|[0-3]\+?))+)", re.IGNORECASE
+    r"[\s:=]*((?:[+-]|pos\w*|neg\w*|\d{1,3}(?:%|(?=/\d{1,3}%)))(?:\s?/\s?(?:[+-]|pos\w*|neg\w*|\d{1,3}%|[0-3]\+?))+)",
+    re.IGNORECASE,
 )
 
 
@@ -51,7 +52,7 @@ def _share_ending(items: list[Item], text: str) -> None:
         for item, result in zip(items[-len(results) :], results, strict=False):
             item.said, item.levels = None, []
             if result[0].isdigit():
-                item.levels = [Quantity(float(result.rstrip("%+")), "%" if "%" in result else "IHC")]
+                item.levels = [Quantity(float(result.rstrip("%+")), "IHC" if item.gene.name == "HER2" else "%")]
             else:
                 item.said = Said.YES if result[0] in "+p" else Said.NO
         last.end = each.end()

@@ -1,7 +1,7 @@
 """The results of a tumour's biomarker tests."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from model.chart import Quantity
@@ -16,6 +16,7 @@ from model.tumours.passages import Passage, Section
 # The lowest level that is positive, by ASCO/CAP for the receptors and by the FDA's label for TMB.
 POSITIVE_FROM = {"ER": 1, "PR": 1, "HR": 1, "PD-L1": 1, "TMB": 10}
 
+_MENU = 3  # genes
 _AMPLIFIED = 2  # a lower ratio may still be positive, by the number of copies
 _VERDICTS = {Said.YES: True, Said.NO: False, Said.UNCLEAR: None}
 _OF_SECTION = {Section.FOUND: Said.YES, Section.NEGATIVES: Said.NO, Section.UNCERTAIN: Said.UNCLEAR}
@@ -32,7 +33,7 @@ _DENIED_NEXT = re.compile(
 )
 _SOUGHT = re.compile(
     r"\b(?:if|whether|should|would|eligib\w+|trials? (?:for|of|in)|stud(?:y|ies) (?:for|of|in)|requires?|mandates?"
-    r"|enrol\w+ in|(?:send|sent) \w+ for|emergence of"
+    r"|await\w*|likely to|likelihood|chance|suspect\w*|enrol\w+ in|(?:send|sent) \w+ for|emergence of"
     r"|look\w* for"
     r"|(?:test\w*|evaluat\w+|assess\w*|screen\w*|check\w*|biops\w+|sent|send) for|to "
     r"(?:assess|confirm|check|evaluate|exclude))\b[^;:]*$",
@@ -43,6 +44,8 @@ _SOUGHT = re.compile(
 def markers_in(passage: Passage, topic: Gene | None) -> Iterator[tuple[Span, Marker]]:
     text = passage.text
     lists = lists_in(text, topic)
+    if _is_menu([item for items in lists for item in items], passage):
+        return
     ends = [0, *(items[-1].end for items in lists)]
     for item, since in ((item, since) for items, since in zip(lists, ends, strict=False) for item in items):
         if passage.section == Section.OPTIONS and not (item.said or item.change):
@@ -104,7 +107,7 @@ def _results(item: Item, passage: Passage) -> Iterator[tuple[Variant, bool | Non
             said or item.by_ish or (listed if listed == Said.NO or (item.is_bare and _is_alone(passage)) else None)
         )
         if not verdict and (item.kinds or item.change or item.exon):
-            is_denied = passage.context(item.start).assertion == Assertion.NEGATED
+            is_denied = passage.context(item.start).assertion == Assertion.NEGATED and not item.change
             verdict = Said.UNCLEAR if is_denied else None if _is_test_name(item, passage) else Said.YES
         if verdict in _VERDICTS:
             yield variant, _VERDICTS[verdict], None
@@ -144,6 +147,14 @@ def _her2(item: Item, variant: Variant, said: Said | None) -> Iterator[tuple[Var
         yield variant, votes.pop() if len(votes) == 1 else None, score
     if said == Said.LOW:
         yield Variant("HER2", Alteration.LOW), True, None
+
+
+def _is_menu(items: Sequence[Item], passage: Passage) -> bool:
+    """No tumour has three driver genes altered, so a list of them with no verdict is what a test looks for."""
+    drivers = {
+        item.gene.name for item in items if not item.is_bare and not item.said and item.gene.tags & {"driver", "fused"}
+    }
+    return len(drivers - {"HER2"}) >= _MENU and passage.section not in _OF_SECTION
 
 
 def _is_other_sense(item: Item, passage: Passage) -> bool:

@@ -66,8 +66,10 @@ _GENERAL = re.compile(
     r"|\b(?:patients|tumou?rs|cancers|individuals|those|cases|women|men|carriers) (?:with|whose|who|harbou?ring|that)\b"
     r"|\b(?:occurs?|are (?:found|seen|reported|observed|present)|been (?:reported|described|observed)) in "
     r"(?:\S+ ){0,3}\S*%"
-    r"|\b(?:approved|indicated) (?:for|in)\b|mutually exclusive|\b(?:is|are) defined as|\bgenes? "
-    r"(?:tested|assayed|analy[sz]ed|covered|included)|\bmust have\b|\b"
+    r"|\b(?:approved|indicated) (?:for|in)\b|mutually exclusive|\b(?:is|are) defined as|\b"
+    r"(?:genes?|mutations?|variants?|targets?|regions?|alterations?) "
+    r"(?:tested|assayed|analy[sz]ed|covered|included|interrogated|evaluated)(?!\s(?:were|was|negative))"
+    r"|limits? of detection|\bdenotes\b|\bmust have\b|\b"
     r"(?:trial|study) (?:evaluating|comparing|enrolling)"
     r"|\b(?:inclusion|exclusion|eligibility) criteri|\bet al\b|\bcancer patients\b|\bPMID|reference range"
     r"|\bNCT\d{8}\b[^.]*\bphase\b"
@@ -75,11 +77,13 @@ _GENERAL = re.compile(
     re.IGNORECASE,
 )
 _ENTRY_WORDS = re.compile(r"[\s|(\[]*(?:(?:in|on|from|since)\s)?", re.IGNORECASE)
-_RANGE = re.compile(r"\s*(?:-|to|through|until|→)\s*")
+_RANGE = re.compile(r"\s*(?:-|to|through|until|→|\|)\s*")
 _ANY_YEAR = re.compile(r"\s*((?:19|20)\d\d)\b(?![/.]\d)")
 _REPORT = re.compile(r"\b(?:impression|final diagnosis|specimen|gross description)\b", re.IGNORECASE)
 _ASSAY = re.compile(
-    r"genomic|sequenc|\bngs\b|assay|variant|\bgenes\b|immunohisto|biomarker|\bvaf\b|\bclone\b", re.IGNORECASE
+    r"genomic|somatic|c[ft]dna|gene panel|sequenc|\bngs\b|assay|variant|\bgenes\b|immunohisto|biomarker|\bvaf\b"
+    r"|\bclone\b",
+    re.IGNORECASE,
 )
 _VISIT = re.compile(
     r"chief complaint|present illness|\bhpi\b|interval history|review of systems|assessment (?:and|&) plan",
@@ -117,6 +121,7 @@ class Passage:
     line: int = 0  # an entry of a history counts as one line
     is_report: bool = False  # what it tells of happened on its own date
     before: str = ""  # the text that leads up to it
+    is_assay: bool = False  # of a sequencing or staining report, which names many drugs that were never given
     title: str = ""  # its note's, with the first words
 
     def context(self, at: int) -> Context:
@@ -191,6 +196,7 @@ def passages_of(read: ReadNote) -> Iterator[Passage]:
             line,
             is_report,
             text[max(0, span.start - 200) : span.start],
+            is_assay,
             f"{note.title} {text[:80]}",
         )
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import TypeVar
@@ -11,8 +11,8 @@ from model.chart import Fact, Kind
 from model.notes.finding import Assertion, ReadNote, Span
 from model.terminology.concept import Concept, Meaning
 from model.terminology.vocabulary import Vocabulary
-from model.tumours.coded import order_of, passage_of
-from model.tumours.course import events_in, spread_in
+from model.tumours.coded import is_tumour_test, order_of, passage_of
+from model.tumours.course import events_in, lesions_in, spread_in
 from model.tumours.drugs import ANTICANCER
 from model.tumours.extent import advanced_from
 from model.tumours.genes import GENES, Gene
@@ -22,7 +22,7 @@ from model.tumours.lines import lines_of, regimens_of_orders
 from model.tumours.markers import markers_in
 from model.tumours.passages import Passage, Section, passages_of
 from model.tumours.regimens import amended, regimens_in
-from model.tumours.sites import CANCER, diagnoses_in, is_primary, narrowed
+from model.tumours.sites import CANCER, diagnoses_in, is_primary, narrowed, operated_on
 from model.tumours.staging import STAGE, nodes_in, stages_in
 
 P = TypeVar("P", bound=Part)
@@ -52,6 +52,7 @@ class _Found:
     beside: Concept | None = None  # named in its own sentence, line or record
     above: Diagnosis | None = None  # named last before it in its paragraph
     in_note: frozenset[Concept] = frozenset()
+    organ: Concept | None = None  # the cancer for which the surgery in its sentence is done
 
 
 def read_tumours(
@@ -70,9 +71,9 @@ def read_tumours(
     parts: list[list[Part]] = [list(each) for each in named]
     for each in found:
         if not (isinstance(each.part, Diagnosis) and is_primary(each.part.concept)):
-            owners = _owners(each, named)
+            owners, is_sure = _owners(each, named)
             for i in owners:
-                parts[i].append(each.part if len(owners) == 1 else replace(each.part, sure=False))
+                parts[i].append(each.part if is_sure else replace(each.part, sure=False))
     tumours = (_tumour(each, vocabulary) for each in parts)
     return tuple(sorted(tumours, key=lambda t: (-len(t.lines) - len(t.stages) - len(t.diagnoses), t.concept.id)))
 
@@ -93,7 +94,7 @@ def _stands_alone(part: Part) -> bool:
     return (
         isinstance(part, Marker | Diagnosis)
         or (isinstance(part, Tally) and part.count > 0)
-        or (isinstance(part, Spread) and part.present)
+        or (isinstance(part, Spread) and part.present and part.sure)
     )
 
 
@@ -113,7 +114,12 @@ def _may_tell(fact: Fact, meaning: Meaning) -> bool:
     if fact.kind != Kind.OBSERVATION:
         return False
     is_known = any(concept.id == STAGE or "qualitative" in concept.tags for concept in meaning.concepts)
-    return bool(fact.about or _TESTED.search(meaning.name) or (fact.answer and (is_known or not meaning.concepts)))
+    return bool(
+        fact.about
+        or is_tumour_test(fact)
+        or _TESTED.search(meaning.name)
+        or (fact.answer and (is_known or not meaning.concepts))
+    )
 
 
 def _of_note(note: ReadNote, vocabulary: Vocabulary) -> Iterator[_Found]:
@@ -128,6 +134,7 @@ def _of_note(note: ReadNote, vocabulary: Vocabulary) -> Iterator[_Found]:
         parts = [*_parts(passage, gene, vocabulary), *regimens_in(passage, vocabulary)]
         parts += filter(None, [nodes.get(id(passage))])
         named = [(span, part) for span, part in parts if isinstance(part, Diagnosis) and is_primary(part.concept)]
+        organ = operated_on(passage.text, vocabulary) if parts else None
         above = above if above and above[0].paragraph == passage.paragraph else None
         if regimen and regimen[0].line == passage.line and not any(isinstance(part, Regimen) for _, part in parts):
             last = found[regimen[1]]
@@ -139,7 +146,7 @@ def _of_note(note: ReadNote, vocabulary: Vocabulary) -> Iterator[_Found]:
                 topic = passage, GENES[part.variant.name]
             elif isinstance(part, Regimen):
                 regimen = passage, len(found)
-            found.append(_Found(part, _nearest(named, span, passage.text), above[1] if above else None))
+            found.append(_Found(part, _nearest(named, span, passage.text), above[1] if above else None, organ=organ))
         above = (passage, named[-1][1]) if named else above
     in_note = frozenset(
         e.part.concept
@@ -154,7 +161,7 @@ def _parts(passage: Passage, topic: Gene | None, vocabulary: Vocabulary) -> Iter
         return
     yield from diagnoses_in(passage, vocabulary)
     yield from stages_in(passage)
-    yield from spread_in(passage, vocabulary)
+    yield from list(spread_in(passage, vocabulary)) or lesions_in(passage, vocabulary)
     yield from events_in(passage)
     yield from markers_in(passage, topic)
 
@@ -171,32 +178,45 @@ def _nearest(named: Sequence[tuple[Span, Diagnosis]], span: Span, text: str) -> 
     return min(named, key=lambda each: distance(each[0]))[1].concept if named else None
 
 
-def _owners(found: _Found, named: Sequence[Sequence[Diagnosis]]) -> list[int]:
-    """The tumours that a part may be about. Each clue narrows them, unless it would leave none."""
-    part, above = found.part, found.above
+def _owners(found: _Found, named: Sequence[Sequence[Diagnosis]]) -> tuple[list[int], bool]:
+    """The tumours that a part may be about, and whether that is sure. A clue that would leave none is ignored."""
+    part, above, organ = found.part, found.above, found.organ
     kinds = [[each.concept for each in diagnoses] for diagnoses in named]
-    clues = [
+    is_receptor = isinstance(part, Marker) and part.variant.name in _BREAST_MARKERS
+
+    def was_operated_on(i: int) -> bool:
+        return organ is not None and any(kind.is_a(organ) for kind in kinds[i])
+
+    def was_known_by_then(i: int) -> bool:
+        return part.dated and not all(each.dated and each.when and each.when.earliest > part.day for each in named[i])
+
+    def is_seldom_named(i: int) -> bool:
+        return len(named[i]) == 1 and bool(named[i][0].evidence.quote) and max(map(len, named)) >= _OFTEN
+
+    clues: list[Callable[[int], bool]] = [
         lambda i: found.beside in kinds[i],
+        was_operated_on,
         lambda i: not is_minor(kinds[i]),
-        lambda i: (
-            isinstance(part, Marker)
-            and part.variant.name in _BREAST_MARKERS
-            and any("breast" in c.name for c in kinds[i])
-        ),
+        lambda i: is_receptor and any("breast" in kind.name for kind in kinds[i]),
         lambda i: above is not None and not above.past and above.concept in kinds[i],
         lambda i: above is None and not found.in_note.isdisjoint(kinds[i]),
-        lambda i: (
-            part.dated and not all(each.dated and each.when and each.when.earliest > part.day for each in named[i])
-        ),
-        lambda i: (above is None or above.concept in kinds[i]) and not all(each.past for each in named[i]),
-        lambda i: (
-            len(named[i]) > 1 or not named[i][0].evidence.quote or max(map(len, named)) < _OFTEN if named[i] else True
-        ),
+        was_known_by_then,
+        lambda i: not is_seldom_named(i),
     ]
     owners = list(range(len(named)))
     for clue in clues:
-        owners = [i for i in owners if clue(i)] or owners
-    return owners
+        owners = list(filter(clue, owners)) or owners
+    is_of_unnamed = (
+        organ and not found.beside and isinstance(part, Stage) and any(kinds) and not any(map(was_operated_on, owners))
+    )
+    is_sure = len(owners) == 1 and not is_of_unnamed
+    # A cancer that is only history is seldom treated or scanned, but its stage and markers are still told.
+    present = [
+        i for i in owners if (not above or above.concept in kinds[i]) and not all(each.past for each in named[i])
+    ]
+    if len(present) == 1 and not is_sure:
+        return present, not isinstance(part, Stage | Marker) or (part.dated and not found.above and not is_of_unnamed)
+    return owners, is_sure
 
 
 def _tumour(parts: Sequence[Part], vocabulary: Vocabulary) -> Tumour:

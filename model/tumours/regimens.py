@@ -54,7 +54,7 @@ def regimens_in(passage: Passage, vocabulary: Vocabulary) -> Iterator[tuple[Span
             yield run.span, Option(run.drugs, **passage.cite(run.span, "an option", Says.OTHER))
             regimen = None
         elif regimen := _regimen(passage, run, clause, before if is_listed else None):
-            yield run.span, replace(regimen, backbone=backbone_of(run.drugs, vocabulary), is_list=run.is_list)
+            yield run.span, replace(regimen, backbone=backbone_of(run.drugs, vocabulary), step=i, is_list=run.is_list)
         before = regimen
 
 
@@ -102,6 +102,8 @@ def _regimen(passage: Passage, run: Run, clause: Span, listed_after: Regimen | N
         return None
     near = f"{before[-70:]} {run.span.of(text)} {after[:45]}"
     number = number_in(before[-60:]) or number_in(run.span.of(text)) or number_in(re.split(r"[,;]", after[:45])[0])
+    if (row := re.match(r"[|\s]*([1-9])(?:st|nd|rd|th)?\s*\|", text)) and passage.section == Section.HISTORY:
+        number = number or int(row[1])
     ending = ending_of(before, after) or (
         listed_after.ending if listed_after and listed_after.ending == Ending.PROGRESSION else None
     )
@@ -135,7 +137,10 @@ def _is_option(passage: Passage, run: Run, after: str) -> bool:
     lead = passage.text[: run.span.start].rpartition(";")[2]
     options = [each.end() for each in OPTION.finditer(lead)]
     is_done = DONE.search(lead, options[-1] if options else 0) or DONE_NEXT.match(after)
-    is_open = options or passage.section == Section.OPTIONS or OPTION_NEXT.match(after)
+    is_listed = passage.is_assay and not re.search(
+        r"histor|status post|after|treated", passage.before[-60:] + lead, re.IGNORECASE
+    )
+    is_open = options or is_listed or passage.section == Section.OPTIONS or OPTION_NEXT.match(after)
     return passage.section == Section.GENERAL or bool(is_open and not is_done)
 
 

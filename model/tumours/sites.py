@@ -47,6 +47,16 @@ SPECIMEN = re.compile(
 )
 _SAMPLED = re.compile(r"biops|\bbx\b|patholog|histolog|cytolog|\bfna\b|invasive", re.IGNORECASE)
 _SHORTHAND = re.compile(r"\b(?:m|a|r/r |R/M )(NSCLC|TNBC|RCC|UC|PDAC|HCC|HNSCC)\b")
+_OPERATIONS = {
+    "lump": "breast cancer",
+    "mast": "breast cancer",
+    "prostat": "prostate cancer",
+    "col": "colorectal cancer",
+    "nephr": "kidney cancer",
+    "thyroid": "thyroid cancer",
+}
+_OPERATION = re.compile(rf"({'|'.join(_OPERATIONS)})ectomy", re.IGNORECASE)
+_TUMOUR_SITE = re.compile(rf"\s*(?:primary )?tumou?r site\s?:\s*{_PLACES}({SITE})", re.IGNORECASE)
 _OF_FAMILY = re.compile(r"\b(?:[mp]aternal|hereditary|familial)\s$", re.IGNORECASE)
 _SAYS_METASTATIC = re.compile(r"metasta|secondary", re.IGNORECASE)
 
@@ -71,10 +81,16 @@ def diagnoses_in(passage: Passage, vocabulary: Vocabulary) -> Iterator[tuple[Spa
         inside = [name for name in passage.names if name.span.start < span.end and span.start < name.span.end]
         context = inside[-1].context if inside else passage.context(span.end - 1)
         is_new = not any(name.concept.is_a(concept) for name in named)
-        is_shown = is_primary(concept) or passage.is_report or _SAMPLED.search(passage.text)
+        is_shown = is_primary(concept) or passage.is_report or not passage.source.quote or _SAMPLED.search(passage.text)
         if context.assertion == Assertion.AFFIRMED and is_new and is_shown:
             cited = passage.cite(span, concept.name, Says.PAST if context.historical else Says.NOW)
             yield span, Diagnosis(concept, context.historical, composed=True, **cited)
+
+
+def operated_on(text: str, vocabulary: Vocabulary) -> Concept | None:
+    """The cancer for which an operation in these words is done."""
+    found = _OPERATION.search(text)
+    return vocabulary[f"diagnosis:{_OPERATIONS[found[1].lower()]}"] if found else None
 
 
 def cancers_in(text: str, vocabulary: Vocabulary) -> Iterator[tuple[Span, Concept]]:
@@ -83,6 +99,8 @@ def cancers_in(text: str, vocabulary: Vocabulary) -> Iterator[tuple[Span, Concep
 
 
 def _composed(text: str, vocabulary: Vocabulary) -> Iterator[tuple[Span, Concept]]:
+    if (label := _TUMOUR_SITE.match(text)) and (name := SITES[key(label[1])]["cancer"]):  # in a synoptic report
+        yield Span(*label.span(1)), vocabulary[f"diagnosis:{name}"]
     for short in _SHORTHAND.finditer(text):
         yield from ((Span(*short.span()), concept) for concept in vocabulary.named(short[1]) if is_primary(concept))
     for match in _TISSUE.finditer(text):

@@ -22,7 +22,7 @@ _SYSTEMS = {"rai": "Rai", "iss": "ISS", "r-iss": "ISS", "durie-salmon": "Durie-S
 _STAGE = re.compile(
     rf"\b(?:(?P<basis>clinical(?:ly)?|y?patholog\w+|surgical|y?[cp](?=\s?stage)|{'|'.join(_SYSTEMS)})\s?)?"
     r"(?:(?:ajcc|figo|uicc|tnm|prognostic|anatomic|ann arbor|lugano|tumou?r)\s){0,3}"
-    r"(?:stages?|stg\.?|staged(?: as)?|(?<=iss )|figo(?! grade))(?:\s?group(?:ing)?)?"
+    r"(?:stages?|stg\.?|(?:up|re)?staged(?: as| to)?|(?<=iss )|figo(?! grade))(?:\s?group(?:ing)?)?"
     r"(?:\s?\((?:ajcc|figo|uicc)[^)]{0,20}\))?(?: (?:is|was|of|at diagnosis))?[\s:=|-]{0,6}(?:(?:ajcc|figo|stage)\s)?"
     rf"(?P<values>{_GROUP}(?:(?:\s?\([^()]{{1,40}}\))?{_LINK}(?:stages?\s)?(?:{_GROUP}|(?-i:[A-D])\b)){{0,8}})",
     re.IGNORECASE | re.ASCII,

@@ -13,7 +13,7 @@ ORDINALS = {
 NUMBERED = re.compile(
     rf"\b(?:(?P<word>{'|'.join(ORDINALS)}|front)[\s-]?line|(?P<digit>[1-9])"
     r"(?:(?:st|nd|rd|th)[\s-]?line|(?-i:L)\b(?!\s?(?:nc|o2|/|of\b|ns\b|nasal|via|oxy|bolus|fluid)))"
-    r"|(?:line|lot)\s?#?(?P<after>[1-9])\b(?![/.]\d))",
+    r"|(?:line|lot|(?-i:L)(?=\d:))\s?#?(?P<after>[1-9])\b(?![/.]\d))",
     re.IGNORECASE,
 )
 EARLY = re.compile(

@@ -134,7 +134,7 @@ class _Writer:
             yield self._entry(event, when, _COURSE[event.state])
 
     def _markers(self) -> list[Marker]:
-        """Each once. Variants of unknown significance, and the proteins behind a mismatch repair result, are left out."""
+        """Each once, without variants of unknown significance or the proteins behind a mismatch repair result."""
         markers = [
             each for each in self._tumour.markers if each.present is not None or each.variant.kind == Alteration.STATUS
         ]

@@ -11,7 +11,7 @@ from model.rules.logic import agreed, any_holds
 from model.rules.tumours.telling import at_odds, is_fresh, shown, silent, unsure
 from model.tumours.course import NODES
 from model.tumours.extent import BELOW_IV, BLOOD, STAGE_IV, events, keeps_stage, metastases, no_metastases
-from model.tumours.history import Categories, Category, Part, Scale, Stage, State, Tumour
+from model.tumours.history import Categories, Category, Part, Scale, Spread, Stage, State, Tumour
 
 _STAGE_DAYS = 365  # with no word since, the tumour may have grown
 _M1 = Categories(Category(1), Category(1))
@@ -53,7 +53,9 @@ def judge_staged(rule: Staged, tumour: Tumour, case: Case, *, wanted: bool) -> A
     may_have_grown = (
         any(value.high > stages[-1].value.high for value in rule.values) if not answer.holds else bool(late)
     )
-    if may_have_grown and since and (answer.holds != wanted or spread):
+    if rule.scale == Scale.GROUP and not answer.holds:  # the other lung's nodules, or the liver's, may be stage IV
+        since += [each for each in tumour.spread if each.present and each.site.id != NODES and each.sure]
+    if may_have_grown and since and answer.holds != wanted:
         return at_odds(stages[-1], since[-1])
     lately = [*stages, *events(tumour, State.NO_EVIDENT)]
     if may_have_grown and answer.holds != wanted and not any(is_fresh(each, case, _STAGE_DAYS) for each in lately):
@@ -115,7 +117,9 @@ def judge_extent(rule: Extent, tumour: Tumour, case: Case, *, wanted: bool) -> A
         return at_odds(said[-1], no_metastases(tumour)[-1]) if is_denied else shown(True, said)
     if clear and not (said and said[-1].day >= clear[-1].day):
         since = events(tumour, State.RECURRENT, State.PROGRESSIVE)
-        nodes = [each for each in tumour.spread if each.present and wanted and not isinstance(clear[-1], Stage)]
+        nodes = [
+            each for each in tumour.spread if each.present and each.sure and wanted and not isinstance(clear[-1], Stage)
+        ]
         if since or nodes:
             return at_odds(clear[-1], [*nodes, *since][-1])
         return (
@@ -124,14 +128,17 @@ def judge_extent(rule: Extent, tumour: Tumour, case: Case, *, wanted: bool) -> A
             else unsure(clear, "it may have changed since", leaning=False)
         )
     is_regional = any(each.scale == Scale.N and each.value.low.rank for each in tumour.stages)
-    if near := said or [each for each in tumour.spread if each.present and not (is_regional and each.site.id == NODES)]:
+    said = [each for each in said if wanted or not (isinstance(each, Spread) and each.is_hint)]
+    if near := said or [
+        each for each in tumour.spread if each.present and each.sure and not (is_regional and each.site.id == NODES)
+    ]:
         return unsure(near, "that is not certain" if said else "that may be regional", leaning=bool(said) or None)
     return silent(name, case, Kind.DIAGNOSIS, wanted=wanted)
 
 
 def judge_untreated(rule: Untreated, tumour: Tumour, case: Case, *, wanted: bool) -> Answer:
     """The last word on their treatment decides. Those that are called new may have been treated since."""
-    spread = [each for each in tumour.spread if each.present and each.site.is_a(rule.site)]
+    spread = [each for each in tumour.spread if each.present and not each.is_hint and each.site.is_a(rule.site)]
     said = [each for each in spread if each.treated is not None]
     if not said:
         return (

@@ -1,44 +1,14 @@
 """General rules that a tumour's history answers better than single records do."""
 
 from dataclasses import replace
-from functools import lru_cache
 
-from model.chart import Quantity
-from model.criteria.tree import Bound, Has, Leaf, Measured, Not, Rule, Tested, all_of, any_of
-from model.criteria.tumour_leaves import Extent, Marked, Staged, Untreated
-from model.criteria.tumour_terms import marker_terms
+from model.criteria.tree import Has, Rule, Tense, all_of, any_of
+from model.criteria.tumour_leaves import Extent, Untreated
 from model.rules.case import Case
-from model.tumours.history import Alteration, Categories, Category, Scale, State
+from model.tumours.history import State
 from model.tumours.sites import CANCER, METASTASIS, is_primary
-from model.tumours.staging import STAGE
 
 _STATES = {state.value: state for state in State} | {"relapsed": State.RECURRENT, "refractory": State.PROGRESSIVE}
-
-
-def as_tumour_rule(leaf: Leaf) -> Rule | None:
-    """A stage or a marker that was named by its concept, as staff's corrections do."""
-    return _of_result(leaf) if isinstance(leaf, Tested | Measured) else None
-
-
-@lru_cache(maxsize=10_000)
-def _of_result(leaf: Tested | Measured) -> Rule | None:
-    if isinstance(leaf, Measured) and leaf.concept.id == STAGE:
-        ranks = [n for n in range(5) if any(all(_admits(bound, n) for bound in bounds) for bounds in leaf.limits)]
-        return Staged(Scale.GROUP, tuple(Categories(Category(n), Category(n)) for n in ranks)) if ranks else None
-    terms = list(marker_terms(f"{leaf.concept.name} positive"))
-    if len(terms) != 1 or terms[0].start or not isinstance(marked := terms[0].rule, Marked):
-        return None
-    if isinstance(leaf, Tested):
-        return {"positive": marked, "high": marked, "negative": Not(marked)}.get(leaf.answer)
-    if marked.variant.kind != Alteration.STATUS:
-        return None
-    unit = "mut/Mb" if marked.variant.name == "TMB" else "%"
-
-    def bounded(bound: Bound) -> Rule:
-        level = replace(marked, level=Quantity(bound.number, unit, ">" if bound.comparator in (">", "<=") else ">="))
-        return level if ">" in bound.comparator else Not(level)
-
-    return any_of(all_of(map(bounded, bounds)) for bounds in leaf.limits)
 
 
 def by_extent(rule: Has, case: Case) -> Rule | None:
@@ -65,6 +35,10 @@ def by_extent(rule: Has, case: Case) -> Rule | None:
     )
 
 
-def _admits(bound: Bound, rank: int) -> bool:
-    side = "<" if rank < bound.number else ">" if rank > bound.number else "="
-    return side in bound.comparator or (bound.partial and side == "=")
+def may_be_quiet(rule: Has, case: Case) -> bool:
+    """ "Active brain metastases" does not mean those that were treated, unless they have grown since."""
+    if rule.tense != Tense.NOW or METASTASIS not in rule.concept.ancestors or rule.concept.id == METASTASIS:
+        return False
+    return any(
+        each.treated and each.site.is_a(rule.concept) for tumour in case.records.tumours for each in tumour.spread
+    )

@@ -22,7 +22,11 @@ def records_of(tumours: Sequence[Tumour], vocabulary: Vocabulary) -> Iterator[Re
             if each.composed:
                 record = _record(each.concept, each)
                 yield replace(record, last=None, historical=True) if each.past else record
-        yield from (_record(each.site, each) for each in tumour.spread if each.present and each.site.id != METASTASIS)
+        yield from (
+            _record(each.site, each)
+            for each in tumour.spread
+            if each.present and not each.is_hint and each.site.id != METASTASIS
+        )
         for part in [each for each in metastases(tumour) if each.sure][-1:]:
             names = [f"diagnosis:metastatic {id.partition(':')[2]}" for id in sorted(tumour.concept.ancestors)]
             names = [name for name in names if name != METASTASIS or isinstance(part, Stage)]

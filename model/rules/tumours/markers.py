@@ -11,6 +11,7 @@ from model.tumours.genes import GENES, codon_of, members_of
 from model.tumours.history import Alteration, Marker, Tumour, Variant
 from model.tumours.markers import POSITIVE_FROM, at_least
 
+_LOW_POSITIVE = 11  # percent of cells, under which a hormone receptor is "low positive"
 _SMALL = (Alteration.MUTATION, Alteration.INSERTION, Alteration.DELETION)
 # These arise under treatment, so a test from before it does not deny them.
 _ACQUIRED = ("EGFR T790M", "EGFR C797", "ESR1", "MET amplification")
@@ -96,6 +97,11 @@ def _by_results(rule: Marked, tumour: Tumour, *, wanted: bool) -> Answer | None:
     if yes and no and any(each.sure for each in no):
         is_acquired = _is_acquired(asked) and yes[0].day > no[-1].day
         return shown(True, yes) if is_acquired else at_odds(no[-1], yes[-1], leaning=yes[-1].day >= no[-1].day)
+    is_low = all(
+        each.level and not at_least(each.level, _LOW_POSITIVE) and each.level.comparator is None for each in yes
+    )
+    if yes and is_low and not wanted and not rule.level and asked.name in ("ER", "PR"):
+        return unsure(yes, "many protocols count so low a level as negative", leaning=True)
     if yes:
         is_known = any(_is_actionable(each.variant) for each in yes)
         return (

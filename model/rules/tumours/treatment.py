@@ -147,7 +147,10 @@ def _surely(lines: Sequence[Line], count: int, rule: Lines, tumour: Tumour) -> l
             and before.ending != Ending.PROGRESSION
             and (
                 before.ending == Ending.TOXICITY
-                or line.intent != Intent.ADVANCED
+                or (
+                    line.intent != Intent.ADVANCED
+                    and (tumour.is_a("diagnosis:breast cancer") or not advanced_from(tumour))
+                )
                 or tumour.is_a("diagnosis:hematologic malignancy")
             )
         )
