@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from model.chart import Kind
 from model.criteria.cues import table
+from model.criteria.trace import Doubt, doubt, fire
 from model.criteria.tree import (
     LLN,
     ULN,
+    AllOf,
     AnyOf,
     ForPerson,
     Has,
@@ -45,6 +47,9 @@ def is_definition(rule: Rule) -> bool:
 
 def explained(head: Rule, body: Rule, *, wanted: bool, is_defined: bool = False) -> Rule:
     """With what follows a colon, a bracket or, if `is_defined`, "defined as"."""
+    fire("explained")
+    if not wanted and (_is_narrowed(head) or _is_of_other_kind(head, body)):
+        doubt(Doubt.DEFINITION)  # its other words may hold beside the definition
     if is_definition(body):
         if not wanted and any(map(_takes_in_normal, leaves(body))):  # "no fever (temperature below 38)"
             return Unless(head, Unread(in_words(body)))
@@ -62,15 +67,15 @@ def explained(head: Rule, body: Rule, *, wanted: bool, is_defined: bool = False)
     ):  # the grade says what "severe" means
         graded = with_leaves(head, _without_degrees)
         return body if isinstance(head, Unread) else all_of([graded, body])
-    is_counted = any(_is_amount(qualifier) for leaf in named(head) for qualifier in leaf.qualifiers)
     if not named(body):
         return head if isinstance(head, Unread) else _narrowed(head, body, wanted=wanted)
     if {leaf.concept for leaf in named(body)} == {leaf.concept for leaf in named(head)} and not wanted:
-        return head if is_counted else body  # "active infection (one that needs treatment)"
+        return body  # "active infection (one that needs treatment)"
     both = exemplified(head, body)
     kinds = [leaf for leaf in named(body) if any(leaf.concept.is_a(other.concept) for other in named(head))]
     if is_defined and not wanted:
-        return both if is_counted else body
+        doubt(Doubt.DEFINITION)
+        return body
     if wanted or not named(head) or len(kinds) > 1 or is_list:
         return both
     return ambiguous(both, all_of([head, body]))  # "thyroid disease (hypothyroidism)" may mean that kind alone
@@ -79,19 +84,22 @@ def explained(head: Rule, body: Rule, *, wanted: bool, is_defined: bool = False)
 def exemplified(head: Rule, examples: Rule, *, are_taken: bool = False) -> Rule:
     """With what follows "such as" or "including": each example meets it."""
     heads = named(head)
-    inherited = [qualifier for leaf in heads for qualifier in leaf.qualifiers if not qualifier.understood]
-    inherited += [q for leaf in heads for q in leaf.qualifiers if q.understood and q.text.startswith("for ")]
-    inherited += [qualifier for leaf in heads for qualifier in leaf.qualifiers if _is_amount(qualifier)]
+    fire("examples")
+    if all(isinstance(leaf, Unread | ForPerson) for leaf in leaves(examples)):
+        return head
+    if isinstance(head, Measured) and not is_definition(examples):
+        return head  # "LVEF below 40% (including in hospital)"
+    qualifiers = [qualifier for leaf in heads for qualifier in leaf.qualifiers]
+    inherited = [q for q in qualifiers if not q.understood or q.text.startswith("for ") or _is_amount(q)]
     if any(leaf.concept.id == _INVESTIGATIONAL for leaf in heads):
         inherited.append(Qualifier("investigational", ("investigational", "experimental"), understood=True))
-
-    is_needed = any(q.text.startswith(("requir", "need", "that requir")) for leaf in heads for q in leaf.qualifiers)
+    is_open = isinstance(head, Unread | ForPerson) or any(leaf.suspected for leaf in heads)
+    if is_open or _is_narrowed(head) or _is_of_other_kind(head, examples):
+        doubt(Doubt.EXAMPLES)
 
     def as_example(leaf: Leaf) -> Rule:
         if not isinstance(leaf, Has):
             return leaf
-        if is_needed and leaf.concept.kind != Kind.DIAGNOSIS:  # "varices needing treatment, such as endoscopy"
-            return Unread(leaf.concept.name)
         if leaf.concept.kind != Kind.DIAGNOSIS and not (
             heads or leaf.allergy or (are_taken and leaf.concept.kind == Kind.DRUG)
         ):
@@ -102,8 +110,7 @@ def exemplified(head: Rule, examples: Rule, *, are_taken: bool = False) -> Rule:
             other=any(head.other for head in [leaf, *heads]),
         )
 
-    known = [leaf for leaf in leaves(examples) if not isinstance(leaf, Unread | ForPerson)]
-    return any_of([head, with_leaves(examples, as_example)]) if known else head
+    return any_of([head, with_leaves(examples, as_example)])
 
 
 def excepted(
@@ -119,6 +126,7 @@ def excepted(
     `window` ended the sentence: in "no cancer except skin cancer within 5 years" it is the rule's.
     `are_kinds`: the words list kinds, so after a whole family they are taken as such, whatever the vocabulary says.
     """
+    fire("exception")
     heads = [leaf.concept for leaf in named(rule)]
     denied = [leaf for node in walk(exception) if isinstance(node, Not) for leaf in leaves(node)]
     concepts = dict.fromkeys([*(leaf.concept for leaf in named(exception) if leaf not in denied), *mentioned])
@@ -165,6 +173,18 @@ def named(rule: Rule) -> list[Has]:
 def _narrowed(head: Rule, words: Rule, *, wanted: bool) -> Rule:
     """Words that are not understood may narrow a concept, and may waive a number."""
     return Unless(head, words) if wanted and not named(head) else all_of([head, words])
+
+
+def _is_narrowed(head: Rule) -> bool:
+    """By more than a degree, which what follows it borrows."""
+    names = {qualifier.text.split(" or ")[0] for leaf in named(head) for qualifier in leaf.qualifiers}
+    return isinstance(head, AllOf) or not names <= table("degrees.toml").keys()
+
+
+def _is_of_other_kind(head: Rule, body: Rule) -> bool:
+    """A treatment is no kind of a disease: "infection (such as antibiotics needed)"."""
+    are_diagnoses = [{leaf.concept.kind == Kind.DIAGNOSIS for leaf in named(each)} for each in (head, body)]
+    return bool(are_diagnoses[0]) and not are_diagnoses[1] <= are_diagnoses[0]
 
 
 def _is_amount(qualifier: Qualifier) -> bool:

@@ -5,6 +5,7 @@ from model.criteria.cues import is_among
 from model.criteria.measures import PREGNANCY_TEST, observed
 from model.criteria.roles import Role
 from model.criteria.tokens import Token, Tokens, find, has, merged
+from model.criteria.trace import fire
 
 TEST = "procedure:diagnostic procedure"
 _ANY_TEST = (TEST, "procedure:laboratory test")
@@ -21,6 +22,7 @@ def without_asides(tokens: Tokens, *, wanted: bool) -> list[Token]:
         token = tokens[i]
         size = _aside(token, kept, tokens[i + 1 : i + _LONGEST], wanted=wanted)
         if size:
+            fire("aside")
             kept.append(merged(tokens[i : i + size], Role.FILLER))
         elif token.role == Role.NOTE:
             kept.append(merged([token], Role.STOP))
@@ -91,12 +93,10 @@ def _methods(tokens: Tokens, *, is_measured: bool = False) -> int:
         if depth < 0:
             break
         is_named = _is_method(token) or is_among(token, "methods") or _is_bare_test(tokens[i:])
-        if is_named or (size and token.role == Role.CLOSE):
+        is_part = token.role == Role.WORD or token.text.lower() in ("tumor", "tumour")  # "3D scanning", "tumor biopsy"
+        if is_named or (size and token.role == Role.CLOSE) or (is_part and size == i > 0):
             size = size if depth else i + 1
-        elif not (
-            token.role in (*_BETWEEN, Role.COMMA, Role.DETAIL, Role.HEADING, Role.EXAMPLE)
-            or (depth and token.role == Role.WORD)
-        ):
+        elif not (is_part or token.role in (*_BETWEEN, Role.COMMA, Role.DETAIL, Role.HEADING, Role.EXAMPLE)):
             break
     results = () if is_measured else (Role.COMPARE, Role.NUMBER)
     return 0 if has(tokens[size : size + 1], Role.WORD, Role.RELATIVE, *results) else size

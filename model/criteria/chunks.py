@@ -12,6 +12,7 @@ from model.criteria.brackets import bracketed
 from model.criteria.cues import is_among
 from model.criteria.roles import Role
 from model.criteria.tokens import Token, Tokens, merged
+from model.criteria.trace import fire
 
 _LETTERS = {role: chr(0x100 + i) for i, role in enumerate(Role)}
 
@@ -24,6 +25,7 @@ def chunk(tokens: Tokens, depth: int = 0) -> list[Token]:
     for pattern, rewrite in _PATTERNS:
         for match in reversed(list(pattern.finditer(roles))):
             if (replacement := rewrite(chunks[match.start() : match.end()])) is not None:
+                fire(*[rewrite.__name__] * rewrite.__name__.isidentifier())
                 chunks[match.start() : match.end()] = replacement
                 roles = roles[: match.start()] + _spelled(replacement) + roles[match.end() :]
     return chunks
@@ -59,11 +61,10 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
     (_compiled(pattern), rewrite)
     for pattern, rewrite in [
         ("ANCHOR NUMBER (?![UNIT TIME TIMES DASH])", windows.numbered_visit),
-        ("NUMBER [TENSE WITHIN] TIME", lambda t: None if " " in t[1].text else t[::2]),  # "the 5 preceding years"
+        ("NUMBER ONWARD TIME", lambda t: [t[0], t[2], replace(t[1], end=t[2].end)]),  # "2 or more months"
         ("[TIME ANCHOR TENSE] WORD", lambda tokens: tokens[:1] if is_among(tokens[1], "periods") else None),
         ("(?<!CONCEPT) ABSENT (CONCEPT | (?![WORD NOUN DETAIL METHOD THERAPY FOR WITHIN]))", modifiers.absent),
         ("ABSENT", _as(Role.WORD)),  # "ambulatory blood pressure"
-        ("FILLER (?=[OR SLASH] DEGREE)", modifiers.presence),
         ("FILLER [OR AND SLASH] FILLER", modifiers.manners),
         (
             "(?<![PREPOSITION FOR]) SEX [OR AND SLASH] FILLER? (NON CONCEPT [COMMA AND SLASH]{0,2})* SEX",
@@ -99,7 +100,6 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
         (f"WITHIN {_OF_THE} AMOUNT", amounts.inside),
         ("[GRADE CONCEPT] FILLER? PREPOSITION? AMOUNT OR WORD", amounts.or_worse),
         ("AMOUNT (COMMA? FILLER)? COMMA? ONWARD TIME? OLD?", amounts.compared),
-        ("ONWARD (?=[CONCEPT THERAPY])", modifiers.or_under),
         ("AMOUNT ([COMMA AND OR SLASH BUT]{0,2} GRADE? AMOUNT)+", amounts.several),
         (
             f"([WITHIN FOR] [FILLER PREPOSITION TENSE]{{0,3}} | (?<=PREPOSITION) TENSE)? AMOUNT"
@@ -110,14 +110,12 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
             f"[CONCEPT THERAPY NOUN] [OR SLASH AND] [THERAPY NOUN] (?!{_GOES_ON})",
             modifiers.same_head,
         ),
-        ("(?<=NOT WINDOW TENSE) AND NOT TENSE", lambda _: []),  # "a week since prior and no concurrent"
         (f"WINDOW [RELATIVE HEADING] {_STUDY_DAY} ANCHOR THERAPY?", windows.ahead),
         ("WINDOW DOSE", _as(Role.WORD)),  # "for 4 hours a day"
         ("RELATIVE FILLER? (?=WINDOW)", lambda tokens: [] if tokens[0].text.lower() == "during" else None),
         ("[DEGREE DETAIL ROUTE] [OR SLASH] FILLER | FILLER [OR SLASH] [DEGREE DETAIL ROUTE]", modifiers.every_kind),
         ("[DEGREE DETAIL] AND [DEGREE DETAIL]", modifiers.contraries),
         ("ANSWER [OR SLASH] ANSWER", modifiers.any_result),
-        ("ROUTE ROUTE", lambda tokens: tokens[1:] if tokens[0].value == tokens[1].value else None),
         (f"BEFORE {_STUDY_DAY} ANCHOR {_STUDY_DAY} (?![WORD CONCEPT NOUN])", _as(Role.FILLER)),
         (
             f"{_TENSE} ([FILLER COMMA PREPOSITION ANCHOR]{{0,3}} {_JOINED} [FILLER PREPOSITION]{{0,3}} {_TENSE})+",
@@ -126,9 +124,5 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
         (f"{_SITE} (([COMMA OR AND SLASH] | COMMA [OR AND]) PREPOSITION? FILLER? {_SITE})+", modifiers.alternatives),
         (f"{_MODIFIER} ({_OR} {_MODIFIER})+ | DEGREE (PREPOSITION DEGREE)+", modifiers.alternatives),
         ("SPREAD", lambda tokens: [replace(tokens[0], role=Role.CONCEPT)]),
-        (
-            "RELATIVE (?=FILLER{0,3} [DEGREE TENSE]{1,3} FILLER? ([STOP SEMICOLON COMMA BRACKET EXCEPT UNLESS] | $))",
-            _clause_as(Role.FILLER),
-        ),
     ]
 ]

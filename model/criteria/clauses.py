@@ -12,24 +12,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from model.chart import Kind
-from model.criteria.amendments import is_definition
-from model.criteria.cues import word_list
+from model.criteria.doubts import is_read
 from model.criteria.lists import Item, items_of, read_list
-from model.criteria.measures import is_age, observed
+from model.criteria.measures import PREGNANCY_TEST, is_age, observed
 from model.criteria.permissions import subjects
 from model.criteria.phrases import is_foreign, opening, read_phrase
 from model.criteria.remarks import LENT, amended
 from model.criteria.roles import EXCEPTIONS, PEOPLE, SEPARATORS, SILENT, Role
-from model.criteria.sharing import kind_of, shared_opening, starts_afresh
+from model.criteria.sharing import kind_of, shared_opening
 from model.criteria.tokens import Token, Tokens, find, has, text_of, without
+from model.criteria.trace import Doubt, doubt, fire
 from model.criteria.treatments import REQUIRING
 from model.criteria.tree import (
+    Fertile,
     ForPerson,
-    Has,
     If,
     Rule,
-    Tense,
-    Tested,
+    SexIs,
     Unread,
     all_of,
     ambiguous,
@@ -45,6 +44,8 @@ def read_clause(tokens: Tokens, *, wanted: bool, link: Role | None = None) -> Ru
         tokens = tokens[1:]
     rule = _clause(tokens, wanted=wanted, link=link)
     kinds = {type(leaf) for leaf in leaves(rule)} if rule else set()
+    if ForPerson in kinds:  # "women who use contraception" asks nothing that a chart could answer
+        kinds -= {SexIs, Fertile}
     if kinds and kinds <= {Unread, ForPerson}:  # pieces of what is not understood would only confuse
         return (ForPerson if ForPerson in kinds else Unread)(text_of(tokens))
     return rule
@@ -56,14 +57,15 @@ def _clause(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None:
         return amended(rule, tokens[:at], tokens[at:], read_clause, wanted=wanted) if rule else Unread(text_of(tokens))
     if (at := find(tokens, Role.OPTIONAL)) is not None:  # "with or without ..."
         end = _end_of_option(tokens[at:])
-        if any(map(observed, tokens[at + 3 :][: end and max(end - 3, 0)])) and has(tokens[at:], Role.AMOUNT):
-            return Unread(text_of(tokens))  # the next result may have lost its line break
         return _clause([*tokens[:at], *(tokens[at + end :] if end else [])], wanted=wanted, link=link)
     says_who = has(tokens[:1], Role.IF, Role.FOR) or (text_of(tokens[:1]).lower() == "in" and has(tokens[1:3], *PEOPLE))
     if says_who and (at := find(tokens, Role.THEN, Role.COMMA, Role.MUST, Role.MUST_NOT)):
         return conditional(tokens[1:at], tokens[at + (tokens[at].role != Role.MUST_NOT) :], wanted=wanted)
     if (at := find(tokens, Role.MUST, Role.MUST_NOT)) is not None:
         return _obligation(tokens, at, wanted=wanted, link=link)
+    if wanted and (parts := _who_and_what(_with_inline_brackets(tokens))):
+        fire("only_for_some")
+        return conditional(*parts, wanted=wanted)
     if wanted and has(tokens, Role.BARRED):
         rule = read_clause(without(tokens, Role.BARRED), wanted=False)
         return rule and negated(rule)
@@ -81,6 +83,21 @@ def _clause(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None:
     return _list(tokens, wanted=wanted, link=link)
 
 
+def _who_and_what(tokens: Tokens) -> tuple[Tokens, Tokens] | None:
+    """Beside a result, a sex or an age may say of whom it is asked: "a negative pregnancy test for women"."""
+    people = [i for i, token in enumerate(tokens) if token.role in (Role.SEX, Role.FERTILE) or is_age(tokens, i)]
+    results = [i for i, token in enumerate(tokens) if observed(token)]
+    if not (people and results) or len({token.value for token in tokens if token.role == Role.SEX}) > 1:
+        return None
+    if people[-1] < results[0]:
+        is_of_women = tokens[results[0]].concepts[0].id == PREGNANCY_TEST and not has(tokens, Role.AMOUNT, Role.OR)
+        return (tokens[: people[-1] + 1], tokens[people[-1] + 1 :]) if is_of_women else None
+    at = next((i for i in range(people[0], results[-1], -1) if tokens[i].text.lower() in ("for", "in")), None)
+    at = people[0] if at is None and people[0] > results[-1] and tokens[people[0]].role != Role.AMOUNT else at
+    is_apart = not at or has(tokens[at - 1 : people[0]], *SEPARATORS)
+    return None if is_apart else (without(tokens[at:], Role.FOR), tokens[:at])
+
+
 def _end_of_option(tokens: Tokens) -> int | None:
     """In "... with or without insulin, or gout" and "... with or without insulin or gout" the gout still counts."""
     for i, token in enumerate(tokens):
@@ -94,9 +111,6 @@ def _obligation(tokens: Tokens, at: int, *, wanted: bool, link: Role | None) -> 
     """ "Women must not be pregnant" asks nothing of men; "platelets must be normal" is one phrase."""
     who, what = tokens[:at], without(tokens[at + 1 :], Role.MUST)
     if tokens[at].role == Role.MUST and not wanted:
-        demand = _obligation(tokens, at, wanted=True, link=link) if has(what, Role.ANSWER) else None
-        if isinstance(demand, If) and isinstance(demand.then, Tested) and demand.then.answer == "negative":
-            return all_of([demand.condition, replace(demand.then, answer="positive")])  # it was put in the wrong list
         return (ForPerson if has(tokens, Role.PERSON) else Unread)(text_of(tokens))
     # Under "Exclusion criteria", "must not have" names what excludes.
     denial = [replace(tokens[at], role=Role.NOT)] if tokens[at].role == Role.MUST_NOT and wanted else []
@@ -130,18 +144,13 @@ def _of_same(then: Tokens, condition: Tokens) -> Tokens:
         return then
     if any(token.value != "stable" for token in rest):
         return then
-    is_over = not rest and any(token.value == Tense.EVER for token in condition) and not has(then, Role.ENDED)
-    ended = [replace(then[0], role=Role.ENDED)] if is_over else []  # "prior surgery, if at least a year ago"
-    return [*ended, *without(then, Role.THERAPY, Role.DOSE, Role.FOR, Role.WITH, Role.COMMA), *named]
+    return [*without(then, Role.THERAPY, Role.DOSE, Role.FOR, Role.WITH, Role.COMMA), *named]
 
 
 def _list(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None:
     items = items_of(_with_inline_brackets(tokens))
     narrow = read_list(items, _item, wanted=wanted, link=link)
     at = _link_word(items[0].tokens) if len(items) > 1 else None
-    if at and has(tokens[:1], Role.NOT) and items[0].tokens[at].value == REQUIRING and _are_treatments(items[1:]):
-        denied = _list(tokens[1:], wanted=not wanted, link=link)  # "no infection requiring antibiotics or antivirals"
-        return denied and negated(denied)
     if not narrow or at is None or has(opening(items[0].tokens), Role.NOT):
         return narrow
     if any(_link_word(item.tokens) or has(item.tokens, Role.SEX) for item in items[1:]):
@@ -156,13 +165,9 @@ def _list(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None:
     wide = _both(_item(head, wanted), read_list(rest, _item, wanted=wanted, link=link)) or narrow
     diagnoses = [c for item in rest for c in subjects(item.tokens) if c.kind == Kind.DIAGNOSIS]
     if not has(head, Role.CONCEPT) or not diagnoses:
+        doubt(*[Doubt.AND] * (wanted and has(tokens, Role.OR) and not is_read(wide)))
         return wide
     return narrow if len(items) > 2 and not wanted else ambiguous(wide, narrow)
-
-
-def _are_treatments(items: Sequence[Item]) -> bool:
-    kinds = (Kind.DRUG, Kind.PROCEDURE)
-    return all(kind_of(item.tokens) in kinds and not starts_afresh(item.tokens) for item in items)
 
 
 def _repeats_head(items: Sequence[Item], at: int) -> bool:
@@ -218,18 +223,13 @@ def _both(first: Rule | None, second: Rule | None) -> Rule | None:
     return all_of([first, second]) if first and second else first or second
 
 
-def _is_of_degree(leaf: Has) -> bool:
-    """In "severe anemia with hemoglobin < 8" the number says what the degree means."""
-    return any(qualifier.text in word_list("wide degrees") for qualifier in leaf.qualifiers)
-
-
 def _item(tokens: Tokens, wanted: bool) -> Rule | None:
     if (at := _link_word(tokens)) is not None:
         head, rest = _item(tokens[:at], wanted), _after_link(tokens[at:])
         timing = [token for token in shared_opening(tokens[:at], rest) if token.role in (Role.TENSE, Role.WINDOW)]
-        more = read_list([Item(None, [*timing, *rest])], _item, wanted=wanted)
-        is_vague = isinstance(head, Has) and ("broad" in head.concept.tags or _is_of_degree(head))
-        return more if more and is_vague and is_definition(more) and not wanted else _both(head, more)
+        is_list = rest[0].value == REQUIRING
+        items = items_of([*timing, *rest]) if is_list else [Item(None, [*timing, *rest])]
+        return _both(head, read_list(items, _item, wanted=wanted))
     words = without(tokens, Role.BRACKET)
     if not wanted:  # as an exclusion, "bleeding for 3 months before screening" is bleeding within them
         words = [

@@ -1,4 +1,4 @@
-"""Words whose concept depends on their neighbours: a bare "stage", "BP 140/90", "relapsed disease", "fever > 38"."""
+"""Words whose sense depends on their neighbours: a bare "class", "relapsed disease", "fever > 38", "6 months"."""
 
 from dataclasses import replace
 
@@ -8,10 +8,12 @@ from model.criteria.asides import TEST
 from model.criteria.cues import table, word_list
 from model.criteria.measures import BLOOD_PRESSURE, NO_AGE, is_age, observed
 from model.criteria.modifiers import detail
-from model.criteria.qualifiers import are_sites, grade
+from model.criteria.qualifiers import grade
 from model.criteria.rates import with_rates
-from model.criteria.roles import EXCEPTIONS, PEOPLE, SEPARATORS, Role
+from model.criteria.roles import PEOPLE, SEPARATORS, Role
+from model.criteria.senses import Place, Senses, in_senses
 from model.criteria.tokens import Token, Tokens, concepts_of, has, merged, text_of, without
+from model.criteria.trace import Doubt, doubt
 from model.criteria.treatments import CANCER, OWN, resolve_treatments
 from model.criteria.tree import Qualifier, Tense, Window
 from model.criteria.windows import as_window
@@ -20,137 +22,147 @@ from model.terminology.vocabulary import Vocabulary
 
 # What "stage III" or "class III" measures, beside which diagnosis.
 _SCALES = {
-    "stage": {"diagnosis:kidney disease": "observation:CKD stage"},
-    "class": {"diagnosis:heart failure": "observation:NYHA class"},
+    "stage": ("diagnosis:kidney disease", "observation:CKD stage"),
+    "class": ("diagnosis:heart failure", "observation:NYHA class"),
 }
 _PRESSURES = ("observation:systolic blood pressure", "observation:diastolic blood pressure")
-_ECOG = "observation:ECOG performance status"
-_KARNOFSKY = "observation:Karnofsky performance status"
+_ECOG, _KARNOFSKY = "observation:ECOG performance status", "observation:Karnofsky performance status"
 _HIGHEST_ECOG = 4
 _FINDINGS = {
     "normal": Qualifier("normal", ("normal", "unremarkable"), ("abnormal",), understood=True),
     "abnormal": Qualifier("abnormal", ("abnormal", "abnormality"), ("normal", "unremarkable"), understood=True),
 }
-_TUMOR = "diagnosis:tumor"
-_OPENERS = (Role.NOT, Role.TENSE, Role.DEGREE, Role.ANSWER)
-_TREATMENTS = (Role.CONCEPT, Role.THERAPY)
 _SMALL = (Role.FILLER, Role.PREPOSITION)
 
 
 def resolve_idioms(tokens: Tokens, vocabulary: Vocabulary, around: Tokens = ()) -> list[Token]:
-    """`around` holds the tokens outside, the nearest first, if these are in a bracket."""
-    tokens = with_rates(tokens, vocabulary)
-    named = concepts_of([*tokens, *around])
-    states_age = has(tokens, Role.AGE_GROUP) and (
-        any(is_age(tokens, i) for i in range(len(tokens))) or any(has(t.inner, Role.AMOUNT) for t in tokens)
-    )
-    kept: list[Token] = []
-    for i, token in enumerate(tokens):
-        after = tokens[i + 1 :]
-        if token.role in _OPENERS and _starts_next_line(token, kept, after):
-            kept.append(replace(merged([token], Role.STOP), end=token.start))
-        if token.role == Role.BRACKET:
-            inner = resolve_idioms(token.inner, vocabulary, [*kept[:-7:-1], *after, *around])
-            token = replace(token, inner=tuple(inner))
-        elif has(after[:1], Role.AMOUNT) and token.text == "WHO":
-            token = replace(token, role=Role.CONCEPT, concepts=(vocabulary[_ECOG],))
-        elif token.role == Role.AGE_GROUP and states_age:
-            token = replace(token, role=Role.PEOPLE)
-        elif token.role in (Role.BARRED, Role.ELIGIBLE) and _is_for_treatment(after):
-            token = replace(token, role=Role.PERSON)  # "ineligible for cisplatin" is a doctor's judgment
-        elif token.role == Role.FILLER and token.text.lower() == "eligibility" and has(kept[-1:], Role.CONCEPT):
-            token = replace(token, role=Role.WORD)
-        elif token.role == Role.GRADE and not any(map(observed, [*kept[-3:], *after[:4]])):
-            token = _scale(token, named, vocabulary)
-        elif token.role == Role.AMOUNT:
-            kept += _amount(token, kept, around, after, vocabulary)
-            continue
-        elif (token.role == Role.NOUN and _tells_course(token, kept, after)) or _tells_site(token, kept[-2:]):
-            token = replace(token, role=Role.CONCEPT, value=OWN, concepts=(vocabulary[CANCER],))
-        elif token.role == Role.DEGREE and token.value in word_list("courses") and _stands_alone(kept, after):
-            kept.append(token)  # "stage IV or recurrent"
-            token = Token(Role.CONCEPT, token.source, token.end, token.end, OWN, concepts=(vocabulary[CANCER],))
-        elif token.role == Role.WORD and token.text.lower() == "symptoms" and has(kept[-1:], Role.CONCEPT):
-            token = replace(token, role=Role.SUSPECTED)
-        elif token.role == Role.COMPARE and token.text.lower() == "under" and has(after[:3], *_TREATMENTS):
-            token = replace(token, role=Role.TENSE, value=Tense.NOW)
-        elif token.role == Role.FILLER and token.text.lower() == "malignant" and _is_no_tumor(after[:3]):
-            token = detail([token])
-        elif (finding := _finding(token)) and _is_test(
-            [*without(after, *_SMALL)[:1], *without(kept, Role.FILLER)[-1:]]
-        ):
-            token = replace(token, role=Role.DEGREE, qualifier=finding)  # "a normal chest X-ray"
-        elif concept := observed(token):
-            if _starts_next_result(kept, after):
-                kept.append(replace(merged([token], Role.SEMICOLON), end=token.start))
-            amount = next((t for t in after if t.role == Role.AMOUNT), None)
-            token = replace(token, concepts=_variant(concept, amount, vocabulary) or token.concepts)
-        kept.append(token)
-    return resolve_treatments(kept, vocabulary, around)
+    tokens = in_senses(with_rates(tokens, vocabulary), _SENSES, vocabulary, around)
+    return resolve_treatments(tokens, vocabulary, around)
 
 
-def _tells_course(noun: Token, before: Tokens, after: Tokens) -> bool:
+def _bracket(at: Place) -> Tokens:
+    inner = resolve_idioms(at.token.inner, at.vocabulary, [*at.before[:-7:-1], *at.after, *at.around])
+    return [replace(at.token, inner=tuple(inner))]
+
+
+def _group_with_age(at: Place) -> Tokens | None:
+    """ "Adults aged 16 or more": the number says what the group means."""
+    tokens = [*at.before, at.token, *at.after]
+    is_stated = any(is_age(tokens, i) or has(token.inner, Role.AMOUNT) for i, token in enumerate(tokens))
+    return [at.as_role(Role.PEOPLE)] if is_stated else None
+
+
+def _fit_for_treatment(at: Place) -> Tokens | None:
+    """ "Ineligible for cisplatin" and "a candidate for surgery" are a doctor's judgment."""
+    is_link = has(at.after[:1], Role.FOR) or text_of(at.after[:1]).lower() == "to"
+    if not is_link or (at.token.role == Role.PEOPLE and at.word != "candidates"):
+        return None
+    rest = without(at.after[1:], Role.FILLER, Role.ANCHOR, Role.PREPOSITION)
+    is_named = has(rest[:1], Role.CONCEPT, Role.THERAPY, Role.DETAIL, Role.DEGREE, Role.ROUTE, Role.TENSE, Role.WORD)
+    return [at.as_role(Role.PERSON)] if is_named and not has(at.after[:3], Role.ANCHOR) else None
+
+
+def _scale(at: Place) -> Tokens | None:
+    """ "Heart failure of class III"."""
+    diagnosis, scale = _SCALES.get(at.token.value, ("", ""))
+    is_beside = any(diagnosis in concept.ancestors for concept in concepts_of(at.sentence))
+    return [at.as_concept(scale)] if is_beside and not any(map(observed, [*at.before[-3:], *at.after[:4]])) else None
+
+
+def _performance(at: Place) -> Tokens | None:
+    """ "Performance status 0-1": its numbers tell the scale."""
+    amount = without(at.after, *_SMALL)[:2]
+    if "performance" not in at.word or not has(amount[:1], Role.AMOUNT) or has(amount, Role.BRACKET, Role.WORD):
+        return None
+    if has(at.before, Role.WORD) or any(map(observed, [*at.before, *at.after[:5], *at.around[:2]])):
+        return None
+    return [at.as_concept(_ECOG if amount[0].limits[-1][-1].number <= _HIGHEST_ECOG else _KARNOFSKY)]
+
+
+def _second_cancer(at: Place) -> Tokens | None:
+    """ "Secondary malignancy" is another cancer to most who write it, and a metastasis to some."""
+    if at.word != "secondary" or [concept.id for concept in concepts_of(at.after[:1])] != [CANCER]:
+        return None
+    doubt(Doubt.SENSE)
+    return [replace(at.as_role(Role.OTHER), qualifier=None)]
+
+
+def _malignant(at: Place) -> Tokens | None:
+    """It adds nothing to a tumour, and narrows an arrhythmia."""
+    named = concepts_of(at.after[:3])[:1] if at.word == "malignant" else []
+    return [detail([at.token])] if any("diagnosis:tumor" not in concept.ancestors for concept in named) else None
+
+
+def _upper_limit(at: Place) -> Tokens | None:
+    """ "Over 18 but not older than 75"."""
+    is_limit = at.word == "but not" and has(at.after[:1], Role.AMOUNT)
+    return [at.as_role(Role.BUT), at.implied(Role.NOT)] if is_limit else None
+
+
+def _toxicity_grade(at: Place) -> Tokens | None:
+    """ "Grade 2 or more" narrows a diagnosis as "severe" does."""
+    is_graded = at.token.value == "grade" and has(at.after[:1], Role.AMOUNT)
+    if not is_graded or any(map(observed, [*without(at.before, *_SMALL)[-2:], *at.after[:3]])):
+        return None
+    whole = replace(at.as_role(Role.DEGREE, "grade"), start=min(at.token.start, at.after[0].start), end=at.after[0].end)
+    return [replace(whole, qualifier=grade(whole.text, at.token, at.after[0]))]
+
+
+def _number_of_grade(at: Place) -> Tokens | None:
+    return [] if has(at.before[-1:], Role.DEGREE) and at.before[-1].end == at.token.end else None
+
+
+def _own_disease(at: Place) -> Tokens | None:
     """ "Relapsed or refractory disease", "a measurable lesion", "disease progression", "stage III disease"."""
-    lead = without(before[-4:], Role.FILLER)
-    if noun.text.lower() not in ("disease", "lesion", "lesions") or has(lead[-1:], Role.CONCEPT, Role.WORD, Role.OTHER):
-        return bool(lead) and lead[-1].text.lower() == "metastatic"
-    degrees = [
-        name
-        for token in [*lead[-1:], *after[:1]]
-        if token.qualifier or token.inner
-        for name in token.value.split(" or ")
-    ]
-    is_staged = any(token.rule for token in lead[-1:])
-    is_timed = noun.text.lower() == "disease" and has(after[:1], Role.WINDOW) and after[0].text.startswith("duration")
-    return is_staged or is_timed or not word_list("courses").isdisjoint(degrees)
+    last = without(at.before[-4:], Role.FILLER)[-1:]
+    if at.word not in ("disease", "lesion", "lesions") or has(last, Role.CONCEPT, Role.WORD, Role.OTHER):
+        is_own = text_of(last).lower() == "metastatic"
+    else:
+        degrees = [name for t in [*last, *at.after[:1]] if t.qualifier or t.inner for name in t.value.split(" or ")]
+        is_timed = at.word == "disease" and has(at.after[:1], Role.WINDOW) and at.after[0].text.startswith("duration")
+        is_own = is_timed or any(token.rule for token in last) or not word_list("courses").isdisjoint(degrees)
+    return [at.as_concept(CANCER, OWN)] if is_own else None
 
 
-def _tells_site(word: Token, before: Tokens) -> bool:
-    """ "Renal involvement" is by the study's own disease."""
-    is_involved = word.role == Role.WORD and word.text.lower() == "involvement"
-    return is_involved and are_sites(before[-1:]) and not has(before, Role.CONCEPT)
+def _symptoms(at: Place) -> Tokens | None:
+    """ "Asthma symptoms"."""
+    return [at.as_role(Role.SUSPECTED)] if at.word == "symptoms" and has(at.before[-1:], Role.CONCEPT) else None
 
 
-def _stands_alone(before: Tokens, after: Tokens) -> bool:
-    is_last = not after or has(after[:1], Role.STOP, Role.SEMICOLON)
-    return is_last and has(before[-1:], Role.OR) and any(CANCER in c.ancestors for c in concepts_of(before))
+def _under_treatment(at: Place) -> Tokens | None:
+    is_treated = at.word == "under" and has(at.after[:3], Role.CONCEPT, Role.THERAPY)
+    return [at.as_role(Role.TENSE, Tense.NOW)] if is_treated else None
 
 
-def _is_for_treatment(after: Tokens) -> bool:
-    rest = without(after[1:], Role.FILLER, Role.ANCHOR, Role.PREPOSITION)
-    is_link = has(after[:1], Role.FOR) or text_of(after[:1]).lower() == "to"
-    named = (Role.CONCEPT, Role.THERAPY, Role.DETAIL, Role.DEGREE, Role.ROUTE, Role.TENSE)
-    return is_link and has(rest[:1], *named) and not has(after[:3], Role.ANCHOR)
+def _finding_of_test(at: Place) -> Tokens | None:
+    """ "A normal chest X-ray", "ECG abnormalities"."""
+    finding = _FINDINGS.get("abnormal" if at.word.startswith("abnormalit") else at.token.value)
+    beside = concepts_of([*without(at.after, *_SMALL)[:1], *without(at.before, Role.FILLER)[-1:]]) if finding else []
+    is_test = any(TEST in concept.ancestors for concept in beside)
+    return [replace(at.token, role=Role.DEGREE, qualifier=finding)] if is_test else None
 
 
-def _is_test(tokens: Tokens) -> bool:
-    return any(TEST in concept.ancestors for concept in concepts_of(tokens))
-
-
-def _finding(token: Token) -> Qualifier | None:
-    if token.role == Role.HEADING and token.text.lower().startswith("abnormalit"):
-        return _FINDINGS["abnormal"]
-    return _FINDINGS.get(token.value) if token.role == Role.ANSWER else None
-
-
-def _is_no_tumor(tokens: Tokens) -> bool:
-    return any(c.kind == Kind.DIAGNOSIS and _TUMOR not in c.ancestors for c in concepts_of(tokens)[:1])
-
-
-def _starts_next_line(word: Token, before: Tokens, after: Tokens) -> bool:
-    """ "No prior chemotherapy Prior surgery allowed" has lost its line break."""
+def _lost_line_break(at: Place) -> Tokens | None:
+    """ "No prior chemotherapy Prior surgery allowed"."""
     ends = (Role.CONCEPT, Role.AMOUNT, Role.WINDOW, Role.THERAPY, Role.ALLOWED, Role.PERSON, Role.NOUN, Role.WORD)
-    is_opening = word.text[:1].isupper() and word.text[1:2].islower()
-    if word.role in (Role.DEGREE, Role.ANSWER):  # it may as well end a line, or be one kind of several
-        names = without(after[:3], Role.FILLER)[:1]
-        is_opening &= has(names, Role.CONCEPT, Role.NOUN) and not names[0].text.istitle()
-        is_opening &= not has(before, *EXCEPTIONS) and not any(map(observed, before[-1:]))
-        is_opening &= word.value not in ("positive", "negative")
-    return is_opening and has(before[-1:], *ends) and not before[-1].text.istitle()
+    is_opening = at.token.text[:1].isupper() and at.token.text[1:2].islower()
+    if not (is_opening and has(at.before[-1:], *ends) and not at.before[-1].text.istitle()):
+        return None
+    doubt(Doubt.INTRICATE)
+    return [replace(at.implied(Role.STOP), start=at.token.start, end=at.token.start), at.token]
+
+
+def _measurement(at: Place) -> Tokens | None:
+    """Its unit says which "FEV1" is meant. "Bilirubin < 1.5 mg/dL AST < 3 x ULN" has lost its line break."""
+    if not (concept := observed(at.token)):
+        return None
+    amount = next((token for token in at.after if token.role == Role.AMOUNT), None)
+    token = replace(at.token, concepts=_variant(concept, amount, at.vocabulary) or at.token.concepts)
+    gap = Token(Role.SEMICOLON, token.source, token.start, token.start)
+    return [gap, token] if _starts_next_result(at.before, at.after) else [token]
 
 
 def _starts_next_result(before: Tokens, after: Tokens) -> bool:
-    """ "Bilirubin < 1.5 mg/dL AST < 3 x ULN" is two results that have lost their line break."""
     earlier = without(before, *_SMALL, Role.BRACKET, Role.ANSWER if has(before[-1:], Role.FILLER) else Role.FILLER)
     if not (has(earlier[-1:], Role.AMOUNT, Role.ANSWER) and any(map(observed, earlier[-2:-1]))):
         return False
@@ -160,78 +172,47 @@ def _starts_next_result(before: Tokens, after: Tokens) -> bool:
     return has(rest[:1], Role.AMOUNT, Role.ANSWER)
 
 
-def _amount(amount: Token, before: list[Token], around: Tokens, after: Tokens, vocabulary: Vocabulary) -> Tokens:
-    """A grade, a length of time or a result, by what it follows. It may take tokens off the end of `before`."""
-    earlier = without(before or around[:1], *_SMALL)
-    last = earlier[-1] if earlier else None
-    if (
-        last
-        and last.role == Role.GRADE
-        and last.value == "grade"
-        and not any(map(observed, [*earlier[-3:], *after[:2]]))
-    ):
-        if before[-1:] == [last]:
-            whole = replace(merged([before.pop(), amount], Role.DEGREE), start=min(last.start, amount.start))
-            return [replace(whole, value="grade", qualifier=grade(whole.text, last, amount))]
-    elif last and last.role == Role.GRADE and "performance" in last.text.lower() and last in before:
-        is_named = any(map(observed, [*earlier, *after[:4], *around[:2]]))
-        scale = _ECOG if amount.limits[-1][-1].number <= _HIGHEST_ECOG else _KARNOFSKY
-        if not (is_named or has(earlier, Role.WORD) or has(after[:1], Role.BRACKET, Role.WORD)):
-            before[before.index(last)] = replace(last, role=Role.CONCEPT, concepts=(vocabulary[scale],))
-    elif time_unit(amount):
-        return [_timed(amount, without(without(before, Role.DEFINED, Role.COMMA) or around[3::-1], *_SMALL), after)]
-    elif last and last.concepts and (name := table("idioms.toml")["measured_by"].get(last.concepts[0].name)):
-        concept = vocabulary[f"observation:{name}"]
-        measured = replace(last, concepts=_variant(concept, amount, vocabulary) or (concept,))
-        is_other = amount.value == "age" or "cigarette" in amount.text.lower() or has(after[:1], Role.GRADE)
-        if not (is_other or any(map(observed, after[:2]))):
-            if last in before:
-                before.remove(last)
-            return [measured, amount]
-    return [amount]
+def _measure_of_diagnosis(at: Place) -> Tokens | None:
+    """ "Fever above 38.5 °C" is a temperature."""
+    named = without(at.before or at.around[:1], *_SMALL)[-1:]
+    name = next((table("idioms.toml")["measured_by"].get(concept.name) for concept in concepts_of(named)), None)
+    is_other = time_unit(at.token) or at.token.value == "age" or "cigarette" in at.word or has(at.after[:1], Role.GRADE)
+    if not name or is_other or any(map(observed, at.after[:2])):
+        return None
+    concept = at.vocabulary[f"observation:{name}"]
+    concepts = _variant(concept, at.token, at.vocabulary) or (concept,)
+    return [replace(named[0], start=named[0].end, concepts=concepts), at.token]
 
 
-def _scale(token: Token, named: list[Concept], vocabulary: Vocabulary) -> Token:
-    diagnoses = [concept for concept in named if concept.kind == Kind.DIAGNOSIS]
-    for diagnosis, scale in _SCALES.get(token.value, {}).items():
-        if any(diagnosis in concept.ancestors for concept in diagnoses):
-            return replace(token, role=Role.CONCEPT, concepts=(vocabulary[scale],))
-    return token
-
-
-def _timed(amount: Token, before: Tokens, after: Tokens) -> Token:
-    """After a diagnosis, a length of time is how long or how recent: "diabetes > 5 years", "stroke < 3 months"."""
-    is_of_finding = has(before[-1:], Role.CONCEPT) and not has(before, *PEOPLE, Role.PEOPLE)
-    if is_of_finding and amount.text.lower().endswith("old") and time_unit(amount) != "year":
-        return replace(amount, value=NO_AGE)  # "a stroke less than 6 weeks old"
-    if amount.value == "age" or has(after[:1], Role.AGE):
-        return amount
-    words = without(before, Role.DEGREE, Role.DETAIL, Role.THERAPY, Role.NOUN, Role.TENSE)
-    is_named = words and words[-1].concepts and not observed(words[-1])
-    is_recent = before and before[-1].value == "recent"
-    is_since = has(after[:1], Role.CONCEPT) and after[0].text.lower().startswith("post")  # "6 months post-stroke"
-    is_long = len(amount.limits[0]) == 1 and amount.limits[0][0].comparator[0] == ">"
-    if is_long and text_of(after[:1]) == "of" and has(after[1:4], Role.CONCEPT):  # "over 6 weeks of physical therapy"
-        return replace(merged([amount], Role.DETAIL), qualifier=Qualifier(f"for {amount.text}", understood=True))
-    if (is_named or is_recent or is_since) and len(amount.limits[0]) == 1:
-        whole, bound = as_window([amount], amount.limits[0][0]), amount.limits[0][0]
-        lasts = is_named and not is_recent and _lasts(words[-1].concepts[0])  # "diabetes < 1 year" began in it
-        return replace(whole, window=Window("new", length(bound))) if lasts and bound.comparator[0] == "<" else whole
-    if has(after[:1], Role.RELATIVE) and text_of(after[:1]).lower() == "after":
-        return replace(amount, value=NO_AGE)
-    is_of_people = has(before, Role.AGE, Role.AGE_GROUP) or (
-        has(before, Role.PEOPLE, Role.SEX) and time_unit(amount) == "year"
-    )
-    is_of_other = (
-        has(before, Role.CONCEPT, Role.FOR, Role.NOUN, Role.RELATIVE)
-        and not is_of_people
-        and len(amount.limits[0]) == 1
-    )
-    return replace(amount, value=NO_AGE) if is_of_other else amount
-
-
-def _lasts(concept: Concept) -> bool:
-    return concept.kind == Kind.DIAGNOSIS and "event" not in concept.tags
+def _length_of_time(at: Place) -> Tokens | None:
+    """After a diagnosis it is how long or how recent, and no age: "diabetes > 5 years", "stroke < 3 months"."""
+    amount, after, unit = at.token, at.after, time_unit(at.token)
+    if not unit:
+        return None
+    before = without(without(at.before, Role.DEFINED, Role.COMMA) or at.around[3::-1], *_SMALL)
+    if amount.value == "age" or has(after[:1], Role.AGE):  # but "a stroke less than 6 weeks old"
+        is_of_finding = has(before[-1:], Role.CONCEPT) and not has(before, *PEOPLE, Role.PEOPLE)
+        return [replace(amount, value=NO_AGE)] if is_of_finding and at.word.endswith("old") and unit != "year" else None
+    if text_of(after[:1]).lower() == "after":
+        return [replace(amount, value=NO_AGE)]
+    if len(amount.limits[0]) > 1:
+        return None
+    [bound] = amount.limits[0]
+    if bound.comparator[0] == ">" and text_of(after[:1]) == "of" and has(after[1:4], Role.CONCEPT):
+        qualifier = Qualifier(f"for {amount.text}", understood=True)  # "over 6 weeks of physical therapy"
+        return [replace(merged([amount], Role.DETAIL), qualifier=qualifier)]
+    named = without(before, Role.DEGREE, Role.DETAIL, Role.THERAPY, Role.NOUN, Role.TENSE)[-1:]
+    concept = None if any(map(observed, named)) else next(iter(concepts_of(named)), None)
+    is_recent = any(token.value == "recent" for token in before[-1:])
+    if concept or is_recent or (has(after[:1], Role.CONCEPT) and after[0].text.lower().startswith("post")):
+        lasts = concept and not is_recent and concept.kind == Kind.DIAGNOSIS and "event" not in concept.tags
+        window = as_window([amount], bound)  # "diabetes < 1 year" began in it
+        return [
+            replace(window, window=Window("new", length(bound))) if lasts and bound.comparator[0] == "<" else window
+        ]
+    is_of_people = has(before, Role.AGE, Role.AGE_GROUP) or (has(before, Role.PEOPLE, Role.SEX) and unit == "year")
+    is_of_other = has(before, Role.CONCEPT, Role.FOR, Role.NOUN, Role.RELATIVE) and not is_of_people
+    return [replace(amount, value=NO_AGE)] if is_of_other else None
 
 
 def _variant(concept: Concept, amount: Token | None, vocabulary: Vocabulary) -> tuple[Concept, ...]:
@@ -245,3 +226,25 @@ def _variant(concept: Concept, amount: Token | None, vocabulary: Vocabulary) -> 
     if bound and concept.name.startswith("Child-Pugh"):
         return (vocabulary[f"observation:Child-Pugh {'score' if bound.number > 3 else 'class'}"],)
     return ()
+
+
+_SENSES: Senses = {
+    Role.AGE_GROUP: [_group_with_age],
+    Role.AMOUNT: [_number_of_grade, _measure_of_diagnosis, _length_of_time],
+    Role.ANSWER: [_finding_of_test],
+    Role.BARRED: [_fit_for_treatment],
+    Role.BRACKET: [_bracket],
+    Role.COMPARE: [_under_treatment],
+    Role.CONCEPT: [_measurement],
+    Role.ELIGIBLE: [_fit_for_treatment],
+    Role.DETAIL: [_second_cancer],
+    Role.EXCEPT: [_upper_limit],
+    Role.FILLER: [_malignant],
+    Role.GRADE: [_scale, _performance, _toxicity_grade],
+    Role.HEADING: [_finding_of_test],
+    Role.NOT: [_lost_line_break],
+    Role.NOUN: [_own_disease],
+    Role.PEOPLE: [_fit_for_treatment],
+    Role.TENSE: [_lost_line_break],
+    Role.WORD: [_symptoms],
+}

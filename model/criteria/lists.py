@@ -7,9 +7,11 @@ from itertools import groupby
 from model.chart import Kind
 from model.criteria.narrowed import tail
 from model.criteria.phrases import is_foreign, opening
+from model.criteria.reach import perhaps_shared
 from model.criteria.roles import SEPARATORS, SILENT, Role
 from model.criteria.sharing import kind_of, shared, starts_afresh
-from model.criteria.tokens import Token, Tokens, concepts_of, find, has, text_of, without
+from model.criteria.tokens import Token, Tokens, concepts_of, find, has, text_of
+from model.criteria.trace import Doubt, doubt
 from model.criteria.treatments import REQUIRING
 from model.criteria.tree import (
     Age,
@@ -19,6 +21,7 @@ from model.criteria.tree import (
     Not,
     Rule,
     SexIs,
+    Unread,
     all_of,
     ambiguous,
     any_of,
@@ -52,6 +55,7 @@ def items_of(tokens: Tokens) -> list[Item]:
             # In "severe or treatment-requiring asthma" the two are not both asked for.
             items[-1] = replace(items[-1], tokens=[*items[-1].tokens, replace(separators[-1], role=Role.WORD), *run])
         elif items and _is_empty(run) and _opens_item(run, link, is_last=run[-1] is last):
+            doubt(Doubt.REACH)
             items.append(Item(link, run))  # "stage IV or severe" does not ask for both
         elif (items and link == Role.COMMA and run[0].value == REQUIRING) or (
             items and (has(run[:1], Role.RELATIVE, Role.BRACKET) or _is_empty(run) or _is_empty(items[-1].tokens))
@@ -63,8 +67,6 @@ def items_of(tokens: Tokens) -> list[Item]:
             items[-1] = replace(items[-1], tokens=[*items[-1].tokens, *run])
         elif items and link == Role.COMMA and _adds_to_all(run, items):
             items.append(Item(Role.BUT, run))
-        elif items and link == Role.AND and _are_two_groups(items[-1].tokens, run):
-            items.append(Item(Role.OR, run))
         else:
             items.append(Item(link if items else None, run))
     return items
@@ -73,9 +75,15 @@ def items_of(tokens: Tokens) -> list[Item]:
 def read_list(items: Sequence[Item], read: ReadItem, *, wanted: bool, link: Role | None = None) -> Rule | None:
     if items and any(token.text.lower() == "both" for token in opening(items[0].tokens)):
         link = Role.AND
-    if len(items) > 1 and not without(items[0].tokens, Role.HEADING, *SILENT) and has(items[1].tokens, Role.AMOUNT):
-        items = items[1:]  # "Adequate liver function, with ALT < 100"
-    whole = shared([item.tokens for item in items])
+    written = [item.tokens for item in items]
+    whole = shared(written)
+
+    def read_against(at: int, phrase: Tokens) -> Rule | None:
+        """An item that would count against the patient does so only if each of its readings does."""
+        narrower = perhaps_shared(written, at, phrase, follows_or=items[at].link in (Role.OR, Role.SLASH))
+        readings = [rule for each in (phrase, narrower) if each and (rule := read(each, False))]
+        return ambiguous(*readings) if readings else None
+
     rules: list[tuple[Role | None, Rule]] = []
     start = 0
     while start < len(items):
@@ -83,10 +91,11 @@ def read_list(items: Sequence[Item], read: ReadItem, *, wanted: bool, link: Role
         if (at := find(opening(first), *_DENIALS)) is not None and not is_foreign(first[:at]):
             end = next((i for i in range(end, len(items)) if _ends_denial(items[i], first)), len(items))
             phrases = [[*first[:at], *first[at + 1 :]], *whole[start + 1 : end]]
-            denied = [rule for phrase in phrases if (rule := read(_under_denial(phrase), not wanted))]
+            each = enumerate(map(_under_denial, phrases), start)
+            denied = [rule for i, words in each if (rule := read_against(i, words) if wanted else read(words, True))]
             rule = negated(any_of(denied)) if denied else None
         else:
-            rule = read(first, wanted)
+            rule = read(first, True) if wanted else read_against(start, first)
         if rule:
             rules.append((items[start].link, rule))
         start = end
@@ -127,18 +136,13 @@ def _adds_to_all(run: Tokens, items: Sequence[Item]) -> bool:
     return run[0].text.lower() == "with" and not any(has(item.tokens, Role.WITH) for item in items)
 
 
-def _are_two_groups(first: Tokens, second: Tokens) -> bool:
-    """ "Men and non-pregnant adults"."""
-    return [token.role for token in without(first, Role.FILLER)] == [Role.SEX] and has(
-        second, Role.PEOPLE, Role.AGE_GROUP
-    )
-
-
 def _is_in_tail(tokens: Tokens, item: Tokens) -> bool:
     """The "or" of "itch due to eczema or psoriasis", and every one after "that", is inside the item."""
     if has(item[-2:-1], Role.FOR) and has(item[-1:], Role.FILLER):  # "chemotherapy for this or any other cancer"
         return True
     narrowing = tail(item)
+    if has(narrowing[:1], Role.WITH) and narrowing[0].value == REQUIRING:  # "... requiring drainage or a shunt"
+        return kind_of(tokens) not in (Kind.DIAGNOSIS, Kind.OBSERVATION) and not starts_afresh(tokens)
     if any(token.value == "clause" for token in narrowing):
         return not has(opening(tokens), Role.TENSE, Role.PEOPLE) and (
             not has(tokens, Role.AMOUNT) or has(narrowing, Role.AMOUNT)
@@ -194,6 +198,8 @@ def _joined(parts: Sequence[Rule], links: Sequence[Role | None], *, wanted: bool
     if Role.OR not in links:
         return _without_or(parts, says_and=says_and, wanted=wanted, link=link)
     if not says_and or (not wanted and Role.COMMA in links):
+        is_split = any(r in _CONJUNCTIONS and not isinstance(p, Unread) for p, r in zip(parts, links, strict=False))
+        doubt(*[Doubt.AND] * (is_split and not wanted))
         return any_of(parts)
     # Both "and" and "or", and either may bind tighter. A comma means what the next of them does.
     is_or = [
@@ -209,6 +215,7 @@ def _without_or(parts: Sequence[Rule], *, says_and: bool, wanted: bool, link: Ro
         return all_of(parts)
     is_pair = says_and and len(parts) == 2
     if not is_pair and (link == Role.OR or not wanted):
+        doubt(*[Doubt.AND] * (says_and and not wanted and not isinstance(parts[-1], Has | Measured)))
         return any_of(parts)  # an exclusion's long list means "any of", even with "and" before its last item
     if wanted:
         are_choices = sum(isinstance(part, Has) for part in parts) > 1 and not is_pair
@@ -223,6 +230,8 @@ def _without_or(parts: Sequence[Rule], *, says_and: bool, wanted: bool, link: Ro
             and (len(kinds) == 1 or Has in kinds)
             and Age not in kinds
         )
+    if wanted and len(measured := [x.concept for x in parts if isinstance(x, Measured)]) > len(set(measured)):
+        doubt(Doubt.AND)  # two limits of one result are for two kinds of patient
     return ambiguous(all_of(parts), any_of(parts)) if is_open else all_of(parts)
 
 

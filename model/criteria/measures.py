@@ -9,6 +9,7 @@ from model.criteria.amounts import PERCENTILE, is_exact, time_unit
 from model.criteria.cues import is_among, word_list
 from model.criteria.roles import Role
 from model.criteria.tokens import Token, Tokens, has, without
+from model.criteria.trace import Doubt, doubt
 from model.criteria.tree import (
     LLN,
     ULN,
@@ -106,6 +107,7 @@ def take_people(tokens: Tokens) -> tuple[list[Rule], list[Token]]:
         if i in ages:
             rules.append(Age(tuple(tuple(replace(b, unit=b.unit or "year") for b in r) for r in token.limits)))
         elif token.role == Role.AGE_GROUP:
+            doubt(*[Doubt.SENSE] * has(tokens[:i], Role.CONCEPT))  # "epilepsy of the pediatric type"
             low, _, high = token.value.partition("-")
             rules.append(Age(((Bound(">=", int(low), "year"), *([Bound("<=", int(high), "year")] if high else [])),)))
         elif token.role == Role.SEX:

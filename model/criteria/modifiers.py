@@ -22,9 +22,6 @@ def tenses(tokens: Tokens) -> Tokens:
 
 def alternatives(tokens: Tokens) -> Tokens | None:
     """Any one will do, unless only commas part them: "severe, uncontrolled asthma" is both."""
-    is_timed = has(tokens[:1], Role.TENSE) and " or " in tokens[0].text and has(tokens[1:2], Role.COMMA)
-    if is_timed and not has(rest := tokens[2:], Role.TENSE) and not has(rest[:1], Role.OR):
-        return [tokens[0], *((len(rest) > 1 and alternatives(rest)) or rest)]  # "past or present, chronic or acute"
     words = without(tokens, Role.COMMA, Role.OR, Role.AND, Role.SLASH, Role.PREPOSITION, Role.FILLER)
     if any(token.role == Role.HEADING and not token.qualifier for token in words):
         return None
@@ -45,11 +42,6 @@ def every_kind(tokens: Tokens) -> Tokens | None:
     return [merged(tokens, Role.FILLER)] if any(is_among(token, "all other kinds") for token in tokens) else None
 
 
-def presence(tokens: Tokens) -> Tokens | None:
-    """ "Presence or recent history"."""
-    return [replace(tokens[0], role=Role.TENSE, value=Tense.NOW)] if tokens[0].text.lower() == "presence" else None
-
-
 def manners(tokens: Tokens) -> Tokens | None:
     """ "Clinical or radiologic evidence" is one item."""
     are_alike = all(token.text.lower().endswith(("al", "ic", "ly")) for token in tokens[::2])
@@ -62,13 +54,6 @@ def absent(tokens: Tokens) -> Tokens | None:
         return None
     end = replace(merged(tokens[:1], Role.NAIVE), start=tokens[0].end)
     return [replace(tokens[0], role=Role.CONCEPT), end, replace(end, role=Role.BUT), *tokens[1:]]
-
-
-def or_under(tokens: Tokens) -> Tokens | None:
-    """ "... or under dialysis" follows no number."""
-    link, _, word = tokens[0].text.lower().partition(" ")
-    under = replace(tokens[0], role=Role.COMPARE, start=tokens[0].end - len(word))
-    return [replace(tokens[0], role=Role(link), end=under.start), under] if word == "under" else None
 
 
 def both_sexes(tokens: Tokens) -> Tokens | None:

@@ -32,7 +32,6 @@ def read_named(tokens: Tokens, *, measured: bool) -> Rule:
         len(counts) == 1 and is_count(counts[0]) and has(head[head.index(counts[0]) :], Role.CONCEPT, Role.WINDOW)
     )
     count = counts[0].limits[0] if is_counted else ()
-    count = count[1:] if len(count) == 2 and count[0].number == 0 < count[1].number else count  # "0 to 2 lines"
     is_capped = len(count) == 1 and count[0].comparator[0] == "<"
     if is_capped:
         over = "over" if count[0].comparator == "<=" else "at least"

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from model.criteria.asides import without_asides
 from model.criteria.chunks import chunk
 from model.criteria.cues import table, word_list
-from model.criteria.guards import guarded, untreated
+from model.criteria.doubts import apart
 from model.criteria.idioms import resolve_idioms
 from model.criteria.names import mend_names
 from model.criteria.organs import with_organ_functions
@@ -16,6 +16,7 @@ from model.criteria.roles import SEPARATORS, Role
 from model.criteria.sentences import joining_word, read_lead, read_statement
 from model.criteria.tokenizer import tokenize
 from model.criteria.tokens import Token, Tokens, has, split, without
+from model.criteria.trace import Doubt, doubt, traced
 from model.criteria.tree import (
     ForPerson,
     Has,
@@ -55,6 +56,7 @@ class Parsed:
     rule: Rule
     concepts: tuple[Concept, ...]  # every one that the text names, understood or not
     fired: tuple[str, ...] = ()  # the grammar's rules that made it
+    doubts: tuple[Doubt, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +68,12 @@ class _Line:
 
 @lru_cache(maxsize=50_000)
 def parse_criterion(criterion: Criterion, vocabulary: Vocabulary) -> Parsed:
+    with traced() as trace:
+        parsed = _parsed(criterion, vocabulary)
+    return replace(parsed, fired=tuple(dict.fromkeys(trace.fired)), doubts=tuple(dict.fromkeys(trace.doubts)))
+
+
+def _parsed(criterion: Criterion, vocabulary: Vocabulary) -> Parsed:
     if len(criterion.wording) > MOST_CHARACTERS:
         return Parsed((ForPerson if criterion.for_person else Unread)(criterion.wording), ())
     meanings = {words: _concept(id, vocabulary) for words, id in criterion.concepts}
@@ -89,8 +97,7 @@ def parse_criterion(criterion: Criterion, vocabulary: Vocabulary) -> Parsed:
     if _is_empty(lines) or (wanted and _requires_nothing(lines)):
         rule = Remark(criterion.wording)
     rule = with_leaves(rule, lambda leaf: with_definition(leaf, vocabulary) if isinstance(leaf, Has) else leaf)
-    rule = untreated(rule, vocabulary) if wanted else rule
-    return Parsed(guarded(rule, criterion.wording, wanted=wanted), concepts)
+    return Parsed(rule, concepts)
 
 
 def _named(token: Token) -> Sequence[Concept]:
@@ -158,7 +165,8 @@ def _read_lines(lines: Sequence[_Line], lead: Tokens, wanted: bool, link: Role |
     rules = []
     while lines:
         size = next((i for i, line in enumerate(lines) if i and line.depth <= lines[0].depth), len(lines))
-        if rule := _read_line(lines[0], lines[1:size], lead, wanted=wanted):
+        read = partial(_read_line, lines[0], lines[1:size], lead, wanted=wanted)
+        if rule := apart(lines[0].tokens, read) if lines[0].depth and size == 1 else read():
             rules.append(rule)
         lines = lines[size:]
     return rules
@@ -167,6 +175,7 @@ def _read_lines(lines: Sequence[_Line], lead: Tokens, wanted: bool, link: Role |
 def _read_line(line: _Line, below: Sequence[_Line], lead: Tokens, *, wanted: bool) -> Rule | None:
     if not below:
         return read_statement(line.tokens, wanted=wanted, lead=lead)
+    doubt(*[Doubt.INTRICATE] * (line.depth > 0 and not all(has(item.tokens, Role.AMOUNT) for item in below)))
     *earlier, last = split(line.tokens, Role.STOP) or [[]]
     if len(last) == 1 and last[0].rule:  # a whole sentence about a tumour is a demand of its own
         earlier, last = [*earlier, last], []

@@ -7,6 +7,7 @@ from model.criteria.amendments import excepted, named
 from model.criteria.narrowed import subject
 from model.criteria.roles import EXCEPTIONS, SEPARATORS, SILENT, Role
 from model.criteria.tokens import Tokens, has, text_of, without
+from model.criteria.trace import fire
 from model.criteria.tree import Has, Leaf, Measured, Rule, Tense, Unless, Unread, all_of, any_of, leaves, with_leaves
 from model.terminology.concept import Concept, Route
 
@@ -21,6 +22,7 @@ def sets_condition(permission: Tokens) -> bool:
 
 
 def waived(rule: Rule, permission: Tokens, *, wanted: bool) -> Rule:
+    fire("permission")
     if by_its_route := by_route(rule, permission):
         return by_its_route
     permitted, unread = subjects(permission), Unread(text_of(permission))

@@ -1,7 +1,6 @@
 """What a bracket or a later clause says of the rule before it: an exception, examples, or another limit."""
 
 from dataclasses import replace
-from itertools import pairwise
 from typing import Protocol
 
 from model.criteria.amendments import excepted, exemplified, explained, with_window
@@ -13,6 +12,7 @@ from model.criteria.phrases import is_foreign
 from model.criteria.roles import EXCEPTIONS, SILENT, Role
 from model.criteria.sharing import completed, is_elliptical, shared_opening
 from model.criteria.tokens import Token, Tokens, find, has, text_of, without
+from model.criteria.trace import fire
 from model.criteria.tree import (
     Has,
     Leaf,
@@ -48,15 +48,8 @@ def amended(rule: Rule, host: Tokens, remark: Tokens, read_clause: ReadClause, *
     if longer := _with_other_window(rule, remark, read_clause, wanted=wanted):
         return longer
     if has(remark[:1], *EXCEPTIONS):
-        if at := _examples_of_host(remark):  # "arthritis other than gout, such as psoriatic arthritis"
-            examples = remark[at].inner or remark[at:]
-            if isinstance(rule, Not):
-                rule = Not(amended(rule.part, host, examples, read_clause, wanted=not wanted))
-            elif not wanted:
-                rule = amended(rule, host, examples, read_clause, wanted=wanted)
-            remark = remark[:at]
-        if (at := _clause_of_host(remark)) is not None:  # "a disease other than gout that may cause pain"
-            rule = Unless(rule, Unread(text_of(remark[at:])))
+        if _goes_back_to_host(remark):
+            return Unless(rule, Unread(text_of(remark)))  # "arthritis other than gout, such as ..." has two readings
         if narrowed := by_route(rule, remark[1:]):
             return narrowed
         # "Unless due to Gilbert's syndrome" excuses whoever has it.
@@ -84,8 +77,6 @@ def amended(rule: Rule, host: Tokens, remark: Tokens, read_clause: ReadClause, *
     words = without([replace(t, role=Role.COMMA) if t.role == Role.EXAMPLE else t for t in remark], Role.DEFINED)
     words = words[has(remark[:1], Role.EXAMPLE) :]
     are_examples = has(remark[:1], Role.EXAMPLE) or any(token.text.lower() == "etc" for token in remark[-3:])
-    if are_examples and has(words[:1], Role.FOR):  # "chemotherapy, including for lymphoma"
-        return rule
     if are_examples and not has(words, Role.AMOUNT, Role.WITH):
         words = [replace(token, role=Role.OR) if token.role == Role.AND else token for token in words]
     # Examples say what counts as "significant", and still have to be "uncontrolled".
@@ -106,25 +97,16 @@ def _at_present(leaf: Leaf) -> Rule:
     return replace(leaf, tense=Tense.NOW) if isinstance(leaf, Has) and leaf.tense == Tense.PLAIN else leaf
 
 
-def _clause_of_host(exception: Tokens) -> int | None:
-    pairs = enumerate(pairwise(exception))
-    return next((i for i, (word, after) in pairs if word.value == "clause" and is_among(after, "modals")), None)
-
-
-def _examples_of_host(exception: Tokens) -> int | None:
-    at = next((i for i, token in enumerate(exception) if has([token, *token.inner[:1]], Role.EXAMPLE)), None)
-    if at is None or (exception[at].inner and at < len(exception) - 1):
-        return None
-    kinds, examples = subjects(exception[:at]), subjects(exception[at].inner or exception[at:])
-    is_apart = len(kinds) == 1 and "broad" not in kinds[0].tags and not any(c.is_a(kinds[0]) for c in examples)
-    return at if examples and is_apart and examples[0].kind == kinds[0].kind else None
+def _goes_back_to_host(exception: Tokens) -> bool:
+    """Examples after one narrow exception may be of the rule's own concept, and so may a judgment."""
+    at = next((i for i, token in enumerate(exception) if has([token, *token.inner[:1]], Role.EXAMPLE)), 0)
+    is_narrow = ["broad" in concept.tags for concept in subjects(exception[:at])] == [False]
+    return is_narrow or any(is_among(token, "modals") for token in exception)
 
 
 def _is_about_use(host: Tokens) -> bool:
     """ "Use of drugs that ..." is, and "contraindication to drugs" is not."""
     at = find(host, Role.THERAPY)
-    if any(token.text.lower() == "only" for token in host):
-        return False
     return at is not None and not is_foreign(host[:at]) and not has(host, Role.PERSON, Role.NOT, Role.AMOUNT)
 
 
@@ -134,6 +116,7 @@ def _first(tokens: Tokens) -> Token | None:
 
 def _with_other_limit(rule: Rule, host: Tokens, remark: Tokens, read_clause: ReadClause, *, wanted: bool) -> Rule:
     """ "AST ≤ 3 x ULN (≤ 5 x ULN with liver metastases)", "ECOG 0-1 (Karnofsky ≥ 70)"."""
+    fire("other_limit")
     words = without(remark, *EXCEPTIONS, Role.DEFINED, Role.EXAMPLE, Role.ALLOWED, Role.ELIGIBLE, Role.MUST)
     limit, patients = words, None
     if (at := find(words, Role.IF, Role.FOR, Role.WITH)) is not None:
@@ -171,5 +154,6 @@ def _with_other_window(rule: Rule, remark: Tokens, read_clause: ReadClause, *, w
     other = read_clause([first, *rest], wanted=wanted, link=Role.OR) if first.window and subjects(rest) else None
     if not other or first.window is None or first.window.relation != "within":
         return None
+    fire("other_window")
     shortened = excepted(rule, other)
     return any_of([rule if isinstance(shortened, Unless) else shortened, other])

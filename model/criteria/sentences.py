@@ -5,12 +5,14 @@ sentence  = lead ":" sentence {";" sentence} | clause {";" sentence}
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 
 from model.chart import Kind
 from model.criteria.amendments import excepted, exemplified, explained, named
 from model.criteria.clauses import conditional, read_clause
 from model.criteria.cues import is_among, table
+from model.criteria.doubts import apart, is_read, weigh
 from model.criteria.lists import are_other_scales
 from model.criteria.permissions import sets_condition, waived
 from model.criteria.phrases import is_foreign, opening
@@ -18,6 +20,7 @@ from model.criteria.remarks import amended
 from model.criteria.roles import EXCEPTIONS, PEOPLE, SILENT, Role
 from model.criteria.sharing import is_elliptical, shared_opening
 from model.criteria.tokens import Tokens, concepts_of, find, has, split, text_of, without
+from model.criteria.trace import Doubt, doubt, fire
 from model.criteria.tree import (
     Age,
     AtLeast,
@@ -54,7 +57,7 @@ def read_statement(tokens: Tokens, *, wanted: bool, lead: Tokens = (), link: Rol
         if has(sentence, Role.ASIDE):
             rule = rule or Remark(text_of(sentence))
             continue
-        if has(sentence[:1], Role.NOT) and has(sentence[-1:], Role.ALLOWED) and not _is_run_in(sentence):
+        if has(sentence[:1], Role.NOT) and has(sentence[-1:], Role.ALLOWED) and not has(sentence, Role.BUT):
             sentence = without(sentence, Role.ALLOWED)  # "No other cancer is allowed"
         is_demand = wanted and rule is None and not _admits_history(sentence)
         permits = has(sentence, Role.ALLOWED) or (has(sentence, Role.ELIGIBLE) and not is_demand)
@@ -62,14 +65,43 @@ def read_statement(tokens: Tokens, *, wanted: bool, lead: Tokens = (), link: Rol
             rule = waived(rule, sentence, wanted=wanted)
         elif permits:
             rule = _permission(sentence, wanted=wanted)
-        elif more := _sentence([*shared_opening(lead, sentence), *sentence], wanted=wanted, link=link):
-            if not rule or isinstance(rule, Remark):
-                rule = more
-            elif not is_understood(more) and (has(sentence, Role.DEFINED) or _concepts(more) & _concepts(rule)):
-                rule = Unless(rule, Unread(text_of(sentence)))  # it may say what the sentence before meant
-            else:
-                rule = (all_of if wanted else any_of)([rule, more])
+            doubt(*[Doubt.PERMISSION] * (not isinstance(rule, If) and has(sentence, Role.CONCEPT, Role.WORD)))
+        else:
+            words = [*shared_opening(lead, sentence), *sentence]
+            read = partial(_weighed, words, wanted=wanted, link=link)
+            is_first = not rule or isinstance(rule, Remark)
+            if more := read() if is_first else apart(sentence, read):
+                rule = _followed_by(rule, more, words, wanted=wanted) if rule and not is_first else more
     return rule
+
+
+def _weighed(sentence: Tokens, *, wanted: bool, link: Role | None) -> Rule | None:
+    at = next((i for i, token in enumerate(sentence) if is_among(token, "provided")), 0)
+    if at and isinstance(rule := _weighed(sentence[:at], wanted=wanted, link=link), Measured):
+        return all_of([rule, Unread(text_of(sentence[at:]))])  # after a result it asks for more, and excuses nobody
+    rule = _sentence(sentence, wanted=wanted, link=link)
+    if rule and not has(sentence, Role.SEMICOLON):
+        weigh(sentence, rule, wanted=wanted)
+    if rule and not wanted and has(without(sentence, *SILENT)[:1], Role.NOT) and not has(sentence, Role.WINDOW):
+        doubt(Doubt.TURNED)
+    if rule and not wanted and text_of(sentence[:1]).lower() == "no":
+        return ambiguous(
+            rule, negated(rule)
+        )  # as an exclusion, "No prior chemotherapy" is as often meant the other way
+    return rule
+
+
+def _followed_by(rule: Rule, more: Rule, sentence: Tokens, *, wanted: bool) -> Rule:
+    """A later sentence as often explains the first, or gives its reason, as asks for more."""
+    fire("later_sentence")
+    is_about_same = not _concepts(rule).isdisjoint(concept.id for concept in concepts_of(sentence))
+    if not is_read(more):
+        more = (ForPerson if has(sentence, Role.PERSON) else Unread)(text_of(sentence))
+        if isinstance(more, Unread) and (is_about_same or has(sentence, Role.DEFINED)):
+            return Unless(rule, more)
+    elif is_about_same:
+        doubt(Doubt.AND)
+    return (all_of if wanted else any_of)([rule, more])
 
 
 def read_lead(lead: Tokens, read_items: ReadItems, *, wanted: bool, link: Role | None) -> Rule | None:
@@ -84,6 +116,7 @@ def read_lead(lead: Tokens, read_items: ReadItems, *, wanted: bool, link: Role |
         lead, Role.CONCEPT, Role.WORD
     )  # "For patients not on warfarin:"
     if has(opening(lead), *denials) and not says_who:
+        doubt(*[Doubt.TURNED] * (not wanted))
         rule = read_lead(without(lead, *denials), read_items, wanted=not wanted, link=Role.OR)
         return rule and negated(rule)
     count = next((token.value for token in lead if token.role == Role.COUNT), "")
@@ -136,6 +169,8 @@ def _under_lead(lead: Tokens, words: Tokens, body: Rule, *, wanted: bool) -> Rul
     says_more = has(words, Role.CONCEPT, Role.WORD, Role.DETAIL, Role.COHORT, Role.SOMEONE_ELSE, Role.AMOUNT, *PEOPLE)
     is_title = _is_title(without(words, *SILENT, Role.TENSE), body)
     head = read_clause(words, wanted=wanted) if says_more and not is_title else None
+    if head and not is_read(head):
+        weigh(without(lead, Role.DEFINED), head, wanted=wanted)
     if not head or (
         len(words) < 3
         and _concepts(body)
@@ -154,6 +189,7 @@ def _under_lead(lead: Tokens, words: Tokens, body: Rule, *, wanted: bool) -> Rul
     if has(lead, Role.DEFINED, Role.HEADING) and not has(lead, Role.WITH, Role.AND):
         return explained(head, body, wanted=wanted)
     if has(lead, Role.WITH, Role.AND, Role.COUNT):
+        doubt(*[Doubt.AND] * (not is_read(head) or has(lead, Role.OR)))
         return all_of([head, body])
     if not wanted and _is_label(head, body):
         return explained(head, body, wanted=wanted)
@@ -185,12 +221,6 @@ def _repeats(head: Rule, body: Rule) -> bool:
     return isinstance(body, Not) or any(x.concept.is_a(label.concept) for x in named(body) for label in named(head))
 
 
-def _is_run_in(sentence: Tokens) -> bool:
-    return has(sentence, Role.BUT, Role.SEMICOLON) or any(
-        t.text[:1].isupper() and t.text[1:2].islower() for t in sentence[1:]
-    )
-
-
 def _sentences(tokens: Tokens) -> list[Tokens]:
     """What follows ";" or "but" and permits something is a sentence of its own."""
     sentences: list[Tokens] = []
@@ -214,7 +244,8 @@ def _sentence(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None
             return Remark(text_of(tokens))
 
         def read_items(lead: Tokens, wanted: bool, link: Role | None) -> list[Rule]:
-            return [rule for item in items if (rule := read_statement(item, wanted=wanted, lead=lead, link=link))]
+            read = partial(read_statement, wanted=wanted, lead=lead, link=link)
+            return [rule for item in items if (rule := apart(item, partial(read, item)))]
 
         return read_lead(tokens[:at], read_items, wanted=wanted, link=joining_word(items))
     parts = split(tokens, Role.SEMICOLON)
@@ -224,8 +255,11 @@ def _sentence(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None
     for previous, part in pairwise([[], *parts]):
         if rules and (has(part[:1], *EXCEPTIONS, Role.IF) or is_elliptical(part)):
             rules[-1] = amended(rules[-1], previous, part, read_clause, wanted=wanted)
-        elif rule := _sentence(part, wanted=wanted, link=None):
+            weigh([*previous, *part], rules[-1], wanted=wanted)
+        elif rule := apart(part, partial(_weighed, part, wanted=wanted, link=None)):
             rules.append(rule)
+    if has(parts[-1][-2:-1], Role.COMMA) and has(parts[-1][-1:], Role.WINDOW):  # "a stroke; surgery, within a month"
+        doubt(Doubt.REACH)
     return _listed(rules, joining_word(parts) or link, wanted=wanted) if rules else None
 
 

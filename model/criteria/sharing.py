@@ -107,10 +107,10 @@ def _reaches(word: Token, giver: Tokens, taker: Tokens, *, is_pair: bool) -> boo
         return False  # "symptomatic heart failure, unstable angina or stroke"
     is_wide = word.value in word_list("wide degrees") or (word.role == Role.DEGREE and " or " in word.value)
     is_of_treatments = word.value not in table("sites.toml") and kind_of(taker) in (Kind.DRUG, Kind.PROCEDURE)
-    return is_pair or is_wide or is_of_treatments or any(map(_is_general, named[:1]))
+    return is_pair or is_wide or is_of_treatments or any(map(is_general, named[:1]))
 
 
-def _is_general(concept: Concept) -> bool:
+def is_general(concept: Concept) -> bool:
     return "broad" in concept.tags or len(concept.ancestors) <= 2
 
 
@@ -163,16 +163,12 @@ def _with_multiple(taker: Tokens, giver: Tokens) -> Tokens:
 
 def _shared_closing(giver: Tokens, taker: Tokens) -> Tokens:
     closing = giver[len(opening(giver)) :] or giver
-    if not closing:
-        return []
     if any(map(observed, taker)) and any(map(observed, giver)) and not has(taker, Role.AMOUNT, Role.ANSWER):
         return [t for t in closing if t.role in (Role.AMOUNT, Role.ANSWER, Role.WINDOW) or _is_other_limit(t, giver)]
     tenses = [token for token in taker[len(opening(taker)) :] if token.role == Role.TENSE]
     is_timeless = any(token.text.lower() != "history" for token in tenses)  # "... at any time"
     if is_timeless or not has(taker, Role.CONCEPT, Role.WORD, Role.NOUN, Role.DETAIL):
         return []
-    if has(closing[-1].inner[:1], Role.EXAMPLE) and closing[-1].inner[-1].window:  # "..., such as stroke, in a year"
-        closing = [*closing, closing[-1].inner[-1]]
     roles = {Role.WINDOW, Role.ENDED, *((Role.ALLERGY, Role.ANSWER) if kind_of(giver) == kind_of(taker) else ())}
     return [
         token for token in closing if token.role in roles and token not in tail(giver) and not has(taker, token.role)
@@ -203,7 +199,7 @@ def _shared_tail(giver: Tokens, taker: Tokens, *, is_pair: bool) -> Tokens:
     narrowing = tail(giver) or (
         giver[head + 1 + start :] if start is not None else late if has(late, Role.WORD, Role.DETAIL) else []
     )
-    is_general = _is_general(concept) or any(token.value == "grade" for token in narrowing)
+    is_wide = is_general(concept) or any(token.value == "grade" for token in narrowing)
     is_near = (
         has(narrowing[:1], Role.PREPOSITION, Role.WORD, Role.DETAIL, Role.WITH) and narrowing[0].value != REQUIRING
     )
@@ -211,6 +207,6 @@ def _shared_tail(giver: Tokens, taker: Tokens, *, is_pair: bool) -> Tokens:
     is_alike |= is_pair and any(token.value in table("sites.toml") for token in narrowing)
     return (
         without(narrowing, Role.WINDOW, Role.BRACKET)
-        if (is_general or is_alike) and kind_of(giver) != Kind.OBSERVATION
+        if (is_wide or is_alike) and kind_of(giver) != Kind.OBSERVATION
         else []
     )

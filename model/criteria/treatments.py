@@ -7,6 +7,7 @@ from model.chart import Kind
 from model.criteria.cues import is_among
 from model.criteria.measures import observed
 from model.criteria.roles import SEPARATORS, Role
+from model.criteria.senses import Place, Senses, in_senses
 from model.criteria.tokens import Token, Tokens, concepts_of, has, merged, without
 from model.criteria.tree import Qualifier, Tense
 from model.terminology.vocabulary import Vocabulary
@@ -25,41 +26,49 @@ _FAILED = Qualifier("failed", ("failed", "failure", "refractory", "resistant", "
 
 
 def resolve_treatments(tokens: Tokens, vocabulary: Vocabulary, around: Tokens) -> list[Token]:
-    kept: list[Token] = []
-    for i, token in enumerate(tokens):
-        after = tokens[i + 1 :]
-        if token.role == Role.REQUIRING:  # "diabetes requiring insulin" is diabetes on insulin
-            role = Role.WITH if _names_treatment(after) else Role.RELATIVE if kept else Role.WORD
-            rest = without(after, Role.FILLER)
-            is_last = not rest or has(rest[:1], Role.STOP, Role.BRACKET, Role.SEMICOLON, Role.WINDOW, Role.IF)
-            token = replace(token, role=Role.FILLER if is_last else role, value=REQUIRING)
-            if token.role == Role.WITH and not has(kept, Role.CONCEPT, Role.TENSE) and not token.text.endswith("ed"):
-                kept.append(token)  # a need is not shown by past use
-                token = replace(token, role=Role.TENSE, value=Tense.NOW, start=token.end)
-        elif token.role == Role.ENDED and _names_treatment(after) and any(map(_is_long, after)):
-            token = replace(token, role=Role.NOT)  # "stopped aspirin or warfarin at least a week ago"
-        elif token.role == Role.ENDED and token.value == "done" and not any(map(_is_long, tokens)):
-            token = replace(token, role=Role.TENSE, value=Tense.EVER)
-        elif token.role == Role.FAILED and _names_treatment(after):
-            kept += [replace(token, role=Role.WITH), replace(token, role=Role.TENSE, value=Tense.EVER)]
-            token = replace(token, role=Role.DEGREE, value=_FAILED.text, qualifier=_FAILED)
-        elif token.role == Role.FAILED:
-            kept.append(replace(token, role=Role.WORD))
-            token = replace(token, role=Role.PREPOSITION, start=token.end)
-        elif token.role == Role.NAIVE and has(without(after, *_LEADING)[:1], Role.CONCEPT):
-            kept.append(token)  # "chemotherapy-naive lung cancer" denies only the first
-            token = replace(token, role=Role.WITH, start=token.end)
-        elif token.value == "negative" and _is_diagnosis(kept[-1:]) and has(after[:1], Role.CONCEPT):
-            kept.append(token)  # and so does "HIV-negative lymphoma"
-            token = replace(token, role=Role.WITH, start=token.end, value="")
-        elif token.role == Role.THERAPY and _is_anticancer(kept, after, [*tokens, *around]):
-            token = replace(token, role=Role.CONCEPT, concepts=(vocabulary[ANTICANCER],))
-        kept.append(token)
+    kept = in_senses(tokens, _SENSES, vocabulary, around)
     if has(kept, Role.ALLERGY) or has(around, Role.ALLERGY):
         kept = _with_unnamed_drugs(kept, vocabulary, is_after=has(around[:6], Role.ALLERGY))
     if has(kept, Role.AMOUNT):
         kept = _with_doses(kept, vocabulary, around)
     return [replace(token, role=Role.WORD) if token.role == Role.CAUSE else token for token in kept]
+
+
+def _requiring(at: Place) -> Tokens:
+    """ "Diabetes requiring insulin" is diabetes on insulin. A need alone is not shown by past use."""
+    rest = without(at.after, Role.FILLER)
+    if not rest or has(rest[:1], Role.STOP, Role.BRACKET, Role.SEMICOLON, Role.WINDOW, Role.IF):
+        return [at.as_role(Role.FILLER, REQUIRING)]
+    if not _names_treatment(at.after):
+        return [at.as_role(Role.RELATIVE if at.before else Role.WORD, REQUIRING)]
+    is_need = not has(at.before, Role.CONCEPT, Role.TENSE) and not at.word.endswith("ed")
+    return [at.as_role(Role.WITH, REQUIRING), *[at.implied(Role.TENSE, Tense.NOW)] * is_need]
+
+
+def _ended(at: Place) -> Tokens | None:
+    """ "Stopped aspirin at least a week ago" is no aspirin within a week. "Completed radiotherapy" is a history."""
+    if _names_treatment(at.after) and any(map(_is_long, at.after)):
+        return [at.as_role(Role.NOT)]
+    is_past = at.token.value == "done" and not any(map(_is_long, [*at.before, *at.after]))
+    return [at.as_role(Role.TENSE, Tense.EVER)] if is_past else None
+
+
+def _failed(at: Place) -> Tokens:
+    if not _names_treatment(at.after):
+        return [at.as_role(Role.WORD), at.implied(Role.PREPOSITION)]
+    degree = replace(at.as_role(Role.DEGREE, _FAILED.text), qualifier=_FAILED)
+    return [at.as_role(Role.WITH), at.as_role(Role.TENSE, Tense.EVER), degree]
+
+
+def _denies_first(at: Place) -> Tokens | None:
+    """ "Chemotherapy-naive lung cancer" and "HIV-negative lymphoma" deny only their first word."""
+    is_negative = at.token.value == "negative" and _is_diagnosis(at.before[-1:]) and has(at.after[:1], Role.CONCEPT)
+    is_naive = at.token.role == Role.NAIVE and has(without(at.after, *_LEADING)[:1], Role.CONCEPT)
+    return [at.token, at.implied(Role.WITH)] if is_negative or is_naive else None
+
+
+def _anticancer(at: Place) -> Tokens | None:
+    return [at.as_concept(ANTICANCER)] if _is_anticancer(at.before, at.after, at.sentence) else None
 
 
 def _names_treatment(tokens: Tokens) -> bool:
@@ -83,10 +92,7 @@ def _is_anticancer(before: Tokens, after: Tokens, sentence: Tokens) -> bool:
     if has(named[:1], Role.FOR) and any(CANCER in c.ancestors for token in named for c in token.concepts):
         return True
     lead = without(before[-4:], Role.FILLER, Role.TENSE, Role.PREPOSITION)[-2:]
-    if any(
-        token.value in ("adjuvant", "neoadjuvant", "adjuvant or neoadjuvant", "neoadjuvant or adjuvant")
-        for token in lead
-    ):
+    if any("adjuvant" in token.value for token in lead):
         return True
     is_oncology = any(not {CANCER, ANTICANCER}.isdisjoint(concept.ancestors) for concept in concepts_of(sentence))
     is_systemic = any(token.value in ("systemic", "first-line", "second-line") for token in lead)
@@ -153,3 +159,13 @@ def _with_doses(tokens: list[Token], vocabulary: Vocabulary, around: Tokens) -> 
 def _is_dose(token: Token) -> bool:
     units = [bound.unit.split("/") for bounds in token.limits for bound in bounds]
     return bool(units) and all(unit[0] in _MASSES and not any(per.endswith("L") for per in unit) for unit in units)
+
+
+_SENSES: Senses = {
+    Role.ANSWER: [_denies_first],
+    Role.ENDED: [_ended],
+    Role.FAILED: [_failed],
+    Role.NAIVE: [_denies_first],
+    Role.REQUIRING: [_requiring],
+    Role.THERAPY: [_anticancer],
+}

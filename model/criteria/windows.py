@@ -7,7 +7,7 @@ from model.chart import Kind
 from model.criteria.amounts import is_exact, length, time_unit
 from model.criteria.cues import is_among
 from model.criteria.roles import Role
-from model.criteria.tokens import Token, Tokens, concepts_of, find, has, merged
+from model.criteria.tokens import Token, Tokens, concepts_of, find, has, merged, text_of
 from model.criteria.tree import Bound, Tense, Window
 
 SPAN = "span"  # the value of "for 3 months before screening", which may mean all of them or any
@@ -25,10 +25,12 @@ def window(tokens: Tokens) -> Tokens | None:
     bounds = amount.limits[0]
     is_recent = any(token.role == Role.TENSE and token.text.lower() in _LAST for token in lead[-1:])  # "in preceding"
     counted_back = has(after[:1], Role.BEFORE) or (has(after[:1], Role.TENSE) and after[0].value == Tense.EVER)
-    if not (has(lead, Role.WITHIN, Role.FOR) or is_recent or counted_back or has(after[:1], Role.SINCE)):
-        return None
     is_long = len(bounds) == 1 and bounds[0].comparator[0] == ">"
-    if has(after[:1], Role.SINCE):  # "at least 4 weeks since surgery" is "no surgery within 4 weeks"
+    is_from = is_long and not lead and text_of(after[:1]) == "from" and not has(after, Role.ANCHOR, Role.WORD)
+    is_since = has(after[:1], Role.SINCE) or (is_from and has(after, Role.CONCEPT))
+    if not (has(lead, Role.WITHIN, Role.FOR) or is_recent or counted_back or is_since):
+        return None
+    if is_since:  # "at least 4 weeks since surgery" is "no surgery within 4 weeks"
         is_least = bounds[0].comparator[0] == ">"
         if len(bounds) == 2 and not is_exact(bounds) and not amount.text.lower().startswith("at least"):
             return [merged(tokens[: at + 2], Role.WORD), *after[1:]]

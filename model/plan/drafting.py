@@ -9,8 +9,8 @@ from model.criteria.tree import with_leaves
 from model.criteria.tumour_concepts import as_tumour_rule
 from model.plan.arms import without_arms
 from model.plan.plan import PlannedRule
-from model.plan.sureness import sureness_of
-from model.study import Author, Criterion
+from model.plan.sureness import doubts_of, sureness_of
+from model.study import Author, Criterion, Section
 from model.terminology.vocabulary import Vocabulary
 
 DENIAL = re.compile(
@@ -21,14 +21,14 @@ DENIAL = re.compile(
 @lru_cache(maxsize=50_000)
 def draft_rule(criterion: Criterion, vocabulary: Vocabulary) -> PlannedRule:
     asked = replace(criterion, rewording=without_arms(criterion.wording)) if criterion.arms else criterion
-    parsed = parse_criterion(asked, vocabulary)
+    parsed, wanted = parse_criterion(asked, vocabulary), criterion.section == Section.INCLUSION
     parsed = replace(parsed, rule=with_leaves(parsed.rule, lambda leaf: as_tumour_rule(leaf) or leaf))
     return PlannedRule(
         criterion,
         parsed.rule,
         Author.GRAMMAR,
-        sureness_of(asked, parsed),
-        fired=parsed.fired,
+        sureness_of(parsed, wanted=wanted),
+        fired=(*parsed.fired, *(f"doubt:{each.name.lower()}" for each in doubts_of(parsed, wanted=wanted))),
         concepts=parsed.concepts,
         denies=bool(DENIAL.search(asked.wording)),
     )

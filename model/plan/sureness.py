@@ -1,39 +1,79 @@
 """How far the grammar's reading of a criterion can be trusted. This is decided here alone, once, at compile time."""
 
-import re
+from collections.abc import Iterator
 
+from model.chart import Kind
+from model.criteria import tree
+from model.criteria.asides import TEST
+from model.criteria.doubts import is_read
 from model.criteria.parser import Parsed
-from model.criteria.tree import Has, Tested, Unread, leaves
-from model.criteria.tumour_leaves import Marked, Staged
+from model.criteria.trace import Doubt
 from model.plan.plan import Sureness
-from model.study import Criterion
 
-_FEW_WORDS = 2
-_SHORT_SENTENCE = 14  # words
-# Unread words that may narrow whom the rest applies to, or let some patients off.
-_HEDGE = re.compile(
-    r"\b(?:accept\w*|except\w*|exempt|unless|provided|however|but|if|may|can|only|apply|apart|regardless|other than"
-    r"|not|no|non|without|healthy|normal|controls?|volunteers?|cohorts?|groups?|arms?|strat\w+|parts?|phases?"
-    r"|including|includes?|such as|defined|uncontrolled|severe|serious|significant)\b",
-    re.IGNORECASE,
-)
-_PERMISSION = re.compile(r"\b(?:allow|permit|eligible)", re.IGNORECASE)
-_UNREAD_WORDS = "words of the criterion that are not understood may change that"
+_Against = list[tuple[tree.Leaf, bool]]  # leaves, each with whether it is wanted
 
 
-def sureness_of(criterion: Criterion, parsed: Parsed) -> Sureness:
-    """Whether enough was read for a record to rule a patient out, and for their age or sex alone to.
+def doubts_of(parsed: Parsed, *, wanted: bool) -> tuple[Doubt, ...]:
+    """The grammar's own, and those that the rule shows. A rule that can rule nobody out needs none."""
+    found = against(parsed.rule, wanted=wanted)
+    return tuple(dict.fromkeys([*parsed.doubts, *_doubts(found)])) if found else ()
 
-    One part decides "A or B" only if no unread word changes what it means, and "In women over 50, ..." says to whom
-    the rest applies.
-    """
-    found, wording = leaves(parsed.rule), criterion.wording
-    unread = [leaf.text for leaf in found if isinstance(leaf, Unread)]
-    unread += [q.text for leaf in found if isinstance(leaf, Has) for q in leaf.qualifiers if not q.understood]
-    words = sum(len(text.split()) for text in unread)
-    # A sentence that names a test as often asks for it to be done as for one result.
-    is_loose = any(isinstance(leaf, Tested | Marked | Staged) for leaf in found) or _PERMISSION.search(wording)
-    is_hedged = is_loose or _HEDGE.search(" ".join(unread))
-    of_records = words <= _FEW_WORDS or not is_hedged
-    of_age_and_sex = not words or len(wording.split()) <= _SHORT_SENTENCE
-    return Sureness(of_records, of_age_and_sex, "" if of_records and of_age_and_sex else _UNREAD_WORDS)
+
+def sureness_of(parsed: Parsed, *, wanted: bool) -> Sureness:
+    """Age and sex need every word read, since "In women over 50, ..." may only say to whom the rest applies."""
+    if doubts := doubts_of(parsed, wanted=wanted):
+        return Sureness(of_records=False, of_age_and_sex=False, doubt=doubts[0].value)
+    found = against(parsed.rule, wanted=wanted)
+    is_of_people = any(isinstance(x, tree.Age) or (is_wanted and isinstance(x, tree.SexIs)) for x, is_wanted in found)
+    if is_of_people and not is_read(parsed.rule):
+        return Sureness(of_age_and_sex=False, doubt=Doubt.UNREAD.value)
+    return Sureness()
+
+
+def against(rule: tree.Rule, *, wanted: bool) -> _Against:
+    """The leaves by which some chart could make the rule go against its patient. With none, it rules nobody out."""
+    match rule:
+        case tree.Not(part):
+            return against(part, wanted=not wanted)
+        case tree.AllOf(parts) | tree.AnyOf(parts) | tree.Ambiguous(parts) | tree.AtLeast(_, parts):
+            found = [each for part in parts if (each := against(part, wanted=wanted))]
+            return [leaf for each in found for leaf in each] if len(found) >= _needed(rule, wanted=wanted) else []
+        case tree.If(first, second):
+            return _both(against(first, wanted=False), against(second, wanted=wanted))
+        case tree.Unless(first, second):
+            return _both(against(first, wanted=wanted), against(second, wanted=True))
+        case tree.Has(qualifiers=qualifiers):
+            return [(rule, wanted)] if all(q.understood and (wanted or q.wordings) for q in qualifiers) else []
+        case tree.Unread() | tree.ForPerson() | tree.Remark():
+            return []
+    return [(rule, wanted)]
+
+
+def _needed(rule: tree.AllOf | tree.AnyOf | tree.Ambiguous | tree.AtLeast, *, wanted: bool) -> int:
+    """How many parts must go against the patient."""
+    size = len(rule.parts)
+    if isinstance(rule, tree.Ambiguous):
+        return size
+    to_hold = min(rule.count, size) if isinstance(rule, tree.AtLeast) else size if isinstance(rule, tree.AllOf) else 1
+    return size - to_hold + 1 if wanted else to_hold
+
+
+def _both(first: _Against, second: _Against) -> _Against:
+    return first and second and [*first, *second]
+
+
+def _doubts(found: _Against) -> Iterator[Doubt]:
+    for leaf, wanted in found:
+        if isinstance(leaf, tree.Fertile) and wanted:
+            yield Doubt.WHO  # few studies ask for it, and many ask something of those who are
+        elif isinstance(leaf, tree.Has) and TEST in leaf.concept.ancestors and not (leaf.window or leaf.qualifiers):
+            yield Doubt.TEST
+        elif isinstance(leaf, tree.Has) and wanted and leaf.concept.kind != Kind.DIAGNOSIS and _is_timed(leaf):
+            yield Doubt.WHO  # "surgery at least 4 weeks ago" most often means "if there was any"
+
+
+def _is_timed(treatment: tree.Has) -> bool:
+    is_over = treatment.window and treatment.window.relation == "for" and treatment.tense != tree.Tense.NOW
+    return bool(
+        is_over or any(not qualifier.wordings or qualifier.text == "untreated" for qualifier in treatment.qualifiers)
+    )

@@ -17,7 +17,7 @@ def readings(*cases):
     @pytest.mark.parametrize(("criterion", "meaning"), [pytest.param(*case, id=case[0]) for case in cases])
     def test(criterion, meaning, vocabulary):
         found = parsed(criterion, vocabulary)
-        assert found.in_words == meaning
+        assert found.in_words == meaning, found.in_words
         assert found.understood
 
     return test

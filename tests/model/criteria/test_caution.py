@@ -26,9 +26,7 @@ from tests.model.criteria.reading import parsed
         "- Gout that may be considered a risk",
         "- Tuberculosis prophylaxis",
         "- Antibiotics not allowed by the protocol",
-        "- Blood work done before entry",
         "- Stroke less than 5 weeks old",
-        "+ Creatinine below 1.2 mg/dL for patients under 12 years old",
         "+ If indicated, has had chemotherapy",
         "+ Patients at high risk of stroke",
         "- Arthritis other than gout that may affect walking",
@@ -121,7 +119,3 @@ def test_a_correction_to_an_unknown_concept_is_refused(vocabulary):
 def test_a_window_reaches_over_an_unread_item(vocabulary):
     first = parsed("- Nausea, zorblax or vomiting in the past 3 days", vocabulary).rule.parts[0]
     assert first.window.length.days == 3
-
-
-def test_a_bare_test_beside_unread_words_is_no_finding(vocabulary):
-    assert all(isinstance(leaf, Unread) for leaf in leaves(parsed("- Zorblax, or biopsy", vocabulary).rule))

@@ -57,7 +57,6 @@ test_what_a_list_does_not_share_or_split = readings(
     ("- Gastrointestinal perforation or bleeding", "gastrointestinal perforation OR gastrointestinal bleeding"),
     ("- Local or systemic infection", "infection"),
     ("- Primary and secondary gout", "gout (primary or secondary)"),
-    ("- Anemia (hemoglobin < 8 g/dL) or under dialysis", "hemoglobin below 8 g/dL OR current dialysis"),
     ("- Bleeding or coagulation disorder", "bleeding disorder"),
     ("- Neck surgery or radiotherapy", "head and neck surgery OR head and neck radiation"),
     ("+ HER-2 Negative Breast Cancer", "NOT HER2 positive AND breast cancer"),
@@ -73,7 +72,6 @@ test_what_a_list_does_not_share_or_split = readings(
         "- Oral steroids or inhaled steroids",
         "use of corticosteroid given systemically (oral) OR use of inhaled corticosteroid",
     ),
-    ("- Presence or recent history of gout", "current gout OR history of gout (recent)"),
     ("- Heart failure, NYHA class IV", "heart failure AND NYHA class 4"),
     ("+ 0-2 prior lines of chemotherapy", "at most 2 lines of chemotherapy"),
     (

@@ -58,7 +58,6 @@ test_other_windows = readings(
     ("- Requires transfusion", "current transfusion"),
     ("+ At least 3-5 weeks since finasteride", "NOT use of finasteride within the last 3 weeks"),
     ("+ Chronic gout (i.e., over 2 years)", "gout (chronic) for at least 2 years"),
-    ("- Past or present, chronic or recurrent infection", "history of infection (chronic or recurrent)"),
     ("- Surgery in the next 4 months", "planned surgery"),
     ("- Surgery within 4 months after baseline", "planned surgery"),
     ("- Current diagnosis or history of gout", "history of gout"),

@@ -1,0 +1,98 @@
+"""Words of a list that may or may not be meant of an item to which `sharing` did not give them.
+
+A window or a degree gives the item a second reading. Longer words put the whole criterion in doubt.
+"""
+
+from collections.abc import Sequence
+
+from model.chart import Kind
+from model.criteria.cues import is_among, longest_cue, table
+from model.criteria.narrowed import tail
+from model.criteria.phrases import opening
+from model.criteria.roles import PEOPLE, Role
+from model.criteria.sharing import is_general, kind_of, starts_afresh
+from model.criteria.tokens import Token, Tokens, concepts_of, has, without
+from model.criteria.trace import Doubt, doubt, fire
+from model.criteria.tree import Tense
+
+_TREATMENTS = {Kind.DRUG, Kind.PROCEDURE}
+_NARROWING = (Role.DEGREE, Role.DETAIL, Role.HEADING, Role.WORD, Role.OTHER, Role.ROUTE)
+
+
+def perhaps_shared(items: Sequence[Tokens], at: int, whole: Tokens, *, follows_or: bool) -> Tokens | None:
+    """The item's narrower reading, if it has one. `whole` is the item with the words that it surely shares."""
+    item = items[at]
+    if kind_of(item) in (None, Kind.OBSERVATION) or all(concept.sex for concept in concepts_of(item)):
+        return None  # nothing narrows a result, or a pregnancy
+    if not tail(whole) and any(_may_narrow(items, at, later) for later in range(at + 1, len(items))):
+        doubt(Doubt.REACH)
+    if at and (not starts_afresh(item) or _is_unfinished(items[at - 1])) and _may_continue(items[:at], whole):
+        doubt(Doubt.REACH)
+    degrees, window = (
+        _degrees(items[at - 1], whole) if follows_or and not starts_afresh(item) else [],
+        _window(items, at, whole),
+    )
+    fire(*["degree_may_reach"] * bool(degrees), *["window_may_reach"] * bool(window))
+    return [*degrees, *whole, *window] if degrees or window else None
+
+
+def _may_narrow(items: Sequence[Tokens], at: int, later: int) -> bool:
+    """ "Gout, asthma or any illness that would hinder the study" may be only such a gout."""
+    item, giver = items[at], without(items[later], Role.BRACKET)
+    if any(is_among(token, "judgments") for token in giver):
+        return any(map(is_general, concepts_of(item))) or not has(opening(giver), Role.OTHER, Role.FILLER)
+    if has(opening(giver), Role.OTHER) and not any(map(is_general, concepts_of(item))):
+        return False  # "warfarin or another drug that ..." is one of them
+    words = tail(giver) if has(giver, Role.CONCEPT) else giver
+    if any(token.value == "clause" or is_among(token, "modals") for token in words):
+        return True
+    is_open = not any(map(starts_afresh, items[at + 1 : later + 1])) and not has(item, Role.WINDOW, Role.BRACKET)
+    return is_open and has(words, Role.RELATIVE, Role.FOR) and _are_alike(item, giver)
+
+
+def _may_continue(earlier: Sequence[Tokens], whole: Tokens) -> bool:
+    """ "Menopause due to surgery or chemotherapy", "brain tumor or injury", "surgery of the aorta, or surgery"."""
+    before, named = earlier[-1], concepts_of(whole)
+    lead = [token for token in opening(before) if token not in whole]
+    if _is_unfinished(before) or (has(before, Role.CONCEPT) and has(lead, Role.WORD, Role.RELATIVE, Role.BRACKET)):
+        return not has(opening(whole), Role.OTHER)  # "zorblax-related neck or back pain"
+    if tail(whole) or has(whole, Role.DETAIL, Role.HEADING):
+        return False
+    if has(tail(before) if has(before, Role.CONCEPT) else before, Role.RELATIVE, Role.FOR, Role.PERSON):
+        return not has(before[-1:], Role.WINDOW) and not has(opening(whole), Role.DEGREE, Role.OTHER, Role.FILLER)
+    is_local = any(is_among(token, "local findings") for token in whole)
+    is_sited = is_local and any(cue.value in table("sites.toml") for item in earlier[-2:] for cue in _cues(item))
+    return is_sited or (bool(tail(before)) and concepts_of(before)[:1] == named[:1])
+
+
+def _is_unfinished(item: Tokens) -> bool:
+    """The "allergy" of "allergy or resistance to aspirin"."""
+    return not has(item, Role.CONCEPT, Role.WORD, Role.NOUN, Role.THERAPY, Role.PERSON, Role.AMOUNT, *PEOPLE)
+
+
+def _cues(item: Tokens) -> list[Token]:
+    """Its words, and the first word of each name in it: the "brain" of "brain tumor"."""
+    firsts = (longest_cue(token.text.lower().split()[:1], 0) for token in item if token.concepts and " " in token.text)
+    return [*item, *(found[0] for found in firsts if found)]
+
+
+def _degrees(giver: Tokens, whole: Tokens) -> Tokens:
+    """ "Gout, frequent headache or migraine"."""
+    named = concepts_of(whole)
+    is_kin = any(one.is_a(other) for one in named for other in concepts_of(giver))  # "oral or inhaled steroids"
+    if has(opening(whole), *_NARROWING, Role.FILLER) or is_kin or any("event" in concept.tags for concept in named):
+        return []
+    return [token for token in opening(giver) if token.role == Role.DEGREE]
+
+
+def _window(items: Sequence[Tokens], at: int, whole: Tokens) -> Tokens:
+    """ "Prior chemotherapy, or treatment with a biologic within 4 weeks"."""
+    if has(whole, Role.WINDOW, Role.ALLERGY) or any(token.value in (Tense.NOW, Tense.PLANNED) for token in whole):
+        return []
+    words = [*opening(items[0]), *(token for later in items[at + 1 :] if _are_alike(whole, later) for token in later)]
+    words = [each for token in words for each in (token, *token.inner[-1:])]
+    return [token for token in words if token.window and token.window.relation == "within"][:1]
+
+
+def _are_alike(item: Tokens, other: Tokens) -> bool:
+    return kind_of(other) in (None, kind_of(item)) or {kind_of(item), kind_of(other)} <= _TREATMENTS
