@@ -76,6 +76,8 @@ def explained(head: Rule, body: Rule, *, wanted: bool, is_defined: bool = False)
     if is_defined and not wanted:
         doubt(Doubt.DEFINITION)
         return body
+    if not wanted and is_list and any("broad" in leaf.concept.tags for leaf in named(head)):
+        return ambiguous(both, body)  # "heart disease (angina, heart failure)" may mean those kinds alone
     if wanted or not named(head) or len(kinds) > 1 or is_list:
         return both
     return ambiguous(both, all_of([head, body]))  # "thyroid disease (hypothyroidism)" may mean that kind alone
@@ -94,6 +96,7 @@ def exemplified(head: Rule, examples: Rule, *, are_taken: bool = False) -> Rule:
     if any(leaf.concept.id == _INVESTIGATIONAL for leaf in heads):
         inherited.append(Qualifier("investigational", ("investigational", "experimental"), understood=True))
     is_open = isinstance(head, Unread | ForPerson) or any(leaf.suspected for leaf in heads)
+    is_open |= any(_is_amount(q) and q not in qualifiers for leaf in named(examples) for q in leaf.qualifiers)
     if is_open or _is_narrowed(head) or _is_of_other_kind(head, examples):
         doubt(Doubt.EXAMPLES)
 
@@ -182,9 +185,11 @@ def _is_narrowed(head: Rule) -> bool:
 
 
 def _is_of_other_kind(head: Rule, body: Rule) -> bool:
-    """A treatment is no kind of a disease: "infection (such as antibiotics needed)"."""
-    are_diagnoses = [{leaf.concept.kind == Kind.DIAGNOSIS for leaf in named(each)} for each in (head, body)]
-    return bool(are_diagnoses[0]) and not are_diagnoses[1] <= are_diagnoses[0]
+    """A treatment or a symptom is no kind of a disease: "infection (such as antibiotics needed)"."""
+    sorts = [
+        {(x.concept.kind == Kind.DIAGNOSIS, "symptom" in x.concept.tags) for x in named(each)} for each in (head, body)
+    ]
+    return bool(sorts[0]) and not sorts[1] <= sorts[0]
 
 
 def _is_amount(qualifier: Qualifier) -> bool:

@@ -1,5 +1,6 @@
 """When a sentence as a whole is too loosely read to rule anyone out, whatever its parts made of it."""
 
+import re
 from collections.abc import Callable
 
 from model.criteria.cues import is_among
@@ -28,7 +29,7 @@ def weigh(sentence: Tokens, rule: Rule, *, wanted: bool) -> None:
     is_much = unknown.count("?") > _MOST_UNKNOWN or "?" * (_MOST_UNKNOWN_IN_A_ROW + 1) in unknown
     is_hedged = any(token.role in _TURNS or is_among(token, "hedges") for token in words)
     # What an inclusion's unread words offer may be another way in.
-    is_open = wanted and has(words, Role.OR, Role.SLASH, Role.AMOUNT, Role.WITHOUT)
+    is_open = wanted and (has(words, Role.OR, Role.SLASH) or any(map(str.isdigit, unread_words(rule))))
     is_loose = is_much or is_open or len(clauses) > 1
     if is_hedged or (is_loose and not is_read(rule, but_for_a_person=True)):
         doubt(Doubt.UNREAD)
@@ -48,12 +49,15 @@ def apart(tokens: Tokens, read: Callable[[], Rule | None]) -> Rule | None:
 
 def is_read(rule: Rule, *, but_for_a_person: bool = False) -> bool:
     """Whether every word has a meaning that a chart could answer, though it may have two."""
-    return not any(
-        isinstance(leaf, Unread)
-        or (isinstance(leaf, ForPerson) and not but_for_a_person)
-        or (isinstance(leaf, Has) and not all(qualifier.understood for qualifier in leaf.qualifiers))
-        for leaf in leaves(rule)
-    )
+    is_left = not but_for_a_person and any(isinstance(leaf, ForPerson) for leaf in leaves(rule))
+    return not is_left and not unread_words(rule)
+
+
+def unread_words(rule: Rule) -> list[str]:
+    found = leaves(rule)
+    texts = [leaf.text for leaf in found if isinstance(leaf, Unread)]
+    texts += [q.text for leaf in found if isinstance(leaf, Has) for q in leaf.qualifiers if not q.understood]
+    return [word for text in texts for word in re.findall(r"\d+|[^\W\d]+", text) or [text]]
 
 
 def _flat(tokens: Tokens) -> list[Token]:

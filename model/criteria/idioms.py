@@ -5,7 +5,7 @@ from dataclasses import replace
 from model.chart import Kind
 from model.criteria.amounts import PERCENTILE, length, time_unit
 from model.criteria.asides import TEST
-from model.criteria.cues import table, word_list
+from model.criteria.cues import is_among, longest_cue, table, word_list
 from model.criteria.measures import BLOOD_PRESSURE, NO_AGE, is_age, observed
 from model.criteria.modifiers import detail
 from model.criteria.qualifiers import grade
@@ -87,10 +87,11 @@ def _second_cancer(at: Place) -> Tokens | None:
     return [replace(at.as_role(Role.OTHER), qualifier=None)]
 
 
-def _malignant(at: Place) -> Tokens | None:
-    """It adds nothing to a tumour, and narrows an arrhythmia."""
-    named = concepts_of(at.after[:3])[:1] if at.word == "malignant" else []
-    return [detail([at.token])] if any("diagnosis:tumor" not in concept.ancestors for concept in named) else None
+def _narrowing(at: Place) -> Tokens | None:
+    """ "Local" adds nothing to a laboratory's result, nor "malignant" to a tumour. Each narrows other things."""
+    named = concepts_of(at.after[:2])[:1] if is_among(at.token, "idle beside a result") else []
+    is_idle = all(c.kind == Kind.OBSERVATION or "diagnosis:tumor" in c.ancestors for c in named)
+    return None if is_idle else [detail([at.token])]
 
 
 def _upper_limit(at: Place) -> Tokens | None:
@@ -150,6 +151,15 @@ def _lost_line_break(at: Place) -> Tokens | None:
         return None
     doubt(Doubt.INTRICATE)
     return [replace(at.implied(Role.STOP), start=at.token.start, end=at.token.start), at.token]
+
+
+def _degree_in_name(at: Place) -> Tokens | None:
+    """To the vocabulary "serious mental illness" is any, since a note that says so shows one."""
+    if at.token.rule or " " not in at.word or not any("broad" in concept.tags for concept in at.token.concepts[:1]):
+        return None
+    cue, _ = longest_cue(at.word.split()[:1], 0) or (at.token, 0)
+    is_lost = cue.value in ("severe", "significant") and at.word.split()[0] not in at.token.concepts[0].name
+    return [replace(at.token, qualifier=cue.qualifier)] if is_lost else None
 
 
 def _measurement(at: Place) -> Tokens | None:
@@ -235,11 +245,11 @@ _SENSES: Senses = {
     Role.BARRED: [_fit_for_treatment],
     Role.BRACKET: [_bracket],
     Role.COMPARE: [_under_treatment],
-    Role.CONCEPT: [_measurement],
+    Role.CONCEPT: [_measurement, _degree_in_name],
     Role.ELIGIBLE: [_fit_for_treatment],
     Role.DETAIL: [_second_cancer],
     Role.EXCEPT: [_upper_limit],
-    Role.FILLER: [_malignant],
+    Role.FILLER: [_narrowing],
     Role.GRADE: [_scale, _performance, _toxicity_grade],
     Role.HEADING: [_finding_of_test],
     Role.NOT: [_lost_line_break],

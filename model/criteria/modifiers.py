@@ -6,6 +6,7 @@ from model.chart import Kind
 from model.criteria.cues import is_among, longest_cue
 from model.criteria.roles import Role
 from model.criteria.tokens import Token, Tokens, concepts_of, find, has, merged, without
+from model.criteria.trace import Doubt, doubt
 from model.criteria.tree import Qualifier, Tense
 
 _MOST_ALTERNATIVES = 8
@@ -22,6 +23,8 @@ def tenses(tokens: Tokens) -> Tokens:
 
 def alternatives(tokens: Tokens) -> Tokens | None:
     """Any one will do, unless only commas part them: "severe, uncontrolled asthma" is both."""
+    if has(tokens[:1], Role.TENSE) and " or " in tokens[0].text and has(tokens[1:2], Role.COMMA):
+        doubt(Doubt.REACH)  # "past or present, chronic or recurrent infection"
     words = without(tokens, Role.COMMA, Role.OR, Role.AND, Role.SLASH, Role.PREPOSITION, Role.FILLER)
     if any(token.role == Role.HEADING and not token.qualifier for token in words):
         return None

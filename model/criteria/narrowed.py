@@ -9,6 +9,7 @@ from model.criteria.cues import is_among, word_list
 from model.criteria.qualifiers import is_count, is_place, qualifiers_of
 from model.criteria.roles import LINKS, MODIFIERS, SILENT, Role
 from model.criteria.tokens import Token, Tokens, concepts_of, find, has, text_of
+from model.criteria.trace import Doubt, doubt
 from model.criteria.treatments import CANCER, OWN
 from model.criteria.tree import Has, Qualifier, Rule, Tense, Unread, Window, all_of, negated
 from model.criteria.windows import SHORT
@@ -48,6 +49,8 @@ def read_named(tokens: Tokens, *, measured: bool) -> Rule:
         qualifiers.append(Qualifier(lengths[0].text, understood=True))
     is_naive = has(head, Role.NAIVE) or (not is_diagnosis and _has_ended(head))
     tenses = {Tense(token.value) for token in head if token.role == Role.TENSE}
+    if any(token.value == Tense.PLANNED for token in head[: find(head, Role.CONCEPT)]) and has(head, Role.WINDOW):
+        doubt(Doubt.SENSE)  # the window may lie ahead
     if is_naive and not is_diagnosis:
         tenses = {Tense.EVER}
     shared = Has(

@@ -6,8 +6,8 @@ from model.chart import Kind
 from model.criteria.amendments import excepted, named
 from model.criteria.narrowed import subject
 from model.criteria.roles import EXCEPTIONS, SEPARATORS, SILENT, Role
-from model.criteria.tokens import Tokens, has, text_of, without
-from model.criteria.trace import fire
+from model.criteria.tokens import Tokens, has, split, text_of, without
+from model.criteria.trace import Doubt, doubt, fire
 from model.criteria.tree import Has, Leaf, Measured, Rule, Tense, Unless, Unread, all_of, any_of, leaves, with_leaves
 from model.terminology.concept import Concept, Route
 
@@ -30,6 +30,9 @@ def waived(rule: Rule, permission: Tokens, *, wanted: bool) -> Rule:
     is_support = is_plain and permitted and all(concept.kind != Kind.DIAGNOSIS for concept in permitted)
     if is_support and all(isinstance(leaf, Measured) for leaf in leaves(rule)):  # "(transfusion allowed)"
         return Unless(rule, any_of(Has(concept, tense=Tense.PLANNED) for concept in permitted))
+    items = [without(item, *_SAYS_NOTHING) for item in split(permission, *SEPARATORS)]
+    if has(permission, Role.WINDOW, Role.AMOUNT, Role.IF) or any(item and not subjects(item) for item in items):
+        doubt(Doubt.PERMISSION)  # it permits more than the concepts that it names
     narrowed = excepted(rule, any_of(map(Has, permitted))) if permitted else None
     if narrowed and not isinstance(narrowed, Unless):
         return (all_of if wanted else any_of)([narrowed, unread]) if has(permission, *_DEMANDS) else narrowed

@@ -9,13 +9,14 @@ from model.chart import Kind
 from model.criteria.cues import is_among, longest_cue, table
 from model.criteria.narrowed import tail
 from model.criteria.phrases import opening
-from model.criteria.roles import PEOPLE, Role
+from model.criteria.roles import EXCEPTIONS, PEOPLE, Role
 from model.criteria.sharing import is_general, kind_of, starts_afresh
 from model.criteria.tokens import Token, Tokens, concepts_of, has, without
 from model.criteria.trace import Doubt, doubt, fire
 from model.criteria.tree import Tense
 
 _TREATMENTS = {Kind.DRUG, Kind.PROCEDURE}
+_ADJECTIVE_ENDINGS = ("al", "ic", "ar", "ous", "ary")
 _NARROWING = (Role.DEGREE, Role.DETAIL, Role.HEADING, Role.WORD, Role.OTHER, Role.ROUTE)
 
 
@@ -39,14 +40,29 @@ def perhaps_shared(items: Sequence[Tokens], at: int, whole: Tokens, *, follows_o
 def _may_narrow(items: Sequence[Tokens], at: int, later: int) -> bool:
     """ "Gout, asthma or any illness that would hinder the study" may be only such a gout."""
     item, giver = items[at], without(items[later], Role.BRACKET)
-    if any(is_among(token, "judgments") for token in giver):
-        return any(map(is_general, concepts_of(item))) or not has(opening(giver), Role.OTHER, Role.FILLER)
-    if has(opening(giver), Role.OTHER) and not any(map(is_general, concepts_of(item))):
-        return False  # "warfarin or another drug that ..." is one of them
-    words = tail(giver) if has(giver, Role.CONCEPT) else giver
-    if any(token.value == "clause" or is_among(token, "modals") for token in words):
+    excepted = [
+        c for token in items[later] if has(token.inner, *EXCEPTIONS, Role.ALLOWED) for c in concepts_of(token.inner)
+    ]
+    if any(kind.is_a(concept) for kind in excepted for concept in concepts_of(item)):
         return True
-    is_open = not any(map(starts_afresh, items[at + 1 : later + 1])) and not has(item, Role.WINDOW, Role.BRACKET)
+    if not giver:
+        return False
+    words = tail(giver) if has(giver, Role.CONCEPT) else giver
+    between = (each if has(each, Role.CONCEPT) else each[:2] for each in items[at + 1 : later + 1])
+    is_open = not any(map(starts_afresh, between)) and not has(item, Role.WINDOW, Role.BRACKET)
+    if is_open and words and has(giver, Role.CONCEPT) and item[-1].text.lower().endswith(_ADJECTIVE_ENDINGS):
+        return True  # "fungal or viral infection of the mouth"
+    if later == at + 1 and has(item[-2:], Role.FOR) and not has(item[-1:], Role.CONCEPT):
+        return True  # "drugs for treatment or prevention of gout"
+    if is_open and has(words[1:], Role.WORD, Role.DETAIL) and any(is_among(token, "where or when") for token in words):
+        return later == at + 1 or not has(giver, Role.CONCEPT)  # "a rash or scar at the injection site"
+    is_apart = has(opening(giver), Role.OTHER) or giver[0].text.lower() in ("a", "an", "any")
+    if is_apart and not any(map(is_general, concepts_of(item))):
+        return False  # "warfarin or another drug that ..." is one of them
+    if any(t.value == "clause" or is_among(t, "modals") or is_among(t, "judgments") for t in words):
+        return True
+    if has(words[:1], Role.WITH) and has(giver, Role.CONCEPT):
+        return is_open and later == at + 1
     return is_open and has(words, Role.RELATIVE, Role.FOR) and _are_alike(item, giver)
 
 

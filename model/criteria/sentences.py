@@ -187,7 +187,8 @@ def _under_lead(lead: Tokens, words: Tokens, body: Rule, *, wanted: bool) -> Rul
     if has(lead, Role.EXAMPLE):
         return exemplified(head, body)
     if has(lead, Role.DEFINED, Role.HEADING) and not has(lead, Role.WITH, Role.AND):
-        return explained(head, body, wanted=wanted)
+        is_only = not wanted and _is_label(head, body) and any("following" in token.text.lower() for token in lead)
+        return body if is_only else explained(head, body, wanted=wanted)
     if has(lead, Role.WITH, Role.AND, Role.COUNT):
         doubt(*[Doubt.AND] * (not is_read(head) or has(lead, Role.OR)))
         return all_of([head, body])
@@ -225,6 +226,8 @@ def _sentences(tokens: Tokens) -> list[Tokens]:
     """What follows ";" or "but" and permits something is a sentence of its own."""
     sentences: list[Tokens] = []
     for sentence in split(tokens, Role.STOP):
+        if sentences and len(sentence) == 1 and sentence[0].role == Role.BRACKET:
+            sentence = list(sentence[0].inner)
         permits = find(sentence, Role.ALLOWED) or 0
         cut = max((i for i in range(permits) if _ends_demand(sentence[i : i + 2])), default=0)
         sentences += [sentence[:cut], sentence[cut + 1 :]] if cut else [sentence]
@@ -258,7 +261,14 @@ def _sentence(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None
             weigh([*previous, *part], rules[-1], wanted=wanted)
         elif rule := apart(part, partial(_weighed, part, wanted=wanted, link=None)):
             rules.append(rule)
-    if has(parts[-1][-2:-1], Role.COMMA) and has(parts[-1][-1:], Role.WINDOW):  # "a stroke; surgery, within a month"
+    # "A stroke; surgery, within a month", "cancer except melanoma; lymphoma; ...", "absence of 1) gout 2) asthma"
+    is_closed_by_window = has(parts[-1][-2:-1], Role.COMMA) and has(parts[-1][-1:], Role.WINDOW)
+    is_opened = any(has(part[1:], Role.EXCEPT) and not has(part[-1:], Role.WINDOW) for part in parts[:-1])
+    if (
+        is_closed_by_window
+        or is_opened
+        or not has(parts[0], Role.CONCEPT, Role.AMOUNT, Role.WORD, Role.PERSON, *PEOPLE)
+    ):
         doubt(Doubt.REACH)
     return _listed(rules, joining_word(parts) or link, wanted=wanted) if rules else None
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from model.chart import Kind
 from model.criteria import tree
 from model.criteria.asides import TEST
-from model.criteria.doubts import is_read
+from model.criteria.doubts import is_read, unread_words
 from model.criteria.parser import Parsed
 from model.criteria.trace import Doubt
 from model.plan.plan import Sureness
 
+_FEW_WORDS = 4
 _Against = list[tuple[tree.Leaf, bool]]  # leaves, each with whether it is wanted
 
 
@@ -20,12 +21,13 @@ def doubts_of(parsed: Parsed, *, wanted: bool) -> tuple[Doubt, ...]:
 
 
 def sureness_of(parsed: Parsed, *, wanted: bool) -> Sureness:
-    """Age and sex need every word read, since "In women over 50, ..." may only say to whom the rest applies."""
+    """Age and sex need nearly every word read, since "In women over 50, ..." may only say to whom the rest applies."""
     if doubts := doubts_of(parsed, wanted=wanted):
         return Sureness(of_records=False, of_age_and_sex=False, doubt=doubts[0].value)
     found = against(parsed.rule, wanted=wanted)
-    is_of_people = any(isinstance(x, tree.Age) or (is_wanted and isinstance(x, tree.SexIs)) for x, is_wanted in found)
-    if is_of_people and not is_read(parsed.rule):
+    is_aged = any(isinstance(leaf, tree.Age) for leaf, _ in found) and len(unread_words(parsed.rule)) > _FEW_WORDS
+    is_sexed = any(isinstance(leaf, tree.SexIs) and is_wanted for leaf, is_wanted in found) and not is_read(parsed.rule)
+    if is_aged or is_sexed:
         return Sureness(of_age_and_sex=False, doubt=Doubt.UNREAD.value)
     return Sureness()
 

@@ -64,14 +64,11 @@ test_other_limits_and_kinds = readings(
         "(AST below 90 U/L UNLESS (liver metastases AND AST below 200 U/L))"
         " AND (ALT below 90 U/L UNLESS (liver metastases AND ALT below 200 U/L))",
     ),
-    ("arthritis (except osteoarthritis) OR systemic lupus erythematosus",),
     ("- Prior surgery except biopsy", "history of surgery (except biopsy)"),
     (
         "- Over 5 cycles of an alkylating agent, such as melphalan",
         "use of alkylating agent [to confirm: Over 5 cycles] OR use of melphalan [to confirm: Over 5 cycles]",
     ),
-    ("gout within the last 5 weeks OR infection within the last 5 weeks OR pneumonia within the last 5 weeks",),
-    ("NOT any use of chemotherapy [to confirm: over 1 times]",),
     ("+ Dementia (MMSE 12-22)", "dementia AND MMSE 12 to 22"),
     ("+ Hemoglobin > 8.5 mg/dL", "hemoglobin above 8.5 g/dL"),
 )

@@ -27,7 +27,7 @@ def rules_out(criterion, vocabulary):
         "+ No chemotherapy within 4 weeks",
         "+ 3 or more weeks from radiotherapy",
         "+ AST ≤ 3 x ULN (≤ 5 x ULN with liver metastases)",
-        "+ LVEF below 35% by echocardiogram, 3D zorblax scanning or MRI, provided that no later scan says otherwise",
+        "+ LVEF below 35% by echocardiogram, zorblax scanning or MRI, provided that no later scan says otherwise",
         "+ Adequate organ function:\n- Platelets > 100,000/µL\n- Zorblax < 3 but only if glimmering, or more",
     ],
 )
@@ -42,9 +42,13 @@ def test_plain_criteria_rule_out(criterion, vocabulary):
         ("- Liver disease or any other illness that could change how drugs are absorbed", Doubt.REACH),
         ("- Prior surgery of the zorblax, or surgery planned", Doubt.REACH),
         ("- Anemia due to surgery, or chemotherapy", Doubt.REACH),
+        ("- Any skin disease or poor zorblax cover at the site of injection", Doubt.REACH),
+        ("- Active fungal, bacterial or viral infection of oral zorblax", Doubt.REACH),
+        ("- Cancer, except melanoma; lymphoma; or gout", Doubt.REACH),
+        ("- Prior cancer. Patients with melanoma, or zorblax for 5 years, are eligible.", Doubt.PERMISSION),
         ("- Brain tumor, abscess or injury", Doubt.REACH),
         ("- Past or present, chronic or recurrent infection", Doubt.REACH),
-        ("- Use of warfarin or heparin, and unwilling to stop", Doubt.AND),
+        ("- Use of warfarin, heparin or apixaban, and unwilling to stop", Doubt.AND),
         ("- Mild stroke symptoms (such as numbness or dysarthria)", Doubt.EXAMPLES),
         ("- Severe infection (e.g., antibiotics given)", Doubt.EXAMPLES),
         ("- Severe colitis, defined as ileus or abdominal pain", Doubt.DEFINITION),
@@ -72,8 +76,8 @@ def test_a_guess_is_named_and_rules_nobody_out(criterion, doubt, vocabulary):
             " OR use of biologic within the last 4 weeks",
         ),
         (
-            "- Gout, frequent headache or migraine",
-            "gout OR headache (regular) OR (migraine OR PERHAPS migraine (regular))",
+            "- Gout, frequent headache or nausea",
+            "gout OR headache (regular) OR (nausea OR PERHAPS nausea (regular))",
         ),
         (
             "+ Creatinine below 1.2 mg/dL for patients under 12 years old",
@@ -87,7 +91,7 @@ def test_how_far_words_reach(criterion, meaning, vocabulary):
     assert parsed(criterion, vocabulary).in_words == meaning
 
 
-def test_age_rules_out_only_where_every_word_is_read(vocabulary):
+def test_age_and_sex_rule_out_only_where_the_rest_is_read(vocabulary):
     assert parsed("+ Women over 50 with gout", vocabulary).may_rule_out(by_age_or_sex=True)
     assert not parsed("+ Women over 50 years with zorblax", vocabulary).may_rule_out(by_age_or_sex=True)
 
