@@ -11,7 +11,7 @@ from model.criteria.narrowed import tail
 from model.criteria.phrases import opening
 from model.criteria.roles import EXCEPTIONS, PEOPLE, Role
 from model.criteria.sharing import is_general, kind_of, starts_afresh
-from model.criteria.tokens import Token, Tokens, concepts_of, has, without
+from model.criteria.tokens import Token, Tokens, concepts_of, find, has, without
 from model.criteria.trace import Doubt, doubt, fire
 from model.criteria.tree import Tense
 
@@ -54,7 +54,8 @@ def _may_narrow(items: Sequence[Tokens], at: int, later: int) -> bool:
         return True  # "fungal or viral infection of the mouth"
     if later == at + 1 and has(item[-2:], Role.FOR) and not has(item[-1:], Role.CONCEPT):
         return True  # "drugs for treatment or prevention of gout"
-    if is_open and has(words[1:], Role.WORD, Role.DETAIL) and any(is_among(token, "where or when") for token in words):
+    own = words[: find(words, Role.RELATIVE)]
+    if is_open and has(own[1:], Role.WORD, Role.DETAIL) and any(is_among(token, "where or when") for token in own):
         return later == at + 1 or not has(giver, Role.CONCEPT)  # "a rash or scar at the injection site"
     is_apart = has(opening(giver), Role.OTHER) or giver[0].text.lower() in ("a", "an", "any")
     if is_apart and not any(map(is_general, concepts_of(item))):
