@@ -64,8 +64,13 @@ def invent_recruiting(session: Session, study_ids: list[str], account: str, toda
             )
         )
         results = session.scalars(visible(study_id).where(ResultRow.outcome == Outcome.CANDIDATE)).all()
-        for result, story in zip(results[len(results) // 3 :][:18], cycle(_STORIES)):
-            _tell(Editor(session, Actor(account), result, None), *story, today=today)
+        taken_up = results[len(results) // 3 :][:18]
+        for number, (result, (stages, code, days_ago)) in enumerate(zip(taken_up, cycle(_STORIES))):
+            days_ago -= number // len(_STORIES) * days_ago // 3
+            _tell(Editor(session, Actor(account), result, None), stages, code, days_ago, today=today)
+        if taken_up[len(_STORIES) :]:
+            barred = results[len(results) // 3 - 1].patient_key
+            ContactLog(session, Actor(account), study_id, barred).forbid_contact(forbidden=True)
 
 
 def _tell(editor: Editor, stages: tuple[Stage, ...], code: ReasonCode | None, days_ago: int, *, today: date) -> None:

@@ -20,6 +20,7 @@ from agent.store.tables.results import ConsentStep, DecisionRow, ResultRow, Staf
 from agent.store.tables.studies import StudyRow
 from agent.store.views import APPROACHABLE, NO_CONTACT
 from model.screening import Outcome
+from model.study import Section
 
 
 class Level(IntEnum):
@@ -83,7 +84,10 @@ def load_journeys(session: Session, study: StudyRow) -> list[Journey]:
         history[milestone.patient_key].append(milestone)
     for decision in session.scalars(select(DecisionRow).filter_by(study_id=study.id)):
         decisions[decision.patient_key] = decision
-    criteria = [" ".join(each.text.split()) for each in study_version(session, study.id).study.criteria]
+    criteria = [
+        f"{'Not met' if each.section == Section.INCLUSION else 'Excluded'}: {' '.join(each.text.split())}"
+        for each in study_version(session, study.id).study.criteria
+    ]
 
     journeys = []
     results = select(ResultRow, NO_CONTACT, APPROACHABLE, *_PERSON).select_from(ResultRow).join(PatientRow)

@@ -66,5 +66,9 @@ def cautions_for(
     return cautions
 
 
+def not_to_contact(session: Session) -> set[int]:
+    return set(session.scalars(select(NoContactRow.patient_key)))
+
+
 def may_be_contacted(session: Session, patient_key: int) -> bool:
     return session.scalar(select(NoContactRow.key).filter_by(patient_key=patient_key).limit(1)) is None

@@ -8,8 +8,10 @@ from enum import StrEnum
 from sqlalchemy import select
 from sqlalchemy.orm import undefer
 
+from agent import clock
 from agent.reports.report import still_open
 from agent.runs.site import Site
+from agent.store.recruitment import recruitment_of, window_end
 from agent.store.results import Mark, corrections_of, machine_screening, with_corrections
 from agent.store.studies import study_version
 from agent.store.tables.patients import PatientRow
@@ -27,6 +29,7 @@ class Fit(StrEnum):
     ONE_TEST = "One test away"
     TO_CHECK = "May fit"
     LATER = "Fits after a wait"
+    NOT_NOW = "Needs a new hospital stay"
     ONE_CRITERION = "One criterion away"
     ONE_PART = "No record of one thing"
     RULED_OUT = "Ruled out"
@@ -45,6 +48,8 @@ class Match:
     screening: Screening
     decision: DecisionRow | None
     on_worklist: bool
+    not_admitted: bool  # this and the next are only of a study of inpatients
+    window_closed: bool
 
     @property
     def strip(self) -> str:
@@ -63,6 +68,8 @@ class Match:
     def fit(self) -> Fit:
         if self.decision and self.decision.status in (StaffStatus.INELIGIBLE, StaffStatus.DECLINED):
             return Fit.ENDED
+        if self.screening.outcome.listed and (self.not_admitted or self.window_closed):
+            return Fit.NOT_NOW
         match self.screening.outcome, self.to_check:
             case Outcome.CANDIDATE, []:
                 return Fit.FITS
@@ -94,6 +101,7 @@ def find_matches(site: Site, patient: PatientRow, chart: Chart, study_ids: Colle
             for study in studies
             if study.id in lines and (stored := _if_current(lines[study.id][0], study, patient, today))
         }
+        aims = {study.id: recruitment_of(session, study.id) for study in studies}
         rest = [study_version(session, study.id).study for study in studies if study.id not in screenings]
     if rest:
         with site.working:  # a screener serves one thread at a time
@@ -104,6 +112,8 @@ def find_matches(site: Site, patient: PatientRow, chart: Chart, study_ids: Colle
             with_corrections(screenings[study.id], corrections.get(study.id, {})),
             lines[study.id][1] if study.id in lines else None,
             on_worklist=study.id in lines,
+            not_admitted=aims[study.id].inpatients and not patient.admitted_at,
+            window_closed=bool((end := window_end(aims[study.id], patient)) and end < clock.now()),
         )
         for study in studies
     ]

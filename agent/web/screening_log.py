@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from agent.store.patients import load_chart
 from agent.store.reasons import listed_reason
+from agent.store.recruitment import not_to_contact
 from agent.store.results import Mark
 from agent.store.studies import StudyVersion
 from agent.store.tables.results import CorrectionRow
@@ -23,6 +24,7 @@ _OLDEST_AGE = 89  # HIPAA's Safe Harbor rule counts any higher age as an identif
 _IDENTIFYING = (
     *("Name", "MRN", "FHIR id", "Born", "Next appointment", "First listed", "Last screened", "Eligible on"),
     *("Reason", "Snoozed until", "Assigned to", "Last changed by", "Last changed"),
+    "Do not contact",
 )
 _GENERAL = (
     *("Age", "Sex", "Year first listed", "Outcome", "Status", "Step", "Listed reason"),
@@ -38,6 +40,7 @@ class Extras:
 
     corrected: dict[int, set[tuple[Section, str]]]
     born: dict[int, str]  # where the chart gives only a year or a month
+    no_contact: set[int]
 
 
 def load_extras(session: Session, lines: Iterable[Line], study_id: str) -> Extras:
@@ -48,7 +51,7 @@ def load_extras(session: Session, lines: Iterable[Line], study_id: str) -> Extra
         chart = load_chart(session, patient.key) if patient.born and patient.born.day == 1 else None
         if chart and (when := chart.patient.born) and when.earliest != when.latest:
             born[patient.key] = str(when)
-    return Extras(corrected, born)
+    return Extras(corrected, born, not_to_contact(session))
 
 
 def make_log(
@@ -83,10 +86,11 @@ def _identifying(line: Line, extras: Extras, zone: tzinfo) -> Sequence[Cell]:
     born = extras.born.get(patient.key, patient.born)
     cells: list[Cell] = [patient.name, patient.mrn, patient.fhir_id, born, patient.next_appointment]
     cells += [_local(result.first_listed_at, zone), result.as_of, result.eligible_on]
-    if decision is None:
-        return cells + [None] * (len(_IDENTIFYING) - len(cells))
-    changed = _local(decision.updated_at, zone)
-    return [*cells, decision.reason, decision.snoozed_until, decision.assignee, decision.author, changed]
+    if decision:
+        changed = _local(decision.updated_at, zone)
+        cells += [decision.reason, decision.snoozed_until, decision.assignee, decision.author, changed]
+    cells += [None] * (len(_IDENTIFYING) - len(cells) - 1)
+    return [*cells, "yes" if patient.key in extras.no_contact else None]
 
 
 def _general(line: Line, *, identified: bool, today: date, zone: tzinfo) -> Sequence[Cell]:

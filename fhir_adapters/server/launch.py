@@ -18,6 +18,7 @@ from joserfc.jwk import KeySet
 
 from fhir_adapters.resources.paths import text
 from fhir_adapters.resources.references import Json, target
+from fhir_adapters.server.addresses import is_in_the_clear, origin
 from model.errors import InputError, TrialsieveError
 
 SCOPES = "openid fhirUser"  # fhirclient adds "launch". Charts are read with the site's own credentials.
@@ -91,8 +92,8 @@ class Launch:
 
     def _discover(self, session: requests.Session) -> Json:
         smart = _get(session, f"{self.base}/.well-known/smart-configuration")
-        schemes = ("https://",) if self.base.startswith("https:") else ("https://", "http://")
-        if not (text(smart, "issuer") and all(text(smart, name).startswith(schemes) for name in _ENDPOINTS)):
+        origins = [origin(text(smart, name)) for name in _ENDPOINTS]
+        if not (text(smart, "issuer") and all(origins)) or any(map(is_in_the_clear, (self.base, *origins))):
             raise TrialsieveError(
                 f"The EHR's smart-configuration must give issuer, {', '.join(_ENDPOINTS)}, with TLS. Ask your EHR team."
             )

@@ -12,7 +12,7 @@ from agent.store.finding import by_name
 from agent.store.patients import load_chart, load_patients
 from agent.store.results import save_result
 from agent.store.studies import study_version
-from agent.store.tables.results import StaffStatus
+from agent.store.tables.results import DecisionRow, StaffStatus
 from agent.store.tables.staff import Action
 from agent.store.tables.studies import State
 from agent.store.views import MOST_FOUND, Key, find_line
@@ -123,7 +123,9 @@ def take_up(
                 raise InputError("The chart has just changed. Go back, and add the patient again.")
             result = save_result(session, patient, version, screening, screener=digest(screener.version))
             session.flush()
-            Editor(session, staff.actor, result, 0).set_status(StaffStatus.SCREENING, today=site.today())
+            decision = session.get(DecisionRow, (study.id, key))
+            if not (decision and decision.status):  # one from before the patient was withheld stands
+                Editor(session, staff.actor, result, None).set_status(StaffStatus.SCREENING, today=site.today())
         request.app.state.background.wake()
     return redirect(study_path(study.id, "patients", key) + "?view=progress")
 

@@ -285,7 +285,7 @@ def test_a_nurse_goes_from_an_mrn_to_consent_and_the_report_follows(browser, any
         page.get_by_role("link", name="Due today 1").click()
         page.get_by_role("link", name="Newcomer").click()
         take_step("Consented")
-        press(page, "Mark done: Go through the form")
+        press(page, "Mark done Go through the form")
         assert flow() == [5, 4, 3, 1, 1, 1, 0]
         page.get_by_role("link", name="Due today", exact=True).click()
         expect(page.get_by_text("Nothing is due")).to_be_visible()

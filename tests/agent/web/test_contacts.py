@@ -81,6 +81,8 @@ def test_do_not_contact_holds_across_studies_until_a_manager_lifts_it(any_clinic
     assert "Do not contact." in shown and not any(words in shown for words in ("555-0104", "OTHER", "oli"))
     assert kim.listed() == ["ann", "bea"] and due(clinic, "kim") == [] and NAMES["eve"] not in text(kim.page("/"))
     assert kim.get(f"/api/v1{path}").json()["do_not_contact"] is True
+    assert "Do not contact." in " ".join(trialsieve("candidates", "BP").split())
+    assert kim.send_form("/studies/BP/export", format="csv", identified=True).text.count(",yes,") == 1
     refusals = (clinic.decide("eve", "approached"), kim.get(f"{path}/letter"), log(clinic, "eve", days=1))
     assert [each.status_code for each in refusals] == [400] * 3
     assert kim.send_form(f"{path}/allow-contact").status_code == 403
@@ -122,6 +124,7 @@ def test_an_inpatient_study_lists_only_those_in_hospital_and_counts_their_window
     assert desk.listed("sort=admitted") == ["eve", "ann"]
     assert [text(each)[:5] for each in desk.page("/studies/BP").find_class("countdown")] == ["21 h ", "3 h 2"]
     admit("ann", None)
+    assert "takes only patients who are in hospital" in text(desk.page(f"/patients/{clinic.key('bea')}"))
     wait(hours=4)
     desk = clinic.desk("kim")
     assert desk.listed() == ["eve"] and "Window closed" in text(desk.page("/studies/BP"))

@@ -42,7 +42,7 @@ def test_the_flow_follows_each_patient_to_where_they_stopped_and_says_why(any_cl
     assert flow(clinic) == [6, 6, 5, 3, 3, 2, 1]
     rows = exported(clinic.desk("kim"), "/studies/BP/report", exact=True)
     assert set(rows) >= {
-        ("Have what the study is about", "Ruled out by the chart", NO_STROKE.text, "1"),
+        ("Have what the study is about", "Ruled out by the chart", f"Excluded: {NO_STROKE.text}", "1"),
         ("Listed for review", "Still at this step", "1"),
         ("Listed for review", "Died, opted out or restricted", "1"),
         ("Found eligible", "Physician agreed", "1"),
