@@ -17,6 +17,7 @@ from agent.runs.check import request_checks
 from agent.runs.dispatch import advance
 from agent.runs.site import Site
 from agent.runs.start import publish_what_is_ready, request_publishing, start_runs
+from agent.runs.study_changes import apply_due_amendments
 from agent.store.studies import runnable_studies
 from agent.store.tables.results import OutboxRow
 from agent.store.tables.runs import SCHEDULE, RunRow, RunState, RunStudyRow
@@ -41,6 +42,8 @@ def start_due_runs(site: Site) -> list[RunRow]:
     """A study that is still in a run waits for its end, so that slow runs do not pile up."""
     now, zone = clock.now(), site.settings.timezone
     scheduled = runnable_studies().where(StudyRow.schedule != "")
+    with site.store.writing() as session:
+        apply_due_amendments(session, site.today())
     with site.store.writing() as session:
         studies = session.scalars(scheduled.with_for_update(of=StudyRow, key_share=True)).all()
         busy = set(session.scalars(select(RunStudyRow.study_id).join(RunRow).where(RunRow.state == RunState.RUNNING)))

@@ -81,6 +81,7 @@ class Study:
     arms: tuple[Arm, ...] | None = None  # None: drafted from the criteria that begin with an arm's name
     concept_sets: tuple[tuple[str, str], ...] = ()  # (name, its members in the rule language)
     sign_off: SignOff | None = None  # of this plan as it stands: any change to it takes the sign-off away
+    registry_status: str = ""  # such as "terminated"; empty unless the registry says that it takes no patients
 
     def __hash__(self) -> int:
         return hash(self.id)  # it is looked up for every pair, and hashing all its criteria would be a tenth of that

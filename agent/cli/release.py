@@ -14,9 +14,12 @@ def release(study_id: Annotated[str, typer.Argument(help="The held study.", meta
     from agent.runs.dispatch import advance
     from agent.runs.site import Site
     from agent.settings import load_settings
+    from agent.store.audit import COMMAND_LINE
+    from agent.store.tables.staff import Action
 
     with Site(load_settings()) as site:
         with site.store.writing() as session:
             changes = start.release(session, study_id)
+            COMMAND_LINE.record(session, Action.STUDY, study_id, detail=f"released {changes} changes")
         typer.echo(f"Released for publishing: {changes}.")
         advance(site)

@@ -1,12 +1,17 @@
 """`trialsieve study`: the standing studies."""
 
-from dataclasses import replace
-from typing import Annotated
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from agent.cli.console import local, print_table, transaction, warn
+from agent.cli.console import local, print_table, printable, transaction, warn
 from model.errors import InputError
+
+if TYPE_CHECKING:
+    from agent.runs.site import Site
 
 app = typer.Typer(name="study", help="Add, list and change standing studies.", no_args_is_help=True)
 
@@ -23,8 +28,10 @@ def add(
 ) -> None:
     """Add standing studies."""
     from agent.settings import load_settings
+    from agent.store.audit import COMMAND_LINE
     from agent.store.cohorts import list_cohorts
     from agent.store.studies import add_study
+    from agent.store.tables.staff import Action
     from agent.studies.read import read_studies, warnings_about
 
     studies = read_studies(*locations, registry_url=load_settings().registry_url)
@@ -33,7 +40,8 @@ def add(
         if len(names) != 1:
             raise InputError("Say whom to screen with --cohort. `trialsieve cohort add` makes one.")
         for study in studies:
-            add_study(session, study, cohort=names[0], schedule=schedule)
+            add_study(session, study, cohort=names[0], schedule=schedule, author=COMMAND_LINE.name)
+            COMMAND_LINE.record(session, Action.STUDY, study.id, detail="added")
     warn(*warnings_about(studies))
     for study in studies:
         typer.echo(f"Added {study.id}, with {len(study.criteria)} criteria, on the cohort {names[0]}.")
@@ -89,30 +97,81 @@ def show(
 def update(
     study_id: Id,
     location: Annotated[str | None, typer.Argument(help="The new wording: a study file or an NCT id.")] = None,
+    effective: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The day from which it holds. Default: today.")
+    ] = None,
     cohort: Annotated[str | None, typer.Option(help="Whom to screen.")] = None,
     schedule: Annotated[str | None, typer.Option(help=f"{SCHEDULE_HELP} '' ends it.")] = None,
 ) -> None:
-    """Change a study's wording, cohort or schedule. Staff's corrections stay on criteria that are unchanged."""
+    """Amend a study and rescreen it, or change its cohort or schedule. Unchanged criteria keep staff's work."""
+    from agent.runs.study_changes import amend
     from agent.settings import load_settings
     from agent.store import studies
+    from agent.store.audit import COMMAND_LINE
     from agent.store.cohorts import find_cohort
-    from agent.studies.read import read_studies
+    from agent.store.tables.staff import Action
+    from agent.studies.read import as_amendment, read_studies, warnings_about
+    from model.plan.amendment import amended, changes
+    from model.plan.compile import compile_plan
 
-    if location is None and cohort is None and schedule is None:
+    if location is None and (effective or (cohort is None and schedule is None)):
         raise InputError("Say what to change: give a study file, --cohort or --schedule.")
     found = read_studies(location, registry_url=load_settings().registry_url) if location else []
-    amended = [study for study in found if study.id == study_id or len(found) == 1]
-    if found and not amended:
+    given = [study for study in found if study.id == study_id or len(found) == 1]
+    if found and not given:
         raise InputError(f"{location} holds several studies, and none is {study_id}. Give that study's own file.")
+    with _changing() as site:
+        day, vocabulary = effective.date() if effective else site.today(), site.vocabulary()
+        with site.store.writing() as session:
+            row = studies.find_study(session, study_id, lock=True)
+            new = old = studies.study_version(session, study_id).study
+            if cohort is not None:
+                row.cohort = find_cohort(session, cohort).name
+                COMMAND_LINE.record(session, Action.STUDY, study_id, detail=f"cohort {row.cohort}")
+            if schedule is not None:
+                studies.set_schedule(row, schedule)
+                COMMAND_LINE.record(session, Action.STUDY, study_id, detail=f"schedule {schedule or 'none'}")
+            if given:
+                wording = as_amendment(old, given[0], name=location or "")
+                amend(session, COMMAND_LINE, wording, effective_on=day, today=site.today())
+                new = amended(old, wording)
+        warn(*warnings_about([new] if given else []))
+        for change in changes(compile_plan(old, vocabulary), compile_plan(new, vocabulary)) if given else ():
+            about = " ".join(str(each) for each in (change.what.capitalize(), change.section, change.number) if each)
+            typer.echo(printable(f"{about}: {' → '.join(filter(None, (change.before, change.after)))}"))
+        later = f" The amendment takes effect on {day}." if day > site.today() else ""
+        typer.echo(f"{row.id} is at version {row.version}.{later}")
+
+
+@app.command()
+def withdraw(study_id: Id) -> None:
+    """Take back an amendment that has not yet taken effect."""
+    from agent.runs.study_changes import withdraw_amendment
+    from agent.store.audit import COMMAND_LINE
+
     with transaction() as session:
-        row = studies.find_study(session, study_id, lock=True)
-        for study in amended:
-            studies.amend_study(session, replace(study, id=study_id))
-        if cohort is not None:
-            row.cohort = find_cohort(session, cohort).name
-        if schedule is not None:
-            studies.set_schedule(row, schedule)
-    typer.echo(f"{row.id} is at version {row.version}.")
+        if not withdraw_amendment(session, COMMAND_LINE, study_id):
+            raise InputError(f"No amendment of {study_id} is waiting, so there is nothing to withdraw.")
+    typer.echo(f"The amendment of {study_id} is withdrawn.")
+
+
+@app.command("sign-off")
+def sign_off(study_id: Id, by: Annotated[str, typer.Option(help="Who checked the plan.")]) -> None:
+    """Record that someone has checked a study's whole plan, as `study show` prints it, and rescreen."""
+    from agent.runs.study_changes import save_version
+    from agent.store.audit import COMMAND_LINE
+    from agent.store.studies import study_version
+    from model.plan.editing import signed_off
+
+    if not (by.strip() and by.isprintable()):
+        raise InputError("Give --by the name of whoever checked the plan.")
+    with _changing() as site:
+        vocabulary = site.vocabulary()
+        with site.store.writing() as session:
+            latest = study_version(session, study_id)
+            signed = signed_off(latest.study, vocabulary, by=by.strip(), on=site.today())
+            row = save_version(session, COMMAND_LINE, signed, f"signed off by {by.strip()}", after=latest.number)
+        typer.echo(f"{row.id} is signed off, at version {row.version}.")
 
 
 @app.command()
@@ -133,18 +192,43 @@ def close(study_id: Id) -> None:
     _set_state(study_id, "closed")
 
 
+@app.command()
+def delete(study_id: Id) -> None:
+    """Remove a study that was added by mistake. Once it is worked on or published, it can only be closed."""
+    from agent.store.audit import COMMAND_LINE
+    from agent.store.study_deletion import delete_study
+
+    with transaction() as session:
+        delete_study(session, COMMAND_LINE, study_id)
+    typer.echo(f"{study_id} is deleted.")
+
+
 def _set_state(study_id: str, state: str) -> None:
-    from agent.runs.dispatch import advance
-    from agent.runs.site import Site
-    from agent.runs.start import request_publishing
-    from agent.settings import load_settings
-    from agent.store.studies import find_study, set_state
+    from agent.runs.study_changes import change_state
+    from agent.store.audit import COMMAND_LINE
     from agent.store.tables.studies import State
 
-    with Site(load_settings()) as site:
+    with _changing() as site:
         with site.store.writing() as session:
-            set_state(find_study(session, study_id, lock=True), State(state))
-            request_publishing(session, study_id)
+            change_state(session, COMMAND_LINE, study_id, State(state))
         typer.echo(f"{study_id} is {state}.")
-        if site.settings.write.url:
+
+
+@contextmanager
+def _changing() -> Iterator["Site"]:
+    """Afterwards, it gets done whatever screening and publishing the change has asked for."""
+    from agent.runs.dispatch import advance
+    from agent.runs.site import Site
+    from agent.settings import load_settings
+    from agent.store.history import recent_runs
+
+    with Site(load_settings()) as site:
+        with site.store.reading() as session:
+            before = [run.id for run in recent_runs(session, limit=1)]
+        yield site
+        with site.store.reading() as session:
+            started = [run.id for run in recent_runs(session, limit=1) if run.id not in before]
+        if started:
+            typer.echo(f"Screening again, as run {started[0]}. `trialsieve runs` shows how it goes.")
+        if started or site.settings.write.url:
             advance(site)

@@ -10,8 +10,8 @@ from agent.opt_outs import list_warnings
 from agent.runs.jobs import Job, add_job, finishing
 from agent.runs.members import clear_members, drop_charts_outside_cohorts, warn
 from agent.runs.site import Site
-from agent.runs.start import publish_what_is_ready, request_publishing
-from agent.store.history import dead_letters, studies_of
+from agent.runs.start import publish_what_is_ready, request_publishing, start_runs
+from agent.store.history import dead_letters, is_in_a_run, studies_of
 from agent.store.studies import find_study, runnable_studies
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.results import OutboxRow
@@ -24,6 +24,9 @@ def end(site: Site, job: Job) -> None:
     with finishing(site.store, job) as session:
         run = session.get_one(RunRow, job.run_id)
         studies = [find_study(session, study_id, lock=True) for study_id in studies_of(session, run.id)]
+        began_with = {
+            row.study_id: row.version for row in session.scalars(select(RunStudyRow).filter_by(run_id=run.id))
+        }
         dead = dead_letters(session, run.id)
         fatal = [letter for letter in dead if letter.step not in (Step.FETCH, Step.CHECK, Step.SCREEN)]
         run.ended_at, run.error = clock.now(), next((letter.error for letter in fatal + dead), "")
@@ -36,6 +39,7 @@ def end(site: Site, job: Job) -> None:
         if run.state != RunState.FAILED:
             for study in studies:
                 study.last_good_run_at = run.ended_at
+                study.screened_version = max(study.screened_version or 0, began_with[study.id])
             _drop_superseded_letters(session, run, [study.id for study in studies])
 
         warn(session, run.id, [line for line in about_list if line not in run.warnings])
@@ -55,6 +59,14 @@ def end(site: Site, job: Job) -> None:
             ).all():
                 request_publishing(session, study_id)
         add_job(session, Step.ANNOUNCE, run.id)
+        _run_again(session, run, [study.id for study in studies if study.version > began_with[study.id]])
+
+
+def _run_again(session: Session, run: RunRow, changed: list[str]) -> None:
+    """Some of these studies' patients were screened before the change, and some after it."""
+    studies = session.scalars(runnable_studies().where(StudyRow.id.in_(changed))).all()
+    waiting = [s.id for s in studies if s.screened_version != s.version and not is_in_a_run(session, s.id)]
+    start_runs(session, waiting, trigger=run.trigger, as_of=run.as_of)
 
 
 def _why_stale(session: Session, run: RunRow) -> str:

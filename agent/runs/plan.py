@@ -19,6 +19,7 @@ from agent.runs.members import (
     warn,
 )
 from agent.runs.site import Run, Site
+from agent.runs.study_changes import apply_due_amendments
 from agent.store.links import note_links
 from agent.store.patients import load_patients, register_patients
 from agent.store.tables.patients import PatientRow
@@ -30,6 +31,8 @@ from fhir_adapters.source import patients_in
 
 def plan(site: Site, job: Job) -> None:
     run = site.run(job)
+    with site.store.writing() as session:
+        apply_due_amendments(session, site.today(), starting=run.id)
     honour_opt_outs(site, site.privacy(run.as_of), run_id=run.id, as_of=run.as_of)
     with holding(site.store, job) as (session, _):
         reused = reuse_members(session, run, site.settings.runs.reuse_hours)

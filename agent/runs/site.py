@@ -4,7 +4,7 @@ import logging
 import threading
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -65,7 +65,7 @@ class Site:
         self._screener: tuple[object, Screener] | None = None
         self._source: tuple[Run, FileSource | ServerSource] | None = None
         self._closing = ExitStack()
-        self._studies: dict[tuple[str, int], StudyVersion] = {}
+        self._studies: dict[tuple[str, int, datetime], StudyVersion] = {}
         self._last_forgetting = self._latest_forgetting()
         self._closed = threading.Event()
         threading.Thread(target=self._tidy_while_idle, daemon=True).start()
@@ -97,11 +97,12 @@ class Site:
             return Run(row.id, source_of(session, address), cohort, row.as_of or self.today(), address)
 
     def studies(self, run: Run) -> list[StudyVersion]:
-        latest = select(StudyRow.id, StudyRow.version).join(RunStudyRow).filter_by(run_id=run.id).order_by(StudyRow.id)
+        named = select(StudyRow.id, StudyRow.version, StudyRow.created_at)  # a deleted study's id may be used again
+        latest = named.join(RunStudyRow).filter_by(run_id=run.id).order_by(StudyRow.id)
         with self.store.reading() as session:
             self._studies = {
-                (id, number): self._studies.get((id, number)) or study_version(session, id, number)
-                for id, number in session.execute(latest).all()
+                (id, number, added): self._studies.get((id, number, added)) or study_version(session, id, number)
+                for id, number, added in session.execute(latest).all()
             }
         return list(self._studies.values())
 

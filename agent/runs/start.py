@@ -27,16 +27,16 @@ def start_runs(session: Session, study_ids: Sequence[str], *, trigger: str, as_o
     for study in (find_study(session, study_id) for study_id in dict.fromkeys(study_ids)):
         if study.state != State.ACTIVE:
             raise InputError(f"The study {study.id} is {study.state}. Resume it with `trialsieve study resume`.")
-        by_cohort[study.cohort].append(study.id)
+        by_cohort[study.cohort].append(study)
     runs = []
-    for name, ids in by_cohort.items():
+    for name, studies in by_cohort.items():
         cohort = find_cohort(session, name)
         if cohort.state != State.ACTIVE:
             raise InputError(f"The cohort {name} is {cohort.state}. Resume it with `trialsieve cohort resume`.")
         run = RunRow(trigger=trigger, cohort=name, cohort_version=cohort.version, as_of=as_of)
         session.add(run)
         session.flush()
-        session.add_all(RunStudyRow(run_id=run.id, study_id=study_id) for study_id in ids)
+        session.add_all(RunStudyRow(run_id=run.id, study_id=study.id, version=study.version) for study in studies)
         add_job(session, Step.PLAN, run.id)
         _add_ending(session, run)
         runs.append(run)

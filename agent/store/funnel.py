@@ -8,9 +8,10 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from agent.store.results import LISTED, Mark
-from agent.store.studies import StudyVersion
+from agent.store.studies import StudyVersion, study_version
 from agent.store.tables.results import ResultRow
 from model.screening import Outcome
+from model.study import Section, Study
 
 _SETTLED = (Mark.SATISFIED, Mark.SILENT, Mark.ASIDE)
 
@@ -21,6 +22,7 @@ class Stage:
     left: int
     alone: int  # ruled out by no other criterion, so gained by dropping this one
     open: int  # of those left, the ones for whom it is still to check
+    rules_out: int  # whatever the other criteria say
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,25 +33,43 @@ class Funnel:
 
 
 def load_funnel(session: Session, version: StudyVersion) -> Funnel:
-    """Of the patients screened with this version, after staff's corrections."""
-    query = select(ResultRow.strip, func.count()).filter_by(study_id=version.study.id, study_version=version.number)
-    query = query.where(ResultRow.outcome.in_([*LISTED, Outcome.EXCLUDED])).group_by(ResultRow.strip)
-    return make_funnel(dict(session.execute(query).all()), len(version.study.criteria))
+    """After staff's corrections. For someone screened with an earlier version, a criterion that it lacked is open."""
+    study = version.study
+    query = select(ResultRow.study_version, ResultRow.strip, func.count()).filter_by(study_id=study.id)
+    query = query.where(ResultRow.outcome.in_([*LISTED, Outcome.EXCLUDED]))
+    counted = session.execute(query.group_by(ResultRow.study_version, ResultRow.strip)).all()
+    earlier = {number for number, _, _ in counted} - {version.number}
+    names = {number: _names(study_version(session, study.id, number).study) for number in earlier}
+    strips, current = Counter[str](), _names(study)
+    for number, strip, count in counted:
+        marks = dict(zip(names.get(number, current), strip, strict=False))
+        strips["".join(marks.get(name, Mark.UNKNOWN) for name in current)] += count
+    return make_funnel(strips, len(study.criteria))
+
+
+def _names(study: Study) -> list[tuple[Section, str, int]]:
+    """Two arms may have the same words, so each criterion is counted among those that have them."""
+    seen, names = Counter[tuple[Section, str]](), []
+    for each in study.criteria:
+        seen[each.section, each.text] += 1
+        names.append((each.section, each.text, seen[each.section, each.text]))
+    return names
 
 
 def make_funnel(strips: Mapping[str, int], criteria: int) -> Funnel:
     """From the number of patients with each strip."""
-    removed, alone, unsettled = Counter[int](), Counter[int](), Counter[int]()
+    removed, alone, unsettled, against = (Counter[int]() for _ in range(4))
     for strip, count in strips.items():
         passed, blocked, rest = strip.partition(Mark.BLOCKING)
         if blocked:
             removed[len(passed)] += count
             alone[len(passed)] += count * (Mark.BLOCKING not in rest)
         unsettled.update({i: count for i, mark in enumerate(passed) if mark not in _SETTLED})
+        against.update({i: count for i, mark in enumerate(strip) if mark == Mark.BLOCKING})
     left = relevant = sum(strips.values())
     stages = []
     for i in range(criteria):
         left -= removed[i]
-        stages.append(Stage(removed[i], left, alone[i], unsettled[i]))
+        stages.append(Stage(removed[i], left, alone[i], unsettled[i], against[i]))
     clear = sum(count for strip, count in strips.items() if strip and set(strip) <= {*_SETTLED, Mark.FOR_PERSON})
     return Funnel(relevant, tuple(stages), clear)

@@ -4,12 +4,17 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from agent.store.tables.patients import PatientRow
-from agent.store.tables.runs import ChangeRow, JobRow, JobState, RunRow, RunStudyRow
+from agent.store.tables.runs import ChangeRow, JobRow, JobState, RunRow, RunState, RunStudyRow
 
 
 def recent_runs(session: Session, study_id: str | None = None, *, limit: int = 20) -> list[RunRow]:
     query = select(RunRow).order_by(RunRow.id.desc()).limit(limit)
     return list(session.scalars(query.join(RunStudyRow).filter_by(study_id=study_id) if study_id else query))
+
+
+def is_in_a_run(session: Session, study_id: str) -> bool:
+    running = select(RunRow.id).filter_by(state=RunState.RUNNING).join(RunStudyRow).filter_by(study_id=study_id)
+    return session.scalar(running.limit(1)) is not None
 
 
 def studies_of(session: Session, run_id: int) -> list[str]:

@@ -101,7 +101,8 @@ def with_corrections(screening: Screening, corrections: Mapping[str, CorrectionR
 
 def worth_keeping(screening: Screening) -> bool:
     """Most pairs are not, or the store would grow with patients times studies."""
-    return screening.outcome.listed or (screening.relevant and screening.outcome != Outcome.SUPPRESSED)
+    is_near = screening.relevant or screening.lacks_one
+    return screening.outcome.listed or (is_near and screening.outcome != Outcome.SUPPRESSED)
 
 
 def save_result(
@@ -124,8 +125,8 @@ def save_result(
     row.machine_outcome, row.as_of, row.changes_on = screening.outcome, screening.as_of, screening.changes_on
     row.screened_at = clock.now()
     show(row, with_corrections(screening, corrections))
-    near = row.outcome.listed or row.blocking <= 1 or decision or row.first_listed_at or stored.outbox
-    row.content = pack(screening) if near else None
+    is_near = row.outcome.listed or (row.blocking <= 1 and (screening.criteria or not row.lacks_one))
+    row.content = pack(screening) if is_near or decision or row.first_listed_at or stored.outbox else None
     session.add(row)
 
     if decision:
@@ -141,6 +142,8 @@ def show(row: ResultRow, screening: Screening) -> None:
     marks = [Mark.of(judgment) for judgment in screening.criteria]
     row.outcome, row.score, row.summary = screening.outcome, screening.score, screening.summary
     row.eligible_on, row.strip = screening.eligible_on, "".join(marks)
+    row.arms = "\n".join(arm.name for arm in screening.arms if arm.fits and arm.is_open and screening.relevant)
+    row.lacks_one = screening.lacks_one and screening.outcome == Outcome.NOT_RELEVANT
     row.met = marks.count(Mark.SATISFIED) + marks.count(Mark.SILENT)
     row.blocking = marks.count(Mark.BLOCKING)
     row.open = len(marks) - row.met - row.blocking - marks.count(Mark.ASIDE)

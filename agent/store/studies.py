@@ -1,6 +1,7 @@
 """Standing studies and their versions."""
 
 from dataclasses import dataclass
+from datetime import date
 
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
@@ -11,7 +12,6 @@ from agent.store.blobs import pack, unpack
 from agent.store.cohorts import find_cohort
 from agent.store.tables.studies import CohortRow, State, StudyRow, StudyVersionRow
 from model.errors import InputError
-from model.plan.amendment import amended
 from model.study import Study
 
 
@@ -29,11 +29,19 @@ def add_study(session: Session, study: Study, *, cohort: str, schedule: str = ""
     set_schedule(row, schedule)
     session.add(row)
     session.flush()
-    session.add(StudyVersionRow(study_id=study.id, version=1, content=pack(study), author=author))
+    session.add(StudyVersionRow(study_id=study.id, version=1, content=pack(study), author=author, note="added"))
     return row
 
 
-def update_study(session: Session, study: Study, *, author: str = "", version: int | None = None) -> StudyRow:
+def update_study(
+    session: Session,
+    study: Study,
+    *,
+    author: str = "",
+    version: int | None = None,
+    note: str = "",
+    effective_on: date | None = None,
+) -> StudyRow:
     """Adds a version, unless nothing differs. With `version`, refuses if that is no longer the latest."""
     row = find_study(session, study.id, lock=True)
     if version not in (None, row.version):
@@ -41,13 +49,9 @@ def update_study(session: Session, study: Study, *, author: str = "", version: i
     if study != study_version(session, study.id).study:
         row.version += 1
         row.title = study.title
-        session.add(StudyVersionRow(study_id=study.id, version=row.version, content=pack(study), author=author))
+        about = {"author": author, "note": note, "effective_on": effective_on}
+        session.add(StudyVersionRow(study_id=study.id, version=row.version, content=pack(study), **about))
     return row
-
-
-def amend_study(session: Session, study: Study) -> StudyRow:
-    """Takes a new wording from outside, and keeps staff's work on the criteria that it leaves unchanged."""
-    return update_study(session, amended(study_version(session, study.id).study, study))
 
 
 def set_schedule(row: StudyRow, schedule: str) -> None:
@@ -85,3 +89,9 @@ def study_version(session: Session, study_id: str, number: int | None = None) ->
     number = number or find_study(session, study_id).version
     row = session.scalars(select(StudyVersionRow).filter_by(study_id=study_id, version=number)).one()
     return StudyVersion(row.key, row.version, unpack(row.content, Study))
+
+
+def latest_versions(session: Session, study_id: str, *, up_to: int, limit: int) -> list[StudyVersionRow]:
+    """Newest first."""
+    query = select(StudyVersionRow).filter_by(study_id=study_id).where(StudyVersionRow.version <= up_to)
+    return list(session.scalars(query.order_by(StudyVersionRow.version.desc()).limit(limit)))

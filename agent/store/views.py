@@ -30,6 +30,7 @@ class View(StrEnum):
     PROGRESS = "progress"
     LATER = "later"
     NEAR = "near"
+    LACKING = "lacking"
     SNOOZED = "snoozed"
     FINISHED = "finished"
     ALL = "all"
@@ -85,6 +86,8 @@ _FINISHED = _STATUS.in_((StaffStatus.INELIGIBLE, StaffStatus.DECLINED, StaffStat
 _OF_INPATIENTS = ResultRow.study_id.in_(select(RecruitmentRow.study_id).where(RecruitmentRow.inpatients))
 NO_CONTACT = PatientRow.key.in_(select(NoContactRow.patient_key))
 APPROACHABLE = ~NO_CONTACT & ~(_OF_INPATIENTS & PatientRow.admitted_at.is_(None))
+# The others lack a part of its population, and are shown only in a view of their own or by a search.
+IN_THE_STUDY = ~ResultRow.lacks_one | ResultRow.first_listed_at.is_not(None) | DecisionRow.version.is_not(None)
 
 
 def visible(study_id: str) -> Select[ResultRow, PatientRow, DecisionRow]:
@@ -183,9 +186,10 @@ class Worklist:
             View.PROGRESS: _STATUS.in_((StaffStatus.SCREENING, StaffStatus.ELIGIBLE)),
             View.LATER: (ResultRow.outcome == Outcome.ELIGIBLE_LATER) & still_open,
             View.NEAR: (ResultRow.outcome == Outcome.EXCLUDED) & (ResultRow.blocking == 1) & still_open,
+            View.LACKING: ResultRow.lacks_one & still_open,
             View.SNOOZED: (_STATUS == StaffStatus.SNOOZED) & (DecisionRow.snoozed_until > self.today),
             View.FINISHED: _FINISHED,
-            View.ALL: true(),
+            View.ALL: true() if self.selection.found else IN_THE_STUDY,
         }
 
     def _filtered(self) -> Select[ResultRow, PatientRow, DecisionRow]:

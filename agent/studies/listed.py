@@ -31,7 +31,7 @@ from model.terminology.vocabulary import load_vocabulary
 
 KEYS = (
     *("id", "title", "inclusion", "exclusion", "conditions", "min_age", "max_age", "sex"),
-    *("summary", "phase", "healthy_volunteers", "policy"),
+    *("summary", "phase", "healthy_volunteers", "registry_status", "policy"),
     *PLAN_KEYS,
 )
 _NOT_WORDS = frozenset(CRITERION_KEYS) - {"text", "rule", "rewording"}
@@ -132,6 +132,7 @@ def from_listed(record: dict[str, Any]) -> Study:
         summary=text_of(fields, "summary"),
         phase=text_of(fields, "phase"),
         healthy_volunteers=answer_of(fields, "healthy_volunteers"),
+        registry_status=text_of(fields, "registry_status").lower(),
         policy=_policy(fields.get("policy") or {}),
         arms=tuple(arm for arm, _ in arms) if fields.get("arms", "") != "" else None,
     )

@@ -22,6 +22,7 @@ def _about(plan: Plan) -> Iterator[str]:
     study = plan.study
     for key, value in (("id", study.id), ("title", study.title), ("summary", study.summary), ("phase", study.phase)):
         yield from _field(key, value, "")
+    yield from _field("registry_status", study.registry_status, "")
     if study.conditions:
         yield f"conditions: {_listed(study.conditions)}"
     if study.healthy_volunteers:

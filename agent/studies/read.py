@@ -5,6 +5,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from model.study import Study
 
 _DATA = (".yaml", ".yml", ".json", ".jsonl", ".ndjson", ".xml")
 _TEXT = (".txt", ".md")
+DOCUMENTS = (".docx", ".pdf")
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # left by copying from a page or a chat
 
 
@@ -52,11 +54,25 @@ def read_study_file(name: str, content: bytes) -> list[Study]:
 
 
 def warnings_about(studies: Iterable[Study]) -> list[str]:
-    return [
-        f"Study {study.id} has no criteria, so it is screened on its title and conditions."
-        for study in studies
-        if all(criterion.is_limit for criterion in study.criteria)
-    ]
+    warnings = []
+    for study in studies:
+        if all(criterion.is_limit for criterion in study.criteria):
+            warnings.append(f"Study {study.id} has no criteria, so it is screened on its title and conditions.")
+        if study.registry_status:
+            warnings.append(
+                f"The registry gives study {study.id} as {study.registry_status}, so it may take no patients. "
+                "It is screened all the same, and published as closed to accrual."
+            )
+    return warnings
+
+
+def as_amendment(study: Study, given: Study, *, name: str) -> Study:
+    """`given` is from the file with this name. A protocol's text holds only criteria, so all else stays."""
+    if _suffix(Path(name)) not in _TEXT + DOCUMENTS or given.id != " ".join(_unzipped(Path(name)).stem.split()):
+        return replace(given, id=study.id)
+    nothing_written = Study(study.id, study.title or given.title, given.criteria, study.conditions)
+    kept = ("summary", "phase", "healthy_volunteers", "policy", "registry_status")
+    return replace(nothing_written, **{field: getattr(study, field) for field in kept})
 
 
 def _at(location: str, registry_url: str) -> list[Study]:

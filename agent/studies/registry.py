@@ -15,12 +15,14 @@ from model.study import Study
 
 NCT_ID = re.compile(r"NCT\d{8}", re.IGNORECASE)
 _NO_CRITERIA = re.compile(r"(?i)\W*(no eligibility criteria|none|n/?a)?\W*")
+_NOT_RECRUITING = ("terminated", "withdrawn", "completed", "suspended", "active not recruiting", "no longer available")
 
 
 class _Module(msgspec.Struct, rename="camel"):
     """The fields that we read, whichever module of the record holds them. The API may leave out any."""
 
     nct_id: str | None = None
+    overall_status: str | None = None
     brief_title: str | None = None
     official_title: str | None = None
     brief_summary: str | None = None
@@ -34,7 +36,7 @@ class _Module(msgspec.Struct, rename="camel"):
     maximum_age: str | None = None
 
 
-_MODULES = ("identification", "description", "conditions", "design", "eligibility")
+_MODULES = ("identification", "status", "description", "conditions", "design", "eligibility")
 
 
 def from_v2(record: dict[str, Any]) -> Study:
@@ -59,6 +61,7 @@ def from_xml(content: bytes) -> Study:
     return _study(
         _Module(
             nct_id=root.findtext("id_info/nct_id"),
+            overall_status=root.findtext("overall_status"),
             brief_title=root.findtext("brief_title"),
             official_title=root.findtext("official_title"),
             brief_summary=root.findtext("brief_summary/textblock"),
@@ -118,6 +121,7 @@ def _study(record: _Module) -> Study:
     sex = "" if record.gender_based else record.sex or ""
     limits = limit_criteria(min_age=record.minimum_age or "", max_age=record.maximum_age or "", sex=sex)
     phases = [phase for phase in record.phases or () if phase not in ("", "NA")]
+    status = " ".join(re.findall("[a-z]+", (record.overall_status or "").lower()))
     return checked(
         Study(
             id=record.nct_id.strip(),
@@ -127,5 +131,6 @@ def _study(record: _Module) -> Study:
             summary=" ".join((record.brief_summary or "").replace("\\", "").split()),
             phase="/".join(re.sub(r"E(\d)", r"E \1", phase).replace("_", " ").title() for phase in phases),
             healthy_volunteers=bool(record.healthy_volunteers),
+            registry_status=status if status in _NOT_RECRUITING else "",
         )
     )

@@ -41,6 +41,7 @@ class Study(BaseModel):
     state: State
     listed: int = Field(description="Candidates, and patients who become eligible later.")
     screened_at: datetime | None = Field(description="When its last good run ended.")
+    screened_version: int | None = Field(description="If it is below `version`, the list is of that earlier wording.")
 
 
 class Stage(BaseModel):
@@ -56,6 +57,7 @@ class Funnel(BaseModel):
     relevant: int = Field(description="Patients who have what the study is about.")
     clear: int = Field(description="Those who pass every criterion that a chart can answer.")
     criteria: list[Stage]
+    is_outdated: bool = Field(description="The study has changed since it was screened. A new criterion is open.")
 
 
 class Lookup(BaseModel):
@@ -168,7 +170,7 @@ def funnel(site: ThisSite, study: OwnStudy) -> Funnel:
         counted = load_funnel(session, version)
     stages = zip(version.study.criteria, counted.stages, strict=True)
     criteria = [Stage(section=criterion.section, text=criterion.text, **asdict(stage)) for criterion, stage in stages]
-    return Funnel(relevant=counted.relevant, clear=counted.clear, criteria=criteria)
+    return Funnel(relevant=counted.relevant, clear=counted.clear, criteria=criteria, is_outdated=study.is_list_outdated)
 
 
 @router.post("/studies/{study_id}/lookup")

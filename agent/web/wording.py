@@ -122,6 +122,7 @@ VIEWS = {
     View.PROGRESS: Tab("In progress", "Patients appear here from screening until they enrol."),
     View.LATER: Tab("Eligible later", "Nobody is waiting for a washout to pass, or for a birthday."),
     View.NEAR: Tab("One criterion away", "Nobody is ruled out by just one criterion."),
+    View.LACKING: Tab("One part missing", "Nobody lacks a record of just one part of the study's population."),
     View.SNOOZED: Tab("Snoozed", "Snoozed patients wait here, and return for review on the day that you chose."),
     View.FINISHED: Tab("Finished", "Patients who enrolled, declined or were found ineligible appear here."),
     View.ALL: Tab("Everyone", "No patient has been found with what this study is about."),

@@ -91,7 +91,7 @@ class BundleBatch:
         return f"Subjects in the Bundle: {sum(map(len, self._candidates.values())):,}."
 
     def _entries(self, study: Study) -> list[Json]:
-        standing = Standing().proposed(StudyStatus.ACTIVE)
+        standing = Standing().proposed(StudyStatus.of_screened(study))
         own = identity.of_study(study.id)
         first = _create(own, resources.research_study(own, study, standing))
         subjects = [self._subject(screening, first["fullUrl"]) for screening in self._candidates[study.id].values()]

@@ -48,7 +48,8 @@ class Publisher:
             if found and not standing.by_machine:
                 return None
             if standing.is_machines:
-                standing = standing.proposed(status or standing.status or StudyStatus.ACTIVE)
+                wanted = status or standing.status or StudyStatus.ACTIVE
+                standing = standing.proposed(StudyStatus.of_screened(study) if wanted == StudyStatus.ACTIVE else wanted)
             ours = resources.merged(found, resources.research_study(own, study, standing))
             return claimed(ours, self._writer, origin=self._origin)
 

@@ -10,12 +10,20 @@ from fhir_adapters.resources.paths import text
 from fhir_adapters.resources.references import Json
 from fhir_adapters.writeback.extensions import MACHINE_STATUS, STAFF_STATUS, STAFF_STATUS_TIME, find
 from model.screening import Outcome
+from model.study import Study
 
 
 class StudyStatus(StrEnum):
     ACTIVE = "active"
     PAUSED = "temporarily-closed-to-accrual"
     CLOSED = "closed-to-accrual"
+
+    @classmethod
+    def of_screened(cls, study: Study) -> "StudyStatus":
+        """A study that its registry has stopped is not active, though it is screened."""
+        if not study.registry_status:
+            return cls.ACTIVE
+        return cls.PAUSED if study.registry_status == "suspended" else cls.CLOSED
 
 
 class SubjectStatus(StrEnum):

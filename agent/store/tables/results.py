@@ -90,6 +90,8 @@ class ResultRow(Pair, Base):
     blocking: Mapped[int]
     strip: Mapped[str]  # a `Mark` for each criterion
     summary: Mapped[str]
+    arms: Mapped[str] = mapped_column(default="")  # the open ones that fit, one a line
+    lacks_one: Mapped[bool] = mapped_column(default=False)  # of the parts of the study's population
     eligible_on: Mapped[date | None]
     first_listed_at: Mapped[datetime | None]
     screened_at: Mapped[datetime]

@@ -102,6 +102,7 @@ class RunStudyRow(Base):
 
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
     study_id: Mapped[str] = mapped_column(ForeignKey("studies.id"), primary_key=True, index=True)
+    version: Mapped[int] = mapped_column(default=1)  # the study's, when the run began
 
 
 class MemberRow(Base):

@@ -1,6 +1,6 @@
 """Standing studies and cohorts. A version is never changed: an update adds the next."""
 
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
 
 from sqlalchemy import ForeignKey, UniqueConstraint
@@ -49,6 +49,11 @@ class StudyRow(Base):
     held: Mapped[str] = mapped_column(default="")  # why publishing waits for a person
     publisher: Mapped[str | None]  # the one claim that may write this study's subjects
     publishing_until: Mapped[datetime | None]
+    screened_version: Mapped[int | None]  # that with which its last good run began
+
+    @property
+    def is_list_outdated(self) -> bool:
+        return (self.screened_version or self.version) < self.version
 
 
 class StudyVersionRow(Base):
@@ -61,3 +66,14 @@ class StudyVersionRow(Base):
     content: Mapped[bytes]
     author: Mapped[str]
     created_at: Mapped[datetime] = mapped_column(default=clock.now)
+    note: Mapped[str] = mapped_column(default="")  # what its author did
+    effective_on: Mapped[date | None]  # of an amendment
+
+
+class AmendmentRow(Base):
+    __tablename__ = "amendments"
+
+    study_id: Mapped[str] = mapped_column(ForeignKey("studies.id"), primary_key=True)
+    content: Mapped[bytes]  # the new wording as it was given
+    author: Mapped[str]
+    effective_on: Mapped[date | None]  # None for a draft

@@ -12,6 +12,7 @@ from agent.store.recruitment import cautions_for, recruitment_of
 from agent.store.studies import study_version
 from agent.store.tables.staff import Action
 from agent.store.views import (
+    IN_THE_STUDY,
     MOST_FOUND,
     PAGE_SIZE,
     Key,
@@ -134,7 +135,8 @@ def export(
     identified: Annotated[bool, Form()] = False,
 ) -> Response:
     with site.store.reading() as session:
-        lines, version = [Line(*row) for row in session.execute(visible(study.id))], study_version(session, study.id)
+        lines = [Line(*row) for row in session.execute(visible(study.id).where(IN_THE_STUDY))]
+        version = study_version(session, study.id)
         extras = screening_log.load_extras(session, lines, study.id)
     table = screening_log.make_log(
         lines, extras, version, identified=identified, today=site.today(), zone=site.settings.timezone
