@@ -11,7 +11,7 @@ from model.criteria.tree import Bound, Has, Leaf, Tense
 from model.plan.language.amounts import read_amount, read_comparator, read_limits, read_number, read_window
 from model.plan.language.cursor import Cursor, RuleError, unescaped
 from model.plan.language.names import Names
-from model.plan.language.printing import DRUG_TENSES, FREE_WORDS, ROUTES, TENSES
+from model.plan.language.printing import DRUG_TENSES, FREE_WORDS, ROUTES, TENSES, in_words
 from model.plan.language.qualifiers import read_qualifier
 from model.plan.language.special import READERS
 from model.terminology.concept import Concept
@@ -40,8 +40,8 @@ def read_leaf(cursor: Cursor, names: Names) -> Leaf:
 
 
 def _readings(cursor: Cursor, names: Names) -> Iterator[Callable[[Cursor, Names], Leaf | None]]:
-    """A printed rule uses concepts' own names, so those come before anything that a later release might add."""
-    yield from (_of_person, _of_stay, _of_family, _of_own_disease)
+    """The forms that rules are printed in come first, so that no new synonym can change what a stored rule means."""
+    yield from (_of_person, _of_stay, _of_family, _of_own_disease, partial(_of_special, as_printed=True))
     synonyms = []
     for asked, start in _starts(cursor):
         for concept, end in names.at(start):
@@ -50,7 +50,7 @@ def _readings(cursor: Cursor, names: Names) -> Iterator[Callable[[Cursor, Names]
                 yield read
             else:
                 synonyms.append(read)
-    yield _of_special
+    yield partial(_of_special, as_printed=False)
     yield from synonyms
 
 
@@ -69,10 +69,11 @@ def _of_own_disease(cursor: Cursor, names: Names) -> Leaf | None:
     return _has(replace(asked, concept=names.vocabulary[_CANCER], own=True), cursor, names)
 
 
-def _of_special(cursor: Cursor, names: Names) -> Leaf | None:
+def _of_special(cursor: Cursor, names: Names, *, as_printed: bool) -> Leaf | None:
     words = " ".join(cursor.rest.split())
     cursor.move_to(cursor.end)
-    return next(filter(None, (read(words, names.vocabulary) for read in READERS)), None)
+    found = filter(None, (read(words, names.vocabulary) for read in READERS))
+    return next((leaf for leaf in found if not as_printed or in_words(leaf).lower() == words.lower()), None)
 
 
 def _finished(leaf: Leaf, cursor: Cursor) -> Leaf:
@@ -161,6 +162,7 @@ def _exceptions(cursor: Cursor, names: Names) -> tuple[Concept, ...]:
 
 
 def _result(concept: Concept, cursor: Cursor) -> Leaf:
+    cursor.take("result")
     if answer := cursor.take(_ANSWERS):
         return tree.Tested(concept, answer[0].lower(), read_window(cursor))
     if change := cursor.take("(rose|fell) by"):

@@ -1,12 +1,15 @@
 """A rule in plain words, on one line."""
 
+from functools import lru_cache
+
 from model.chart import Kind
 from model.criteria import tree
 from model.criteria.tree import Rule, Tense
+from model.criteria.tumour_terms import marker_terms
 from model.plan.language.amounts import exact_limits, exact_number, exact_unit, exact_window
 from model.plan.language.cursor import escaped
 from model.plan.language.qualifiers import qualifier_in_words
-from model.terminology.concept import Route
+from model.terminology.concept import Concept, Route
 
 TENSES = {Tense.PLAIN: "", Tense.EVER: "history of", Tense.NOW: "current", Tense.PLANNED: "planned"}
 DRUG_TENSES = {
@@ -52,9 +55,9 @@ def _leaf(leaf: tree.Leaf) -> str:
         case tree.Has():
             return _has(leaf)
         case tree.Measured(concept, limits, window, ever):
-            return _spaced(concept.name, "ever" * ever, exact_limits(limits, concept), exact_window(window))
+            return _spaced(_test(concept), "ever" * ever, exact_limits(limits, concept), exact_window(window))
         case tree.Tested(concept, answer, window):
-            return _spaced(concept.name, answer, exact_window(window))
+            return _spaced(_test(concept), answer, exact_window(window))
         case tree.Changed(concept, rises, by, is_relative, window):
             unit = "% of its value" if is_relative else exact_unit(concept, by)
             amount = f"{'more than' if by.comparator == '>' else 'at least'} {exact_number(by.number)}"
@@ -78,6 +81,12 @@ def _leaf(leaf: tree.Leaf) -> str:
             return f"[{FREE_WORDS[type(leaf)]}: {escaped(text, '[')}]"
         case tree.Special():
             return leaf.in_words()
+
+
+@lru_cache(maxsize=2000)
+def _test(concept: Concept) -> str:
+    """ "HER2 positive" is said of a tumour, and "HER2 result positive" of the latest result."""
+    return f"{concept.name} result" if any(marker_terms(f"{concept.name} positive")) else concept.name
 
 
 def _has(rule: tree.Has) -> str:

@@ -25,7 +25,7 @@ PRINTED = [
     "ALT above 2.5 × the upper limit of normal",
     "ECOG performance status 0 or 1",
     "pregnancy test negative",
-    "EGFR mutation positive",
+    "HER2 result positive",
     "age at least 6 months and below 18 years",
     "female",
     "of childbearing potential",
@@ -104,6 +104,10 @@ def test_an_error_points_at_the_word(names, text, word, advice):
         read_rule(text, names)
     assert text[raised.value.start : raised.value.end] == word
     assert advice in str(raised.value)
+
+
+def test_a_tumours_marker_is_not_taken_for_a_plain_test(names):
+    assert isinstance(read_rule("HER2 positive", names), tree.Special)
 
 
 def test_every_concept_reads_back_as_itself(names, vocabulary):
