@@ -85,3 +85,8 @@ def test_a_criterion_of_an_arm_that_is_gone_is_shown_and_rules_nobody_out(screen
     stray = replace(with_drafted_arms(TWO), arms=(Arm("Cohort A"),))
     (found,) = screener.screen(patient(80), [stray], TODAY)
     assert (found.outcome, len(found.criteria)) == (Outcome.CANDIDATE, 6)
+
+
+def test_the_only_named_cohort_may_not_be_the_only_one(screener):
+    (found,) = screener.screen(patient(80), [study(["Gout", "Cohort B:\n- Age ≥ 70"])], TODAY)
+    assert (found.outcome, [arm.name for arm in found.arms if arm.fits]) == (Outcome.CANDIDATE, [OTHERS])

@@ -220,7 +220,6 @@ LOGIC = [
     ("+ Adequate organ function:\n- Platelets > 100,000/uL\n- INR < 1.5", chart(lab("INR", 2.4)), NOT_MET),
     ("- Any of the following within 6 months:\n- Stroke\n- Myocardial infarction", chart(dx("Stroke", 400)), NOT_MET),
     ("+ None of the following:\n- Asthma\n- Gout", chart(dx("Gout")), NOT_MET),
-    ("+ Cohort B:\n- Age ≥ 70", chart(), UNKNOWN),
 ]
 
 NOTES = [
