@@ -47,7 +47,6 @@ class Request:
     as_of: date
     in_full: bool = False  # evaluate every criterion, even if the patient is not relevant
     everything: bool = False  # report every pair, listed or not
-    writes_back: bool = False  # a subject who no longer qualifies is given the reasons
     cores: int = 1  # with more, the process is forked
 
 
@@ -119,8 +118,7 @@ def _recall(kept: OneOffResults, charts: Mapping[str, HeldChart], plan: Plan, re
 def _screen(screener: "Screener", request: Request, due: _Due) -> bytes:
     """The screenings as MessagePack, which leaves a fork many times faster than their pickles would."""
     by_id = {study.id: study for study in request.studies}
-    is_whole = request.everything or request.writes_back
-    screen = partial(screener.screen, in_full=request.in_full) if is_whole else screener.screen_for_list
+    screen = partial(screener.screen, in_full=request.in_full) if request.everything else screener.screen_for_list
     screenings: list[Screening] = []
     for chart, ids in due:
         studies = [by_id[id] for id in ids]

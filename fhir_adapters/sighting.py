@@ -142,13 +142,9 @@ def sight(
     ids = related_ids(patient_id, links)
     read = {id: read_patient(id, patient, mrn_system)[0] for id, patient in patients.items()}
     grounds = [
-        *_on_the_list(ids, patients, privacy),
+        *_in_the_list(ids, patients, privacy),
         *islice(_in_records(ids, latest, privacy), _RECORDS_NAMED),
-        *(
-            Ground(Shown.DEATH, id, f"Patient/{id}", DECEASED, read[id].died and read[id].died.earliest)
-            for id in ids
-            if id in read and read[id].deceased
-        ),
+        *(_death(read[id]) for id in ids if id in read and read[id].deceased),
     ]
     unread = "Consent/" if privacy.consent == "ignore" else "/"  # what is not looked at lifts nothing
     return Sighting(
@@ -160,7 +156,12 @@ def sight(
     )
 
 
-def _on_the_list(ids: Iterable[str], patients: Mapping[str, Json], privacy: PrivacySettings) -> Iterator[Ground]:
+def _death(patient: Patient) -> Ground:
+    since = patient.died.earliest if patient.died else None
+    return Ground(Shown.DEATH, patient.id, f"Patient/{patient.id}", DECEASED, since)
+
+
+def _in_the_list(ids: Iterable[str], patients: Mapping[str, Json], privacy: PrivacySettings) -> Iterator[Ground]:
     for id in ids:
         values = (str(each.get("value", "")) for each in objects_in(patients.get(id, {}).get("identifier")))
         yield from (on_the_list(id, each) for each in {id, *values} if privacy.lists([each]))

@@ -60,7 +60,7 @@ def save(
     with Site(load_settings()) as site:
         with site.store.reading() as session:
             was_at, earlier = load_cohort(session, name) if context.info_name == "update" else ("", Cohort())
-            if not was_at and session.get(CohortRow, name):
+            if not was_at and session.get(CohortRow, name) is not None:
                 raise InputError(f"There is already a cohort {name}. Use `trialsieve cohort update`, or another name.")
             known_as = source_of(session, was_at)
         cohort = replace(

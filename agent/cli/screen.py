@@ -84,7 +84,6 @@ def screen(
             as_of=as_of or site.today(),
             in_full=bool(pairs),
             everything=everything or bool(pairs),
-            writes_back=bool(write_to),
             cores=usable_cores(settings.models.threads),
         )
         charts = stack.enter_context(open_charts(site, source, request))

@@ -49,7 +49,8 @@ def check(site: Site, job: Job) -> None:
     with site.store.reading() as session:
         known = [row for keys in batches(job.work.patients, 5000) for row in load_patients(session, keys)]
     source = known[0].source if known else ""
-    patients, read, failure = [row for row in known if row.source == source], [], ""
+    patients, failure = [row for row in known if row.source == source], ""
+    read: list[Fetched] = []
     try:
         read.extend(time_slice(_read(site, patients, privacy, labels=job.work.labels)))
     except RetryLater:

@@ -39,7 +39,8 @@ def fetch(site: Site, job: Job) -> None:
             patient = taken.people.get(fetched.patient_id)
             if patient is None or patient.key in taken.closed:
                 continue
-            if not fetched.has_chart and (patient.key in taken.regrouped or not patient.chart_digest):
+            is_joined = fetched.has_chart and any(link.merge for link in fetched.sighting.links)
+            if (patient.key in taken.regrouped and not is_joined) or not (fetched.has_chart or patient.chart_digest):
                 continue
             reread.add(patient.key)
             if keep_chart(session, patient, fetched, site.settings.runs, run_id=run.id, as_of=run.as_of):

@@ -72,6 +72,7 @@ def list_members(site: Site, job: Job) -> None:
     members = site.server(run).resolve(part, run.as_of) if ids or mrns else Members(())  # an empty one is everyone
     with finishing(site.store, job) as session:
         add_members(session, run, register_patients(session, run.source, members.ids).values())
+        note_links(session, run.source, members.links)
         warn(session, run.id, members.warnings)
 
 

@@ -117,7 +117,9 @@ class Site:
         """Opened once a run: files are indexed, and a server's token is kept."""
         if self._source is None or self._source[0] != run:
             self._close_source()
-            self._source = run, self._closing.enter_context(self.open_source(run.address, self.privacy(run.as_of)))
+            source = self.open_source(run.address, self.privacy(run.as_of))
+            self._closing.enter_context(source)
+            self._source = run, source
         return self._source[1]
 
     def open_source(self, address: str, privacy: PrivacySettings) -> FileSource | ServerSource:

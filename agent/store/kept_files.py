@@ -91,7 +91,7 @@ class KeptFiles:
 
 def kept_patients(session: Session, ids: Collection[str], mrn: str) -> dict[tuple[str, str], str]:
     """Those in kept files who have one of these ids or this MRN: by source and id, their MRN if it is known."""
-    found = {}
+    found: dict[tuple[str, str], str] = {}
     for row in session.scalars(select(OneOffFilesRow)).all():
         found |= {(row.source, id): "" for id in _everyone_in(row).intersection(ids)}
         named = or_(OneOffChartRow.fhir_id.in_(ids), OneOffChartRow.mrn == (mrn or None))

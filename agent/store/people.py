@@ -24,7 +24,7 @@ from agent.store.tables.patients import PatientRow
 from agent.store.tables.people import MergeRow
 from agent.store.tables.runs import Cause, ChangeRow
 from fhir_adapters.privacy import PrivacySettings
-from fhir_adapters.sighting import Fetched, Link
+from fhir_adapters.sighting import DECEASED, Fetched, Link
 from model.chart import Chart
 
 
@@ -98,7 +98,7 @@ def withdraw(session: Session, patient: PatientRow, closed: Chart, *, run_id: in
             session.execute(delete(OneOffChartRow).filter_by(fhir_id=patient.fhir_id, mrn=patient.mrn))
     close_chart(session, patient, closed, today=as_of)
     cause = Cause.WITHHELD if closed.withheld else Cause.CHART
-    rescreen.withdraw(session, run_id, patient, closed.withheld or "Deceased", cause)
+    rescreen.withdraw(session, run_id, patient, closed.withheld or DECEASED, cause)
 
 
 def _follow_merges(

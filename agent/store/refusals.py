@@ -123,7 +123,8 @@ def honoured(
         note_readings(session, source, read, privacy, read_at=read_at, twins=is_url(address))
         people = {each.patient_id: twins_in(each.sighting, each.patient_id) for each in read}
         grounds = standing(session, source, people, as_of)
-    return [closed_chart(id, grounds[id]) if (id := each.patient_id) in grounds else each.chart for each in read]
+    closed = {id: closed_chart(id, ground) for id, ground in grounds.items()}
+    return [closed.get(each.patient_id, each.chart) for each in read]
 
 
 def closed_chart(patient_id: str, ground: RefusalRow) -> Chart:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
+from itertools import chain
 
 from fhir_adapters.resources.paths import objects, text
 from fhir_adapters.resources.problems import Unreadable
@@ -33,7 +35,9 @@ def find_members(client: FhirClient, settings: EhrSettings, pool: Executor, *, c
     if cohort.ids:
         members = Members(cohort.ids)
     elif cohort.mrns:
-        members = matched_mrns(pool.map(partial(_with_mrn, client, settings.mrn_system), cohort.mrns))
+        holders = list(pool.map(partial(_with_mrn, client, settings.mrn_system), cohort.mrns))
+        members = matched_mrns({_surviving_id(patient) for patient in patients} for patients in holders)
+        members = replace(members, links=frozenset(links_in(chain(*holders), base=client.url)))
     elif cohort.appointment_days is not None:
         members = _with_appointments(client, settings, pool, cohort=cohort, today=today)
     elif group := cohort.group or settings.group:
@@ -73,7 +77,7 @@ def _everyone(client: FhirClient) -> Members:
     return Members(tuple(sorted(ids - retired)), links=frozenset(links_in(patients, base=client.url)))
 
 
-def _with_mrn(client: FhirClient, system: str, mrn: str) -> set[str]:
+def _with_mrn(client: FhirClient, system: str, mrn: str) -> list[Json]:
     token = "|".join(re.sub(r"([\\,|$])", r"\\\1", part) for part in (system, mrn) if part)
     try:
         patients = _whole(client, "Patient", {"identifier": token})
@@ -82,8 +86,11 @@ def _with_mrn(client: FhirClient, system: str, mrn: str) -> set[str]:
             f"{client.url} refused to look up an MRN ({refused.reply.problem}). "
             "Ask the EHR team for the MRN's identifier system, and set mrn_system to it."
         ) from None
-    matches = [patient for patient in patients if has_mrn(patient, mrn, system)]
-    return {next(iter(linked_patients(patient, "replaced-by")), resource_id(patient)) for patient in matches}
+    return [patient for patient in patients if has_mrn(patient, mrn, system)]
+
+
+def _surviving_id(patient: Json) -> str:
+    return next(iter(linked_patients(patient, "replaced-by")), resource_id(patient))
 
 
 def _in_group(client: FhirClient, group: str, today: date) -> Members:

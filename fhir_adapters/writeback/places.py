@@ -32,7 +32,9 @@ class Place:
 
 
 def find_place(upserts: Upserts, study: Study, writer: Writer, *, origin: str) -> Place:
-    source, taken, free = _source_code(origin), [], []
+    source = _source_code(origin)
+    taken: list[Place] = []
+    free: list[Place] = []
     keys = [(study.id, study.id), (f"{study.id}@{source}", study.id), (f"{study.id}@{writer.site}",) * 2]
     for key, subject_key in keys:
         place = Place(key, subject_key, upserts.find(identity.of_study(key)))

@@ -68,6 +68,14 @@ def test_a_refusal_on_the_retired_record_holds_where_only_the_store_still_knows_
     assert candidates() == {}
 
 
+@pytest.mark.parametrize("cohort", [Cohort(ids=("cal", "new")), Cohort(mrns=("00cal",))], ids=str)
+def test_a_first_reading_joins_records_of_which_only_the_retired_one_says_so(make_hospital, cohort):
+    resources = [*WARD, *hypertensive("new"), linked("cal", "replaced-by", "new")]  # cal's record has the stroke
+    make_hospital(resources, mode="epic", cohort=cohort)
+    trialsieve("run")
+    assert (candidates(), "RULES OUT" in trialsieve("explain", "new", "BP")) == ({}, True)
+
+
 def test_two_listed_records_become_one_patient_and_two_again(any_store, hospital):
     hospital.set_status("ann", StaffStatus.ENROLLED)
     hospital.set_status("bea", StaffStatus.SCREENING)
