@@ -66,5 +66,6 @@ def _about_to_be_listed_unchecked(
     }
     if pairs:
         listed = select(ResultRow.study_id, ResultRow.patient_key).where(ResultRow.outcome.in_(LISTED))
-        pairs -= set(session.execute(listed.where(ResultRow.patient_key.in_({key for _, key in pairs}))).tuples())
+        among = ResultRow.patient_key.in_({key for _, key in pairs})
+        pairs -= {(study_id, key) for study_id, key in session.execute(listed.where(among))}
     return tuple(sorted({key for _, key in pairs}))

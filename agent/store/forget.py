@@ -77,10 +77,9 @@ def forget(store: Store, id_or_mrn: str, *, source: str | None = None, is_mrn: b
 
 def _holders(session: Session, ids: set[str], mrn: str, source: str | None) -> Iterator[Held]:
     named = or_(PatientRow.fhir_id.in_(ids), PatientRow.mrn_digest == (mrn_digest(mrn) or None))
-    places = {
-        *session.execute(select(PatientRow.source, PatientRow.fhir_id).where(named)).tuples(),
-        *session.execute(select(OneOffRow.source, OneOffRow.fhir_id).where(OneOffRow.fhir_id.in_(ids))).tuples(),
-    }
+    standing = select(PatientRow.source, PatientRow.fhir_id).where(named)
+    once = select(OneOffRow.source, OneOffRow.fhir_id).where(OneOffRow.fhir_id.in_(ids))
+    places = {(address, id) for address, id in session.execute(standing.union(once))}
     in_files = kept_patients(session, ids, mrn)
     for address, id in sorted(places | in_files.keys()):
         name = source_of(session, address)

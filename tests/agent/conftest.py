@@ -1,13 +1,18 @@
 """Stores on both databases, and a small hospital to run studies in."""
 
+import json
 import shutil
 from contextlib import ExitStack, closing
+from functools import cache
 
 import pytest
 
 from agent.settings import Settings
+from agent.store import database
 from agent.store.base import Base
 from agent.store.database import open_store
+from fhir_adapters.resources.types import PARTS, SHARED_TYPES
+from fhir_adapters.server.gathering import MAIN_TYPES
 from tests.services import postgres_database
 
 
@@ -42,6 +47,14 @@ def any_store(request, monkeypatch):
         with store.writing() as session:
             for table in reversed(Base.metadata.sorted_tables):
                 session.execute(table.delete())
+
+
+@pytest.fixture
+def many_commands(monkeypatch):
+    """Makes each command cheaper: they share their compiled SQL, and search for no type that a chart can do without."""
+    monkeypatch.setattr(database, "_sqlite_engine", cache(database._sqlite_engine))
+    needless = PARTS.keys() - {"Patient", "Consent", *MAIN_TYPES, *SHARED_TYPES}
+    monkeypatch.setenv("TRIALSIEVE_EHR__SKIP_TYPES", json.dumps(sorted(needless)))
 
 
 @pytest.fixture

@@ -20,9 +20,11 @@ from tests.agent.hospital import candidates, hypertensive, linked, make_study, r
 from tests.fhir_adapters.server.invented import opt_out, patient
 from tests.mock_ehr import MockEhr
 
-IDS = ("p0", "p1", "p2", "p3", "p4")
+pytestmark = pytest.mark.usefixtures("many_commands")
+
+IDS = ("p0", "p1", "p2", "p3")
 STUDIES = ("BP", "TWO")
-RUNS = 16
+RUNS = 10
 WEIGHTS = {None: 0, "screening": 1, "eligible": 1, "declined": 2, "enrolled": 3}
 WRITTEN = {"screening": "screening", "eligible": "eligible", "declined": "not-registered", "enrolled": "on-study"}
 ANY = frozenset(WEIGHTS)
@@ -210,7 +212,7 @@ def test_no_refusal_or_decision_is_lost_and_each_person_has_one_subject(make_hos
         years = Years(hospital, server, seed)
         years.run()
         for _ in range(RUNS):
-            for event in years.random.choices(EVENTS, k=2):
+            for event in years.random.choices(EVENTS, k=3):
                 id = years.random.choice(IDS)
                 print(event.__name__, id)  # the history, which pytest shows on a failure
                 event(years, id)

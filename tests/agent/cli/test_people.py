@@ -25,6 +25,8 @@ from tests.fhir_adapters.server.invented import group, opt_out, patient
 from tests.mock_ehr import MRN_SYSTEM, MockEhr
 from tests.mock_ehr.web import Response, outcome
 
+pytestmark = pytest.mark.usefixtures("many_commands")
+
 MERGES = {
     "both say so": [linked("ann", "replaced-by", "new"), linked("new", "replaces", "ann")],
     "the retired says so": [linked("ann", "replaced-by", "new"), patient("new")],

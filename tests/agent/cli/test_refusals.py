@@ -27,6 +27,8 @@ from tests.agent.hospital import (
 from tests.fhir_adapters.server.invented import observation, opt_out, patient
 from tests.mock_ehr.web import Response
 
+pytestmark = pytest.mark.usefixtures("many_commands")
+
 RESTRICTED = {"security": [{"code": "R"}]}
 
 

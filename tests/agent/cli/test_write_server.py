@@ -23,6 +23,8 @@ from tests.agent.hospital import (
 from tests.fhir_adapters.server.invented import appointment, opt_out
 from tests.mock_ehr import MockEhr
 
+pytestmark = pytest.mark.usefixtures("many_commands")
+
 
 def test_a_wiped_server_is_filled_again_with_every_status_and_no_new_refuser(any_store, hospital):
     hospital.add(*hypertensive("eve"))
