@@ -54,7 +54,9 @@ def fill(site: Site, on_progress: Callable[[RunRow], None]) -> Demo:
     resources = [orjson.loads(line) for line in charts.read_bytes().splitlines()]
     patients = [each for each in resources if each["resourceType"] == "Patient" and "deceasedDateTime" not in each]
     mrns = {each["id"]: text(each, "identifier.value") for each in patients}
-    *failing, outsider = [id for id in _with_heart_failure(resources) if id in mrns] or [*mrns][-1:]
+    living = [*mrns]
+    *failing, outsider = _diagnosed(resources, "I50", among=living) or living[-1:]
+    cancers = _diagnosed(resources, "C34", among=living)
     with charts.open("ab") as file:
         file.writelines(orjson.dumps(_stay(*each)) + b"\n" for each in zip(failing, _HOURS_IN_HOSPITAL, strict=False))
 
@@ -75,12 +77,13 @@ def fill(site: Site, on_progress: Callable[[RunRow], None]) -> Demo:
     with site.store.writing() as session:
         invent_recruiting(session, [study.id for study in studies], ACCOUNT, today)
         start_feasibility(session, draft, cohort=cohort, author=ACCOUNT, as_of=today)  # counted once the pages are up
-    return Demo(password, mrns[outsider], tuple(mrns[id] for id in (*failing[:3], *[*mrns][:2])))
+    return Demo(password, mrns[outsider], tuple(mrns[id] for id in (*failing[:2], *cancers[:3])))
 
 
-def _with_heart_failure(resources: list[Json]) -> list[str]:
-    diagnoses = (each for each in resources if text(each, "code.coding.code").startswith("I50"))
-    return list(dict.fromkeys(text(each, "subject.reference").removeprefix("Patient/") for each in diagnoses))
+def _diagnosed(resources: list[Json], code: str, *, among: list[str]) -> list[str]:
+    diagnoses = (each for each in resources if text(each, "code.coding.code").startswith(code))
+    subjects = {text(each, "subject.reference") for each in diagnoses}
+    return [id for id in among if f"Patient/{id}" in subjects]
 
 
 def _stay(patient_id: str, hours: int) -> Json:

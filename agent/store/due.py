@@ -25,7 +25,7 @@ class Task:
 
 def tasks_of(session: Session, account: str, studies: Collection[str], today: date) -> list[Task]:
     """Oldest first, up to a week ahead. An action whose owner has left the team is everyone's."""
-    lines, horizon = visible_in(studies).where(~NO_CONTACT), today + timedelta(DAYS_AHEAD)
+    lines, horizon = visible_in(studies).where(~NO_CONTACT, ~PatientRow.deceased), today + timedelta(DAYS_AHEAD)
     same_pair = (ContactRow.study_id == ResultRow.study_id) & (ContactRow.patient_key == ResultRow.patient_key)
     actions = lines.add_columns(ContactRow).join(ContactRow, same_pair).where(ContactRow.owner.in_((account, "")))
     tasks = [

@@ -15,7 +15,9 @@ from agent.store.recruitment import Cautions, cautions_for
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.staff import Action
 from agent.web.access import Staff
+from agent.web.figures.reading import notes_left_out, read_for_page
 from agent.web.figures.records import RecordList, list_records
+from agent.web.figures.tumours import History, make_histories
 from agent.web.matches import Match, find_matches
 from model.chart import Chart
 
@@ -27,6 +29,8 @@ NOBODY = "Nobody with that MRN can be screened. It may be mistyped, or the patie
 class Profile:
     patient: PatientRow
     chart: Chart
+    tumours: list[History]
+    notes_left_out: int
     records: list[RecordList]
     cautions: Cautions
     matches: list[Match]
@@ -68,4 +72,6 @@ def load_profile(site: Site, staff: Staff, key: int, *, has_pass: bool) -> Profi
     if patient is None or chart is None or chart.withheld or chart.patient.deceased:
         return None
     matches = find_matches(site, patient, chart, staff.studies)
-    return Profile(patient, chart, list_records(chart, site.vocabulary()), cautions, matches)
+    vocabulary, today = site.vocabulary(), site.today()
+    tumours = make_histories(read_for_page(chart, vocabulary, today).tumours, chart, today)
+    return Profile(patient, chart, tumours, notes_left_out(chart), list_records(chart, vocabulary), cautions, matches)

@@ -77,6 +77,8 @@ def show_letter(
 ) -> Response:
     key = line.patient.key
     with site.store.reading() as session:
+        if line.patient.deceased:
+            raise InputError("This patient has died, so no letter is made.")
         if not may_be_contacted(session, key):
             raise InputError("This patient asked not to be contacted about research, so no letter is made.")
         chart = load_chart(session, key) or Chart(Patient(line.patient.fhir_id))

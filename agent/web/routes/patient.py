@@ -1,7 +1,7 @@
 """One patient in one study."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -24,6 +24,7 @@ from agent.web.actions import full_screening
 from agent.web.contacts import Contact
 from agent.web.decision_form import Choice
 from agent.web.figures.excerpt import Excerpt, find_excerpt
+from agent.web.figures.reading import notes_left_out, read_for_page
 from agent.web.figures.records import list_records
 from agent.web.figures.timeline import make_timeline
 from agent.web.figures.trend import Trend, find_trends
@@ -31,15 +32,11 @@ from agent.web.figures.tumours import make_histories
 from agent.web.rendering import page
 from agent.web.routes.worklist import Chosen, Saved
 from model.chart import Chart, Patient
-from model.reading import Reading, read_chart
 from model.rules.records import Records
 from model.screening import Basis, Evidence, Judgment, Screening, Verdict
-from model.terminology.vocabulary import Vocabulary
 
 router = APIRouter(prefix="/studies/{study_id}/patients/{key}")
 
-_NOTES_FOR_TRENDS = 20  # the latest, and any that are cited: reading a thousand would hold up the page
-_NOTES_FOR_TUMOURS = 50  # of the oldest, which hold the diagnosis, and as many of the latest
 _EITHER_WAY: dict[Verdict | None, tuple[Verdict, Verdict]] = {
     Verdict.MET: (Verdict.MET, Verdict.NOT_MET),
     Verdict.NOT_MET: (Verdict.NOT_MET, Verdict.MET),
@@ -106,13 +103,12 @@ def patient_page(
     with site.store.writing() as session:
         staff.actor.record(session, Action.VIEW, study_id, [key])
     vocabulary = site.vocabulary()
-    reading = _reading(screening, chart, vocabulary, latest=_NOTES_FOR_TRENDS)
-    if reading.tumours and len(reading.chart.notes) < len(chart.notes):
-        reading = _reading(screening, chart, vocabulary, latest=_NOTES_FOR_TUMOURS, oldest=_NOTES_FOR_TUMOURS)
+    cited = {evidence.resource for judgment in screening.criteria for evidence in judgment.evidence}
+    reading = read_for_page(chart, vocabulary, screening.as_of, cited=cited)
     values |= {
         "cards": _cards(screening, chart, corrections, Records(reading, vocabulary)),
         "tumours": make_histories(reading.tumours, chart, screening.as_of),
-        "notes_left_out": max(0, len(chart.notes) - 2 * _NOTES_FOR_TUMOURS),
+        "notes_left_out": notes_left_out(chart),
         "records": list_records(chart, vocabulary),
         "timeline": make_timeline(chart, screening.criteria, vocabulary),
         "born": chart.patient.born,
@@ -124,13 +120,6 @@ def patient_page(
         "blank_contact": Contact(day=str(site.today()), owner=staff.account.name),
     }
     return page(request, "patient.html", line=line, screening=screening, decided=decided, **values, **refusal)
-
-
-def _reading(screening: Screening, chart: Chart, vocabulary: Vocabulary, *, latest: int, oldest: int = 0) -> Reading:
-    cited = {evidence.resource for judgment in screening.criteria for evidence in judgment.evidence}
-    skipped = range(oldest, len(chart.notes) - latest)
-    notes = tuple(note for index, note in enumerate(chart.notes) if index not in skipped or note.resource in cited)
-    return read_chart(replace(chart, notes=notes), vocabulary, screening.as_of)
 
 
 def _cards(

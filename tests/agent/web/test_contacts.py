@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import func, select
 
 from agent import clock
+from agent.store.tables.patients import PatientRow
 from agent.store.tables.recruitment import ContactRow, MilestoneRow, NoContactRow, RecruitmentRow
 from tests.agent.hospital import trialsieve
 from tests.agent.web.clinic import NAMES, QUOTE, parsed, text
@@ -159,3 +160,11 @@ def test_the_contact_log_and_do_not_contact_follow_a_patient_through_a_merge(war
     assert all(words in shown for words in ("Do not contact.", "Asked us not to ring again."))
     assert clinic.line("bea").decision.stage == "approached"
     assert desk.page("/studies/BP/report").xpath("//div[@class='box']/b/text()")[:5] == ["3", "2", "1", "1", "1"]
+
+
+def test_nothing_is_due_for_an_enrolled_patient_who_has_died(clinic):
+    clinic.decide("ann", "enrolled")
+    log(clinic, days=0)
+    with clinic.site.store.writing() as session:
+        session.get(PatientRow, clinic.key("ann")).deceased = True
+    assert due(clinic, "kim") == [] and clinic.desk("kim").get(f"{clinic.path('ann')}/letter").status_code == 400

@@ -10,10 +10,12 @@ from agent.store.accounts import add_account, grant
 from agent.store.studies import add_study
 from agent.store.tables.staff import Role
 from agent.web.mrn_lists import MOST_MRNS, MrnList, read_mrns
+from model.chart import Note
+from model.dates import When
 from model.errors import InputError
 from model.study import Criterion, Section
 from tests.agent.hospital import asthmatic, hypertensive, make_study, stroke
-from tests.agent.web.clinic import NAMES, eventually, text
+from tests.agent.web.clinic import NAMES, USUAL, eventually, text
 
 MR = {"coding": [{"code": "MR"}]}
 
@@ -106,6 +108,17 @@ def test_a_name_is_found_only_among_my_own_studies_patients(clinic):
 
     assert (names("kim", "lucja x"), names("kim", "voss"), names("oli", "voss")) == ([NAMES["dot"]], [], [NAMES["fay"]])
     assert names("ada", "ulrich") == []
+
+
+def test_a_tumour_boards_sheet_gives_the_tumours_history(clinic):
+    note = Note(
+        "DocumentReference/o", When.year(2024), "Diagnosis: lung adenocarcinoma, stage IV. EGFR L858R detected."
+    )
+    clinic.change_chart("fay", notes=(note,))
+    clinic.screen("fay", *USUAL, study="OTHER")
+    desk = clinic.desk("oli")
+    page = desk.page(desk.send_form("/patients/sheet", mrns="00771005").headers["location"])
+    assert all(words in text(page.find_class("brief")[0]) for words in ("adenocarcinoma", "IV", "L858R"))
 
 
 def test_a_pasted_schedule_gives_a_sheet_in_its_order_that_accounts_for_every_line(hospital):
