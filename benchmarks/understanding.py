@@ -9,8 +9,12 @@ A criterion is *answerable* unless it has one of the words of `_BEYOND_A_CHART`,
 decided from its text alone, with nothing of the grammar or the vocabulary. It is *understood* if its rule has no unread
 word and one reading. An answerable criterion of which any part was left to a person is not understood.
 
-`--sample SEED` prints 100 understood criteria with their readings, as rows for understanding_audit.tsv. A judgment
-there counts only while its criterion is still read in the same way.
+`--sample SEED` prints 200 criteria whose rules may rule a patient out unchecked, with their readings, to be judged for
+understanding_audit.tsv. They are all different, and come from the whole study records, which are the most recent. A
+judgment counts only while its criterion is still read in the same way.
+
+`--rules` counts how often each of the grammar's rules fires, and `--fired NAME` prints the criteria on which one does.
+Both read the three quarters that are for development.
 """
 
 import argparse
@@ -18,7 +22,8 @@ import csv
 import random
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -27,11 +32,12 @@ from agent.studies.read import read_studies
 from model.criteria.tree import ForPerson, leaves
 from model.plan.drafting import draft_rule
 from model.plan.plan import PlannedRule
+from model.plan.sureness import against
 from model.study import Criterion
 from model.terminology.vocabulary import load_vocabulary
 
 AUDIT = Path(__file__).with_name("understanding_audit.tsv")
-_SAMPLE_SIZE = 100
+_SAMPLE_SIZE = 200
 _FILES = ("more-studies.jsonl.gz", "studies-v2.jsonl.gz")
 
 # The beginnings of words, by what they ask about.
@@ -76,6 +82,10 @@ def measure(data: Path, *, every: int = 1) -> dict[str, Share]:
     answerable = [parsed for could, parsed in read if could]
     shares = {
         "answerable": Share(sum(map(is_decided_by_chart, answerable)), len(answerable)),
+        "and in no doubt": Share(
+            sum(is_decided_by_chart(p) and p.sureness.is_sure for p in answerable), len(answerable)
+        ),
+        "may rule out": Share(sum(may_rule_out(parsed) for _, parsed in read), len(read)),
         "all": Share(sum(parsed.understood and not parsed.for_person for _, parsed in read), len(read)),
         "for a person": Share(sum(parsed.for_person for _, parsed in read), len(read)),
     }
@@ -83,16 +93,21 @@ def measure(data: Path, *, every: int = 1) -> dict[str, Share]:
 
 
 def sample(data: Path, seed: int) -> Iterator[str]:
-    criteria = [item for item in _held_out(data).items() if is_answerable(item[1].text)]
+    places = {c.text: (study, i, c) for study, i, c in registry_criteria(data, _FILES[1:]) if is_held_out(study)}
+    criteria = list(places.values())
     random.Random(seed).shuffle(criteria)
-    read = ((place, criterion, draft_rule(criterion, load_vocabulary())) for place, criterion in criteria)
-    for (study, position), criterion, parsed in islice((r for r in read if is_decided_by_chart(r[2])), _SAMPLE_SIZE):
-        yield f"{study}\t{position}\t{_digest(parsed)}\t{criterion.section}\t{criterion.text!r}\t{parsed.in_words}"
+    read = ((study, position, draft_rule(criterion, load_vocabulary())) for study, position, criterion in criteria)
+    return (_row(*each) for each in islice((each for each in read if may_rule_out(each[2])), _SAMPLE_SIZE))
 
 
-def registry_criteria(data: Path) -> Iterator[tuple[str, int, Criterion]]:
+def for_development(data: Path, every: int) -> Iterator[tuple[str, int, PlannedRule]]:
+    criteria = [each for each in registry_criteria(data) if not is_held_out(each[0])][::every]
+    return ((study, position, draft_rule(criterion, load_vocabulary())) for study, position, criterion in criteria)
+
+
+def registry_criteria(data: Path, files: Sequence[str] = _FILES) -> Iterator[tuple[str, int, Criterion]]:
     """Each with its study's id and its position there. Limits made from the age and sex fields are left out."""
-    studies = {study.id: study for name in _FILES for study in read_studies(str(data / "registry" / name))}
+    studies = {study.id: study for name in files for study in read_studies(str(data / "registry" / name))}
     for study in studies.values():
         yield from ((study.id, i, criterion) for i, criterion in enumerate(study.criteria) if not criterion.is_limit)
 
@@ -107,6 +122,16 @@ def is_answerable(text: str) -> bool:
 
 def is_decided_by_chart(parsed: PlannedRule) -> bool:
     return parsed.understood and not any(isinstance(leaf, ForPerson) for leaf in leaves(parsed.rule))
+
+
+def may_rule_out(parsed: PlannedRule) -> bool:
+    return parsed.may_rule_out() and bool(against(parsed.rule, wanted=parsed.wanted))
+
+
+def _row(study: str, position: int, parsed: PlannedRule) -> str:
+    limit = "" if parsed.sureness.is_sure else "  (not by age or sex alone)"
+    criterion = parsed.criterion
+    return f"{study}\t{position}\t{_digest(parsed)}\t{criterion.section}\t{criterion.text!r}\t{parsed.in_words}{limit}"
 
 
 def _held_out(data: Path) -> dict[tuple[str, int], Criterion]:
@@ -136,12 +161,22 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds registry/")
     parser.add_argument("--every", type=int, default=1, help="read only each nth criterion")
     parser.add_argument("--sample", type=int, metavar="SEED", help="print criteria to audit, and measure nothing")
+    parser.add_argument("--rules", action="store_true", help="count how often each of the grammar's rules fires")
+    parser.add_argument("--fired", metavar="NAME", help="print the criteria on which this rule fires")
     arguments = parser.parse_args()
     if arguments.sample is not None:
         print(*sample(arguments.data, arguments.sample), sep="\n")
-        return
-    for name, share in measure(arguments.data, every=arguments.every).items():
-        print(f"{name:14} {share.value:6.1%}  {share.count} of {share.total}")
+    elif arguments.fired:
+        read = for_development(arguments.data, arguments.every)
+        print(*(_row(*each) for each in read if arguments.fired in each[2].fired), sep="\n")
+    elif arguments.rules:
+        names = Counter(
+            name for _, _, parsed in for_development(arguments.data, arguments.every) for name in parsed.fired
+        )
+        print(*(f"{count:6} {name}" for name, count in names.most_common()), sep="\n")
+    else:
+        for name, share in measure(arguments.data, every=arguments.every).items():
+            print(f"{name:16} {share.value:6.1%}  {share.count} of {share.total}")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from model.chart import Kind
-from model.criteria.cues import table
+from model.criteria.cues import table, word_list
 from model.criteria.trace import Doubt, doubt, fire
 from model.criteria.tree import (
     LLN,
@@ -142,8 +142,8 @@ def excepted(
     kinds += strays
     if not kinds:
         is_same = any(leaf.concept in heads and not (leaf.qualifiers or leaf.route != Route.UNSTATED) for leaf in plain)
-        timed = with_window(rule, window) if are_kinds and any(leaf.concept in heads for leaf in plain) else rule
-        return Unless(timed, Unread(f"some {in_words(exception)}") if is_same and are_kinds else exception)
+        doubt(*[Doubt.REACH] * any(x.window and x.concept in heads for x in plain))  # the window may be the rule's
+        return Unless(rule, Unread(f"some {in_words(exception)}") if is_same and are_kinds else exception)
 
     def without_kinds(leaf: Leaf) -> Rule:
         if not isinstance(leaf, Has):
@@ -189,7 +189,9 @@ def _is_of_other_kind(head: Rule, body: Rule) -> bool:
     sorts = [
         {(x.concept.kind == Kind.DIAGNOSIS, "symptom" in x.concept.tags) for x in named(each)} for each in (head, body)
     ]
-    return bool(sorts[0]) and not sorts[1] <= sorts[0]
+    strays = [x.concept for x in named(body) if not any(x.concept.is_a(each.concept) for each in named(head))]
+    is_wider = any(concept.name in word_list("local findings") for concept in strays)  # "spine disease (tumor)"
+    return bool(sorts[0]) and (is_wider or not sorts[1] <= sorts[0])
 
 
 def _is_amount(qualifier: Qualifier) -> bool:

@@ -167,7 +167,7 @@ def _list(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None:
     if not has(head, Role.CONCEPT) or not diagnoses:
         doubt(*[Doubt.AND] * (wanted and has(tokens, Role.OR) and not is_read(wide)))
         return wide
-    return narrow if len(items) > 2 and not wanted else ambiguous(wide, narrow)
+    return ambiguous(wide, narrow)
 
 
 def _repeats_head(items: Sequence[Item], at: int) -> bool:

@@ -23,6 +23,8 @@ def weigh(sentence: Tokens, rule: Rule, *, wanted: bool) -> None:
     clauses = [token for token in words if token.role in _CLAUSES]
     if len(clauses) > _MOST_CLAUSES or has(sentence[:1], Role.EXAMPLE):
         doubt(Doubt.INTRICATE)
+    if not wanted and any(token.text.lower() == "only" for token in words):  # "back pain only"
+        doubt(Doubt.SENSE)
     if is_read(rule):
         return
     unknown = "".join("?" if token.role == Role.WORD else " " for token in words)

@@ -48,6 +48,7 @@ _BETWEEN |= {
 }
 _SLIPS = {"mg/dL": "g/dL", "/mL": "/uL"}
 _FAR_BELOW = 100  # times
+_MOST_TIMES = 10
 _NEAR = 8  # words
 _OLDEST = 130
 _GESTATIONS = range(20, 44)  # weeks
@@ -105,6 +106,8 @@ def take_people(tokens: Tokens) -> tuple[list[Rule], list[Token]]:
     ages = [i for i in range(len(tokens)) if is_age(tokens, i)]
     for i, token in enumerate(tokens):
         if i in ages:
+            is_then = has(tokens[:i], Role.CONCEPT) and has(tokens[i - 1 : i], Role.PREPOSITION, Role.BEFORE)
+            doubt(*[Doubt.SENSE] * is_then)  # "onset of gout at 50 years of age or less"
             rules.append(Age(tuple(tuple(replace(b, unit=b.unit or "year") for b in r) for r in token.limits)))
         elif token.role == Role.AGE_GROUP:
             doubt(*[Doubt.SENSE] * has(tokens[:i], Role.CONCEPT))  # "epilepsy of the pediatric type"
@@ -210,6 +213,8 @@ def _in_units(concept: Concept, limits: Limits) -> Limits:
     for bound in (bound for bounds in limits for bound in bounds):
         if not known or (not bound.unit and usual is None):
             return ()
+        if not bound.unit and known.unit == "[iU]/L" and bound.number <= _MOST_TIMES:
+            return ()  # "ALT above 3" has lost its "x ULN"
         if bound.unit not in ("", ULN, LLN) and convert(concept, bound.number, bound.unit, known.unit) is None:
             return ()
     return tuple(tuple(replace(bound, unit=bound.unit or usual or "") for bound in bounds) for bounds in limits)

@@ -107,7 +107,7 @@ def non(tokens: Tokens) -> Tokens:
     word, rest = tokens[1], tokens[2:]
     if word.role == Role.FERTILE:
         return [replace(tokens[0], role=Role.WITHOUT), *tokens[1:]]
-    if word.role == Role.CONCEPT and not rest:
+    if word.role == Role.CONCEPT and not rest and word.concepts[0].kind == Kind.DIAGNOSIS:
         return [word, replace(tokens[0], role=Role.NAIVE)]
     if word.role in (Role.CONCEPT, Role.SPREAD) and word.text.lower() == "metastatic":
         return [*rest, replace(tokens[0], role=Role.WITHOUT), replace(word, role=Role.CONCEPT)]

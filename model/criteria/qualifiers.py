@@ -1,7 +1,7 @@
 """What narrows a concept: a grade, a count, a cause, an indication, or words that are not understood."""
 
 from model.chart import Kind
-from model.criteria.cues import is_among, table
+from model.criteria.cues import is_among
 from model.criteria.measures import observed
 from model.criteria.roles import Role
 from model.criteria.tokens import Token, Tokens, concepts_of, has, text_of, without
@@ -19,14 +19,10 @@ def qualifiers_of(tokens: Tokens) -> list[Qualifier]:
     roles = [token.role for token in words]
     if roles == [Role.RELATIVE] and words[0].value == "clause" and has(tokens[-1:], Role.FILLER):
         return []  # "... that occurred"
-    if roles[:1] == [Role.AMOUNT] and _is_size(words[0]) and are_sites(words[1:]):
-        return [Qualifier(text, understood=True)]  # "to over 25% of the bone marrow"
     if roles == [Role.THERAPY]:  # "treatment for gout"
         return [Qualifier("treated", (text.lower(),), understood=True)]
     if roles == [Role.GRADE, Role.AMOUNT] or roles == [Role.AMOUNT, Role.GRADE]:
         return [grade(text, *sorted(words, key=lambda token: token.role != Role.GRADE))]
-    if len(words) == 2 and is_count(words[0]) and is_among(words[1], "counted"):
-        return [Qualifier(text, understood=True)]  # no chart is trusted to count
     if roles == [Role.AMOUNT] and _is_size(words[0]):
         return [Qualifier(text_of(words), understood=True)]
     if words and all(token.qualifier and not token.concepts for token in words):  # "to the left knee"
@@ -55,10 +51,6 @@ def is_place(token: Token, phrase: Tokens) -> bool:
     """The "region" of "lumbar region", and the "origin" of "of viral origin"."""
     is_noun = token.role == Role.WORD and is_among(token, "places")
     return is_noun and any(word.qualifier for word in phrase[: phrase.index(token)][-1:] if word.role in _NARROWING)
-
-
-def are_sites(tokens: Tokens) -> bool:
-    return bool(tokens) and all(token.value.split(" or ")[0] in table("sites.toml") for token in tokens)
 
 
 def is_count(token: Token) -> bool:

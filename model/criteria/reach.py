@@ -4,16 +4,19 @@ A window or a degree gives the item a second reading. Longer words put the whole
 """
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from model.chart import Kind
 from model.criteria.cues import is_among, longest_cue, table
+from model.criteria.measures import observed
 from model.criteria.narrowed import tail
-from model.criteria.phrases import opening
+from model.criteria.phrases import is_foreign, opening
 from model.criteria.roles import EXCEPTIONS, PEOPLE, Role
 from model.criteria.sharing import is_general, kind_of, starts_afresh
 from model.criteria.tokens import Token, Tokens, concepts_of, find, has, without
 from model.criteria.trace import Doubt, doubt, fire
 from model.criteria.tree import Tense
+from model.criteria.windows import UNREAD
 
 _TREATMENTS = {Kind.DRUG, Kind.PROCEDURE}
 _ADJECTIVE_ENDINGS = ("al", "ic", "ar", "ous", "ary")
@@ -23,9 +26,13 @@ _NARROWING = (Role.DEGREE, Role.DETAIL, Role.HEADING, Role.WORD, Role.OTHER, Rol
 def perhaps_shared(items: Sequence[Tokens], at: int, whole: Tokens, *, follows_or: bool) -> Tokens | None:
     """The item's narrower reading, if it has one. `whole` is the item with the words that it surely shares."""
     item = items[at]
+    if any(map(observed, item)) and has(whole, Role.ANSWER) and not has(item, Role.ANSWER, Role.AMOUNT):
+        doubt(*[Doubt.REACH] * any(has(each, Role.AMOUNT, Role.NOT) for each in items))  # "raised AST or ALT over 90"
     if kind_of(item) in (None, Kind.OBSERVATION) or all(concept.sex for concept in concepts_of(item)):
         return None  # nothing narrows a result, or a pregnancy
     if not tail(whole) and any(_may_narrow(items, at, later) for later in range(at + 1, len(items))):
+        doubt(Doubt.REACH)
+    if not has(whole, Role.WINDOW) and any(t.value == UNREAD and t not in whole for each in items[at:] for t in each):
         doubt(Doubt.REACH)
     if at and (not starts_afresh(item) or _is_unfinished(items[at - 1])) and _may_continue(items[:at], whole):
         doubt(Doubt.REACH)
@@ -33,6 +40,7 @@ def perhaps_shared(items: Sequence[Tokens], at: int, whole: Tokens, *, follows_o
         _degrees(items[at - 1], whole) if follows_or and not starts_afresh(item) else [],
         _window(items, at, whole),
     )
+    degrees = degrees or _later_degrees(items[at + 1 :], whole)
     fire(*["degree_may_reach"] * bool(degrees), *["window_may_reach"] * bool(window))
     return [*degrees, *whole, *window] if degrees or window else None
 
@@ -71,11 +79,14 @@ def _may_continue(earlier: Sequence[Tokens], whole: Tokens) -> bool:
     """ "Menopause due to surgery or chemotherapy", "brain tumor or injury", "surgery of the aorta, or surgery"."""
     before, named = earlier[-1], concepts_of(whole)
     lead = [token for token in opening(before) if token not in whole]
-    if _is_unfinished(before) or (has(before, Role.CONCEPT) and has(lead, Role.WORD, Role.RELATIVE, Role.BRACKET)):
-        return not has(opening(whole), Role.OTHER)  # "zorblax-related neck or back pain"
+    if _is_unfinished(before):
+        return True
+    if has(before, Role.CONCEPT) and has(lead, Role.WORD, Role.RELATIVE, Role.BRACKET):
+        return not has(opening(whole), Role.OTHER)  # "work-related neck or back pain"
     if tail(whole) or has(whole, Role.DETAIL, Role.HEADING):
         return False
-    if has(tail(before) if has(before, Role.CONCEPT) else before, Role.RELATIVE, Role.FOR, Role.PERSON):
+    unnamed = [token for item in takewhile(lambda item: not concepts_of(item), earlier[::-1]) for token in item]
+    if has(unnamed or tail(before), Role.RELATIVE, Role.FOR, Role.PERSON) or has(tail(before), Role.CONCEPT):
         return not has(before[-1:], Role.WINDOW) and not has(opening(whole), Role.DEGREE, Role.OTHER, Role.FILLER)
     is_local = any(is_among(token, "local findings") for token in whole)
     is_sited = is_local and any(cue.value in table("sites.toml") for item in earlier[-2:] for cue in _cues(item))
@@ -102,6 +113,13 @@ def _degrees(giver: Tokens, whole: Tokens) -> Tokens:
     return [token for token in opening(giver) if token.role == Role.DEGREE]
 
 
+def _later_degrees(later: Sequence[Tokens], whole: Tokens) -> Tokens:
+    """ "Ascites or pleural effusion, with symptoms"."""
+    if has(whole, Role.DEGREE, Role.DETAIL) or any(map(starts_afresh, later)):
+        return []
+    return [t for item in later[-1:] if _are_alike(whole, item) for t in item[1:][-1:] if t.role == Role.DEGREE]
+
+
 def _window(items: Sequence[Tokens], at: int, whole: Tokens) -> Tokens:
     """ "Prior chemotherapy, or treatment with a biologic within 4 weeks"."""
     if has(whole, Role.WINDOW, Role.ALLERGY) or any(token.value in (Tense.NOW, Tense.PLANNED) for token in whole):
@@ -112,4 +130,8 @@ def _window(items: Sequence[Tokens], at: int, whole: Tokens) -> Tokens:
 
 
 def _are_alike(item: Tokens, other: Tokens) -> bool:
-    return kind_of(other) in (None, kind_of(item)) or {kind_of(item), kind_of(other)} <= _TREATMENTS
+    return (
+        is_foreign(opening(other))
+        or kind_of(other) in (None, kind_of(item))
+        or {kind_of(item), kind_of(other)} <= _TREATMENTS
+    )

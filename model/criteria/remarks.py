@@ -12,7 +12,7 @@ from model.criteria.phrases import is_foreign
 from model.criteria.roles import EXCEPTIONS, SILENT, Role
 from model.criteria.sharing import completed, is_elliptical, shared_opening
 from model.criteria.tokens import Token, Tokens, find, has, text_of, without
-from model.criteria.trace import fire
+from model.criteria.trace import Doubt, doubt, fire
 from model.criteria.tree import (
     Has,
     Leaf,
@@ -118,6 +118,7 @@ def _with_other_limit(rule: Rule, host: Tokens, remark: Tokens, read_clause: Rea
     """ "AST ≤ 3 x ULN (≤ 5 x ULN with liver metastases)", "ECOG 0-1 (Karnofsky ≥ 70)"."""
     fire("other_limit")
     words = without(remark, *EXCEPTIONS, Role.DEFINED, Role.EXAMPLE, Role.ALLOWED, Role.ELIGIBLE, Role.MUST)
+    words = words[has(words[:1], Role.OR) :]
     limit, patients = words, None
     if (at := find(words, Role.IF, Role.FOR, Role.WITH)) is not None:
         starts = (i for i, t in enumerate(words) if i > at + 1 and (t.role in _STARTS_LIMIT or observed(t)))
@@ -131,6 +132,8 @@ def _with_other_limit(rule: Rule, host: Tokens, remark: Tokens, read_clause: Rea
         is_understood(other) and any(isinstance(x, Measured) for x in leaves(other)) for other in others
     ):
         return Unless(rule, Unread(text_of(remark)))
+    if has(patients or [], Role.NOT) or (not wanted and not who and any(isinstance(x, Has) for x in leaves(rule))):
+        doubt(Doubt.DEFINITION)
     other = (all_of if wanted else any_of)(others)
     if not who and has(remark, Role.ALLOWED, Role.ELIGIBLE, Role.MUST):
         return Unless(rule, Unread(text_of(remark)))

@@ -95,7 +95,11 @@ def _followed_by(rule: Rule, more: Rule, sentence: Tokens, *, wanted: bool) -> R
     """A later sentence as often explains the first, or gives its reason, as asks for more."""
     fire("later_sentence")
     is_about_same = not _concepts(rule).isdisjoint(concept.id for concept in concepts_of(sentence))
-    if not is_read(more):
+    if has(sentence, Role.BARRED) and has(sentence, Role.NOT, Role.MUST_NOT):  # "... should not be excluded"
+        doubt(Doubt.PERMISSION)
+    if has(sentence, Role.COHORT):  # "(only for the expansion cohort)"
+        doubt(Doubt.WHO)
+    if not is_read(more, but_for_a_person=True):
         more = (ForPerson if has(sentence, Role.PERSON) else Unread)(text_of(sentence))
         if isinstance(more, Unread) and (is_about_same or has(sentence, Role.DEFINED)):
             return Unless(rule, more)
@@ -263,7 +267,7 @@ def _sentence(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None
             rules.append(rule)
     # "A stroke; surgery, within a month", "cancer except melanoma; lymphoma; ...", "absence of 1) gout 2) asthma"
     is_closed_by_window = has(parts[-1][-2:-1], Role.COMMA) and has(parts[-1][-1:], Role.WINDOW)
-    is_opened = any(has(part[1:], Role.EXCEPT) and not has(part[-1:], Role.WINDOW) for part in parts[:-1])
+    is_opened = any(has(part[1:], Role.EXCEPT, Role.EXAMPLE) and not has(part[-1:], Role.WINDOW) for part in parts[:-1])
     if (
         is_closed_by_window
         or is_opened

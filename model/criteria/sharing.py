@@ -15,9 +15,7 @@ from model.criteria.phrases import is_foreign, opening
 from model.criteria.roles import Role
 from model.criteria.tokens import Token, Tokens, concepts_of, find, has, without
 from model.criteria.treatments import REQUIRING
-from model.criteria.tree import LLN, ULN
 from model.terminology.concept import Concept, Route
-from model.terminology.measurements import measurement
 
 _TIMING = {Role.TENSE, Role.WINDOW, Role.ENDED}
 _SHARED = {*_TIMING, Role.SUSPECTED, Role.OTHER, Role.ALLERGY, Role.ROUTE, Role.DEGREE, Role.THERAPY, Role.ANSWER}
@@ -41,7 +39,7 @@ def shared(items: Sequence[Tokens]) -> list[Tokens]:
             giver = i if has(own, Role.CONCEPT) else giver
     for i in range(len(items) - 2, -1, -1):
         if not starts_afresh(items[i + 1]):
-            whole[i] = [*_with_multiple(whole[i], whole[i + 1]), *_shared_closing(whole[i + 1], whole[i])]
+            whole[i] = [*whole[i], *_shared_closing(whole[i + 1], whole[i])]
             is_bare = not has(opening(items[i + 1]), Role.OTHER, Role.DEGREE, Role.FILLER)
             if is_bare or _is_purpose(whole[i + 1], whole[i]):
                 whole[i] = [*whole[i], *_shared_tail(whole[i + 1], whole[i], is_pair=is_pair)]
@@ -146,19 +144,6 @@ def kind_of(tokens: Tokens) -> Kind | None:
     if first and observed(first) and (first.concepts[0].kind == Kind.OBSERVATION or has(tokens, Role.AMOUNT)):
         return Kind.OBSERVATION
     return concept.kind if first and (concept := subject(first, tokens)) else None
-
-
-def _with_multiple(taker: Tokens, giver: Tokens) -> Tokens:
-    """In "ALT > 3 or bilirubin > 1.5 x ULN" both numbers are multiples."""
-    unit = next((t.limits[0][0].unit for t in giver if t.limits and t.limits[0][0].unit in (ULN, LLN)), "")
-
-    def multiple(token: Token) -> Token:
-        bounds = token.limits[0] if len(token.limits) == 1 else ()
-        is_bare = len(bounds) == 1 and not bounds[0].unit and bounds[0].number <= _FAR_APART
-        return replace(token, limits=((replace(bounds[0], unit=unit),),)) if is_bare else token
-
-    is_enzyme = any(known.unit == "[iU]/L" for c in concepts_of(taker) if (known := measurement(c)))  # none is so low
-    return list(map(multiple, taker)) if unit and is_enzyme else taker
 
 
 def _shared_closing(giver: Tokens, taker: Tokens) -> Tokens:

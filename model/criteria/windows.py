@@ -12,6 +12,7 @@ from model.criteria.tree import Bound, Tense, Window
 
 SPAN = "span"  # the value of "for 3 months before screening", which may mean all of them or any
 SHORT = "short"  # and of "for less than 3 months", which tells only when a diagnosis began
+UNREAD = "unread time"  # and of a length of time that counts from some other day
 
 _FINDINGS = (Kind.DIAGNOSIS, Kind.OBSERVATION)
 _LAST = ("past", "previous", "preceding", "prior")
@@ -33,16 +34,16 @@ def window(tokens: Tokens) -> Tokens | None:
     if is_since:  # "at least 4 weeks since surgery" is "no surgery within 4 weeks"
         is_least = bounds[0].comparator[0] == ">"
         if len(bounds) == 2 and not is_exact(bounds) and not amount.text.lower().startswith("at least"):
-            return [merged(tokens[: at + 2], Role.WORD), *after[1:]]
+            return [_unread(tokens[: at + 2]), *after[1:]]
         window = replace(merged(tokens[: at + 2], Role.WINDOW), window=Window("within", length(bounds[0])))
         negation = [merged(lead or [amount], Role.NOT)] if is_least else []
         return [*negation, window, *after[1:]]
     lasts = is_long or (has(lead, Role.FOR) and not has(lead, Role.WITHIN) and not is_recent)
     if len(bounds) == 2 and not is_exact(bounds):
-        return [merged(tokens, Role.WORD)]
+        return [_unread(tokens)]
     if lasts and bounds[0].comparator[0] == "<":
         short = replace(merged(tokens, Role.WINDOW), value=SHORT, window=Window("new", length(bounds[0])))
-        return [merged(tokens, Role.WORD) if has(after, Role.WORD, Role.CONCEPT, Role.THERAPY, Role.NOUN) else short]
+        return [_unread(tokens) if has(after, Role.WORD, Role.CONCEPT, Role.THERAPY, Role.NOUN) else short]
     said_from = counted_back or (has(after[:1], Role.PREPOSITION) and after[0].text.lower() in ("of", "from"))
     named = (i for i, token in enumerate(after) if token.concepts and token.concepts[0].kind in _FINDINGS)
     start = after[: next((i for i in named if has(after[:i], Role.ANCHOR)), len(after))]  # "... of entry ALT < 40"
@@ -51,7 +52,7 @@ def window(tokens: Tokens) -> Tokens | None:
     elif _is_study_day(start):
         taken = len(start)
     else:  # "within 6 months of surgery" counts from another day than ours
-        return [merged(tokens, Role.WORD)]
+        return [_unread(tokens)]
     whole = as_window(tokens[: at + 1 + taken], replace(bounds[0], comparator=">=" if lasts else "<="))
     return [replace(whole, value=SPAN if lasts and counted_back and not is_long else ""), *after[taken:]]
 
@@ -77,6 +78,10 @@ def over_the(tokens: Tokens) -> Tokens | None:
 def as_window(tokens: Tokens, bound: Bound) -> Token:
     window = Window("for" if bound.comparator[0] == ">" else "within", length(bound))
     return replace(merged(tokens, Role.WINDOW), window=window)
+
+
+def _unread(tokens: Tokens) -> Token:
+    return replace(merged(tokens, Role.WORD), value=UNREAD)
 
 
 def _is_study_day(words: Tokens) -> bool:

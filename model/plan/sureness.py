@@ -66,7 +66,7 @@ def _both(first: _Against, second: _Against) -> _Against:
 
 def _doubts(found: _Against) -> Iterator[Doubt]:
     for leaf, wanted in found:
-        if isinstance(leaf, tree.Fertile) and wanted:
+        if isinstance(leaf, tree.Fertile) and (wanted or (tree.SexIs("female"), True) in found):
             yield Doubt.WHO  # few studies ask for it, and many ask something of those who are
         elif isinstance(leaf, tree.Has) and TEST in leaf.concept.ancestors and not (leaf.window or leaf.qualifiers):
             yield Doubt.TEST

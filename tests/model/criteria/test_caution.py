@@ -64,6 +64,7 @@ def test_these_set_no_age(criterion, vocabulary):
     [
         "+ Glucose 126 mg/dL",
         "+ Height below 2 SD",
+        "- ALT > 4",
         "+ Weight under the 5th percentile",
         "- Visual acuity < 20/100",
         "+ TSH > 10 mIU/L at diagnosis",

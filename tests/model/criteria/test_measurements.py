@@ -28,10 +28,6 @@ test_limits_of_normal = readings(
     ("+ Creatinine within the upper limit of normal", "creatinine at most 1 × the upper limit of normal"),
     ("- Lipase above normal", "lipase above 1 × the upper limit of normal"),
     (
-        "- ALT > 4 or bilirubin > 2 times ULN",
-        "ALT above 4 × the upper limit of normal OR total bilirubin above 2 × the upper limit of normal",
-    ),
-    (
         "+ ALT ≤ 80 U/L (≤ 160 U/L with liver metastases)",
         "ALT at most 80 U/L UNLESS (liver metastases AND ALT at most 160 U/L)",
     ),

@@ -57,7 +57,6 @@ test_rates = readings(
 )
 
 test_places_and_objects = readings(
-    ("- Radiotherapy to over 40% of the bone marrow", "radiation therapy [to confirm: to over 40% of the bone marrow]"),
     ("- Surgery in the lumbar region", "surgery (lumbar spine)"),
     ("- Resection of a brain tumor", "resection (of a brain tumor)"),
     ("- Malignant skin disorders", "skin disease (Malignant)"),
