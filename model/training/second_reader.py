@@ -32,7 +32,7 @@ class Lesson:
 
 @dataclass(frozen=True, slots=True)
 class Schedule:
-    epochs: int = 4
+    epochs: int = 3
     rate: float = 2e-4
     seed: int = 0
 
