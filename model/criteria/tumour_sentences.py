@@ -19,7 +19,7 @@ from model.criteria.tree import If, Rule, Unless, Unread, all_of, any_of, leaves
 from model.criteria.tumour_descriptions import Words, read_description
 from model.criteria.tumour_leaves import Staged
 from model.criteria.tumour_terms import Term, marker_terms, stage_terms
-from model.criteria.tumour_treatments import read_naive, read_progression, read_progressive, read_treatment
+from model.criteria.tumour_treatments import read_after, read_naive, read_progression, read_progressive, read_treatment
 from model.criteria.tumour_words import words_of
 from model.terminology.vocabulary import Vocabulary
 from model.tumours.history import Scale
@@ -65,10 +65,11 @@ _SETTING = r"F(?:X[,|&]{0,2})+[DC]{0,2}(?:\(C\))?"
 _WHAT = rf"R*(?P<count>Q)?R*(?P<what>L?R?(?:H\+?R?)?(?:{_DRUGS})?H?L?)(?P<setting>{_SETTING})?(?P<purpose>F[CD])?"
 _INCLUDING = rf"(?:,?E(?P<including>Q?R?L?{_DRUGS}L?))?"
 _PROGRESSION = re.compile(
-    rf"(?P<no>N)?D?(?:R?(?:X\|)?(?:[PK](?:O\|O|O)?\|?){{1,2}}(?P<intolerant>I)?O?{_WHAT}"
-    rf"(?P<or_intolerant>\|I)?{_INCLUDING}|R*(?:H\+)?(?P<resisted>{_DRUGS})(?:K|&?P))"
+    rf"(?P<no>N)?D?(?:R?(?:X\|)?(?:[PK](?:O\|O|O)?\|?){{1,2}}I?O?{_WHAT}"
+    rf"(?:\|I)?{_INCLUDING}|R*(?:H\+)?(?P<resisted>{_DRUGS})(?:K|&?P))"
 )
 _TREATMENT = re.compile(rf"(?P<no>N)?{_WHAT}{_INCLUDING}(?P<allowed>W)?")
+_AFTER = re.compile(rf"O{_WHAT}{_INCLUDING}")
 _NAIVE = re.compile(rf"(?:U(?:\+(?P<with>T))?|(?P<what>T)V)(?P<setting>{_SETTING})?")
 _PROGRESSIVE = re.compile(r"N?P")
 _DESCRIPTION = re.compile(r"N?(?:[XMCDU]|TV)(?:[,|&+F]{0,2}N?(?:[XMCDU]|TV)|\([XMCD,|&]*\))*")
@@ -145,6 +146,7 @@ def _clauses(words: Words, symbols: str, at: int) -> Rule | None:
     at = (_CONNECTOR.match(symbols, at) or re.Match()).end()
     readers: list[tuple[re.Pattern[str], Callable[[re.Match[str], Words], Rule | None]]] = [
         (_PROGRESSION, read_progression),
+        (_AFTER, read_after),
         (_NAIVE, read_naive),
         (_PROGRESSIVE, read_progressive),
         (_DESCRIPTION, read_description),
@@ -160,7 +162,7 @@ def _clauses(words: Words, symbols: str, at: int) -> Rule | None:
         if rule and symbols[at] != "N" and symbols[end] == "|" and not at and symbols[end + 1 : end + 2] in ("P", "K"):
             rest = _clauses(words, symbols, end + 1)
             return rest and any_of([rule, rest])
-        if rule and symbols[at] != "N" and symbols[end] not in "|FOV(":
+        if rule and symbols[at] != "N" and symbols[end] not in "|FV(":
             rest = _clauses(words, symbols, end)
             return rest and all_of([rule, rest])
     return None

@@ -30,6 +30,12 @@ def read_progressive(match: re.Match[str], words: Words) -> Rule | None:
     return Not(Extent(State.PROGRESSIVE)) if "N" in match[0] else Extent(State.PROGRESSIVE)
 
 
+def read_after(match: re.Match[str], words: Words) -> Rule | None:
+    """ "Relapsed lymphoma after two prior lines" has progressed after them."""
+    courses = (Extent(State.RECURRENT), Extent(State.PROGRESSIVE))
+    return read_progression(match, words) if any(word.rule in courses for word in words[: match.start()]) else None
+
+
 def read_naive(match: re.Match[str], words: Words) -> Rule | None:
     advanced = _setting(match, words)
     drug = next((word.concept for word in [*_part(match, "what", words), *_part(match, "with", words)]), None)
@@ -67,17 +73,18 @@ def read_treatment(match: re.Match[str], words: Words) -> Rule | None:
 
 def read_progression(match: re.Match[str], words: Words) -> Rule | None:
     own = words[match.start() : match.end()]
-    what = _part(match, "what", words) or _part(match, "resisted", words)
+    resisted = _part(match, "resisted", words)
+    what = _part(match, "what", words) or resisted
     said = " ".join(word.text.lower() for word in own if word.symbol in "PKO")
     if (
         not what
         or _setting(match, words) is None
-        or (not (match["resisted"] or re.search("[OK]", match[0])) and "fail" not in said)
+        or (not (resisted or re.search("[OK]", match[0])) and "fail" not in said)
     ):
         return None
-    if match["resisted"] and "K" in match[0] and any(word.concept and word.concept.name == "platinum" for word in what):
+    if resisted and "K" in match[0] and any(word.concept and word.concept.name == "platinum" for word in what):
         return None  # it means a relapse within six months
-    or_intolerant = bool(match["intolerant"] or match["or_intolerant"]) or "fail" in said
+    or_intolerant = "I" in match[0] or "fail" in said
     during = not re.search(r"after|following|fail|relaps", said) and "X" not in match[0][:3]
     rule = _each(
         [*what, Word("&", 0, 0, ""), *_part(match, "including", words)],
@@ -87,7 +94,7 @@ def read_progression(match: re.Match[str], words: Words) -> Rule | None:
     least = max([least, *(_ordinal(word) for word in what if word.symbol == "L")])
     if least > 1 or most is not None:
         rule = all_of([rule, Lines(least, most, advanced=bool(match["setting"]))])
-    return negated(rule) if match["no"] else rule
+    return negated(rule) if match[0].startswith("N") else rule
 
 
 def _each(words: Words, make: Callable[[Concept | None], Rule], *, denied: bool = False) -> Rule:

@@ -56,6 +56,10 @@ _LESIONS = re.compile(
     r"\b(?:lesions?|nodules?|mass(?:es)?|disease in|deposits?|implants?|foci|focus|involvement|recurrent)\b",
     re.IGNORECASE,
 )
+_EXERCISE = re.compile(r"(?-i:METs)|treadmill|exercise|functional capacity|stairs", re.IGNORECASE)
+_OF_A_SAMPLE = re.compile(
+    r"\s(?:[\w-]+\s){0,3}?(?:adenocarcinoma|carcinoma|deposits?|focus|foci)\b(?!\sof\b)", re.IGNORECASE
+)
 _UNTREATED = re.compile(r"\b(?:untreated|new|newly|enlarging|progress\w+|growing)\b", re.IGNORECASE)
 _TREATED = re.compile(
     r"\b(?:treated|irradiated|radiated|resected|resection|craniotomy|srs|srt|sbrt|wbrt|gamma[\s-]?knife|cyberknife"
@@ -91,7 +95,7 @@ _TUMOUR_NEXT = re.compile(
 _NOT_YET = re.compile(
     r"\b(?:at(?: the)?(?: time of)?|upon|until|if|when|risk (?:of|for)|monitor\w* for|surveillance for|assess for"
     r"|prevent\w*"
-    r"|event of|case of|time to|evaluate for)\s(?:\w+\s){0,2}$",
+    r"|^in|event of|worr\w+(?: \w+)?|fears?|afraid|case of|time to|evaluate for)\s(?:\w+\s){0,2}$",
     re.IGNORECASE,
 )
 _DENIED = re.compile(
@@ -140,8 +144,12 @@ def spread_in(passage: Passage, vocabulary: Vocabulary) -> Iterator[tuple[Span, 
             and not (_NONE_AT_ALL.search(text, 0, span.start) and not _ONE_PLACE.search(text))
         ):
             continue
+        # "Metastatic adenocarcinoma" in a sample from an unnamed place may be in a regional node.
+        is_of_sample = (
+            site.id == METASTASIS and _OF_A_SAMPLE.match(text, span.end) and not _names_primary(passage, span)
+        )
         label, says = (site.name, Says.NOW) if present else (f"no {site.name}", Says.ABSENT)
-        cited = passage.cite(span, label, says, sure=assertion != Assertion.DOUBTED)
+        cited = passage.cite(span, label, says, sure=assertion != Assertion.DOUBTED and not is_of_sample)
         yield span, Spread(site, present, _is_treated(passage, span), **cited)
 
 
@@ -196,19 +204,27 @@ def events_in(passage: Passage) -> Iterator[tuple[Span, Event]]:
 def _unnamed_site(passage: Passage, span: Span) -> list[str]:
     """What a bare "metastatic" means: a pathologist says it of the regional nodes too."""
     text = passage.text
-    if span.of(text) == "met" or (span.start and _NO_FINDING.match(text, span.end) and text[span.end :].strip()):
+    if (
+        _EXERCISE.search(text)
+        or span.of(text) == "met"
+        or (span.start and _NO_FINDING.match(text, span.end) and text[span.end :].strip())
+    ):
         return []
     if (specimen := SPECIMEN.match(text)) and (name := SITES[key(specimen[1])]["spread"]):
         return [f"diagnosis:{name}"]
-    of_primary = any(is_primary(name.concept) and 0 <= name.span.start - span.end < 60 for name in passage.names)
+    of_primary = _names_primary(passage, span)
     if "distant" in text[max(0, span.start - 12) : span.start].lower():
         return [] if _NO_FINDING.match(text, span.end) else [METASTASIS]
     if passage.is_report and _NEAR_NODES.search(passage.before + text):
         return [NODES]
     is_nodal = _NEAR_NODES.search(text, max(0, span.start - 40), span.end + (0 if of_primary else 70))
-    if is_nodal or re.match(r"[^,;]{0,60}\b(?:to|in)\s[^,;]{0,25}\b(?:nodes?|neck|axilla)\b", text[span.end :]):
+    if is_nodal or re.match(r"[^,;]{0,60}\b(?:to|in)\s[^,;]{0,25}\b(?:nodes?|neck|axilla|groin)\b", text[span.end :]):
         return [NODES]
     return [METASTASIS]
+
+
+def _names_primary(passage: Passage, word: Span) -> bool:
+    return any(is_primary(name.concept) and 0 <= name.span.start - word.end < 60 for name in passage.names)
 
 
 def _is_treated(passage: Passage, span: Span) -> bool | None:

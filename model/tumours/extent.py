@@ -1,5 +1,7 @@
 """How far a tumour has spread by now, from all that its history says."""
 
+import re
+from dataclasses import replace
 from datetime import date
 
 from model.tumours.course import NODES
@@ -39,6 +41,9 @@ _KEEP_STAGE = (
     "germ cell tumor",
 )
 
+_FROM_THE_START = re.compile(r"de novo|diagnos|\bdx\b|present(?:ed|ing|ation)", re.IGNORECASE)
+_SINCE_THEN = re.compile(r"\b(?:now|develop\w+|subsequent\w*|later|new\w*|distant|widely|since)\b", re.IGNORECASE)
+
 
 def keeps_stage(tumour: Tumour) -> bool:
     return any(tumour.is_a(f"diagnosis:{name}") for name in _KEEP_STAGE)
@@ -50,7 +55,7 @@ def is_distant(spread: Spread, tumour: Tumour) -> bool | None:
 
 
 def shows_metastases(stage: Stage, tumour: Tumour) -> bool | None:
-    if tumour.is_a(BLOOD) or stage.scale in (Scale.T, Scale.N):
+    if tumour.is_a(BLOOD) or tumour.is_a("diagnosis:brain cancer") or stage.scale in (Scale.T, Scale.N):
         return None
     if stage.scale == Scale.M:
         return stage.value.low.rank > 0
@@ -72,7 +77,7 @@ def metastases(tumour: Tumour) -> list[Part]:
         default=date.min,
     )
     found: list[Part] = [
-        each
+        replace(each, sure=False) if _is_loose(each, tumour) else each
         for each in tumour.spread
         if each.present and is_distant(each, tumour) and (each.sure or each.day >= cleared)
     ]
@@ -93,12 +98,32 @@ def events(tumour: Tumour, *states: State) -> list[Event]:
 
 def advanced_from(tumour: Tumour) -> date | None:
     """The day by which the tumour could no longer be treated for cure, or `date.min` if that was so from the start."""
-    if tumour.is_a(BLOOD):
-        return date.min
     shown = [part for part in (*metastases(tumour), *events(tumour, State.UNRESECTABLE)) if part.sure]
-    was_early = any(shows_metastases(each, tumour) is False for each in tumour.stages) or events(
-        tumour, State.RECURRENT, State.NO_EVIDENT
+    is_from_start = not _was_early(tumour) and any(
+        not part.dated and _FROM_THE_START.search(part.evidence.quote) for part in shown
     )
-    if any(isinstance(part, Stage) for part in shown) and not was_early:
+    if is_from_start or tumour.is_a(BLOOD):
         return date.min
-    return min((part.day for part in shown if part.when), default=None)
+    return min((part.when.earliest if part.dated else part.day for part in shown if part.when), default=None)
+
+
+def seems_advanced_from_start(tumour: Tumour) -> bool:
+    """Doctors also say "stage IV" of a cancer that came back, and most breast cancers that have spread did."""
+    is_fourth = any(isinstance(part, Stage) and part.sure for part in metastases(tumour))
+    return is_fourth and not _was_early(tumour) and not tumour.is_a("diagnosis:breast cancer")
+
+
+def _was_early(tumour: Tumour) -> bool:
+    stages = (each for each in tumour.stages if shows_metastases(each, tumour) is False)
+    return any([*stages, *events(tumour, State.RECURRENT, State.NO_EVIDENT)])
+
+
+def _is_loose(spread: Spread, tumour: Tumour) -> bool:
+    """ "Metastatic melanoma, stage IIIB": beside a lower stage, the bare word means the nodes."""
+    if spread.site.id != METASTASIS or not spread.evidence.quote or _SINCE_THEN.search(spread.evidence.quote):
+        return False
+    is_beside = any(
+        each.evidence.resource == spread.evidence.resource and shows_metastases(each, tumour) is False
+        for each in tumour.stages
+    )
+    return is_beside and not events(tumour, State.RECURRENT, State.PROGRESSIVE)

@@ -206,6 +206,7 @@ class Line:
     ending: Ending | None = None
     ended_by: Evidence | None = None
     sure: bool = True
+    presumed: bool = False  # its intent rests only on the tumour's being called stage IV
 
     @property
     def name(self) -> str:

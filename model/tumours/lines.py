@@ -8,7 +8,8 @@ from datetime import date, timedelta
 from model.dates import When
 from model.terminology.concept import Concept
 from model.tumours.drugs import COMPANIONS, SHARED
-from model.tumours.history import Ending, Event, Intent, Line, Regimen, State
+from model.tumours.extent import advanced_from, metastases, seems_advanced_from_start
+from model.tumours.history import Ending, Event, Intent, Line, Regimen, State, Tumour
 
 _SAME_REGIMEN = timedelta(days=28)  # drugs that begin within this time of each other
 _NEW_COURSE = timedelta(days=365)  # the same drugs after so long a pause
@@ -43,8 +44,8 @@ def regimens_of_orders(orders: Iterable[Regimen]) -> list[Regimen]:
     return [each for each in regimens if not all(drug.id in SHARED for drug in each.drugs)]
 
 
-def lines_of(regimens: Sequence[Regimen], events: Sequence[Event], advanced_from: date | None) -> tuple[Line, ...]:
-    """`regimens` are in the order in which they were written. What began after `advanced_from` was not adjuvant."""
+def lines_of(regimens: Sequence[Regimen], tumour: Tumour) -> tuple[Line, ...]:
+    """`regimens` are in the order in which they were written."""
     groups: list[list[Regimen]] = []
     place = {id(regimen): i for i, regimen in enumerate(regimens)}
     for regimen in sorted(
@@ -59,11 +60,11 @@ def lines_of(regimens: Sequence[Regimen], events: Sequence[Event], advanced_from
             groups.append([regimen])
     lines: list[Line] = []
     for line in _in_order(
-        [_line(group, advanced_from) for group in sorted(groups, key=lambda g: min(place[id(r)] for r in g))]
+        [_with_setting(_line(group), tumour) for group in sorted(groups, key=lambda g: min(place[id(r)] for r in g))]
     ):
         continues = lines and not line.number and any(each.continues for each in line.records)
         if continues and all(each.continues or not each.dated or not each.evidence.quote for each in line.records):
-            line = _line([*lines.pop().records, *line.records], advanced_from)
+            line = _with_setting(_line([*lines.pop().records, *line.records]), tumour)
         if (
             lines
             and line.intent == Intent.UNSTATED
@@ -73,7 +74,7 @@ def lines_of(regimens: Sequence[Regimen], events: Sequence[Event], advanced_from
         ):
             line = replace(line, intent=Intent.ADVANCED)
         lines.append(line)
-    return tuple(_ended(line, lines[i + 1 :], events) for i, line in enumerate(lines))
+    return tuple(_ended(line, lines[i + 1 :], tumour.events) for i, line in enumerate(lines))
 
 
 def gives(line: Line, drug: Concept) -> bool | None:
@@ -107,7 +108,8 @@ def _fits(regimen: Regimen, group: Sequence[Regimen]) -> bool:
         is_ongoing = any(each.ongoing for each in group) or not ends
         if regimen.day < min(starts) - _NEW_COURSE or (not is_ongoing and regimen.day > max(ends) + _NEW_COURSE):
             return False
-        if abs(regimen.day - min(starts)) <= _SAME_REGIMEN and own & theirs:
+        is_one_entry = own and theirs and regimen.when and regimen.when.earliest == regimen.day == min(starts)
+        if is_one_entry or (abs(regimen.day - min(starts)) <= _SAME_REGIMEN and own & theirs):
             return True
     if not own or not theirs:
         drugs = [drug for each in group for drug in each.drugs]
@@ -149,18 +151,13 @@ def _distance(regimen: Regimen, group: Sequence[Regimen]) -> tuple[bool, int, in
     return not has_number, 0 if regimen.dated and days else unlike, min(days, default=0)
 
 
-def _line(group: Sequence[Regimen], advanced_from: date | None) -> Line:
+def _line(group: Sequence[Regimen]) -> Line:
     named = [drug for each in [r for r in group if r.backbone] or group for drug in each.drugs]
     drugs = [d for d in dict.fromkeys(named) if not any(other != d and other.is_a(d) for other in named)]
     starts = [each.when for each in group if each.dated and each.when]
     began = min(starts, key=lambda when: when.latest, default=None)
     number = next((each.number for each in group if each.number), None)
     intent = next((each.intent for each in group if each.intent != Intent.UNSTATED), Intent.UNSTATED)
-    is_later = advanced_from and (
-        advanced_from == date.min or (began and began.latest >= advanced_from - _SAME_REGIMEN)
-    )
-    if intent == Intent.UNSTATED and (number or is_later):
-        intent = Intent.ADVANCED
     ended = min(
         (each for each in group if each.ending and each.sure),
         key=lambda each: list(Ending).index(each.ending or Ending.STOPPED),
@@ -180,6 +177,22 @@ def _line(group: Sequence[Regimen], advanced_from: date | None) -> Line:
         ended.evidence if ended and not is_ongoing else None,
         any(each.sure for each in group),
     )
+
+
+def _with_setting(line: Line, tumour: Tumour) -> Line:
+    """Where no record gives it, from when the tumour became advanced."""
+    since, began = advanced_from(tumour), line.began
+    if line.intent != Intent.UNSTATED or not (since or line.number):
+        return line
+    is_onset_dated = any(part.dated for part in metastases(tumour))
+    goes_on = line.ongoing and not (began and is_onset_dated) and any(each.evidence.quote for each in line.records)
+    is_later = since == date.min or (since and began and began.latest >= since)
+    if line.number or is_later or (goes_on and seems_advanced_from_start(tumour)):
+        return replace(line, intent=Intent.ADVANCED)
+    is_long_before = since and began and (is_onset_dated or since - began.latest > 2 * _NEW_COURSE)
+    if seems_advanced_from_start(tumour) and not is_long_before:
+        return replace(line, intent=Intent.ADVANCED, presumed=line.ending != Ending.PROGRESSION)
+    return line
 
 
 def _in_order(lines: list[Line]) -> list[Line]:

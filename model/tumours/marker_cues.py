@@ -47,7 +47,7 @@ WORDS = {
     rf"|no (?:\w+ ){{0,2}}?(?:{_KIND}|expression|staining|overexpression)|negative|negativity|neg|wild[\s-]?type|wt"
     r"|absent|undetected|normal"
     r"|stable|stability|proficient|proficiency|intact|retained|preserved",
-    "low": r"(?:ultra[\s-]?)?low(?![\s-]positive|[\s-]grade|[\s-]risk)",
+    "low": r"(?:ultra[\s-]?)?low(?![\s-]positive|[\s-]grade|[\s-]risk| probab)",
     "yes": r"(?:low[\s-])?positive|positivity|pos|detected|present|identified|found|overexpress\w+|expressing|high"
     r"(?![\s-](?:grade|risk))|hi"
     r"|deficient|deficiency|unstable",
@@ -116,8 +116,8 @@ LEAD = re.compile(
     r"|not?|neither|low probability of|without|lack(?:s|ing)?(?: of)?|absence of|wild[\s-]?type(?: for)?|"
     r"(?:intact|retained|preserved)|non-?)|"
     r"(?P<yes>positive for)"
-    r"|(?P<untested>(?:test(?:ed|ing)?|evaluat\w+|assess\w*|screen\w*|look\w*|send|sent|pending|check\w*)(?: for)?"
-    r"|await\w*|rule out|r/o|with or without|(?:regardless|irrespective) of)"
+    r"|(?P<untested>(?:test(?:ed|ing)?|evaluat\w+|assess\w*|screen\w*|look\w*|send|sent|pending|check\w*)"
+    r"(?: for|(?!\s?:))|pending(?=:)|await\w*|rule out|r/o|with or without|(?:regardless|irrespective) of)"
     r"|(?P<unclear>vus|variants? of un\w+ significance))?\s?:?\s?"
     r"(?:(?:an?|any|the|known|other|actionable|reportable|detectable|targetable|activating|sensiti[sz]ing|pathogenic"
     r"|deleterious|driver"

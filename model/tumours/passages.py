@@ -78,6 +78,12 @@ _GENERAL = re.compile(
 )
 _ENTRY_WORDS = re.compile(r"[\s|(\[]*(?:(?:in|on|from|since)\s)?", re.IGNORECASE)
 _RANGE = re.compile(r"\s*(?:-|to|through|until|→|\|)\s*")
+# In an EHR's oncology history, such a line heads the lines that tell of the event.
+_EVENT_TITLE = re.compile(
+    r"[\s|-]*(?:present\s+)?(?:[\w/]+ ){0,2}(?:\w*therapy|treatment|progression|relapse\S*|recurrence|diagnosis"
+    r"|staged|surgery|biopsy|imaging)\s*",
+    re.IGNORECASE,
+)
 _ANY_YEAR = re.compile(r"\s*((?:19|20)\d\d)\b(?![/.]\d)")
 _REPORT = re.compile(r"\b(?:impression|final diagnosis|specimen|gross description)\b", re.IGNORECASE)
 _ASSAY = re.compile(
@@ -164,7 +170,7 @@ def passages_of(read: ReadNote) -> Iterator[Passage]:
     is_assay = len(_ASSAY.findall(f"{note.title} {text}")) > 1 and not _VISIT.search(text)
     section, entry, paragraph, line, end = Section.OTHER, (), 0, 0, 0
     entry: tuple[When, ...]
-    was_heading = False
+    was_heading = is_titled = False
     for span in _joined(split_sentences(note.text), text):
         words, gap, end = span.of(text), text[end : span.start], span.end
         breaks = line_breaks(gap)
@@ -178,9 +184,10 @@ def passages_of(read: ReadNote) -> Iterator[Passage]:
         was_heading = is_alone
         dates = _dates(words, note.when)
         opening = _opening(words, dates) if breaks or not span.start else ()
-        is_detail = entry and not is_alone and (gap[-1:] == " " or (breaks == 1 and _is_labelled(words)))
+        is_detail = entry and not is_alone and (gap[-1:] == " " or (breaks == 1 and (is_titled or _is_labelled(words))))
         if opening or (breaks and not is_detail):
             entry, line = opening, line + 1
+            is_titled = bool(opening and _EVENT_TITLE.fullmatch(words, dates[len(opening) - 1][0].end))
         here = Section.GENERAL if _GENERAL.search(words) else heading or section
         first, past = (bisect_left(findings, at, key=lambda each: each.span.start) for at in (span.start, span.end))
         start, stop = (bisect_left(read.phrases, at, key=lambda each: each.span.start) for at in (span.start, span.end))

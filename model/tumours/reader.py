@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from typing import TypeVar
 
 from model.chart import Fact, Kind
@@ -14,7 +13,6 @@ from model.terminology.vocabulary import Vocabulary
 from model.tumours.coded import is_tumour_test, order_of, passage_of
 from model.tumours.course import events_in, lesions_in, spread_in
 from model.tumours.drugs import ANTICANCER
-from model.tumours.extent import advanced_from
 from model.tumours.genes import GENES, Gene
 from model.tumours.history import Diagnosis, Event, Marker, Option, Part, Regimen, Spread, Stage, Tally, Tumour
 from model.tumours.identity import is_minor, tumours_among
@@ -234,8 +232,7 @@ def _tumour(parts: Sequence[Part], vocabulary: Vocabulary) -> Tumour:
     regimens = [part for part in parts if isinstance(part, Regimen)]
     told = [each for each in regimens if each.evidence.quote]
     ordered = regimens_of_orders(each for each in regimens if not each.evidence.quote)
-    since: date | None = advanced_from(tumour)
-    return replace(tumour, lines=lines_of([*told, *ordered], tumour.events, since))
+    return replace(tumour, lines=lines_of([*told, *ordered], tumour))
 
 
 def _with_tissue(diagnoses: Sequence[Diagnosis], vocabulary: Vocabulary) -> tuple[Diagnosis, ...]:

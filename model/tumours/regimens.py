@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from model.chart import Kind
 from model.dates import When
 from model.notes.finding import Assertion, Span
 from model.screening import Says
@@ -96,9 +97,9 @@ def _parting(text: str, one: Span, other: Span) -> int:
 
 
 def _regimen(passage: Passage, run: Run, clause: Span, listed_after: Regimen | None) -> Regimen | None:
-    text = passage.text
+    text = _without_other_courses(passage)
     before, after = text[clause.start : run.span.start], text[run.span.end : clause.end]
-    if not _was_given(passage, run, after):
+    if not _was_given(passage, run, after) or _is_for_something_else(passage, run):
         return None
     near = f"{before[-70:]} {run.span.of(text)} {after[:45]}"
     number = number_in(before[-60:]) or number_in(run.span.of(text)) or number_in(re.split(r"[,;]", after[:45])[0])
@@ -161,6 +162,37 @@ def _was_given(passage: Passage, run: Run, after: str) -> bool:
     )
 
 
+def _other_diseases(passage: Passage) -> list[Span]:
+    named = (name for name in passage.names if name.concept.kind == Kind.DIAGNOSIS)
+    return [name.span for name in named if "diagnosis:tumor" not in name.concept.ancestors]
+
+
+def _is_for_something_else(passage: Passage, run: Run) -> bool:
+    """Cyclophosphamide for lupus is no line of therapy, and nor is mitomycin in the bladder."""
+    text, span = passage.text, run.span
+    links = (
+        text[min(span.end, other.end) : max(span.start, other.start)].strip(" ,") for other in _other_diseases(passage)
+    )
+    is_local = re.search(
+        r"intra(?:vesical|vitreal|thecal)|topical|cream", text[max(0, span.start - 15) : span.end + 15], re.IGNORECASE
+    )
+    return bool(is_local) or any(
+        link in ("for", "for her", "for his", "treated with", "was treated with") for link in links
+    )
+
+
+def _without_other_courses(passage: Passage) -> str:
+    """Its text, without the last words of "renal failure" and "neuropathy has progressed"."""
+    others = _other_diseases(passage)
+
+    def blanked(word: re.Match[str]) -> str:
+        gaps = (passage.text[min(word.end(), other.end) : max(word.start(), other.start)] for other in others)
+        is_theirs = any(re.fullmatch(r"\s?(?:(?:has|is|of|her|his)\s){0,2}", gap) for gap in gaps)
+        return "." * len(word[0]) if is_theirs else word[0]
+
+    return PROGRESSED_NEXT.sub(blanked, passage.text) if others else passage.text
+
+
 def _is_conditioning(run: Run, text: str) -> bool:
     return [drug.name for drug in run.drugs] == ["melphalan"] and bool(CONTINUES.search(text))
 
@@ -176,7 +208,7 @@ def _dates(passage: Passage, run: Span, clause: Span) -> tuple[When | None, When
     for span, when in dates:
         between = text[min(span.end, run.end) : max(span.start, run.start)]
         lead = text[max(clause.start, min(span.start, run.start) - 25) : max(span.start, run.start)]
-        if PROGRESSED_NEXT.search(lead) and not re.search(r"relapse:|start|switch", lead, re.IGNORECASE):
+        if PROGRESSED_NEXT.search(lead) and not re.search(r":|start|switch", lead, re.IGNORECASE):
             continue
         if STOPPED.search(lead) or re.search(r"\b(?:completed?|finished)\b", lead, re.IGNORECASE):
             ended_on = ended_on or when

@@ -57,6 +57,9 @@ _OPERATIONS = {
 }
 _OPERATION = re.compile(rf"({'|'.join(_OPERATIONS)})ectomy", re.IGNORECASE)
 _TUMOUR_SITE = re.compile(rf"\s*(?:primary )?tumou?r site\s?:\s*{_PLACES}({SITE})", re.IGNORECASE)
+_PRESENT = re.compile(
+    r"\b(?:newly|now|new|recently|metastatic|recurrent|stage IV\w?)\s(?:[\w+/-]+\s){0,4}$", re.IGNORECASE
+)
 _OF_FAMILY = re.compile(r"\b(?:[mp]aternal|hereditary|familial)\s$", re.IGNORECASE)
 _SAYS_METASTATIC = re.compile(r"metasta|secondary", re.IGNORECASE)
 
@@ -74,7 +77,7 @@ def diagnoses_in(passage: Passage, vocabulary: Vocabulary) -> Iterator[tuple[Spa
     named = [name for name in passage.names if is_primary(name.concept)]
     for name in named:
         if name.context.assertion == Assertion.AFFIRMED and not _OF_FAMILY.search(passage.text, 0, name.span.start):
-            past = name.context.historical
+            past = name.context.historical and not _PRESENT.search(passage.text, 0, name.span.start)
             cited = passage.cite(name.span, name.concept.name, Says.PAST if past else Says.NOW)
             yield name.span, Diagnosis(name.concept, past, **cited)
     for span, concept in _composed(passage.text, vocabulary):

@@ -16,7 +16,9 @@ NODE_POSITIVE = Categories(Category(1), Category(3))
 NODE_NEGATIVE = Categories(Category(0), Category(0))
 
 _RANKS = {"0": 0, "i": 1, "ii": 2, "iii": 3, "iv": 4, "1": 1, "2": 2, "3": 3, "4": 4}
-_GROUP = r"(?:IV|I{1,3}|[0-4])(?:[\s-]?(?-i:[A-D])[1-3]?|[a-d][1-3]?|[es])?(?![a-z\d]|\.\d)"
+_GROUP = (
+    r"(?:IV|I{1,3}|[0-4])(?:[\s-]?(?-i:[A-D])[1-3]?|[a-d][1-3]?|[es])?(?![a-z\d]|\.\d|\s(?:year|month|week|day)s?\b)"
+)
 _LINK = r"\s?(?:-|/|to|through|,?\s?(?:and/or|or|and)|,)\s?"
 _SYSTEMS = {"rai": "Rai", "iss": "ISS", "r-iss": "ISS", "durie-salmon": "Durie-Salmon", "durie salmon": "Durie-Salmon"}
 _STAGE = re.compile(
@@ -147,7 +149,9 @@ def stages_in(passage: Passage) -> Iterator[tuple[Span, Stage]]:
         )
         if each.values and passage.is_own(each.span.start) and not is_denied:
             value = Categories(min(v.low for v in each.values), max(v.high for v in each.values))
-            cited = passage.cite(each.span, stage_in_words(each.scale, (value,), each.basis))
+            cited = passage.cite(
+                each.span, stage_in_words(each.scale, (value,), each.basis), sure=not _is_untied(each, passage)
+            )
             yield each.span, Stage(each.scale, value, each.basis, **cited)
 
 
@@ -205,14 +209,26 @@ def _nodes(passage: Passage) -> tuple[Span, bool | None] | None:
 
 
 def _is_of_other_disease(passage: Passage, stage: Span) -> bool:
-    """ "Stage 3 gout": the diagnosis right beside it is no cancer."""
-    beside = [
-        name.concept
-        for name in passage.names
-        if name.concept.kind == Kind.DIAGNOSIS
-        and not passage.text[min(name.span.end, stage.end) : max(name.span.start, stage.start)].strip(" ,:(")
-    ]
-    return bool(beside) and not any(CANCER in concept.ancestors for concept in beside)
+    """ "Stage 3 gout": the diagnosis right beside it is no cancer, or its clause names only another disease."""
+    diagnoses = [name for name in passage.names if name.concept.kind == Kind.DIAGNOSIS]
+    gaps = {name: passage.text[min(name.span.end, stage.end) : max(name.span.start, stage.start)] for name in diagnoses}
+    beside = [name for name, gap in gaps.items() if not gap.strip(" ,:(")]
+    if not beside and not any(CANCER in name.concept.ancestors for name in diagnoses):
+        beside = [name for name, gap in gaps.items() if name.span.end <= stage.start and len(gap.split()) < 3]
+    return bool(beside) and not any(CANCER in name.concept.ancestors for name in beside)
+
+
+def _is_untied(staging: Staging, passage: Passage) -> bool:
+    """Many things have a "stage 4". A cancer's has a numeral or a letter, or stands in a sentence about it."""
+    is_plain_digit = (
+        staging.scale == Scale.GROUP
+        and staging.span.of(passage.text)[-1].isdigit()
+        and not staging.values[0].low.letters
+    )
+    is_tied = (
+        staging.basis or not passage.source.quote or any(CANCER in name.concept.ancestors for name in passage.names)
+    )
+    return is_plain_digit and not is_tied
 
 
 def _follows(last: re.Match[str], match: re.Match[str], text: str) -> bool:

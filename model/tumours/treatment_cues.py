@@ -73,7 +73,8 @@ OPTION_NEXT = re.compile(
     re.IGNORECASE,
 )
 ONGOING = re.compile(
-    r"\b(?:continu(?:e|es|ing)|currently|ongoing|remains on|now on|is on|tolerating|present|c\d+d\d+ today)\b",
+    r"\b(?:continu(?:e|es|ing)|currently|ongoing|remains on|now on|is on|tolerating|present|"
+    r"(?:c\d+d\d+|cycle \d+).{0,40}today)\b",
     re.IGNORECASE,
 )
 PROGRESSED = (

@@ -11,7 +11,7 @@ from model.rules.case import Case
 from model.rules.records import Stance
 from model.rules.tumours.telling import is_fresh, shown, silent, told, unsure
 from model.terminology.concept import Concept
-from model.tumours.extent import advanced_from, events
+from model.tumours.extent import advanced_from, events, seems_advanced_from_start
 from model.tumours.history import Ending, Event, Intent, Line, State, Tally, Tumour
 from model.tumours.lines import gives
 
@@ -138,7 +138,9 @@ def _may_count(line: Line, rule: Lines) -> bool:
 def _surely(lines: Sequence[Line], count: int, rule: Lines, tumour: Tumour) -> list[Line]:
     """Protocols differ on whether adjuvant therapy is a line, and on a change of drug for its toxicity."""
     if count == 1:
-        return [line for line in lines if line.intent != Intent.EARLY or advanced_from(tumour) is None]
+        if advanced_from(tumour) is None:
+            return list(lines)
+        return [line for line in lines if line.intent != Intent.EARLY and not (rule.advanced and line.presumed)]
     kept: list[Line] = []
     for line in lines:
         before = kept[-1] if kept else None
@@ -188,7 +190,7 @@ def _closed(rule: Lines, possible: Sequence[Line], tumour: Tumour, case: Case) -
         is_current = last.ongoing and not any(
             each.day >= last.records[0].day for each in events(tumour, State.PROGRESSIVE)
         )
-        if is_current and (rule.advanced or advanced_from(tumour) == date.min):
+        if is_current and (rule.advanced or advanced_from(tumour) == date.min or seems_advanced_from_start(tumour)):
             return Answer(False, f"the patient is on {last.name}, as line {last.number}", (last.evidence,))
     return None
 

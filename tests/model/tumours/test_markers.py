@@ -95,6 +95,8 @@ test_variants = verdicts(
     ("+ BRCA1 or BRCA2 mutation", "Ovarian cancer. Germline BRCA1/2 negative.", UNKNOWN),
     ("+ Germline BRCA mutation", "Ovarian cancer. Germline BRCA1/2 negative.", NOT_MET),
     ("+ BRCA mutation", "Ovarian cancer. BRCA2 VUS.", UNKNOWN),
+    ("+ BRCA mutation", "Ovarian cancer. Genetic testing: BRCA1 mutation.", MET),
+    ("- MSI-H", "Colon cancer. Intact MLH1, MSH2, MSH6 and PMS2: low probability of MSI-H.", NOT_MET),
     ("+ BRCA mutation", "Ovarian cancer. Her sister is BRCA1 positive.", UNKNOWN),
     ("+ IDH1 mutation", "AML with IDH1 R132H and FLT3-ITD.", MET),
     ("+ FLT3 mutation", "AML with IDH1 R132H and FLT3-ITD.", MET),
