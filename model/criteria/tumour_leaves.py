@@ -127,7 +127,7 @@ _GENE = "|".join(map(re.escape, GENES))
 _LEVEL = re.compile(rf"({_GENE}) (above|at least) (\d+(?:\.\d+)?) ?(%|CPS|IHC|mut/Mb)")
 _VARIANT = re.compile(
     rf"(?P<actionable>actionable )?(?:(?P<origin>germline|somatic) )?(?P<name>{_GENE})(?: exon (?P<exon>\d+))?"
-    rf"(?: (?P<change>\S+))? (?P<kind>{'|'.join(Alteration)})"
+    rf"(?: (?P<change>\S*[\dA-Z]\S*))? (?P<kind>{'|'.join(Alteration)})"
 )
 
 

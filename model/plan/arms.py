@@ -23,7 +23,7 @@ _LEAD = re.compile(
     r"(?:[)\]]:?|:|,(?= [a-z])| ?[-–—](?= )|$)[^\S\n]*",
     re.IGNORECASE | re.MULTILINE,
 )
-_TAIL = re.compile(rf" ?[(\[](?=[^()\n]{0, 80}only)(?:only )?(?:for )?{_NAMES}(?: only)?[)\]]\.?\Z", re.IGNORECASE)
+_TAIL = re.compile(rf" ?[(\[](?=[^()\n]{{0,80}}only)(?:only )?(?:for )?{_NAMES}(?: only)?[)\]]\.?\Z", re.IGNORECASE)
 _MENTION = re.compile(rf"\b{_NAMES}", re.IGNORECASE)
 _ROMAN = {"I": "1", "II": "2", "III": "3", "IV": "4"}
 
