@@ -181,14 +181,12 @@ def _narrowed(head: Rule, words: Rule, *, wanted: bool) -> Rule:
 def _is_narrowed(head: Rule) -> bool:
     """By more than a degree, which what follows it borrows."""
     names = {qualifier.text.split(" or ")[0] for leaf in named(head) for qualifier in leaf.qualifiers}
-    return isinstance(head, AllOf) or not names <= table("degrees.toml").keys()
+    return (isinstance(head, AllOf) and len(named(head)) > 1) or not names <= table("degrees.toml").keys()
 
 
 def _is_of_other_kind(head: Rule, body: Rule) -> bool:
-    """A treatment or a symptom is no kind of a disease: "infection (such as antibiotics needed)"."""
-    sorts = [
-        {(x.concept.kind == Kind.DIAGNOSIS, "symptom" in x.concept.tags) for x in named(each)} for each in (head, body)
-    ]
+    """A drug or a symptom is no kind of a disease: "infection (such as antibiotics needed)"."""
+    sorts = [{(x.concept.kind == Kind.DRUG, "symptom" in x.concept.tags) for x in named(each)} for each in (head, body)]
     strays = [x.concept for x in named(body) if not any(x.concept.is_a(each.concept) for each in named(head))]
     is_wider = any(concept.name in word_list("local findings") for concept in strays)  # "spine disease (tumor)"
     return bool(sorts[0]) and (is_wider or not sorts[1] <= sorts[0])

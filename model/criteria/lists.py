@@ -61,7 +61,7 @@ def items_of(tokens: Tokens) -> list[Item]:
             items and (has(run[:1], Role.RELATIVE, Role.BRACKET) or _is_empty(run) or _is_empty(items[-1].tokens))
         ):
             items[-1] = replace(items[-1], tokens=[*items[-1].tokens, *run])
-        elif items and _is_in_tail(run, items[-1].tokens):
+        elif items and _is_in_tail(run, items[-1].tokens, is_close=not has(separators, Role.COMMA)):
             items[-1] = replace(items[-1], tokens=[*items[-1].tokens, *separators, *run])
         elif items and link == Role.COMMA and _is_grade_of(run, items[-1].tokens):
             items[-1] = replace(items[-1], tokens=[*items[-1].tokens, *run])
@@ -136,7 +136,7 @@ def _adds_to_all(run: Tokens, items: Sequence[Item]) -> bool:
     return run[0].text.lower() == "with" and not any(has(item.tokens, Role.WITH) for item in items)
 
 
-def _is_in_tail(tokens: Tokens, item: Tokens) -> bool:
+def _is_in_tail(tokens: Tokens, item: Tokens, *, is_close: bool) -> bool:
     """The "or" of "itch due to eczema or psoriasis", and every one after "that", is inside the item."""
     if has(item[-2:-1], Role.FOR) and has(item[-1:], Role.FILLER):  # "chemotherapy for this or any other cancer"
         return True
@@ -147,10 +147,11 @@ def _is_in_tail(tokens: Tokens, item: Tokens) -> bool:
         return not has(opening(tokens), Role.TENSE, Role.PEOPLE) and (
             not has(tokens, Role.AMOUNT) or has(narrowing, Role.AMOUNT)
         )
+    is_cause = has(narrowing[:1], Role.RELATIVE) and len(tokens) == 1  # "diabetes due to pancreatitis or surgery"
     is_relation = has(narrowing[:1], Role.RELATIVE, Role.FOR) or text_of(narrowing[:1]) == "by"
     return (
         is_relation
-        and kind_of(narrowing) == kind_of(tokens)
+        and (kind_of(narrowing) == kind_of(tokens) or (is_close and is_cause))
         and not has(opening(tokens), Role.DEGREE)
         and not starts_afresh(tokens)
     )

@@ -72,7 +72,8 @@ def _may_narrow(items: Sequence[Tokens], at: int, later: int) -> bool:
         return True
     if has(words[:1], Role.WITH) and has(giver, Role.CONCEPT):
         return is_open and later == at + 1
-    return is_open and has(words, Role.RELATIVE, Role.FOR) and _are_alike(item, giver)
+    is_near = later == at + 1 or kind_of(item) in _TREATMENTS or any(map(is_general, concepts_of(item)))
+    return is_open and is_near and has(words, Role.RELATIVE, Role.FOR) and _are_alike(item, giver)
 
 
 def _may_continue(earlier: Sequence[Tokens], whole: Tokens) -> bool:

@@ -95,15 +95,13 @@ def _followed_by(rule: Rule, more: Rule, sentence: Tokens, *, wanted: bool) -> R
     """A later sentence as often explains the first, or gives its reason, as asks for more."""
     fire("later_sentence")
     is_about_same = not _concepts(rule).isdisjoint(concept.id for concept in concepts_of(sentence))
-    if has(sentence, Role.BARRED) and has(sentence, Role.NOT, Role.MUST_NOT):  # "... should not be excluded"
-        doubt(Doubt.PERMISSION)
     if has(sentence, Role.COHORT):  # "(only for the expansion cohort)"
         doubt(Doubt.WHO)
     if not is_read(more, but_for_a_person=True):
         more = (ForPerson if has(sentence, Role.PERSON) else Unread)(text_of(sentence))
         if isinstance(more, Unread) and (is_about_same or has(sentence, Role.DEFINED)):
             return Unless(rule, more)
-    elif is_about_same:
+    elif is_about_same or has(sentence[:3], Role.EXAMPLE):
         doubt(Doubt.AND)
     return (all_of if wanted else any_of)([rule, more])
 

@@ -18,6 +18,9 @@ def rules_out(criterion, vocabulary):
         "- Pregnant, breastfeeding, or not willing to use contraception",
         "- Stroke, myocardial infarction or unstable angina in the past 6 months",
         "- Gout, zorblax or asthma",
+        "- Type 1 diabetes, kidney transplant, or diabetes due to pancreatitis or surgery",
+        "- Significant heart disease, including myocardial infarction or bypass surgery",
+        "+ Bilirubin ≤ 1.5 x ULN, or ≤ 3 x ULN for patients with Gilbert's syndrome",
         "- Another cancer within 3 years, except basal cell carcinoma",
         "- Active autoimmune disease, such as lupus or rheumatoid arthritis",
         "- Prior warfarin or other drugs that zorblax the blood",
@@ -50,7 +53,6 @@ def test_plain_criteria_rule_out(criterion, vocabulary):
         ("- Allergy to zorblax, including glimmer; penicillin; or latex", Doubt.REACH),
         ("+ Acute myeloid leukemia/myelodysplastic syndrome", Doubt.AND),
         ("- Any uncontrolled bacterial, fungal, viral or other infection", Doubt.REACH),
-        ("- Hepatitis C. Those whose zorblax is under control should not be excluded.", Doubt.PERMISSION),
         ("- Sinusitis and asthma and use of antibiotics", Doubt.AND),
         ("- Back pain only", Doubt.SENSE),
         ("+ Onset of gout at 50 years of age or less", Doubt.SENSE),
@@ -102,6 +104,10 @@ def test_how_far_words_reach(criterion, meaning, vocabulary):
 def test_age_and_sex_rule_out_only_where_the_rest_is_read(vocabulary):
     assert parsed("+ Women over 50 with gout", vocabulary).may_rule_out(by_age_or_sex=True)
     assert not parsed("+ Women over 50 years with zorblax", vocabulary).may_rule_out(by_age_or_sex=True)
+
+
+def test_a_later_sentence_may_let_patients_off(vocabulary):
+    assert not rules_out("- Hepatitis C. Those whose zorblax is under control should not be excluded.", vocabulary)
 
 
 def test_a_developer_sees_the_rules_that_fired(vocabulary):
