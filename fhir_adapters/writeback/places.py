@@ -1,6 +1,6 @@
 """Which ResearchStudy is ours, on a server where another site may have a study with the same id.
 
-The first to write a study has it under its plain id, and tags it with its site and its source. Another gets a study,
+The first to write a study has it under its plain id, and marks it with its site and its source. Another gets a study,
 a List and subjects of its own.
 """
 
@@ -41,31 +41,31 @@ def find_place(upserts: Upserts, study: Study, writer: Writer, *, origin: str) -
         if place.found and _is_ours(place.found, study, writer, source):
             return place
         (taken if place.found else free).append(place)
-    shares_source = any(source in tags(place.found, SOURCE) for place in taken)
+    shares_source = any(source in marks(place.found, SOURCE) for place in taken)
     return place if shares_source or not free else free[0]
 
 
 def claimed(resource: Json, writer: Writer, *, origin: str) -> Json:
     """A one-off screen marks only a study that it makes, and only with its source."""
     if writer.is_standing:
-        return tagged(tagged(resource, SITE, writer.site), SOURCE, _source_code(origin))
-    return resource if "id" in resource else tagged(resource, SOURCE, _source_code(origin))
+        return marked(marked(resource, SITE, writer.site), SOURCE, _source_code(origin))
+    return resource if "id" in resource else marked(resource, SOURCE, _source_code(origin))
 
 
-def tags(resource: Json, system: str) -> list[str]:
-    return [text(tag, "code") for tag in objects(resource, "meta.tag") if tag.get("system") == system]
+def marks(resource: Json, system: str) -> list[str]:
+    """A mark is a further identifier, which every server keeps and every validator accepts."""
+    return [text(each, "value") for each in objects(resource, "identifier") if each.get("system") == system]
 
 
-def tagged(resource: Json, system: str, code: str) -> Json:
-    if code in tags(resource, system):
+def marked(resource: Json, system: str, value: str) -> Json:
+    if value in marks(resource, system):
         return resource
-    meta = resource.get("meta", {})
-    return resource | {"meta": meta | {"tag": [*objects(meta, "tag"), {"system": system, "code": code}]}}
+    return resource | {"identifier": [*objects(resource, "identifier"), {"system": system, "value": value}]}
 
 
 def _is_ours(found: Json, study: Study, writer: Writer, source: str) -> bool:
     """The same title from the same source is the same study, as after the store was lost and set up again."""
-    sites, sources = tags(found, SITE), tags(found, SOURCE)
+    sites, sources = marks(found, SITE), marks(found, SOURCE)
     if writer.site in sites or not sources or not Standing.of(found).by_machine:
         return True
     same_title = text(found, "title") == (fhir_text(study.title) or study.id)

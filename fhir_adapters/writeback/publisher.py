@@ -16,7 +16,7 @@ from fhir_adapters.settings import ServerSettings, is_url
 from fhir_adapters.writeback import identity, resources
 from fhir_adapters.writeback.extensions import CRITERION, SCREENING, screening_extensions
 from fhir_adapters.writeback.patients import Patients, patient_id
-from fhir_adapters.writeback.places import MADE_FOR, Place, Writer, claimed, find_place, tagged, tags
+from fhir_adapters.writeback.places import MADE_FOR, Place, Writer, claimed, find_place, marked, marks
 from fhir_adapters.writeback.settings import WriteSettings
 from fhir_adapters.writeback.statuses import Standing, StudyStatus, SubjectStatus
 from fhir_adapters.writeback.subjects import News, Published
@@ -84,11 +84,11 @@ class Publisher:
                 own, study=study_reference, individual=individual, standing=standing, reasons=reasons
             )
             ours = resources.merged(subject, ours)
-            return ours if made_for == screening.patient else tagged(ours, MADE_FOR, quote(made_for, safe=""))
+            return ours if made_for == screening.patient else marked(ours, MADE_FOR, quote(made_for, safe=""))
 
         if not found:  # the site may have registered them itself
             theirs = self._subjects(study, individual=individual["reference"])
-            found = next((each for each in theirs if not tags(each, MADE_FOR)), {})
+            found = next((each for each in theirs if not marks(each, MADE_FOR)), {})
         return Published(self._upserts.apply(own, change, found=found))
 
     def withdraw_subject(self, study: Study, made_for: str, subject: Published, *, today: date, wholly: bool) -> None:
@@ -123,7 +123,7 @@ class Publisher:
         """The subjects that we have written for this source's patients, by the id that each was made for."""
         key, found = self._place(study).subject_key, {}
         for subject in self._subjects(study):
-            for id in (*map(unquote, tags(subject, MADE_FOR)), patient_id(subject.get("individual", {}))):
+            for id in (*map(unquote, marks(subject, MADE_FOR)), patient_id(subject.get("individual", {}))):
                 if identity.of_subject(key, id, origin=self._origin).is_on(subject):
                     found[id] = Published(subject)
                     break
