@@ -196,7 +196,7 @@ def _joined(parts: Sequence[Rule], links: Sequence[Role | None], *, wanted: bool
     if wanted and _is_about_people(parts[0]) and links[0] != Role.OR:
         return all_of([parts[0], _joined(parts[1:], links[1:], wanted=wanted, link=link)])
     says_and = any(role in _CONJUNCTIONS for role in links)
-    if wanted and Role.SLASH in links and sum(any(isinstance(x, Has) for x in leaves(part)) for part in parts) > 1:
+    if wanted and Role.SLASH in links and sum(isinstance(leaves(part)[0], Has) for part in parts) > 1:
         doubt(Doubt.AND)  # between diseases a slash may mean either
     if not wanted and len(links) > 1 and set(links) == {Role.AND}:
         doubt(Doubt.AND)  # "sinusitis and a cold and antibiotics" is no list of three
