@@ -26,7 +26,8 @@ def _of_result(leaf: Tested | Measured) -> Rule | None:
         return None
     if isinstance(leaf, Tested):
         low = Marked(Variant("HER2", Alteration.LOW)) if marked.variant.name == "HER2" else None
-        return {"positive": marked, "high": marked, "negative": Not(marked), "low": low}.get(leaf.answer)
+        meanings: dict[str, Rule | None] = {"positive": marked, "high": marked, "negative": Not(marked), "low": low}
+        return meanings.get(leaf.answer)
     if marked.variant.kind != Alteration.STATUS:
         return None
     unit = "mut/Mb" if marked.variant.name == "TMB" else "%"

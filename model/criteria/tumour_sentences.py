@@ -73,7 +73,6 @@ _AFTER = re.compile(rf"O{_WHAT}{_INCLUDING}")
 _NAIVE = re.compile(rf"(?:U(?:\+(?P<with>T))?|(?P<what>T)V)(?P<setting>{_SETTING})?")
 _PROGRESSIVE = re.compile(r"N?P")
 _DESCRIPTION = re.compile(r"N?(?:[XMCDU]|TV)(?:[,|&+F]{0,2}N?(?:[XMCDU]|TV)|\([XMCD,|&]*\))*")
-_CONNECTOR = re.compile(r"[,&+]{0,2}")
 _LONGEST = 60  # words
 
 
@@ -82,7 +81,7 @@ def tumour_terms(text: str, vocabulary: Vocabulary) -> list[Term]:
     terms: list[Term] = []
     at = 0
     while at < len(text) and _MAY_BE.search(text, at):
-        start = (_PIECE_START.match(text, at) or re.Match()).end()
+        start = lead.end() if (lead := _PIECE_START.match(text, at)) else at
         end = _PIECE_END.search(text, start + 1)
         at = end.start() if end else len(text)
         piece = text[start:at]
@@ -143,7 +142,7 @@ def _statement(words: Words, text: str) -> Rule | None:
 
 def _clauses(words: Words, symbols: str, at: int) -> Rule | None:
     """The longest first clause after which the rest can be read too."""
-    at = (_CONNECTOR.match(symbols, at) or re.Match()).end()
+    at = len(symbols) - len(symbols[at:].lstrip(",&+"))
     readers: list[tuple[re.Pattern[str], Callable[[re.Match[str], Words], Rule | None]]] = [
         (_PROGRESSION, read_progression),
         (_AFTER, read_after),

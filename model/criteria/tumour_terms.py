@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from model.chart import Quantity
-from model.criteria.tree import Not, Rule, all_of, any_of, negated
+from model.criteria.tree import Not, Rule, all_of, any_of
 from model.criteria.tumour_leaves import Marked, Staged
 from model.tumours.history import Alteration, Categories, Category, Scale, Variant
 from model.tumours.marker_items import Item, Said
@@ -124,9 +124,8 @@ def _marked(item: Item, *, actionable: bool) -> Rule | None:
         return Not(rule) if said == Said.NO else None if said == Said.LOW else rule
     status = Marked(variants[0])
     if item.levels and not (said and item.gene.name == "HER2"):
-        rule = _level(status, item.levels[0])
-        is_doubly_denied = said == Said.NO and not isinstance(rule, Not)
-        return negated(rule) if rule and is_doubly_denied else rule
+        bound = _level(status, item.levels[0])
+        return Not(bound) if bound and said == Said.NO and not isinstance(bound, Not) else bound
     if said == Said.LOW:
         return Marked(Variant("HER2", Alteration.LOW)) if item.gene.name == "HER2" else None
     return Not(status) if said == Said.NO else status if said or item.kinds else None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from model.criteria.tree import Not, Rule, all_of, any_of, negated
 from model.criteria.tumour_descriptions import Words, says_advanced
@@ -67,8 +67,8 @@ def read_treatment(match: re.Match[str], words: Words) -> Rule | None:
         return None
     rule = _each(what, lambda drug: Lines(least, most, drug, advanced))
     if including := _part(match, "including", words):
-        rule = all_of([rule, _each(including, lambda drug: Lines(1, None, drug))]) if least else None
-    return None if match["no"] else rule
+        rule = all_of([rule, _each(including, lambda drug: Lines(1, None, drug))])
+    return None if match["no"] or (including and not least) else rule
 
 
 def read_progression(match: re.Match[str], words: Words) -> Rule | None:
@@ -99,16 +99,11 @@ def read_progression(match: re.Match[str], words: Words) -> Rule | None:
 
 def _each(words: Words, make: Callable[[Concept | None], Rule], *, denied: bool = False) -> Rule:
     """For each drug of a list, less those that a bracket gives as examples."""
-    outside = [
-        word
-        for is_inner, group in groupby(range(len(words)), lambda i: _is_inside(words, i))
-        if not is_inner
-        for word in (words[i] for i in group)
-    ]
+    outside = [word for i, word in enumerate(words) if not _is_inside(words, i)]
     groups: list[list[Rule]] = [[]]
     has_or = any(word.symbol == "|" and word.text != "/" for word in outside)
-    for before, word in pairwise([None, *outside]):
-        if before and before.concept and word.concept and before.concept.is_a(word.concept):
+    for before, word in pairwise([Word("", 0, 0, ""), *outside]):
+        if before.concept and word.concept and before.concept.is_a(word.concept):
             continue  # "taxane-based chemotherapy"
         if word.symbol in "TS":
             groups[-1].append(make(word.concept))

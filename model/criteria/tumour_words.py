@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from model.chart import Kind
-from model.criteria.tree import Has, Not, Rule, all_of, any_of
+from model.criteria.tree import Has, Not, Rule, all_of
 from model.criteria.tumour_leaves import Extent
 from model.criteria.tumour_terms import marker_terms, stage_terms
 from model.terminology.concept import Concept
@@ -107,15 +107,14 @@ _STATES = {
     State.PROGRESSIVE: r"progressive|refractory|(?<=or )persistent|persistent(?= or)",
 }
 _PATTERNS = [
-    (symbol, state, re.compile(rf"(?:{pattern})(?:(?<!\w)|(?!\w))", re.IGNORECASE))
-    for symbol, state, pattern in [
+    (symbol, rule, re.compile(rf"(?:{pattern})(?:(?<!\w)|(?!\w))", re.IGNORECASE))
+    for symbol, rule, pattern in [
         *((symbol, None, pattern) for symbol, pattern in _WORDS.items()),
-        *(("X", state, pattern) for state, pattern in _STATES.items()),
+        *(("X", Extent(state), pattern) for state, pattern in _STATES.items()),
     ]
 ]
-_SPACE = re.compile(r"[\s-]*")
+_NOT_SPACE = re.compile(r"[^\s-]")
 _SAYS_STATE = re.compile(r"metastatic|advanced|recurrent|relapsed|refractory", re.IGNORECASE)
-_TRANSPLANT = "procedure:stem cell transplant"
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,24 +134,19 @@ def words_of(text: str, vocabulary: Vocabulary) -> list[Word] | None:
         known.setdefault(word.start, []).append(word)
     words: list[Word] = []
     at = 0
-    while (at := (_SPACE.match(text, at) or re.Match()).end()) < len(text):
-        matches = ((symbol, state, pattern.match(text, at)) for symbol, state, pattern in _PATTERNS)
-        options = [
-            Word(symbol, at, found.end(), found[0], state and Extent(state))
-            for symbol, state, found in matches
-            if found
-        ]
-        if not (word := max([*options, *known.get(at, ())], key=lambda each: each.end, default=None)):
+    while following := _NOT_SPACE.search(text, at):
+        at = following.start()
+        matches = ((symbol, rule, pattern.match(text, at)) for symbol, rule, pattern in _PATTERNS)
+        options = [Word(symbol, at, found.end(), found[0], rule) for symbol, rule, found in matches if found]
+        options += known.get(at, ())
+        if not options:
             return None
-        at = word.end
-        if word.symbol != " ":
-            words.append(word)
-        elif word.text.count("(") != word.text.count(")"):
-            return (
-                None
-                if word.text.count("(") < word.text.count(")") or ")" not in text[at:]
-                else _closed(text, at, vocabulary)
-            )
+        longest = max(options, key=lambda each: each.end)
+        at, opened = longest.end, longest.text.count("(") - longest.text.count(")")
+        if longest.symbol != " ":
+            words.append(longest)
+        elif opened:
+            return _closed(text, at, vocabulary) if opened > 0 and ")" in text[at:] else None
     return words
 
 
@@ -189,6 +183,4 @@ def _cancer(concept: Concept, vocabulary: Vocabulary) -> Rule:
     """ "mCRC" is a colorectal cancer that is metastatic."""
     if METASTASIS not in concept.ancestors:
         return Has(concept)
-    return all_of(
-        [any_of([Has(vocabulary[f"diagnosis:{concept.name.removeprefix('metastatic ')}"])]), Extent(State.METASTATIC)]
-    )
+    return all_of([Has(vocabulary[f"diagnosis:{concept.name.removeprefix('metastatic ')}"]), Extent(State.METASTATIC)])

@@ -10,7 +10,7 @@ from functools import partial
 
 from model.criteria import tree
 from model.criteria.tumour_concepts import as_tumour_rule
-from model.criteria.tumour_leaves import Extent, Lines, Marked, Progressed, Staged, Untreated
+from model.criteria.tumour_leaves import TumourLeaf
 from model.rules.answer import Answer, cited
 from model.rules.case import Case
 from model.rules.changes import judge_changed
@@ -95,7 +95,8 @@ def _leaf(rule: tree.Leaf, case: Case, *, wanted: bool) -> Answer:
             return judge_measured(rule, case, wanted=wanted)
         case tree.Tested():
             return judge_tested(rule, case, wanted=wanted)
-        case Staged() | Extent() | Marked() | Lines() | Progressed() | Untreated():
+        case tree.Special():
+            assert isinstance(rule, TumourLeaf)
             return judge_tumour(rule, case, wanted=wanted)
         case tree.Changed():
             return judge_changed(rule, case, wanted=wanted)

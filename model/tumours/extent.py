@@ -1,6 +1,7 @@
 """How far a tumour has spread by now, from all that its history says."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -90,6 +91,11 @@ def no_metastases(tumour: Tumour) -> list[Part]:
     found: list[Part] = [each for each in tumour.spread if not each.present and each.site.id == METASTASIS]
     found += [each for each in tumour.stages if shows_metastases(each, tumour) is False]
     return sorted((part for part in found if part.sure), key=lambda part: part.day)
+
+
+def most_exact(stages: Sequence[Stage]) -> list[Stage]:
+    """Without a "stage III" beside a "stage IIIB"."""
+    return [s for s in stages if not any(other.value != s.value and s.value.holds(other.value) for other in stages)]
 
 
 def events(tumour: Tumour, *states: State) -> list[Event]:

@@ -13,7 +13,7 @@ from model.tumours.history import Ending, Event, Intent, Line, Regimen, State, T
 
 _SAME_REGIMEN = timedelta(days=28)  # drugs that begin within this time of each other
 _NEW_COURSE = timedelta(days=365)  # the same drugs after so long a pause
-_TOO_SOON = timedelta(days=21)  # a scan so soon after a start shows the disease that the line was begun for
+TOO_SOON = timedelta(days=21)  # a scan so soon after a start shows the disease that the line was begun for
 
 
 def regimens_of_orders(orders: Iterable[Regimen]) -> list[Regimen]:
@@ -214,9 +214,7 @@ def _ended(line: Line, later: Sequence[Line], events: Sequence[Event]) -> Line:
         is_growth = event.state == State.PROGRESSIVE or (
             event.state == State.RECURRENT and line.intent == Intent.ADVANCED
         )
-        is_during = (
-            event.when and line.began.latest + _TOO_SOON < event.when.latest and event.when.earliest <= following
-        )
+        is_during = event.when and line.began.latest + TOO_SOON < event.when.latest and event.when.earliest <= following
         if is_growth and event.sure and event.dated and is_during:
             return replace(line, ending=Ending.PROGRESSION, ended_by=event.evidence, ongoing=False)
     return replace(line, ongoing=False) if following < date.max else line

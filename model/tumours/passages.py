@@ -168,8 +168,8 @@ def passages_of(read: ReadNote) -> Iterator[Passage]:
     findings = sorted(read.findings, key=lambda finding: finding.span.start)
     is_report = note.resource.startswith("DiagnosticReport/") or bool(_REPORT.search(text[:400]))
     is_assay = len(_ASSAY.findall(f"{note.title} {text}")) > 1 and not _VISIT.search(text)
-    section, entry, paragraph, line, end = Section.OTHER, (), 0, 0, 0
-    entry: tuple[When, ...]
+    section, paragraph, line, end = Section.OTHER, 0, 0, 0
+    entry: tuple[When, ...] = ()
     was_heading = is_titled = False
     for span in _joined(split_sentences(note.text), text):
         words, gap, end = span.of(text), text[end : span.start], span.end

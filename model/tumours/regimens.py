@@ -109,11 +109,10 @@ def _regimen(passage: Passage, run: Run, clause: Span, listed_after: Regimen | N
         listed_after.ending if listed_after and listed_after.ending == Ending.PROGRESSION else None
     )
     began, last = _dates(passage, run.span, clause)
-    is_shown = number or ending or began or last or GIVEN.search(near) or passage.section == Section.HISTORY
+    is_shown = any([number, ending, began, last, GIVEN.search(near), passage.section == Section.HISTORY])
     if run.drugs and all("class" in drug.tags for drug in run.drugs):  # a class is more often talked about than given
-        is_shown = (
-            number or ending == Ending.PROGRESSION or passage.entry or GIVEN_CLASS.search(before) or EARLY.search(near)
-        )
+        cues = GIVEN_CLASS.search(before) or EARLY.search(near)
+        is_shown = any([number, ending == Ending.PROGRESSION, passage.entry, cues])
     is_ongoing = not ending and not last and bool(ONGOING.search(near) or re.search(r"\bon\s(?:\S+\s)?$", before))
     name = " + ".join(drug.name for drug in run.drugs) or f"line {number}"
     cited = passage.cite(run.span, name, Says.NOW if is_ongoing else Says.PAST)

@@ -9,7 +9,7 @@ from agent.web.figures.excerpt import Excerpt, find_excerpt
 from model.chart import Chart
 from model.dates import When
 from model.screening import Evidence
-from model.tumours.extent import events, metastases
+from model.tumours.extent import events, metastases, most_exact
 from model.tumours.genes import GENES
 from model.tumours.history import Alteration, Line, Marker, Part, Scale, Stage, State, Tumour
 from model.tumours.identity import is_minor
@@ -103,8 +103,7 @@ class _Writer:
         """The most exact of each scale, and the stage now if metastases have changed it."""
         stages = self._tumour.stages
         for scale in Scale:
-            own = [each for each in stages if each.scale == scale]
-            exact = [s for s in own if not any(o.value != s.value and s.value.holds(o.value) for o in own)]
+            exact = most_exact([each for each in stages if each.scale == scale])
             for same in _grouped(exact, lambda stage: stage.value):
                 stage = _best(same)
                 basis = stage.basis if scale == Scale.GROUP else ""

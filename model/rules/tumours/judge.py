@@ -7,9 +7,11 @@ from model.criteria.tree import AllOf, AnyOf, Has, Rule
 from model.criteria.tumour_leaves import Extent, Lines, Marked, Progressed, Staged, TumourLeaf, Untreated
 from model.rules.answer import Answer, cited
 from model.rules.case import Case
-from model.rules.tumours.extent import judge_extent, judge_staged, judge_untreated
+from model.rules.tumours.extent import judge_extent, judge_untreated
+from model.rules.tumours.lines import judge_lines
 from model.rules.tumours.markers import judge_marked
-from model.rules.tumours.treatment import judge_lines, judge_progressed
+from model.rules.tumours.progression import judge_progressed
+from model.rules.tumours.stage import judge_staged
 from model.terminology.concept import Concept
 from model.tumours.history import Tumour
 from model.tumours.identity import are_one, is_minor

@@ -22,7 +22,7 @@ HER2 status: Negative
 
 8/1/2017 - 11/14/2017 Chemotherapy
 DOXOrubicin (ADRIAMYCIN) chemo injection 108 mg, 60 mg/m2, Intravenous, Once, 4 of 4 cycles
-cyclophosphamide (CYTOXAN) 1,080 mg in sodium chloride 0.9 % 250 mL chemo IVPB, 600 mg/m2, Intravenous, Once, 4 of 4 cycles
+cyclophosphamide (CYTOXAN) 1,080 mg in sodium chloride 0.9 % 250 mL chemo IVPB, 600 mg/m2, Once, 4 of 4 cycles
 PACLitaxel (TAXOL) 315 mg in sodium chloride 0.9 % 500 mL chemo IVPB, 175 mg/m2, 4 of 4 cycles
 
 2/1/2018 - 3/3/2022 Hormone Therapy
@@ -39,7 +39,7 @@ New liver metastases. Guardant: ESR1 Y537S.
 """
 LETTER = """Dear Dr Jones,
 Diagnosis: Metastatic adenocarcinoma of the caecum (RAS/BRAF wild type, MMR proficient)
-Background: Right hemicolectomy March 2021 (pT3 N2 M0). Adjuvant CAPOX completed September 2021. Liver relapse June 2022.
+Background: Hemicolectomy March 2021 (pT3 N2 M0). Adjuvant CAPOX completed September 2021. Liver relapse June 2022.
 Treatment to date: FOLFIRI and cetuximab July 2022 - May 2023, progression. Currently on Lonsurf.
 I reviewed Mr X today. His CT shows stable disease.
 """

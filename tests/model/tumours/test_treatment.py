@@ -83,6 +83,7 @@ test_untreated = verdicts(
     ("+ Previously untreated metastatic NSCLC", "Stage IV NSCLC. History of breast cancer, treated with AC-T.", MET),
     ("+ Previously untreated metastatic NSCLC", [dx("Stage IV NSCLC"), rx("methotrexate 2.5 mg tablet")], MET),
     ("+ Previously untreated metastatic NSCLC", [dx("Stage IV NSCLC"), rx("fluorouracil 5% cream")], MET),
+    ("+ Previously untreated metastatic NSCLC", "Stage IV NSCLC. Outside CT shows disease progression.", UNKNOWN),
     ("+ Previously untreated DLBCL", "DLBCL s/p R-CHOP x6.", NOT_MET),
     ("- Prior chemotherapy for metastatic disease", "Stage IV breast cancer, on 1L letrozole/palbo.", NOT_MET),
     ("- Prior platinum", "NSCLC s/p carbo/pem x4.", MET),
@@ -98,6 +99,7 @@ test_progression = verdicts(
     ("+ Progressed on osimertinib", "NSCLC. No progression on osimertinib; continue.", NOT_MET),
     ("+ Progressed on osimertinib", "NSCLC, on osimertinib. At progression on osimertinib we would rebiopsy.", UNKNOWN),
     ("+ Progressed on osimertinib", "NSCLC. Progressed on erlotinib, now on osimertinib.", UNKNOWN),
+    ("+ Progressed on osimertinib", "NSCLC. Progressed on erlotinib. Started osimertinib 3/2023.", UNKNOWN),
     ("+ Progressed on osimertinib", "NSCLC. Started osimertinib after progression on erlotinib.", UNKNOWN),
     (
         "+ Progressed on osimertinib",
