@@ -152,6 +152,7 @@ def _audited(criteria: Mapping[tuple[str, int], Criterion]) -> dict[str, Share]:
     ]
     return {
         "wrong": Share(judgments.count("wrong"), len(judgments)),
+        "lenient": Share(judgments.count("lenient"), len(judgments)),
         "audit is stale": Share(len(rows) - len(judgments), len(rows)),
     }
 
