@@ -55,6 +55,7 @@ class _Batch:
     fingerprints: dict[str, str]
     results: dict[str, dict[str, Screening]]  # by patient and study
     due: _Due
+    charts: Mapping[str, HeldChart]
 
 
 def read_plan(studies: Sequence[Study], *, patients: Path | None, pairs: Path | None) -> Plan | None:
@@ -80,6 +81,15 @@ def some_of(names: Sequence[str]) -> str:
 
 def screen_charts(site: Site, source: Source, plan: Plan, request: Request) -> Iterator[list[Screening]]:
     """Each patient's screenings. Those that an earlier screen kept, and that still hold, are not done again."""
+    screened = _screened(site, source, plan, request)
+    if not site.settings.language_model.reads_charts:
+        return (screenings for _, screenings in screened)
+    from agent.language_model.one_off import with_reading
+
+    return with_reading(site, source.name, screened, request.studies, in_full=request.in_full)
+
+
+def _screened(site: Site, source: Source, plan: Plan, request: Request) -> Iterator[tuple[HeldChart, list[Screening]]]:
     all_charts = _batches(site, source, plan, request.as_of)
     first = list(islice(all_charts, 1))  # so that a server's refusal comes before the models
     screener = site.screener()
@@ -105,14 +115,14 @@ def screen_charts(site: Site, source: Source, plan: Plan, request: Request) -> I
         for screening in new:
             batch.results[screening.patient][screening.study] = screening
         for patient, results in batch.results.items():
-            yield [results[study.id] for study in plan[patient]]
+            yield batch.charts[patient], [results[study.id] for study in plan[patient]]
 
 
 def _recall(kept: OneOffResults, charts: Mapping[str, HeldChart], plan: Plan, request: Request) -> _Batch:
     fingerprints = {patient: chart.fingerprint for patient, chart in charts.items()}
     known = kept.recall(fingerprints, in_full=request.in_full)
     due = ((chart, [s.id for s in plan[patient] if s.id not in known[patient]]) for patient, chart in charts.items())
-    return _Batch(fingerprints, known, [(chart, studies) for chart, studies in due if studies])
+    return _Batch(fingerprints, known, [(chart, studies) for chart, studies in due if studies], charts)
 
 
 def _screen(screener: "Screener", request: Request, due: _Due) -> bytes:

@@ -12,6 +12,7 @@ import tzlocal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
+from agent.language_model.settings import LanguageModelSettings
 from fhir_adapters.privacy import PrivacySettings
 from fhir_adapters.settings import EhrSettings
 from fhir_adapters.writeback.settings import WriteSettings
@@ -118,6 +119,7 @@ class Settings(BaseSettings):
     privacy: PrivacySettings = Field(default_factory=PrivacySettings)
     write: WriteSettings = Field(default_factory=WriteSettings)
     models: ModelSettings = Field(default_factory=ModelSettings)
+    language_model: LanguageModelSettings = Field(default_factory=LanguageModelSettings)
     policy: Policy = Field(default_factory=Policy)
 
     @classmethod

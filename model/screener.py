@@ -13,7 +13,7 @@ from model.chart import Chart, Kind, Part
 from model.models import EncodedChart, EncodedCriteria, Models, load_models
 from model.notes import reader
 from model.outcome import concluded
-from model.plan.compile import compile_plan
+from model.plan.in_force import plan_in_force
 from model.plan.plan import Focus, Plan
 from model.policy import Policy
 from model.profiles import ModelSettings
@@ -143,7 +143,7 @@ class Screener:
         self.models.forget()
 
     def _compile(self, study: Study) -> _CompiledStudy:
-        plan = compile_plan(study, self.vocabulary)
+        plan = plan_in_force(study, self.vocabulary)
         return _CompiledStudy(
             plan,
             Subject(plan.focus, self.models),

@@ -6,7 +6,7 @@ from functools import cache
 
 from celery.exceptions import Reject
 
-from agent.runs.broker import QUEUES, BrokerUnavailableError, make_celery, task_name
+from agent.runs.broker import ALL_QUEUES, BrokerUnavailableError, make_celery, task_name
 from agent.runs.dispatch import send_jobs
 from agent.runs.execute import execute
 from agent.runs.site import Site
@@ -42,5 +42,5 @@ def _do_job(job_id: str) -> None:
         raise Reject(requeue=True) from None
 
 
-for _queue in QUEUES:
+for _queue in ALL_QUEUES:
     app.task(_do_job, name=task_name(_queue))

@@ -18,6 +18,7 @@ from agent.cli import (
     forget,
     health,
     keys,
+    language_model,
     metrics,
     migrate,
     models,
@@ -48,7 +49,7 @@ for command in (
     *(study, cohort, run, runs, candidates, explain, release, refusal, forget),
     *(serve, user, token),
     *(scheduler, migrate, health, metrics, dead_letters),
-    *(models, train, evaluate),
+    *(models, language_model, train, evaluate),
 ):
     app.add_typer(command.app)
 

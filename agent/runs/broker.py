@@ -13,6 +13,7 @@ from agent.settings import Settings
 from model.errors import InputError, TrialsieveError
 
 QUEUES = ("fetch", "screen", "publish")
+ALL_QUEUES = (*QUEUES, "read")  # the last needs a worker only where a language model reads charts
 TIME_LIMIT = 20 * 60  # under the broker's consumer_timeout of 30 minutes
 REPLY_SECONDS = 15  # a broker that is short of disk or memory takes a message and never answers
 _HOPS = (1, 10, 100)  # seconds
@@ -39,7 +40,7 @@ def make_celery(settings: Settings) -> Celery:
     url = urlsplit(address := settings.broker.url.get_secret_value())
     app = Celery("trialsieve", broker=address, set_as_current=False)
     app.conf.update(
-        task_queues=[Queue(name, Exchange(name), routing_key=name, queue_arguments=_CLASSIC) for name in QUEUES],
+        task_queues=[Queue(name, Exchange(name), routing_key=name, queue_arguments=_CLASSIC) for name in ALL_QUEUES],
         task_default_queue=QUEUES[0],
         broker_transport_options={"confirm_publish": True, "read_timeout": REPLY_SECONDS, **settings.broker.options},
         broker_use_ssl=url.scheme == "amqps" and {"server_hostname": url.hostname},  # or any certificate's name passes
@@ -72,6 +73,7 @@ def _waiting_room(queue: str, delay: float) -> Queue:
 class Broker:
     def __init__(self, settings: Settings) -> None:
         self._app = make_celery(settings)
+        self._in_use = ALL_QUEUES if settings.language_model.reads_charts else QUEUES
 
     def send(self, queue: str, job_id: str, *, delay: float = 0) -> None:
         """With a delay, the message may arrive early. The worker then sends it on, for the rest of the wait."""
@@ -83,7 +85,7 @@ class Broker:
     def queues(self) -> list[QueueState]:
         with self._explained(), self._app.connection_for_write() as connection:
             channel = connection.ensure_connection(max_retries=0).channel()
-            return [QueueState(*self._app.amqp.queues[name](channel).queue_declare()) for name in QUEUES]
+            return [QueueState(*self._app.amqp.queues[name](channel).queue_declare()) for name in self._in_use]
 
     def close(self) -> None:
         self._app.close()

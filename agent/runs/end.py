@@ -28,7 +28,7 @@ def end(site: Site, job: Job) -> None:
             row.study_id: row.version for row in session.scalars(select(RunStudyRow).filter_by(run_id=run.id))
         }
         dead = dead_letters(session, run.id)
-        fatal = [letter for letter in dead if letter.step not in (Step.FETCH, Step.CHECK, Step.SCREEN)]
+        fatal = [letter for letter in dead if letter.step not in (Step.FETCH, Step.CHECK, Step.SCREEN, Step.READ)]
         run.ended_at, run.error = clock.now(), next((letter.error for letter in fatal + dead), "")
         if fatal or run.stale > run.patients / 2:
             run.state, run.error = RunState.FAILED, run.error or _why_stale(session, run)

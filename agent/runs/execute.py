@@ -9,7 +9,21 @@ from datetime import timedelta
 
 from agent import clock
 from agent.logs import describe
-from agent.runs import alert, announce, check, end, export, feasibility, fetch, jobs, plan, publish, review, screen
+from agent.runs import (
+    alert,
+    announce,
+    check,
+    end,
+    export,
+    feasibility,
+    fetch,
+    jobs,
+    plan,
+    publish,
+    read,
+    review,
+    screen,
+)
 from agent.runs.jobs import ClaimLostError, Job, PostponedError
 from agent.runs.site import Site
 from agent.store.database import StoreUnavailableError
@@ -29,6 +43,7 @@ STEPS: dict[Step, Callable[[Site, Job], None]] = {
     Step.CHECK: check.check,
     Step.DISCARD: export.discard,
     Step.SCREEN: screen.screen,
+    Step.READ: read.read,
     Step.REVIEW: review.review,
     Step.PUBLISH: publish.publish,
     Step.END: end.end,

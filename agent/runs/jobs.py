@@ -12,6 +12,7 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
 from agent import clock
+from agent.language_model.tally import Tally
 from agent.settings import RunSettings
 from agent.store.blobs import pack, unpack
 from agent.store.database import Store
@@ -36,6 +37,7 @@ class Work:
     report: int = 0  # the key of a feasibility report
     labels: bool = False  # look at every record's labels, though the chart is taken to be unchanged
     since: datetime | None = None  # whoever is newly published must have been checked after this
+    tally: Tally | None = None  # of the language model, which began to read at `since`
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,6 +18,7 @@ from agent.runs.members import (
     reuse_members,
     warn,
 )
+from agent.runs.read import request_reading
 from agent.runs.site import Run, Site
 from agent.runs.study_changes import apply_due_amendments
 from agent.store.links import note_links
@@ -90,6 +91,7 @@ def divide(site: Site, job: Job) -> None:
             add_job(session, Step.SCREEN, run.id, Work(batch))
         if job.work.export:
             add_job(session, Step.DISCARD, run.id, job.work, blocked=True)
+        request_reading(site, session, run.id)
         count(session, run.id, patients=len(keys))
 
 

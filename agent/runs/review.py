@@ -4,6 +4,7 @@ from sqlalchemy import bindparam, func, select, update
 from sqlalchemy.orm import Session, undefer
 
 from agent.runs.jobs import Job, add_job, finishing
+from agent.runs.read import withdraw_answers
 from agent.runs.site import Site
 from agent.settings import RunSettings
 from agent.store import outbox
@@ -17,6 +18,7 @@ from model.ranker.score import matching_scores
 
 def review(site: Site, job: Job) -> None:
     assert job.study_id
+    withdraw_answers(site, job.study_id)
     _rank_by_phrases(site, job.study_id)
     with finishing(site.store, job) as session:
         study = find_study(session, job.study_id, lock=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 import msgspec
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from agent.store.blobs import digest, pack, unpack
 from agent.store.database import Store, insert
@@ -86,6 +86,9 @@ class OneOffResults:
             statement = insert(session, OneOffRow)
             latest = {name: statement.excluded[name] for name in ("fingerprint", "screener", "content")}
             session.execute(statement.on_conflict_do_update(index_elements=["source", "fhir_id"], set_=latest), values)
+            if withheld := {new.patient for new in screenings if new.outcome == Outcome.SUPPRESSED}:
+                own = update(OneOffRow).filter_by(source=self._source).where(OneOffRow.fhir_id.in_(withheld))
+                session.execute(own.values(answers=None))
 
     def _rows(self, fingerprints: Mapping[str, str]) -> dict[str, _Row]:
         query = select(OneOffRow).filter_by(source=self._source, screener=self._screener)

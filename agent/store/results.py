@@ -127,6 +127,9 @@ def save_result(
     show(row, with_corrections(screening, corrections))
     is_near = row.outcome.listed or (row.blocking <= 1 and (screening.criteria or not row.lacks_one))
     row.content = pack(screening) if is_near or decision or row.first_listed_at or stored.outbox else None
+    row.answered_by = ""
+    if not row.outcome.listed:
+        row.answers = None
     session.add(row)
 
     if decision:

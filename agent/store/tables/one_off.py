@@ -25,6 +25,7 @@ class OneOffRow(Base):
     fingerprint: Mapped[str]
     screener: Mapped[str]
     content: Mapped[bytes]
+    answers: Mapped[bytes | None] = mapped_column(deferred=True)  # a language model's
 
 
 class OneOffFilesRow(Base):

@@ -103,6 +103,10 @@ class ResultRow(Pair, Base):
     changes_on: Mapped[date | None]
     content: Mapped[bytes | None] = mapped_column(deferred=True)  # None for a patient far from eligible
 
+    answers: Mapped[bytes | None] = mapped_column(deferred=True)  # a language model's: see `agent.store.answers`
+    answered_by: Mapped[str] = mapped_column(default="")  # a digest of the model, if `content` takes its answers in
+    answers_due: Mapped[date | None]  # the day on which it is to be read again; None for the next run
+
 
 class DecisionRow(Pair, Base):
     __tablename__ = "decisions"

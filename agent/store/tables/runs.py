@@ -34,6 +34,7 @@ class Step(StrEnum):
     CHECK = "check"  # the refusals of those whose charts are not being read
     DISCARD = "discard"  # an export, once every chart has been read
     SCREEN = "screen"
+    READ = "read"  # by the site's language model, if it reads charts
     REVIEW = "review"
     PUBLISH = "publish"
     END = "end"
@@ -48,6 +49,8 @@ class Step(StrEnum):
     def queue(self) -> str:
         if self in (Step.SCREEN, Step.FEASIBILITY):
             return "screen"
+        if self == Step.READ:
+            return "read"
         return "fetch" if self.order < Step.SCREEN.order else "publish"
 
 

@@ -27,6 +27,17 @@ class ForgettingRow(Base):
     at: Mapped[datetime] = mapped_column(default=clock.now)
 
 
+class LanguageModelCheckRow(Base):
+    """The latest check of each language model."""
+
+    __tablename__ = "language_model_checks"
+
+    model: Mapped[str] = mapped_column(primary_key=True)  # a digest of its address, its name and the prompts
+    serves: Mapped[str]  # the server's own name for it
+    uses: Mapped[str]  # those that it passed for, with spaces
+    at: Mapped[datetime]
+
+
 class RateLimitRow(Base):
     __tablename__ = "rate_limits"
 

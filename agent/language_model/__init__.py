@@ -1,0 +1,1 @@
+"""A hospital's own language model: its server, its check, and putting it to work. See docs/language-model.md."""

@@ -1,0 +1,61 @@
+"""A language model's answers on a pair. They lie in the row of its result, so they go wherever that goes."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from agent.store import outbox
+from agent.store.blobs import pack, unpack
+from agent.store.patients import load_patients
+from agent.store.results import corrections_of, machine_screening, show, with_corrections
+from agent.store.tables.results import ResultRow
+from model.language_model.answer import Answer
+from model.screening import Screening
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    screening: Screening  # as it is without them
+    answers: dict[str, Answer]  # by the model and the prompt
+
+
+def load(row: ResultRow) -> Kept | None:
+    """A new screening keeps the answers, since most of its questions are the same."""
+    kept = unpack(row.answers, Kept) if row.answers else None
+    if row.answered_by:
+        return kept
+    screening = machine_screening(row)
+    return screening and Kept(screening, kept.answers if kept else {})
+
+
+def save(session: Session, was: ResultRow, kept: Kept, answered: Screening, *, by: str, due: date | None) -> None:
+    """Unless the patient was forgotten, withheld or screened again while the model read."""
+    row = _locked(session, was.study_id, was.patient_key)
+    if row and row.screened_at == was.screened_at:
+        row.answers, row.answered_by, row.answers_due = pack(kept), by, due
+        _replace(session, row, answered)
+
+
+def answered_by_others(session: Session, study_id: str, identity: str) -> list[int]:
+    query = select(ResultRow.patient_key).filter_by(study_id=study_id)
+    return list(session.scalars(query.where(ResultRow.answered_by.not_in(["", identity]))))
+
+
+def withdraw(session: Session, study_id: str, patient_key: int) -> None:
+    if (row := _locked(session, study_id, patient_key)) and (kept := load(row)):
+        row.answers, row.answered_by, row.answers_due = None, "", None
+        _replace(session, row, kept.screening)
+
+
+def _locked(session: Session, study_id: str, patient_key: int) -> ResultRow | None:
+    load_patients(session, [patient_key], lock=True)
+    return session.get(ResultRow, (study_id, patient_key))
+
+
+def _replace(session: Session, row: ResultRow, screening: Screening) -> None:
+    if screening != machine_screening(row):
+        row.content = pack(screening)
+        show(row, with_corrections(screening, corrections_of(session, row.study_id, row.patient_key)))
+        outbox.mark(session, row)
