@@ -28,6 +28,7 @@ from model.plan.editing import checked_plan, with_model_rule
 from model.plan.language.names import Names
 from model.plan.language.printing import in_words
 from model.plan.language.reading import read_part, read_rule
+from model.plan.plan import PlannedRule
 from model.study import Arm, Author, Criterion, Study, Written
 from model.terminology.vocabulary import Vocabulary
 
@@ -80,12 +81,16 @@ def drafted(study: Study, provider: Provider, vocabulary: Vocabulary) -> Draft:
     except (UnusableReply, InputError) as error:
         problems.append(f"The population and the arms: {error}")
     plan = compile_plan(study, vocabulary)
-    unread = [i for i, each in enumerate(plan.rules) if not (each.understood or each.criterion.rule or each.for_person)]
+    unread = [i for i, each in enumerate(plan.rules) if is_unread(each)]
     rules = draft_rules(study, unread, provider, vocabulary)
     for index, text in rules.written.items():
         study = with_model_rule(study, index, text, vocabulary)
     problems += [f"Criterion {index + 1}: {why}" for index, why in sorted(rules.refused.items())]
     return Draft(study, len(rules.written), tuple(problems))
+
+
+def is_unread(planned: PlannedRule) -> bool:
+    return not (planned.understood or planned.criterion.rule or planned.for_person)
 
 
 def draft_rules(study: Study, indexes: Sequence[int], provider: Provider, vocabulary: Vocabulary) -> Rules:
