@@ -1,13 +1,20 @@
 """Whether any record shows what a study is about, or may. A sign is less than the proof that a criterion needs."""
 
+from collections import Counter
+from functools import lru_cache
+
 from model.criteria.tree import Has
-from model.rules.broader import broader_records
+from model.rules.broader import WITH_COURSES, broader_records
 from model.rules.case import Case
 from model.rules.records import Record, Stance
 from model.rules.timing import CANCER, timing
 from model.rules.verify import is_misread
 from model.rules.wording import record_in_words
 from model.terminology.concept import Concept
+from model.terminology.vocabulary import Vocabulary
+from model.tumours.identity import is_minor
+
+_LARGE_FAMILY = 25  # kinds
 
 
 def signs_of(rule: Has, case: Case) -> tuple[bool | None, str]:
@@ -15,7 +22,8 @@ def signs_of(rule: Has, case: Case) -> tuple[bool | None, str]:
     possible = None
     for record in case.records.under(rule.concept.id):
         holds = record.stance != Stance.DENIED and timing(rule, record, case)[0]
-        if holds is False or is_misread(record, case.opinion):
+        is_slight = "broad" in rule.concept.tags and is_minor([record.concept])  # no study of "cancer" means these
+        if holds is False or is_slight or is_misread(record, case.opinion):
             continue
         if holds and record.stance != Stance.DOUBTED:
             return True, record_in_words(record, rule)
@@ -43,6 +51,14 @@ def _leaves_open(record: Record, asked: Concept, case: Case) -> bool:
         return True
     if "event" in asked.tags and "event" not in record.concept.tags and record.concept.lasts_days is None:
         return False  # coronary disease is no infarction of an unknown kind
+    is_far = record.concept.name not in asked.name and record.concept.id not in WITH_COURSES
+    if is_far and _sizes(case.vocabulary)[record.concept.id] > _LARGE_FAMILY:
+        return False  # anemia of an unknown kind is very seldom sickle cell disease
     label = record.evidence.label
     is_named = any(record.concept in mention.concepts for mention in case.vocabulary.find(label))
     return is_named and "symptom" not in record.concept.tags and not label.lower().startswith("other ")
+
+
+@lru_cache(maxsize=2)
+def _sizes(vocabulary: Vocabulary) -> Counter[str]:
+    return Counter(id for concept in vocabulary for id in concept.ancestors)

@@ -22,6 +22,7 @@ from model.terminology.vocabulary import Vocabulary
 MOST_PARTS = 50
 _MOST_COMBINATIONS = 16
 _LONGEST_TITLE = 600  # characters, as in the registry
+_TRANSPLANT = "procedure:transplant"
 _WASHOUT = re.compile(r"\b(?:since|recover\w*|elapsed|wash-?out|discontinu\w+|stopp\w+|off|must be|should be)\b", re.I)
 
 
@@ -101,6 +102,7 @@ class _Drafter:
         named = (mention.concepts[0] for text in (study.title, *study.conditions) for mention in vocabulary.find(text))
         specific = (concept for concept in named if "broad" not in concept.tags and concept.kind != Kind.DRUG)
         self._stated = {*specific, *(target.concept for target in focus.targets)}
+        self._names_recipients = "recipient" in study.title.lower()
         self._titled_extents = [each for word, each in EXTENTS.items() if word in study.title.lower().split()]
 
     def parts_of(self, planned: PlannedRule, earlier: Sequence[Choices]) -> list[Choices]:
@@ -133,6 +135,9 @@ class _Drafter:
         if planned.author == Author.LANGUAGE_MODEL and not planned.checked_by:
             return False
         if any(concept.kind == Kind.DIAGNOSIS and self._is_stated(concept) for concept in concepts_of(part)):
+            return True
+        is_transplant = all(isinstance(leaf, Has) and _TRANSPLANT in leaf.concept.ancestors for leaf in part)
+        if is_transplant and self._names_recipients and all(map(self._is_stated, concepts_of(part))):
             return True
         if all(isinstance(leaf, Extent) for leaf in part) and any(each in part for each in self._titled_extents):
             return True

@@ -28,8 +28,8 @@ _ASKS_FOR_SOME = re.compile(r"\b(?:any|one|1|two|2|either|or|not|no)\b", re.IGNO
 _PAST = re.compile(r"\b(?:history|prior|previous\w*|past|surviv\w+|after|post|had|episodes?)\b", re.IGNORECASE)
 _WHO = re.compile(
     r"\b(?:in|among|for) ((?:(?!in |among |for |of )\S+ ){0,4}"
-    r"(?:patients|people|persons|individuals|adults|children|adolescents|women|men|smokers|subjects|participants)"
-    r"(?: (?:living |infected |diagnosed )?with (?:(?!\b(?:using|after|to|by|for|in)\b)[^:;(])+)?)",
+    r"(?:patients|people|persons|individuals|adults|children|adolescents|women|men|smokers|subjects|participants"
+    r"|recipients))(?: (?:living |infected |diagnosed )?with ((?:(?!\b(?:using|after|to|by|for|in)\b)[^:;(])+))?",
     re.IGNORECASE,
 )
 _TREATED = re.compile(
@@ -65,7 +65,7 @@ def of_title(title: str, inclusions: Sequence[PlannedRule], vocabulary: Vocabula
     """ "... in smokers with HIV" says whom it is for, unless an inclusion offers a choice of those things."""
     chosen = [each for each in inclusions if each.arms or OFFERS_A_CHOICE.search(each.criterion.wording)]
     optional = [concept for each in chosen for concept in each.concepts]
-    phrases = [] if _COMPARES.search(title) else [found[1] for found in _WHO.finditer(title)]
+    phrases = [] if _COMPARES.search(title) else [words for found in _WHO.findall(title) for words in found]
     if not (TO_COME.search(title) or _COMPARES.search(title)):
         phrases += (phrase for phrase in _TREATED.findall(title) if " and " not in phrase.lower())
     if not _AROUND_PREGNANCY.search(" ".join([title, *(each.criterion.wording for each in inclusions)])):

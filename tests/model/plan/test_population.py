@@ -45,6 +45,7 @@ def test_the_population_is_drafted_from_the_inclusions(vocabulary, inclusions, c
         ("Allopurinol for Gout in Pregnancy", ["Gout", "Pregnant, or planning to conceive"], ["gout"]),
         ("Diet in Patients With Gout and Asthma", ["Gout or asthma"], ["gout OR asthma"]),
         ("Treatment of Psoriasis in Adults With Gout", [], ["gout", "psoriasis"]),
+        ("Diet in Gout Patients With Asthma or Psoriasis", [], ["gout"]),
         ("Gout in Non-Diabetic Adults", ["Gout"], ["gout"]),
         ("Preventing Gout in Psoriasis", ["Psoriasis", "No gout in the past year"], ["psoriasis"]),
     ],
@@ -67,6 +68,8 @@ def test_a_study_lists_those_whom_it_takes_in_place_of_its_condition(screener, t
     ("asked", "recorded", "is_listed"),
     [
         ("Alzheimer disease", [icd("F03.90")], True),
+        ("Sickle cell disease", [icd("D64.9")], False),
+        ("Cancer", [dx("Basal cell carcinoma")], False),
         ("Myocardial infarction", [dx("Coronary artery disease")], False),
         ("Malignant pleural effusion", [dx("Pleural effusion")], False),
         ("Malignant pleural effusion", [dx("Pleural effusion"), dx("Metastatic cancer")], True),
