@@ -51,12 +51,13 @@ def _planned_rule(criterion: Criterion, names: Names) -> PlannedRule:
     """Raises an `InputError` if its written rule cannot be read."""
     if not (written := criterion.rule):
         return draft_rule(criterion, names.vocabulary)
-    draft = draft_rule(criterion, names.vocabulary)
+    draft = draft_rule(replace(criterion, rule=None), names.vocabulary)
     rule = draft.rule if criterion.for_person else read_rule(written.text, names)
     doubt = _BY_A_MODEL if written.author == Author.LANGUAGE_MODEL else ""
     named = (leaf.concept for leaf in leaves(rule) if isinstance(leaf, Has | Measured | Tested))
     return replace(
         draft,
+        criterion=criterion,
         rule=rule,
         author=written.author,
         sureness=Sureness(not doubt, not doubt, doubt),
