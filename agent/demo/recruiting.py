@@ -68,7 +68,7 @@ def invent_recruiting(session: Session, study_ids: list[str], account: str, toda
         for number, (result, (stages, code, days_ago)) in enumerate(zip(taken_up, cycle(_STORIES))):
             days_ago -= number // len(_STORIES) * days_ago // 3
             _tell(Editor(session, Actor(account), result, None), stages, code, days_ago, today=today)
-        if taken_up[len(_STORIES) :]:
+        if len(results) > len(_STORIES):
             barred = results[len(results) // 3 - 1].patient_key
             ContactLog(session, Actor(account), study_id, barred).forbid_contact(forbidden=True)
 
