@@ -95,7 +95,8 @@ def no_metastases(tumour: Tumour) -> list[Part]:
 
 def most_exact(stages: Sequence[Stage]) -> list[Stage]:
     """Without a "stage III" beside a "stage IIIB"."""
-    return [s for s in stages if not any(other.value != s.value and s.value.holds(other.value) for other in stages)]
+    values = {each.value for each in stages}
+    return [each for each in stages if not any(other != each.value and each.value.holds(other) for other in values)]
 
 
 def events(tumour: Tumour, *states: State) -> list[Event]:

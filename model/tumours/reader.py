@@ -1,13 +1,14 @@
 """From a chart's records to the history of each tumour: read every passage, then give each part to its tumour."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from model.chart import Fact, Kind
 from model.notes.finding import Assertion, ReadNote, Span
+from model.screening import Evidence
 from model.terminology.concept import Concept, Meaning
 from model.terminology.vocabulary import Vocabulary
 from model.tumours.coded import is_tumour_test, order_of, passage_of
@@ -38,6 +39,8 @@ _TESTED = re.compile(
     re.IGNORECASE,
 )
 _BEGINNINGS = ("smoldering myeloma", "ductal carcinoma in situ")  # a tumour that has another name has outgrown these
+_TELLINGS = 4
+_MOST_TOLD = 200  # different records of treatment, the latest. Grouping them costs more than their square
 _OFTEN = 8  # beside a tumour that is named so often, one that a single sentence names is seldom meant
 _BREAST_MARKERS = ("ER", "PR", "HR")
 
@@ -61,6 +64,7 @@ def read_tumours(
     if not found and not any(map(_tells_of_cancer, notes)):
         return ()
     found += (each for note in notes for each in _of_note(note, vocabulary))
+    found = _without_repeats(found)
     diagnoses = [each.part for each in found if isinstance(each.part, Diagnosis) and is_primary(each.part.concept)]
     groups = tumours_among((each.concept for each in diagnoses), vocabulary)
     if not groups and not any(_stands_alone(each.part) for each in found):
@@ -74,6 +78,18 @@ def read_tumours(
                 parts[i].append(each.part if is_sure else replace(each.part, sure=False))
     tumours = (_tumour(each, vocabulary) for each in parts)
     return tuple(sorted(tumours, key=lambda t: (-len(t.lines) - len(t.stages) - len(t.diagnoses), t.concept.id)))
+
+
+def _without_repeats(found: Sequence[_Found]) -> list[_Found]:
+    """A long chart says the same thing in hundreds of notes. Its first and its latest tellings are enough."""
+    places: dict[Hashable, list[int]] = defaultdict(list)
+    for i, each in sorted(enumerate(found), key=lambda place: place[1].part.day):
+        part, above = each.part, each.above and each.above.concept
+        is_own_day = part.dated and (isinstance(part, Event) or not part.evidence.quote)  # each relapse, and each dose
+        said = replace(part, evidence=Evidence("", label=part.evidence.label), when=part.when if is_own_day else None)
+        places[said, bool(part.evidence.quote), each.beside, above, each.in_note].append(i)
+    kept = {i for same in places.values() for i in (*same[:_TELLINGS], *same[-_TELLINGS:])}
+    return [each for i, each in enumerate(found) if i in kept]
 
 
 def _tells_of_cancer(note: ReadNote) -> bool:
@@ -232,7 +248,7 @@ def _tumour(parts: Sequence[Part], vocabulary: Vocabulary) -> Tumour:
     regimens = [part for part in parts if isinstance(part, Regimen)]
     told = [each for each in regimens if each.evidence.quote]
     ordered = regimens_of_orders(each for each in regimens if not each.evidence.quote)
-    return replace(tumour, lines=lines_of([*told, *ordered], tumour))
+    return replace(tumour, lines=lines_of([*told[-_MOST_TOLD:], *ordered], tumour))
 
 
 def _with_tissue(diagnoses: Sequence[Diagnosis], vocabulary: Vocabulary) -> tuple[Diagnosis, ...]:

@@ -34,11 +34,16 @@ from model.tumours.treatment_cues import (
     number_in,
 )
 
+_OPTION_REACH = 40  # characters, to a word such as "chemotherapy" that is in so many sentences
+_MOST_IN_A_SENTENCE = 16  # regimens. More are a list from a formulary or a guideline
+
 
 def regimens_in(passage: Passage, vocabulary: Vocabulary) -> Iterator[tuple[Span, Regimen | Option | Tally]]:
     text, runs = passage.text, runs_in(passage, vocabulary)
     tallies = list(tallies_in(passage, runs)) if passage.section != Section.GENERAL else []
     yield from tallies
+    if len(runs) > _MOST_IN_A_SENTENCE:
+        return
     runs = [run for run in runs if not any(s.start <= run.span.start < s.end for s, _ in tallies)]
     if (
         not runs
@@ -135,8 +140,9 @@ def _regimen(passage: Passage, run: Run, clause: Span, listed_after: Regimen | N
 
 def _is_option(passage: Passage, run: Run, after: str) -> bool:
     lead = passage.text[: run.span.start].rpartition(";")[2]
-    options = [each.end() for each in OPTION.finditer(lead)]
-    is_done = DONE.search(lead, options[-1] if options else 0) or DONE_NEXT.match(after)
+    reach = len(lead) - _OPTION_REACH if all("class" in drug.tags for drug in run.drugs) else 0
+    options = [each.end() for each in OPTION.finditer(lead) if each.end() > reach]
+    is_done = DONE.search(lead, max(0, options[-1] - len("planned")) if options else 0) or DONE_NEXT.match(after)
     is_listed = passage.is_assay and not re.search(
         r"histor|status post|after|treated", passage.before[-60:] + lead, re.IGNORECASE
     )

@@ -49,14 +49,15 @@ OPTION = re.compile(
     r"(?! name)|will|eligible|refer\w*"
     r"|if|pending|offer\w*|prefer\w*|declin\w+|refus\w+|propos\w+|alternativ\w+|next(?![\s-]gen)|consent\w*"
     r"|anticipat\w+|schedul\w+|to (?:start|begin|receive)"
-    r"|standard of care|appropriate|indicated|reasonable|typically|usually|guidelines?|nccn|suggest\w*|advis\w+"
+    r"|standard of care|appropriate|indicated|reasonable|typically|usually|guidelines?|nccn|suggest(?:s|ed)?|advis\w+"
     r"|rationale|start|begin|initiate|switch to|proceed|favor|reserve|risks?|benefits?|await\w*|authori[sz]ation"
     r"|such as|e\.g)\b",
     re.IGNORECASE,
 )
 DONE = re.compile(
     r"\b(?:s/p|received|started|completed|progress(?:ed|ion|ing) (?:on|after|through)|after|continu\w+|currently|"
-    r"(?:is|was|been|while|remains?) on|treated with|underwent|tolerat\w+|hold|stop\w*|discontinu\w+|resume|reduce"
+    r"(?:is|was|been|while|remains?) on|treated with|underwent|of (?:\w+ )?planned \w+|planned \w+ cycles|next "
+    r"(?:cycle|dose)|(?:due|secondary) to|tolerat\w+|hold|stop\w*|discontinu\w+|resume|reduce"
     r"|prior|previous\w*)\b",
     re.IGNORECASE,
 )

@@ -8,7 +8,7 @@ from model.plan.language.names import Names
 from model.plan.language.reading import read_rule
 from model.reading import read_chart
 from model.study import Criterion, Section
-from tests.model.invented import TODAY, chart, note
+from tests.model.invented import TODAY, ago, chart, note
 from tests.model.rules.cases import judgment_of
 
 WORDS = [
@@ -113,3 +113,10 @@ def test_every_part_of_a_history_quotes_its_note(vocabulary, text, criterion):
 def test_a_cancer_criterion_prints_as_a_rule_that_reads_back(vocabulary, text, section):
     drafted = draft_rule(Criterion(section, text), vocabulary)
     assert read_rule(drafted.in_words, Names(vocabulary)) == drafted.rule
+
+
+def test_what_every_note_repeats_is_kept_only_a_few_times(vocabulary):
+    told = "Stage IV colon cancer, KRAS G12D. 1L FOLFOX, PD. Now on 2L FOLFIRI."
+    (tumour,) = read_chart(chart(*(note(told, days) for days in range(5, 205))), vocabulary, TODAY).tumours
+    assert [line.number for line in tumour.lines] == [1, 2]
+    assert len(tumour.stages) < 10 and (tumour.stages[0].when, tumour.stages[-1].when) == (ago(204), ago(5))

@@ -86,6 +86,7 @@ test_untreated = verdicts(
     ("+ Previously untreated metastatic NSCLC", "Stage IV NSCLC. Outside CT shows disease progression.", UNKNOWN),
     ("+ Previously untreated DLBCL", "DLBCL s/p R-CHOP x6.", NOT_MET),
     ("- Prior chemotherapy for metastatic disease", "Stage IV breast cancer, on 1L letrozole/palbo.", NOT_MET),
+    ("- Prior chemotherapy", "Ovarian cancer. Has completed five of planned six cycles of chemotherapy.", MET),
     ("- Prior platinum", "NSCLC s/p carbo/pem x4.", MET),
     ("- Prior anthracycline", "Breast cancer. Neoadjuvant ddAC x4.", MET),
     ("- Prior anthracycline", "Breast cancer. Left AC joint pain; on AC for a DVT.", NOT_MET),
