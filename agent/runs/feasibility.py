@@ -20,7 +20,7 @@ from model.errors import InputError
 from model.screening import Outcome
 from model.study import Study
 
-BATCH = 100
+BATCH = 50
 
 _A_YEAR = Duration(1, "year")
 
@@ -75,7 +75,8 @@ def _count_batch(site: Site, row: FeasibilityRow) -> tuple[Tally, bool]:
 
 
 def _was_seen(chart: Chart, since: date, until: date) -> bool:
-    return any(each.when and since < each.when.earliest <= until for each in (*chart.visits, *chart.notes))
+    days = [visit.when for visit in chart.visits] + [note.when for note in chart.notes]
+    return any(when and since < when.earliest <= until for when in days)
 
 
 def _members(cohort: str) -> ColumnElement[bool]:

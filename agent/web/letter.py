@@ -19,7 +19,11 @@ def write_letter(
     """Plain text, to paste into the EHR's own messages. It quotes no note."""
     patient, care = chart.patient, chart.care
     booking, name = care.next_booking(today), patient.name or "this patient"
-    known_by = (name, patient.born and f"born {day_in_words(patient.born)}", patient.mrn and f"MRN {patient.mrn}")
+    known_by = (
+        name,
+        f"born {day_in_words(patient.born)}" if patient.born else "",
+        patient.mrn and f"MRN {patient.mrn}",
+    )
     when = f" from {day_in_words(screening.eligible_on)}" if screening.eligible_on else ""
     where = f" ({booking.place})" if booking and booking.place else ""
     paragraphs = (

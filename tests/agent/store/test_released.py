@@ -4,6 +4,7 @@ import gzip
 import json
 import sqlite3
 from contextlib import closing
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,10 @@ from agent.settings import Settings
 from agent.store.accounts import find_account, password_fits
 from agent.store.blobs import pack
 from agent.store.database import open_store
+from agent.store.journeys import load_journeys
 from agent.store.refusals import standing
+from agent.store.studies import find_study
+from agent.store.tables.results import DecisionRow
 from agent.store.tables.runs import RunRow, RunState
 from tests.agent.hospital import trialsieve
 from tests.agent.store.released.contents import PASSWORD, contents
@@ -54,3 +58,18 @@ def test_a_refusal_that_it_held_stands_though_it_never_kept_the_record(expected,
         database.execute("UPDATE charts SET content = ? WHERE patient_key = ?", [withheld, key])
     with closing(open_store(Settings())) as store, store.reading() as session:
         assert list(standing(session, source, {"demo-7-00001": (), "demo-7-00002": ()})) == ["demo-7-00001"]
+
+
+def test_an_enrolment_keeps_its_day_and_nobody_stays_assigned_to_one_who_has_left(expected, home):
+    with closing(sqlite3.connect(home / "store.sqlite")) as old, old:
+        old.execute("UPDATE decisions SET status = 'enrolled', assignee = 'gone'")
+        old.execute(
+            "INSERT INTO activity (study_id, patient_key, author, at, change, text) "
+            "SELECT study_id, patient_key, 'kim', '2024-02-03 10:00:00', 'Marked as enrolled', '' FROM decisions"
+        )
+    with closing(open_store(Settings())) as store, store.reading() as session:
+        assert {each.enrolled_on for each in load_journeys(session, find_study(session, "BP"))} == {
+            None,
+            date(2024, 2, 3),
+        }
+        assert set(session.scalars(select(DecisionRow.assignee))) == {""}
