@@ -13,15 +13,17 @@ import orjson
 
 from agent.studies.limits import MAX_FILE_BYTES, MAX_FILE_LINES
 from agent.studies.listed import from_listed, load_yaml
+from agent.studies.pdf import pdf_text
 from agent.studies.registry import NCT_ID, fetch_study, from_v2, from_xml
-from agent.studies.text import read_text
+from agent.studies.text import read_document, read_text
+from agent.studies.word import word_text
 from agent.text_files import decode_text
 from model.errors import InputError
 from model.study import Study
 
 _DATA = (".yaml", ".yml", ".json", ".jsonl", ".ndjson", ".xml")
 _TEXT = (".txt", ".md")
-DOCUMENTS = (".docx", ".pdf")
+_DOCUMENTS = (".docx", ".pdf")
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)  # left by copying from a page or a chat
 
 
@@ -68,7 +70,7 @@ def warnings_about(studies: Iterable[Study]) -> list[str]:
 
 def as_amendment(study: Study, given: Study, *, name: str) -> Study:
     """`given` is from the file with this name. A protocol's text holds only criteria, so all else stays."""
-    if _suffix(Path(name)) not in _TEXT + DOCUMENTS or given.id != " ".join(_unzipped(Path(name)).stem.split()):
+    if _suffix(Path(name)) not in _TEXT + _DOCUMENTS or given.id != " ".join(_unzipped(Path(name)).stem.split()):
         return replace(given, id=study.id)
     nothing_written = Study(study.id, study.title or given.title, given.criteria, study.conditions)
     kept = ("summary", "phase", "healthy_volunteers", "policy", "registry_status")
@@ -85,9 +87,9 @@ def _at(location: str, registry_url: str) -> list[Study]:
         return _in_file(path)
     files = [file for file in sorted(path.iterdir()) if file.is_file() and not file.name.startswith((".", "~$"))]
     # Text beside structured studies is a read-me or a list of patients, not a protocol.
-    chosen = [f for f in files if _suffix(f) in _DATA] or [f for f in files if _suffix(f) in _TEXT]
+    chosen = [f for f in files if _suffix(f) in _DATA] or [f for f in files if _suffix(f) in _TEXT + _DOCUMENTS]
     if not chosen:
-        raise InputError(f"The folder {path} holds no study. Put {', '.join(_DATA + _TEXT)} files in it.")
+        raise InputError(f"The folder {path} holds no study. Put {', '.join(_DATA + _TEXT + _DOCUMENTS)} files in it.")
     return [study for file in chosen for study in _in_file(file)]
 
 
@@ -114,8 +116,11 @@ def _in_file(path: Path) -> list[Study]:
 
 def _parse(path: Path, content: bytes) -> Iterator[Study]:
     suffix = _suffix(path)
-    if suffix in (".doc", ".docx", ".pdf", ".rtf"):
-        raise InputError("Documents are not read. Copy the eligibility section into a .txt file.")
+    if suffix in _DOCUMENTS:
+        yield read_document((pdf_text if suffix == ".pdf" else word_text)(content), id=_unzipped(path).stem)
+        return
+    if suffix in (".doc", ".rtf", ".odt", ".pages"):
+        raise InputError("This kind of document is not read. Save it as .docx or PDF.")
     if suffix in (".zip", ".csv", ".xlsx"):
         raise InputError("Archives and tables are not read. Give the registry's JSON, unzipped, or YAML or text.")
     if suffix == ".xml":

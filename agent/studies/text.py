@@ -1,12 +1,16 @@
 """Eligibility text, from a registry or a protocol, split into criteria with none of its words lost."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 
-from agent.studies.blocks import read_blocks
-from agent.studies.limits import checked, refuse_long_text
+from agent.studies.blocks import as_block, read_blocks
+from agent.studies.headings import read_heading
+from agent.studies.limits import MAX_DOCUMENT_LINES, checked, refuse_long_text
 from agent.studies.outline import Item, is_field, is_topic, outline
+from agent.studies.paged import rejoined, unpaged
+from agent.studies.protocol import eligibility_section, title_in
 from agent.studies.run_ons import sentences, separate
 from agent.studies.sections import Run, read_runs
 from agent.studies.words import APPENDED_LIMIT, PDQ_LABELS
@@ -23,7 +27,24 @@ _LINK = re.compile(r"(?i)[;,]? (and/or|and|or),?$")
 
 def read_text(text: str, *, id: str, title: str = "") -> Study:
     """Pasted protocol text. Lines above its first heading are its title, if they are few and it has none."""
-    runs = _runs(text)
+    refuse_long_text(text)
+    text = unpaged(text)
+    return _study(eligibility_section(text, is_document=False), id, title or title_in(text))
+
+
+def read_document(text: str, *, id: str) -> Study:
+    """The text of a Word or PDF file, which may be a whole protocol."""
+    if text.count("\n") > MAX_DOCUMENT_LINES:
+        raise InputError(f"It has more than {MAX_DOCUMENT_LINES:,} lines. Give only the eligibility section.")
+    text = unpaged(text)
+    if not any((heading := read_heading(as_block(line).text)) and heading.named for line in text.split("\n")):
+        raise InputError("It has no heading such as 'Inclusion criteria'. Add one, or paste the criteria as text.")
+    return _study(textwrap.dedent(eligibility_section(text, is_document=True)), id, title_in(text))
+
+
+def _study(text: str, id: str, title: str) -> Study:
+    refuse_long_text(text)
+    runs = _runs(rejoined(text))
     if len(runs) > 1 and runs[0].section is None and len(runs[0].blocks) == 1 and not runs[0].blocks[0].style:
         title = title or runs.pop(0).blocks[0].text.strip("#* ")
     if not any(run.section or any(block.style for block in run.blocks) for run in runs):

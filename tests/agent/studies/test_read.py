@@ -138,7 +138,9 @@ def test_optional_keys():
         ("s.yaml", b"[" * 5000, "nested too deeply"),
         ("s.xml", b'<!DOCTYPE a [<!ENTITY e "x">]><clinical_study>&e;</clinical_study>', "cannot be read"),
         ("s.txt", b"PK\x03\x04", "not text"),
-        ("s.docx", b"PK", "Copy the eligibility section"),
+        ("s.docx", b"PK", "save it again as .docx"),
+        ("s.pdf", b"%PDF-1.7", "The PDF cannot be read"),
+        ("s.doc", b"", "Save it as .docx or PDF"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
