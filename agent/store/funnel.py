@@ -47,6 +47,19 @@ def load_funnel(session: Session, version: StudyVersion) -> Funnel:
     return make_funnel(strips, len(study.criteria))
 
 
+def count_by_arm(session: Session, study_id: str) -> Counter[str]:
+    """The listed patients who fit each open arm."""
+    query = select(ResultRow.arms, func.count()).filter_by(study_id=study_id).where(ResultRow.outcome.in_(LISTED))
+    fitting = Counter[str]()
+    for arms, count in session.execute(query.group_by(ResultRow.arms)):
+        fitting.update(dict.fromkeys(arms.splitlines(), count))
+    return fitting
+
+
+def count_lacking_one(session: Session, study_id: str) -> int:
+    return session.scalar(select(func.count()).select_from(ResultRow).filter_by(study_id=study_id, lacks_one=True)) or 0
+
+
 def _names(study: Study) -> list[tuple[Section, str, int]]:
     """Two arms may have the same words, so each criterion is counted among those that have them."""
     seen, names = Counter[tuple[Section, str]](), []

@@ -82,11 +82,11 @@ def _furniture(lines: list[str]) -> set[int]:
     found = ends | numbers | {place for place, line in loose.items() if _is_stamp(line)}
     near = {place + step for place in ends for step in range(-_EDGE, _EDGE + 1)} & loose.keys()
     keys = {place: _without_page(loose[place]) for place in near if not _is_content(loose[place])}
-    times = Counter(keys.values())
+    times, often = Counter(keys.values()), max(2, len(ends) // 4)  # odd and even pages may differ
     for end in ends:  # furniture is unbroken from the page's end
         for way in (-1, 1):
             place = end + way
-            while place in found or (place in keys and (times[keys[place]] > 1 or loose[place].isdigit())):
+            while place in found or (place in keys and (times[keys[place]] >= often or loose[place].isdigit())):
                 found.add(place)
                 place += way
                 if place in ends:
@@ -112,6 +112,8 @@ def _without_page(line: str) -> str:
 
 
 def _is_content(line: str) -> bool:
+    if line[0].islower():  # the end of a wrapped sentence
+        return True
     return bool(as_block(line).style or read_heading(line) or is_arm_heading(line) or line.upper() in ("OR", "AND"))
 
 

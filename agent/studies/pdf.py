@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 from typing import Any
 
 from agent.studies.limits import MAX_PDF_DRAWING_BYTES, MAX_PDF_PAGES
@@ -31,7 +32,22 @@ def pdf_text(content: bytes) -> str:
         raise InputError("The PDF cannot be read. Remove any password and save it again, or paste its text.") from None
     if not any(text.strip() for text in texts):
         raise InputError("The PDF has no text, so it may be a scan. Give the Word document, or type the criteria in.")
-    return PAGE_BREAK.join(["", *texts, ""])
+    return _with_marks(PAGE_BREAK.join(["", *texts, ""]))
+
+
+def _with_marks(text: str) -> str:
+    """The text shows no raised figures, and no gap after an item's number, so both are marked in other ways."""
+    last = 0
+
+    def pointed(found: re.Match[str]) -> str:
+        nonlocal last
+        if int(found[2]) not in (1, last + 1):
+            return found[0]
+        last = int(found[2])
+        return f"{found[0]}."
+
+    text = re.sub(r"(?<=[x×] 10)(?=(?:[369]|12) ?/)|(?<=[x×]10)(?=(?:[369]|12) ?/)", "^", text)
+    return re.sub(r"(?<=[\n\f])( *)(\d{1,3})(?= [A-Z])", pointed, text.replace("\x7f", "•"))
 
 
 def _page_text(page: Any) -> str:

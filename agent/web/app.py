@@ -26,6 +26,7 @@ from agent.web.repeats import RepeatedForms
 from agent.web.routes import (
     account,
     add_study,
+    amendment,
     audit,
     chart,
     contacts,
@@ -35,9 +36,11 @@ from agent.web.routes import (
     launch,
     patient,
     people,
+    plan,
     report,
     sign_in,
     studies,
+    study_details,
     worklist,
 )
 from agent.web.typed import plain_text
@@ -48,7 +51,7 @@ log = logging.getLogger(__name__)
 MOST_MEGABYTES = 10  # of a request; a registry record has about 20 kB
 
 _PAGES = (
-    *(studies, add_study, criteria, report, feasibility),
+    *(studies, add_study, criteria, plan, amendment, study_details, report, feasibility),
     *(worklist, people, patient, chart, decisions, contacts),
     *(audit, account),
 )

@@ -19,6 +19,7 @@ from agent.store.recruitment import window_end
 from agent.store.results import Mark
 from agent.web import paths, wording
 from agent.web.access import form_token, read_cookie, site_of
+from agent.web.figures.differences import differences
 from agent.web.figures.excerpt import note_key
 from model.criteria.words import number_in_words
 from model.dates import When, years_between
@@ -123,6 +124,7 @@ _TEMPLATES.globals.update(
     study_path=paths.study_path,
     query=paths.query,
     words=wording,
+    differences=differences,
     Mark=Mark,
     window_end=window_end,
     REASONS=REASONS,

@@ -139,6 +139,23 @@ SORTS = {
     Sort.MATCHING: "Phrase score M",
 }
 
+RULE_EXAMPLES = {
+    "Diagnoses": ("heart failure", "history of stroke", "history of cancer (except basal cell carcinoma)"),
+    "Drugs": ("current use of anticoagulant", "any use of insulin", "allergy to penicillin"),
+    "Times": ("stroke within the last 6 months", "asthma for at least 1 year"),
+    "Results": ("HbA1c 7 to 10 %", "ALT above 3 x ULN", "hemoglobin below 9 g/dL within the last 14 days"),
+    "Changes": ("creatinine rose by at least 0.3 mg/dL within the last 2 days",),
+    "Stays and counts": ("currently admitted", "admitted within the last 6 months, at least 3 times"),
+    "The patient": ("age 18 to 75 years", "female", "family history of breast cancer"),
+    "Codes": ("history of ICD-10 I21, I60-I64", "LOINC 4548-4 above 7 %"),
+    "Joining": (
+        "(asthma OR bronchiectasis) AND NOT current smoking",
+        "AT LEAST 2 OF (hypertension; diabetes mellitus; gout)",
+        "hepatitis B UNLESS current use of entecavir",
+    ),
+    "No chart says": ("[for a person: gives consent]",),
+}
+
 SCHEDULES = {
     "0 2 * * *": "Every night at 02:00",
     "0 2 * * 1-5": "Weekdays at 02:00",

@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
+from model.criteria.tree import Rule
 from model.errors import InputError
 from model.plan.arms import MOST_ARMS, with_drafted_arms
 from model.plan.compile import compile_plan
+from model.plan.drafting import draft_rule
 from model.plan.language.names import Names
 from model.plan.language.printing import in_words
 from model.plan.language.reading import read_part, read_rule
@@ -52,6 +54,18 @@ def with_criterion(study: Study, index: int, criterion: Criterion) -> Study:
     is_drafted = all(part.author == Author.GRAMMAR for part in study.population or ())
     is_inclusion = Section.INCLUSION in (criterion.section, was.section)
     return replace(changed, population=None) if is_inclusion and is_drafted and study.population else changed
+
+
+def idle_concepts(criterion: Criterion, vocabulary: Vocabulary) -> list[str]:
+    """The words for which staff named a concept, where the criterion's rule would be the same without that."""
+    if criterion.for_person or (criterion.rule and criterion.rule.author != Author.GRAMMAR):
+        return [words for words, _ in criterion.concepts]
+
+    def rule_without(meaning: tuple[str, str] | None) -> Rule:
+        concepts = tuple(each for each in criterion.concepts if each != meaning)
+        return draft_rule(replace(criterion, concepts=concepts), vocabulary).rule
+
+    return [meaning[0] for meaning in criterion.concepts if rule_without(meaning) == rule_without(None)]
 
 
 def with_population(study: Study, parts: Sequence[Written] | None, vocabulary: Vocabulary, *, by: str) -> Study:

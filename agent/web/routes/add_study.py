@@ -1,22 +1,21 @@
 """Adding a study by its NCT id, from a file, or from pasted text."""
 
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated
 
-from fastapi import APIRouter, Form, Request, Response, UploadFile
-from pydantic import BaseModel
+from fastapi import APIRouter, Form, Request, Response
 
 from agent.store.accounts import grant
 from agent.store.cohorts import list_cohorts
 from agent.store.studies import add_study
 from agent.store.tables.staff import Action
 from agent.store.tables.studies import State
-from agent.studies.read import read_study_file
-from agent.studies.registry import NCT_ID, fetch_study
-from agent.studies.text import read_text
+from agent.studies.limits import checked
 from agent.web.access import Manager, ThisSite, site_of
 from agent.web.paths import study_path
 from agent.web.rendering import page, redirect
+from agent.web.study_source import Source, typed_conditions
+from agent.web.typed import typed_text
 from model.errors import InputError, TrialsieveError
 from model.study import Study
 
@@ -25,14 +24,10 @@ router = APIRouter(prefix="/add-study")
 MOST_ID_CHARACTERS = 100
 
 
-class NewStudy(BaseModel):
-    source: Literal["registry", "file", "text"] = "registry"
-    nct_id: str = ""
-    file: UploadFile | None = None
+class NewStudy(Source):
     id: str = ""
     title: str = ""
     conditions: str = ""
-    text: str = ""
     cohort: str = ""
     schedule: str = ""
 
@@ -58,19 +53,14 @@ def add(request: Request, site: ThisSite, staff: Manager, typed: Annotated[NewSt
 
 
 def _read(typed: NewStudy, registry_url: str) -> Study:
-    if typed.source == "text":
-        conditions = tuple(filter(None, map(str.strip, typed.conditions.split(";"))))
-        return replace(read_text(typed.text, id=typed.id.strip(), title=typed.title.strip()), conditions=conditions)
+    """What was typed goes before what a file says."""
+    title = typed_text(typed.title)
+    study = typed.read(registry_url, title=title)
     if typed.source == "registry":
-        if not (found := NCT_ID.search(typed.nct_id)):  # people paste the record's whole address
-            raise InputError("That is not an NCT id. Give NCT and eight digits, such as NCT01234567.")
-        return fetch_study(found[0], registry_url=registry_url)
-    if not (typed.file and typed.file.filename):
-        raise InputError("No file came with the form. Choose one.")
-    study, *others = read_study_file(typed.file.filename, typed.file.file.read())
-    if others:
-        raise InputError("The file holds several studies. Give one, or have them added with `trialsieve study add`.")
-    return study
+        return study
+    id = typed.id.strip() or (study.id if typed.source == "file" else "")
+    conditions = typed_conditions(typed_text(typed.conditions))
+    return checked(replace(study, id=id, title=title or study.title, conditions=conditions or study.conditions))
 
 
 def _form(request: Request, typed: NewStudy, *, error: str = "") -> Response:

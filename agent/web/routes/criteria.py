@@ -1,77 +1,85 @@
-"""A study's criteria: what was understood of each, its funnel, and correcting how one is read."""
+"""A study's plan with its funnel, and changing one criterion: its rule, how the grammar reads it, or its words."""
 
+import re
 from dataclasses import replace
-from typing import Annotated, Literal
+from functools import partial
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, Response
-from pydantic import BaseModel
+from pydantic import Field
 
+from agent.store import amendments
 from agent.store.accounts import list_accounts, members_of
-from agent.store.funnel import load_funnel
+from agent.store.funnel import count_by_arm, count_lacking_one, load_funnel
 from agent.store.history import count_changes, recent_runs
-from agent.store.studies import StudyVersion, runnable_studies, study_version, update_study
-from agent.store.tables.staff import Action
-from agent.store.tables.studies import StudyRow
-from agent.studies.limits import refuse_long_text
+from agent.store.studies import study_version
 from agent.studies.read import warnings_about
-from agent.web.access import Manager, OwnStudy, ThisSite, site_of
+from agent.web.access import OwnStudy, ThisSite
 from agent.web.freshness import freshness_of
-from agent.web.paths import study_path
-from agent.web.preview import try_change
-from agent.web.rendering import page, redirect
-from agent.web.routes.studies import start_run
-from model.errors import InputError, TrialsieveError
+from agent.web.rendering import page
+from agent.web.study_edits import Edit, Editing, StudyEditor, typed_lines
+from model.errors import InputError
 from model.plan.compile import compile_plan
-from model.plan.drafting import draft_rule
-from model.study import Criterion, Study
+from model.plan.editing import idle_concepts, with_criterion, with_rule, with_rule_redrafted
+from model.plan.splitting import Join, with_added, with_merged, with_replaced
+from model.study import Criterion, Section, Study
 from model.terminology.vocabulary import Vocabulary
 
-router = APIRouter(prefix="/studies/{study_id}/criteria")
+router = APIRouter(prefix="/studies/{study_id}")
 
 
-class Amendment(BaseModel):
-    version: int
+class RuleEdit(Edit):
+    rule: str = ""
+    redraft: bool = False
+    to: Literal["criteria", "review"] = "criteria"
+
+
+class Hints(Edit):
     rewording: str = ""
-    words: list[str] = []
-    means: list[str] = []
+    words: list[str] = Field([])
+    means: list[str] = Field([])
     for_person: bool = False
-    then: Literal["preview", "save"] = "preview"
 
 
-def _latest(site: ThisSite, study: OwnStudy) -> StudyVersion:
-    with site.store.reading() as session:
-        return study_version(session, study.id)
+class Words(Edit):
+    do: Literal["write", "merge", "remove"] = "write"
+    text: str = ""
+    section: Section = Section.INCLUSION
+    arms: list[str] = Field([])
+    join: Join = Join.SENTENCE
 
 
-Latest = Annotated[StudyVersion, Depends(_latest)]
-
-
-def _criterion(latest: Latest, number: int) -> Criterion:
-    if not 1 <= number <= len(latest.study.criteria):
+def _index(editor: Editing, number: int) -> int:
+    if not 1 <= number <= len(editor.study.criteria):
         raise HTTPException(404, "The study has no such criterion. Open its criteria again.")
-    return latest.study.criteria[number - 1]
+    return number - 1
 
 
-Current = Annotated[Criterion, Depends(_criterion)]
+Index = Annotated[int, Depends(_index)]
 
 
-@router.get("")
-def show_criteria(request: Request, site: ThisSite, study: OwnStudy, latest: Latest) -> Response:
+@router.get("/criteria")
+def show_criteria(request: Request, site: ThisSite, study: OwnStudy) -> Response:
     with site.store.reading() as session:
+        latest = study_version(session, study.id, study.version)
         funnel, freshness = load_funnel(session, latest), freshness_of(session, study, site.settings.timezone)
+        fitting, lacking_one = count_by_arm(session, study.id), count_lacking_one(session, study.id)
         runs = [(run, *count_changes(session, run.id, study.id)) for run in recent_runs(session, study.id, limit=8)]
-        members = members_of(session, study.id)
+        members, amendment = members_of(session, study.id), amendments.find(session, study.id)
         outsiders = [each.name for each in list_accounts(session) if each not in members and not each.disabled]
     vocabulary = site.vocabulary()
-    read = [(each.criterion, each) for each in compile_plan(latest.study, vocabulary).rules]
+    plan = compile_plan(latest.study, vocabulary)
     return page(
         request,
         "criteria.html",
         study=study,
-        protocol=latest.study,
-        warnings=warnings_about([latest.study]),
-        read=read,
+        plan=plan,
+        idle=[idle_concepts(each.criterion, vocabulary) for each in plan.rules],
+        warnings=[*warnings_about([latest.study]), *plan.problems],
+        amendment=amendment,
         funnel=funnel,
+        fitting=fitting,
+        lacking_one=lacking_one,
         freshness=freshness,
         runs=runs,
         members=members,
@@ -79,60 +87,83 @@ def show_criteria(request: Request, site: ThisSite, study: OwnStudy, latest: Lat
     )
 
 
-@router.get("/{number}")
-def show_criterion(request: Request, _: Manager, study: OwnStudy, criterion: Current, number: int) -> Response:
-    typed = Amendment(
-        version=study.version,
-        rewording=criterion.rewording,
-        words=[words for words, _ in criterion.concepts],
-        means=[concept for _, concept in criterion.concepts],
-        for_person=criterion.for_person,
-    )
-    return _form(request, study, criterion, number, typed)
+@router.get("/criteria/{number}")
+def show_criterion(editor: Editing, index: Index, to: Literal["criteria", "review"] = "criteria") -> Response:
+    return _form(editor, index, "rule", to=to)
 
 
-@router.post("/{number}")
-def amend(
-    request: Request,
-    staff: Manager,
-    study: OwnStudy,
-    latest: Latest,
-    criterion: Current,
-    number: int,
-    typed: Annotated[Amendment, Form()],
-) -> Response:
-    site = site_of(request)
-    try:
-        if typed.version != latest.number:
-            raise InputError("Someone has just changed this study. Check the criterion above, then repeat your change.")
-        amended = _amended(criterion, typed, site.vocabulary())
-        changed = _with(latest.study, number, amended)
-        if typed.then == "preview":
-            with site.working:
-                effect = try_change(site, latest, changed, number - 1)
-            preview = draft_rule(amended, site.vocabulary()), effect
-            return _form(request, study, criterion, number, typed, preview=preview)
-        with site.store.writing() as session:
-            if update_study(session, changed, author=staff.account.name, version=typed.version).version > typed.version:
-                staff.actor.record(session, Action.STUDY, study.id, detail=f"criterion {number}")
-                if study.last_good_run_at and session.scalar(runnable_studies().where(StudyRow.id == study.id)):
-                    start_run(session, staff, study.id)
-    except TrialsieveError as error:
-        return _form(request, study, criterion, number, typed, status=400, error=str(error))
-    request.app.state.background.wake()
-    return redirect(f"{study_path(study.id, 'criteria')}#criterion-{number}")
+@router.post("/criteria/{number}/rule")
+def write_rule(editor: Editing, index: Index, typed: Annotated[RuleEdit, Form()]) -> Response:
+    def change() -> Study:
+        planned, typed.rule = editor.plan.rules[index], typed_lines(typed.rule)
+        if typed.redraft:
+            return with_rule_redrafted(editor.study, index)
+        if planned.criterion.for_person and typed.rule == planned.in_words:
+            return editor.study
+        return with_rule(editor.study, index, typed.rule, editor.vocabulary, by=editor.name)
+
+    is_same = " ".join(typed.rule.split()) == editor.plan.rules[index].in_words
+    note = f"{'redrafted' if typed.redraft else 'checked' if is_same else 'wrote'} the rule of criterion {index + 1}"
+    to = "review" if typed.to == "review" else f"criteria#criterion-{index + 1}"
+    show = partial(_form, editor, index, "rule", typed, to=typed.to)
+    return editor.answer(typed, change, show, note=note, to=to, index=index)
 
 
-def _amended(criterion: Criterion, typed: Amendment, vocabulary: Vocabulary) -> Criterion:
-    refuse_long_text(typed.rewording)
-    rewording = "\n".join(typed.rewording.strip().splitlines())
-    concepts = {}
+@router.post("/criteria/{number}")
+def give_hints(editor: Editing, index: Index, typed: Annotated[Hints, Form()]) -> Response:
+    def change() -> Study:
+        return with_criterion(editor.study, index, _hinted(editor, index, typed))
+
+    show, note = partial(_form, editor, index, "hints", typed), f"changed how criterion {index + 1} is read"
+    return editor.answer(typed, change, show, note=note, to=f"criteria#criterion-{index + 1}", index=index)
+
+
+@router.post("/criteria/{number}/words")
+def change_words(editor: Editing, index: Index, typed: Annotated[Words, Form()]) -> Response:
+    def change() -> Study:
+        if typed.do == "merge":
+            return with_merged(editor.study, index, typed.join)
+        whole = editor.study.criteria[index].text
+        return with_replaced(editor.study, index, [] if typed.do == "remove" else _typed_criteria(typed, whole))
+
+    done = {"write": "changed the words of", "merge": "merged the next into", "remove": "removed"}[typed.do]
+    show = partial(_form, editor, index, typed.do, typed)
+    return editor.answer(typed, change, show, note=f"{done} criterion {index + 1}")
+
+
+@router.get("/add-criteria")
+def show_new_criteria(editor: Editing) -> Response:
+    return editor.page("add_criteria.html", typed=Words(version=editor.row.version))
+
+
+@router.post("/add-criteria")
+def add_criteria(editor: Editing, typed: Annotated[Words, Form()]) -> Response:
+    show = partial(editor.page, "add_criteria.html", typed=typed)
+    return editor.answer(typed, lambda: with_added(editor.study, _typed_criteria(typed)), show, note="added criteria")
+
+
+def _typed_criteria(typed: Words, whole: str = "") -> list[Criterion]:
+    """An empty line parts them, unless the words are still those of `whole`."""
+    if not (text := typed_lines(typed.text)):
+        raise InputError("The criterion has no words. Type them as the protocol has them.")
+    texts = [whole] if text == typed_lines(whole) else [each.strip() for each in re.split(r"\n{2,}", text)]
+    return [Criterion(typed.section, each, arms=tuple(dict.fromkeys(typed.arms))) for each in texts]
+
+
+def _hinted(editor: StudyEditor, index: int, typed: Hints) -> Criterion:
+    criterion, rewording, concepts = editor.study.criteria[index], typed_lines(typed.rewording), {}
     for words, means in zip(map(str.strip, typed.words), map(str.strip, typed.means), strict=False):
         if words or means:
             if not words or words.lower() not in " ".join((rewording or criterion.text).lower().split()):
                 raise InputError(f"The words “{words}” are not in the criterion. Copy them as they stand there.")
-            concepts[words] = _concept_id(means, vocabulary)
-    return replace(criterion, rewording=rewording, concepts=tuple(concepts.items()), for_person=typed.for_person)
+            concepts[words] = _concept_id(means, editor.vocabulary)
+    hinted = replace(criterion, rewording=rewording, concepts=tuple(concepts.items()), for_person=typed.for_person)
+    asked = replace(hinted, rule=None, arms=editor.plan.rules[index].arms)
+    if not typed.for_person and (idle := idle_concepts(asked, editor.vocabulary)):
+        raise InputError(
+            f"That meaning of “{idle[0]}” would not change the rule. Empty its row, and write the rule itself."
+        )
+    return hinted
 
 
 def _concept_id(name: str, vocabulary: Vocabulary) -> str:
@@ -144,33 +175,20 @@ def _concept_id(name: str, vocabulary: Vocabulary) -> str:
     return ids[0]
 
 
-def _with(study: Study, number: int, criterion: Criterion) -> Study:
-    return replace(study, criteria=(*study.criteria[: number - 1], criterion, *study.criteria[number:]))
-
-
-def _form(
-    request: Request,
-    study: StudyRow,
-    criterion: Criterion,
-    number: int,
-    typed: Amendment,
-    *,
-    status: int = 200,
-    error: str = "",
-    preview: object = None,
-) -> Response:
-    vocabulary = site_of(request).vocabulary()
-    return page(
-        request,
-        "criterion.html",
-        status=status,
-        error=error,
-        study=study,
-        criterion=criterion,
-        number=number,
-        parsed=draft_rule(criterion, vocabulary),
-        typed=typed,
-        meanings=[pair for pair in zip(typed.words, typed.means, strict=False) if any(pair)],
-        concepts=sorted(concept.id for concept in vocabulary),
-        preview=preview,
-    )
+def _form(editor: StudyEditor, index: int, opened: str, typed: Edit | None = None, **more: Any) -> Response:
+    """The page has several forms. The one that was sent keeps what was typed, and the others show what is saved."""
+    planned = editor.plan.rules[index]
+    criterion = planned.criterion
+    saved = {
+        # A rule that can no longer be read is shown as it was written, to be mended.
+        "rule": criterion.rule.text if criterion.rule and editor.plan.problems else planned.in_words,
+        "words": [words for words, _ in criterion.concepts],
+        "means": [concept for _, concept in criterion.concepts],
+        "join": Join.SENTENCE,
+        **{name: getattr(criterion, name) for name in ("rewording", "for_person", "text", "section", "arms")},
+    }
+    sent = typed.model_dump(include={"join"} if opened in ("merge", "remove") else None) if typed else {}
+    values = saved | sent
+    meanings = [pair for pair in zip(values["words"], values["means"], strict=False) if any(pair)]
+    shown = {"planned": planned, "number": index + 1, "opened": opened, "meanings": meanings, "to": "criteria"}
+    return editor.page("criterion.html", typed=values, **shown | more)

@@ -134,6 +134,15 @@ def test_text_copied_from_those_pages_reads_the_same_though_it_has_lost_its_inde
     assert split(read_text("\r\n".join(line.strip() for line in copied.split("\n")), id="s")) == EXPECTED
 
 
+def test_a_pdf_keeps_a_line_that_ends_two_pages_and_reads_bare_numbers_and_powers():
+    item = "1 Platelets of at least 100 x 109/L, in a sample that was taken in the week\n   before screening"
+    study = read("s.pdf", pdf(f"Inclusion criteria\n{item}", f"Exclusion criteria\n{item.replace('at least', 'over')}"))
+    assert split(study) == [
+        f"{sign}Platelets of {limit} 100 x 10^9/L, in a sample that was taken in the week before screening"
+        for sign, limit in (("+", "at least"), ("-", "over"))
+    ]
+
+
 def test_wherever_lines_and_pages_break_the_criteria_are_the_same():
     items = [text[1:] for text in EXPECTED if "\n" not in text]
     items.append(

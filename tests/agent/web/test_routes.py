@@ -26,6 +26,20 @@ FORMS = {
     f"{STUDY}/assign": {"assignee": "kim"},
     f"{STUDY}/export": {"format": "csv", "identified": "true"},
     f"{STUDY}/criteria/{{number}}": {"version": 1, "then": "save"},
+    # These are previewed, so that the study stays at its first version.
+    f"{STUDY}/criteria/{{number}}/rule": {"version": 1, "rule": f"gout AND [for a person: {MARKUP}]"},
+    f"{STUDY}/criteria/{{number}}/words": {"version": 1, "text": f"Gout {MARKUP}"},
+    f"{STUDY}/add-criteria": {"version": 1, "text": MARKUP},
+    f"{STUDY}/population": {"version": 1, "parts": "gout"},
+    f"{STUDY}/arms": {"version": 1, "names": MARKUP},
+    f"{STUDY}/concept-sets": {"version": 1, "names": "<i id=injected>", "members": "gout"},
+    f"{STUDY}/details": {"version": 1, "title": MARKUP, "conditions": MARKUP},
+    f"{STUDY}/sign-off": {"version": 1},
+    f"{STUDY}/amendment/withdraw": {},
+    f"{STUDY}/amendment": {"source": "text", "text": f"Inclusion criteria:\n- Gout {MARKUP}"},
+    f"{STUDY}/amendment/confirm": {"version": 1},
+    f"{STUDY}/state": {"state": "active"},
+    f"{STUDY}/delete": {},
     f"{PATIENT}/status": {"status": "eligible", "reason": MARKUP, "assignee": "kim", "comment": MARKUP},
     f"{PATIENT}/correction": {"criterion": STROKE_KEY, "verdict": "unknown", "reason": MARKUP},
     f"{PATIENT}/contacts": {"text": MARKUP, "next_action": MARKUP, "due_on": "2099-01-01"},
@@ -59,9 +73,14 @@ FOR_MANAGERS = {
     "/add-study",
     f"{STUDY}/release",
     f"{STUDY}/schedule",
-    f"{STUDY}/criteria/{{number}}",
+    *(f"{STUDY}/criteria/{{number}}{rest}" for rest in ("", "/rule", "/words")),
+    *(f"{STUDY}/amendment{rest}" for rest in ("", "/confirm", "/withdraw")),
+    *(f"{STUDY}/{rest}" for rest in ("add-criteria", "population", "arms", "concept-sets", "completions", "review")),
+    *(f"{STUDY}/{rest}" for rest in ("sign-off", "details", "state", "delete")),
 }
 FOR_ADMINS = {"/audit", f"{STUDY}/team"}
+# The account has no password, no run has read the cohort, and the last two forms lack what confirms them.
+REFUSED = ("/account/password", "/feasibility", f"{STUDY}/amendment/confirm", f"{STUDY}/delete")
 ABOUT_ANN = ("Zabriskie", "00771000", "wisteria")
 
 
@@ -97,8 +116,7 @@ def test_an_admin_gets_through_every_route_and_what_they_see_of_a_patient_is_aud
         find_study(session, "BP").held = "Many vanished."
     about_ann, audited, showing = [any_clinic.key("ann")], 0, set()
     for method, route, response in walk(any_clinic, "ada"):
-        # The account has no password, and no run has read the cohort.
-        assert response.status_code < 400 or route in ("/account/password", "/feasibility"), route
+        assert response.status_code < 400 or (method == "POST" and route in REFUSED), route
         assert "/sign-in" not in response.headers.get("location", "") or route == "/sign-out", route
         audited, earlier = len(any_clinic.audit(patients=about_ann)), audited
         if shows_ann(response) or (PATIENT in route and route != f"{PATIENT}/done"):

@@ -73,7 +73,7 @@ def test_a_change_to_a_criterion_does_what_its_preview_said(ward, change, effect
     hospital, clinic = ward()
     desk = clinic.desk("ada")
     preview = desk.fill_in(desk.page("/studies/BP/criteria/2"), "/criteria/2", **change)
-    assert effect in text(preview) and "On 4 stored charts" in text(preview)
+    assert effect in text(preview) and "every stored chart" in text(preview)
     assert criteria(clinic, "BP")[1].wording == "History of stroke" and hospital.listed() == {"ann", "bea"}
     desk.fill_in(parsed(preview), "/criteria/2", then="save", **change)
     eventually(lambda: hospital.listed() == listed)
