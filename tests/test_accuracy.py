@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmarks import whole_charts
 from benchmarks.accuracy import wording
 from benchmarks.accuracy.figures import Scorer
 from benchmarks.accuracy.judged import JudgedSet
@@ -30,9 +31,17 @@ def test_agreement_with_the_judges_has_not_dropped(shared, screener, name, every
     assert {figure: figures[figure].value for figure, floor in floors.items() if figures[figure].value < floor} == {}
 
 
-def test_every_case_is_right(shared, screener):
-    right, total = wording.cases(shared / "data")
-    assert right == total
+@pytest.mark.parametrize(("name", "most_wrong"), [("criteria", 0), ("oncology", 0), ("real-charts", 2)])
+def test_the_cases_are_right_and_none_is_ruled_out_wrongly(shared, screener, name, most_wrong):
+    cases = whole_charts.run_cases(shared / "data", shared / "cases" / f"{name}.toml")
+    assert len(cases.wrong) <= most_wrong, cases.wrong
+    assert not cases.ruled_out_wrongly, cases.wrong
+
+
+def test_whole_charts_lose_no_eligible_patient_and_true_rule_outs_survive(shared, screener):
+    figures = whole_charts.judged(shared / "data", "charts", "2025-06-16")
+    assert figures["eligible_listed"] == 1
+    assert figures["excluded_dropped"] >= 0.7
 
 
 def test_the_share_of_criteria_understood_has_not_dropped(shared):

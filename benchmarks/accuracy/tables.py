@@ -107,8 +107,6 @@ def _lost(examined: Examined, score: Scorer) -> Figure:
 
 def _wording(data: Path) -> Iterator[Sequence[object]]:
     yield "`assertions`", "negation F1", wording.negation(data), "", "0.96"
-    right, total = wording.cases(data)
-    yield "`cases`", "right", f"{right} of {total}", "", "all"
     shares = wording.understood(data)
     yield "registry", "answerable criteria fully understood", shares["answerable"], "", "0.60"
     yield "registry", "of those, wrongly read (model-judged)", shares["wrong"], "", "at most 0.05"
