@@ -142,7 +142,8 @@ def excepted(
     kinds += strays
     if not kinds:
         is_same = any(leaf.concept in heads and not (leaf.qualifiers or leaf.route != Route.UNSTATED) for leaf in plain)
-        doubt(*[Doubt.REACH] * any(x.window and x.concept in heads for x in plain))  # the window may be the rule's
+        if any(x.window and x.concept in heads for x in plain):
+            doubt(Doubt.REACH)  # the window may be the rule's
         return Unless(rule, Unread(f"some {in_words(exception)}") if is_same and are_kinds else exception)
 
     def without_kinds(leaf: Leaf) -> Rule:

@@ -25,7 +25,8 @@ def chunk(tokens: Tokens, depth: int = 0) -> list[Token]:
     for pattern, rewrite in _PATTERNS:
         for match in reversed(list(pattern.finditer(roles))):
             if (replacement := rewrite(chunks[match.start() : match.end()])) is not None:
-                fire(*[rewrite.__name__] * rewrite.__name__.isidentifier())
+                if rewrite.__name__.isidentifier():  # a lambda has no name to show
+                    fire(rewrite.__name__)
                 chunks[match.start() : match.end()] = replacement
                 roles = roles[: match.start()] + _spelled(replacement) + roles[match.end() :]
     return chunks

@@ -165,7 +165,8 @@ def _list(tokens: Tokens, *, wanted: bool, link: Role | None) -> Rule | None:
     wide = _both(_item(head, wanted), read_list(rest, _item, wanted=wanted, link=link)) or narrow
     diagnoses = [c for item in rest for c in subjects(item.tokens) if c.kind == Kind.DIAGNOSIS]
     if not has(head, Role.CONCEPT) or not diagnoses:
-        doubt(*[Doubt.AND] * (wanted and has(tokens, Role.OR) and not is_read(wide)))
+        if wanted and has(tokens, Role.OR) and not is_read(wide):
+            doubt(Doubt.AND)
         return wide
     return ambiguous(wide, narrow)
 

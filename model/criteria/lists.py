@@ -204,7 +204,8 @@ def _joined(parts: Sequence[Rule], links: Sequence[Role | None], *, wanted: bool
         return _without_or(parts, says_and=says_and, wanted=wanted, link=link)
     if not says_and or (not wanted and Role.COMMA in links):
         is_split = any(r in _CONJUNCTIONS and not isinstance(p, Unread) for p, r in zip(parts, links, strict=False))
-        doubt(*[Doubt.AND] * (is_split and not wanted))
+        if is_split and not wanted:
+            doubt(Doubt.AND)
         return any_of(parts)
     # Both "and" and "or", and either may bind tighter. A comma means what the next of them does.
     is_or = [
@@ -220,7 +221,8 @@ def _without_or(parts: Sequence[Rule], *, says_and: bool, wanted: bool, link: Ro
         return all_of(parts)
     is_pair = says_and and len(parts) == 2
     if not is_pair and (link == Role.OR or not wanted):
-        doubt(*[Doubt.AND] * (says_and and not wanted and not isinstance(parts[-1], Has | Measured)))
+        if says_and and not wanted and not isinstance(parts[-1], Has | Measured):
+            doubt(Doubt.AND)
         return any_of(parts)  # an exclusion's long list means "any of", even with "and" before its last item
     if wanted:
         are_choices = sum(isinstance(part, Has) for part in parts) > 1 and not is_pair

@@ -107,10 +107,12 @@ def take_people(tokens: Tokens) -> tuple[list[Rule], list[Token]]:
     for i, token in enumerate(tokens):
         if i in ages:
             is_then = has(tokens[:i], Role.CONCEPT) and has(tokens[i - 1 : i], Role.PREPOSITION, Role.BEFORE)
-            doubt(*[Doubt.SENSE] * is_then)  # "onset of gout at 50 years of age or less"
+            if is_then:
+                doubt(Doubt.SENSE)  # "onset of gout at 50 years of age or less"
             rules.append(Age(tuple(tuple(replace(b, unit=b.unit or "year") for b in r) for r in token.limits)))
         elif token.role == Role.AGE_GROUP:
-            doubt(*[Doubt.SENSE] * has(tokens[:i], Role.CONCEPT))  # "epilepsy of the pediatric type"
+            if has(tokens[:i], Role.CONCEPT):
+                doubt(Doubt.SENSE)  # "epilepsy of the pediatric type"
             low, _, high = token.value.partition("-")
             rules.append(Age(((Bound(">=", int(low), "year"), *([Bound("<=", int(high), "year")] if high else [])),)))
         elif token.role == Role.SEX:

@@ -175,7 +175,8 @@ def _read_lines(lines: Sequence[_Line], lead: Tokens, wanted: bool, link: Role |
 def _read_line(line: _Line, below: Sequence[_Line], lead: Tokens, *, wanted: bool) -> Rule | None:
     if not below:
         return read_statement(line.tokens, wanted=wanted, lead=lead)
-    doubt(*[Doubt.INTRICATE] * (line.depth > 0 and not all(has(item.tokens, Role.AMOUNT) for item in below)))
+    if line.depth > 0 and not all(has(item.tokens, Role.AMOUNT) for item in below):
+        doubt(Doubt.INTRICATE)
     *earlier, last = split(line.tokens, Role.STOP) or [[]]
     if len(last) == 1 and last[0].rule:  # a whole sentence about a tumour is a demand of its own
         earlier, last = [*earlier, last], []

@@ -26,23 +26,27 @@ _NARROWING = (Role.DEGREE, Role.DETAIL, Role.HEADING, Role.WORD, Role.OTHER, Rol
 def perhaps_shared(items: Sequence[Tokens], at: int, whole: Tokens, *, follows_or: bool) -> Tokens | None:
     """The item's narrower reading, if it has one. `whole` is the item with the words that it surely shares."""
     item = items[at]
-    if any(map(observed, item)) and has(whole, Role.ANSWER) and not has(item, Role.ANSWER, Role.AMOUNT):
-        doubt(*[Doubt.REACH] * any(has(each, Role.AMOUNT, Role.NOT) for each in items))  # "raised AST or ALT over 90"
+    if _may_lack_limit(items, at, whole):
+        doubt(Doubt.REACH)
     if kind_of(item) in (None, Kind.OBSERVATION) or all(concept.sex for concept in concepts_of(item)):
         return None  # nothing narrows a result, or a pregnancy
-    if not tail(whole) and any(_may_narrow(items, at, later) for later in range(at + 1, len(items))):
+    is_narrowed = not tail(whole) and any(_may_narrow(items, at, later) for later in range(at + 1, len(items)))
+    is_timed = not has(whole, Role.WINDOW) and any(t.value == UNREAD and t not in whole for x in items[at:] for t in x)
+    follows = at > 0 and (not starts_afresh(item) or _is_unfinished(items[at - 1]))
+    if is_narrowed or is_timed or (follows and _may_continue(items[:at], whole)):
         doubt(Doubt.REACH)
-    if not has(whole, Role.WINDOW) and any(t.value == UNREAD and t not in whole for each in items[at:] for t in each):
-        doubt(Doubt.REACH)
-    if at and (not starts_afresh(item) or _is_unfinished(items[at - 1])) and _may_continue(items[:at], whole):
-        doubt(Doubt.REACH)
-    degrees, window = (
-        _degrees(items[at - 1], whole) if follows_or and not starts_afresh(item) else [],
-        _window(items, at, whole),
-    )
-    degrees = degrees or _later_degrees(items[at + 1 :], whole)
-    fire(*["degree_may_reach"] * bool(degrees), *["window_may_reach"] * bool(window))
+    degrees = _degrees(items[at - 1], whole) if follows_or and not starts_afresh(item) else []
+    if degrees := degrees or _later_degrees(items[at + 1 :], whole):
+        fire("degree_may_reach")
+    if window := _window(items, at, whole):
+        fire("window_may_reach")
     return [*degrees, *whole, *window] if degrees or window else None
+
+
+def _may_lack_limit(items: Sequence[Tokens], at: int, whole: Tokens) -> bool:
+    """ "Raised AST or ALT over 90 U/L" may not be any raised AST."""
+    is_bare = any(map(observed, items[at])) and not has(items[at], Role.ANSWER, Role.AMOUNT)
+    return is_bare and has(whole, Role.ANSWER) and any(has(item, Role.AMOUNT, Role.NOT) for item in items)
 
 
 def _may_narrow(items: Sequence[Tokens], at: int, later: int) -> bool:

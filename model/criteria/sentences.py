@@ -65,7 +65,8 @@ def read_statement(tokens: Tokens, *, wanted: bool, lead: Tokens = (), link: Rol
             rule = waived(rule, sentence, wanted=wanted)
         elif permits:
             rule = _permission(sentence, wanted=wanted)
-            doubt(*[Doubt.PERMISSION] * (not isinstance(rule, If) and has(sentence, Role.CONCEPT, Role.WORD)))
+            if not isinstance(rule, If) and has(sentence, Role.CONCEPT, Role.WORD):
+                doubt(Doubt.PERMISSION)
         else:
             words = [*shared_opening(lead, sentence), *sentence]
             read = partial(_weighed, words, wanted=wanted, link=link)
@@ -118,7 +119,8 @@ def read_lead(lead: Tokens, read_items: ReadItems, *, wanted: bool, link: Role |
         lead, Role.CONCEPT, Role.WORD
     )  # "For patients not on warfarin:"
     if has(opening(lead), *denials) and not says_who:
-        doubt(*[Doubt.TURNED] * (not wanted))
+        if not wanted:
+            doubt(Doubt.TURNED)
         rule = read_lead(without(lead, *denials), read_items, wanted=not wanted, link=Role.OR)
         return rule and negated(rule)
     count = next((token.value for token in lead if token.role == Role.COUNT), "")
@@ -192,7 +194,8 @@ def _under_lead(lead: Tokens, words: Tokens, body: Rule, *, wanted: bool) -> Rul
         is_only = not wanted and _is_label(head, body) and any("following" in token.text.lower() for token in lead)
         return body if is_only else explained(head, body, wanted=wanted)
     if has(lead, Role.WITH, Role.AND, Role.COUNT):
-        doubt(*[Doubt.AND] * (not is_read(head) or has(lead, Role.OR)))
+        if not is_read(head) or has(lead, Role.OR):
+            doubt(Doubt.AND)
         return all_of([head, body])
     if not wanted and _is_label(head, body):
         return explained(head, body, wanted=wanted)

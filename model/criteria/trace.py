@@ -1,6 +1,6 @@
 """What the grammar did while it read a criterion: the rules that fired, and where it had to guess.
 
-A step that guesses says so with `doubt`, and reads on. It never bends the rule to make it harmless.
+A step that guesses says so with `doubt`, and reads on. `model/plan/sureness.py` decides what follows from that.
 """
 
 from collections.abc import Iterator
