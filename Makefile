@@ -46,6 +46,7 @@ reader: install
 	$(BIN)/trialsieve models rebuild $(DATA) --only reader
 
 accuracy: install
+	$(BIN)/python -m benchmarks.whole_charts $(DATA)
 	$(BIN)/python -m benchmarks.accuracy $(DATA)
 
 ranking: install

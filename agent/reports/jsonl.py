@@ -55,6 +55,7 @@ def _criterion(judgment: Judgment) -> dict[str, Any]:
         "explanation": judgment.explanation,
         "evidence": [_evidence(evidence) for evidence in judgment.evidence],
         "for_person": judgment.for_person,
+        "verify": judgment.verify,
         "arms": list(judgment.arms),
         "aside": judgment.is_aside,
         "clears_on": _day(judgment.clears_on),
