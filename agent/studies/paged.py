@@ -65,7 +65,7 @@ def rejoined(text: str) -> str:
     for above, line in pairs:
         if _may_go_on(above, line):
             is_item, is_full = bool(as_block(joined[-1]).style), len(above) >= full
-            is_broken = _breaks_off(above, line) and (is_item or is_full)
+            is_broken = _breaks_off(above, line) and (is_item or (is_full and not _may_begin(above, line)))
             if is_broken or (is_item and is_full and is_wrapped and not _is_label(line)):
                 joined[-1] = _run_together(joined[-1], line.strip())
                 continue
@@ -138,6 +138,11 @@ def _breaks_off(above: str, line: str) -> bool:
         and not above.endswith((".", ";"))
         and bool(re.match(r"[a-z\d(<>≤≥]", line.lstrip()))
     )
+
+
+def _may_begin(above: str, line: str) -> bool:
+    """In a list with no markers, "18 years or older" is a criterion of its own."""
+    return not (line.lstrip()[0].islower() or _DANGLES.search(above) or above.count("(") > above.count(")"))
 
 
 def _is_label(line: str) -> bool:

@@ -19,6 +19,7 @@ from agent.web.freshness import freshness_of
 from agent.web.rendering import page
 from agent.web.study_edits import Edit, Editing, StudyEditor, typed_lines
 from model.errors import InputError
+from model.plan.arms import arms_named
 from model.plan.compile import compile_plan
 from model.plan.editing import idle_concepts, with_criterion, with_rule, with_rule_redrafted
 from model.plan.splitting import Join, with_added, with_merged, with_replaced
@@ -143,11 +144,14 @@ def add_criteria(editor: Editing, typed: Annotated[Words, Form()]) -> Response:
 
 
 def _typed_criteria(typed: Words, whole: str = "") -> list[Criterion]:
-    """An empty line parts them, unless the words are still those of `whole`."""
+    """An empty line parts them, unless the words are still those of `whole`. New words may name their own arm."""
     if not (text := typed_lines(typed.text)):
         raise InputError("The criterion has no words. Type them as the protocol has them.")
-    texts = [whole] if text == typed_lines(whole) else [each.strip() for each in re.split(r"\n{2,}", text)]
-    return [Criterion(typed.section, each, arms=tuple(dict.fromkeys(typed.arms))) for each in texts]
+    arms = tuple(dict.fromkeys(typed.arms))
+    if text == typed_lines(whole):
+        return [Criterion(typed.section, whole, arms=arms)]
+    texts = [each.strip() for each in re.split(r"\n{2,}", text)]
+    return [Criterion(typed.section, each, arms=arms or arms_named(each)) for each in texts]
 
 
 def _hinted(editor: StudyEditor, index: int, typed: Hints) -> Criterion:

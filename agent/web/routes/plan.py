@@ -73,7 +73,7 @@ def _review(editor: StudyEditor, **more: Any) -> Response:
         funnel = load_funnel(session, study_version(session, editor.row.id, editor.row.version))
     rows = list(enumerate(zip(editor.plan.rules, funnel.stages, strict=True), 1))
     unchecked = [(n, rule, stage) for n, (rule, stage) in rows if not (rule.checked_by or rule.criterion.for_person)]
-    unchecked.sort(key=lambda row: (-row[2].rules_out, row[1].for_person, row[1].sureness.is_sure))
+    unchecked.sort(key=lambda row: (-row[2].rules_out, row[1].for_person, row[1].sureness.is_sure, row[1].understood))
     return editor.page("review.html", unchecked=unchecked, funnel=funnel, **more)
 
 

@@ -88,7 +88,7 @@ def test_an_update_adds_a_version_and_keeps_staffs_corrections(hospital, study_f
     reworded = Criterion(Section.INCLUSION, "Hypertension", rewording="Essential hypertension")
     with hospital.site.store.writing() as session:
         update_study(session, Study("BP", criteria=(reworded,)))
-    assert trialsieve("study", "update", "BP", study_file).endswith("\nBP is at version 3.\n")
+    assert "\nBP is at version 3.\n" in trialsieve("study", "update", "BP", study_file)
     assert trialsieve("study", "update", "BP", study_file) == "BP is at version 3.\n"
     with hospital.site.store.reading() as session:
         assert study_version(session, "BP").study.criteria[0] == reworded

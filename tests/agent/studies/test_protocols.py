@@ -170,6 +170,15 @@ def test_criteria_that_only_look_like_furniture_or_a_new_section_stay():
     assert [each.text for each in read_text(text, id="s").criteria] == items
 
 
+def test_in_a_list_with_no_markers_only_a_line_that_breaks_off_is_joined():
+    first, second = (
+        "Gout that a doctor diagnosed a year or more ago",
+        "Has been taking allopurinol every day for at least",
+    )
+    study = read_text(f"Inclusion criteria:\n{first}\n18 years or older\n{second}\n3 months", id="s")
+    assert split(study) == [f"+{first}", "+18 years or older", f"+{second} 3 months"]
+
+
 def test_a_document_that_cannot_be_used_says_why():
     with zipfile.ZipFile(bomb := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("word/document.xml", b" " * 21_000_000)

@@ -89,6 +89,7 @@ def test_the_review_puts_first_what_rules_out_most_and_a_later_change_takes_the_
 def test_arms_are_added_given_criteria_renamed_and_closed(clinic):
     save(clinic, "arms", was=["", ""], names=["Low", "High"], states=["open", "open"], slots=["", "12"])
     save(clinic, "criteria/2/words", text=LAB.text, section="inclusion", arms=["Low"])
+    assert "the arm Cohort C" in text(save(clinic, "add-criteria", text="Cohort C: gout", status=400))
     both = {"was": ["Low", "High"], "states": ["closed", "open"]}
     assert "for the arm Low" in text(save(clinic, "arms", names=["", "High"], **both, status=400))
     assert "number of slots" in text(save(clinic, "arms", names=["Low", "High"], slots=["-1"], **both, status=400))

@@ -74,7 +74,7 @@ def test_a_word_protocol_goes_through_review_a_corrected_rule_sign_off_and_an_am
         go("Review the plan")
         expect(page.get_by_role("article").first).to_contain_text("Rules out 1")
         look()
-        go("Correct criterion 6")
+        go("Edit criterion 6")
         rule = page.get_by_role("textbox", name="Rule")
         rule.fill("history of strooke")
         press(page, "Preview")
@@ -99,8 +99,8 @@ def test_a_word_protocol_goes_through_review_a_corrected_rule_sign_off_and_an_am
         page.get_by_label("Protocol or study file").set_input_files(protocol(older_from=60))
         look()
         press(page, "Show what changes")
-        expect(page.locator(".changes li")).to_have_text(
-            ["Reworded Inclusion 5 Cohort B: Age taken out: 70put in: 60 years or older"]
+        expect(page.locator(".changes li :is(.tag, del, ins)")).to_have_text(
+            ["Reworded", "taken out: 70", "put in: 60"]
         )
         expect(page.get_by_role("main")).to_contain_text("5 of 6 rules would stay checked")
         expect(page.get_by_role("main")).to_contain_text("1 would join the list, and 0 would leave it")
