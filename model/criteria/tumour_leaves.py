@@ -110,9 +110,10 @@ class Untreated(Special):
     """ "Locally untreated brain metastases": no surgery or radiation was given for them."""
 
     site: Concept
+    or_active: bool = False  # also those that were treated and still grow or cause symptoms
 
     def in_words(self) -> str:
-        return f"locally untreated {self.site.name}"
+        return f"locally untreated {'or active ' * self.or_active}{self.site.name}"
 
 
 TumourLeaf = Staged | Extent | Marked | Lines | Progressed | Untreated
@@ -123,6 +124,7 @@ _LINES = re.compile(
     r"(?P<advanced> for advanced disease)?"
 )
 _PROGRESSED = re.compile(r"progression(?P<intolerant> or intolerance)? on(?P<after> or after)? (?P<drug>.+)")
+_UNTREATED = re.compile(r"locally untreated (or active )?(.+)")
 _GENE = "|".join(map(re.escape, GENES))
 _LEVEL = re.compile(rf"({_GENE}) (above|at least) (\d+(?:\.\d+)?) ?(%|CPS|IHC|mut/Mb)")
 _VARIANT = re.compile(
@@ -135,8 +137,8 @@ def read_tumour_leaf(text: str, vocabulary: Vocabulary) -> TumourLeaf | None:
     """The leaf that prints as these words."""
     if text.removesuffix(" disease") in set(State) and text.endswith(" disease"):
         return Extent(State(text.removesuffix(" disease")))
-    if text.startswith("locally untreated ") and (site := vocabulary.get(f"diagnosis:{text.split(' ', 2)[2]}")):
-        return Untreated(site)
+    if (found := _UNTREATED.fullmatch(text)) and (site := vocabulary.get(f"diagnosis:{found[2]}")):
+        return Untreated(site, bool(found[1]))
     if found := _LEVEL.fullmatch(text):
         level = Quantity(float(found[3]), found[4], ">" if found[2] == "above" else ">=")
         return Marked(Variant(found[1], Alteration.STATUS), level)

@@ -27,7 +27,7 @@ from model.tumours.sites import CANCER
 
 _MAY_BE = re.compile(
     r"stage|\b[cpy]*[TNM][0-4]|metasta|advanced|resectable|operable|measurable|recurr|relaps|refractory|resistan"
-    r"|progress|fail|lines?\b"
+    r"|sensitive|progress|fail|lines?\b"
     r"|evidence of disease|regimen|(?:prior|previous)\b.*\bfor|untreated|naive|node|(?-i:[A-Z][A-Z\d])|receptor"
     r"|triple|microsat|mismatch"
     r"|exon|mutation",

@@ -51,7 +51,8 @@ _WORDS = {
     r"(?: v?[\d.]+(?:th)?)?(?: edition)?"
     r"|(?:patients?|subjects?|participants?|individuals|those)(?: (?:with|who))?|to(?= (?:have|be))"
     r"|ha(?:ve|s|ving)|be(?:en)?|is|are"
-    r"|with or without \w+|required|considered|(?:suspected )?deleterious|pathogenic|(?<=% )of (?:the )?tumou?r cells"
+    r"|any [TN]|with or without \w+|required|considered|(?:suspected )?deleterious|pathogenic|(?<=% )of "
+    r"(?:the )?tumou?r cells"
     r"|different|(?:bi|uni)-?dimensional(?:ly)?|meets the definition of"
     r"|resulting in|(?:see )?(?:appendix|section) [\w.]+|i\.e\.,?|demonstration|an?|the|any|their|of|that|which|who"
     r"|whose|either|both|documented"
@@ -59,7 +60,7 @@ _WORDS = {
     r"|invasive|primary|systemic|standard(?:[\s-]of[\s-]care)?|anti-?(?:cancer|tumou?r|neoplastic)|based|containing"
     r"|distant|objective|most recent|last"
     r"|sensiti[sz]ing|activating|actionable|targetable|clinical(?= stage| [cT])|pathologic(?:al)?(?= stage| [pT])"
-    r"|stage(?= [cpy]*T\d)|any [TN]\b",
+    r"|stage(?= [cpy]*T\d)",
     "Q": r"(?:(?:no|not) more than|at most|up to|(?:a )?maximum(?: of)?|at least|(?:a )?minimum(?: of)?|"
     rf"(?:more|greater|less|fewer) than|only|exactly|[<>]=?|=[<>]|[≤≥])\s?{_COUNT}"
     rf"(?:,? (?:but|and) (?:no|not) more than {_COUNT})?|{_COUNT}(?:\s?(?:-|to|or)\s?{_COUNT}| or "
@@ -99,6 +100,8 @@ _STATES = {
     r"(?:curative|radical|surgery or)(?: \w+){0,2}? ?(?:therapy|treatment|surgery|radiation|radiotherapy)",
     State.UNRESECTABLE: r"(?:surgically )?(?:un|non-?|ir)resectable|inoperable|not amenable to (?:curative )?"
     r"(?:surgery|(?:surgical )?resection)",
+    State.PLATINUM_RESISTANT: r"platinum[\s-]resistant(?:(?: or |/)(?:platinum-)?refractory)?",
+    State.PLATINUM_SENSITIVE: r"platinum[\s-]sensitive",
     State.RESECTABLE: r"(?:surgically )?(?:resectable|operable)",
     State.MEASURABLE: r"(?:(?:at least|≥) ?(?:one|1) (?:(?:site|lesion) (?:of|that meets the definition of) "
     r"|radio\w+ |(?:bi|uni)-?dimensionally )?)?measurable(?: target)?",
@@ -114,7 +117,9 @@ _PATTERNS = [
     ]
 ]
 _NOT_SPACE = re.compile(r"[^\s-]")
-_SAYS_STATE = re.compile(r"metastatic|advanced|recurrent|relapsed|refractory", re.IGNORECASE)
+_SAYS_STATE = re.compile(
+    r"metastatic|advanced|recurrent|relapsed|refractory|(?:limited|extensive)[\s-]stage", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,6 +169,8 @@ def _named(text: str, vocabulary: Vocabulary) -> Iterator[Word]:
             masked = masked[: term.start] + "." * (term.end - term.start) + masked[term.end :]
     for match in re.finditer(r"\b(?:non[\s-]?metastatic|localized)\b", text, re.IGNORECASE):
         yield Word("X", *match.span(), match[0], Not(Extent(State.METASTATIC)))
+    for match in re.finditer(r"\blimited[\s-]stage\b", text, re.IGNORECASE):
+        yield Word("X", *match.span(), match[0], Not(Extent(State.ADVANCED)))
     masked = _SAYS_STATE.sub(lambda match: "." * len(match[0]), masked)
     for mention in vocabulary.find(masked):
         concept, place = mention.concepts[0], (mention.start, mention.end, text[mention.start : mention.end])

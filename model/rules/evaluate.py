@@ -22,7 +22,7 @@ from model.rules.relatives import judge_family
 from model.rules.sets import judge_set
 from model.rules.signs import sign_of
 from model.rules.stays import judge_admitted
-from model.rules.tumours.flat import by_extent, may_be_quiet
+from model.rules.tumours.flat import by_extent, doubt_of, outgrown
 from model.rules.tumours.judge import about, judge_tumour
 from model.rules.values import judge_measured, judge_tested
 from model.rules.verify import verified
@@ -58,11 +58,11 @@ def evaluate(rule: tree.Rule, case: Case, *, wanted: bool) -> Answer:
                 return answer
             excuse = evaluate(exception if wanted else tree.Not(exception), case, wanted=wanted)
             return _counted(1 if wanted else 2, [answer, excuse], every_reason=True)
-    if of_tumour := as_tumour_rule(rule):
+    if of_tumour := outgrown(rule, case) if isinstance(rule, tree.Has) else as_tumour_rule(rule):
         return evaluate(of_tumour, case, wanted=wanted)
     answer = _leaf(rule, case, wanted=wanted)
-    if answer.holds and not wanted and isinstance(rule, tree.Has) and may_be_quiet(rule, case):
-        return answer.doubted("they were treated, and may not be active")
+    if answer.holds and not wanted and isinstance(rule, tree.Has) and (why := doubt_of(rule, case)):
+        return answer.doubted(why)
     if answer.holds is None and isinstance(rule, tree.Has) and (of_tumour := by_extent(rule, case)):
         by_history = evaluate(of_tumour, case, wanted=wanted)
         if by_history.holds is not None and not by_history.by_silence:

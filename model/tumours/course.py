@@ -23,7 +23,8 @@ _WORD = (
 )
 _SPREAD = re.compile(
     rf"(?P<before>{_LIST})(?:[\s-](?:only|predominant))?\s(?:{_WORD}|recurrence|relapse)\b"
-    rf"|\b(?:{_WORD}|spread|secondary (?:malignant )?neoplasm|recurrence|recurred|progression|progressed|(?-i:PD))"
+    rf"|\b(?:{_WORD}|spread|secondary (?:malignant )?neoplasm|recurrence|recurred|relapsed?|progression|progressed|"
+    r"(?-i:PD))"
     r"(?:\s(?:disease|lesions?|deposits?|malignant|neoplasm|tumou?r))*[\s:]+(?:to|in|involving|of|at|site:)\s"
     rf"(?P<after>{_LIST})"
     rf"|\b(?:{_WORD}|(?-i:m(?:NSCLC|TNBC|RCC|UC|PDAC)))\b",
@@ -79,7 +80,10 @@ _STATES = {
     r"|(?-i:(?<=[:(] )(?:PR|SD)\b(?![\s:]*[\d+-]| pos| neg| int))",
     State.PROGRESSIVE: rf"progression(?![\s-]free)|progress(?:ed|ing)|progressive (?:[\w-]+ )?{_OF_TUMOUR}|"
     r"(?-i:POD?\b(?! ?#?\d)(?<!PO)|PD\b(?![\s-]?\(?L?\)?[12]\b))"
-    r"|refractory|acquired resistance|(?:castrat\w+|platinum)[\s-]resistant",
+    r"|refractory|acquired resistance",
+    State.CASTRATION_RESISTANT: r"(?:castrat\w+|hormone)[\s-](?:resistan\w+|refractory)|(?-i:n?m?CRPC)",
+    State.PLATINUM_RESISTANT: r"platinum[\s-](?:resistan\w+|refractory)",
+    State.PLATINUM_SENSITIVE: r"platinum[\s-]sensitive",
     State.RECURRENT: r"recurrence(?! score|[\s-]free)|recurred|recurrent|relapsed?(?![\s-]free)|(?-i:R/[RM]|RRMM)",
     State.UNRESECTABLE: r"(?:un|non[\s-]?|not (?:surgically )?|ir)resectable|inoperable|not (?:a )?"
     r"(?:surgical candidate|amenable to (?:\w+ )?(?:resection|surgery))",

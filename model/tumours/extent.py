@@ -1,7 +1,7 @@
 """How far a tumour has spread by now, from all that its history says."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
 
@@ -42,6 +42,12 @@ _KEEP_STAGE = (
     "germ cell tumor",
 )
 
+# From the ranks of T and N to those of the stage, with M0, by the AJCC's 8th edition.
+_GROUPS: dict[str, Callable[[int, int], tuple[int, ...]]] = {
+    "colorectal cancer": lambda t, n: (3,) if n else (2,) if t > 2 else (1,) if t else (0, 1),
+    "melanoma": lambda t, n: (3,) if n else (2,) if t > 2 else (0, 1, 2),
+    "non-small cell lung cancer": lambda t, n: (3,) if n > 1 or t == 4 else (2, 3) if n else (0, 1, 2),
+}
 _FROM_THE_START = re.compile(r"de novo|diagnos|\bdx\b|present(?:ed|ing|ation)", re.IGNORECASE)
 _SINCE_THEN = re.compile(r"\b(?:now|develop\w+|subsequent\w*|later|new\w*|distant|widely|since)\b", re.IGNORECASE)
 
@@ -91,6 +97,22 @@ def no_metastases(tumour: Tumour) -> list[Part]:
     found: list[Part] = [each for each in tumour.spread if not each.present and each.site.id == METASTASIS]
     found += [each for each in tumour.stages if shows_metastases(each, tumour) is False]
     return sorted((part for part in found if part.sure), key=lambda part: part.day)
+
+
+def stage_by_tnm(tumour: Tumour) -> list[Stage]:
+    """The stage groups that its T, N and M allow, for the cancers whose groups follow plainly from them."""
+    groups = next((groups for name, groups in _GROUPS.items() if tumour.is_a(f"diagnosis:{name}")), None)
+    t, n, m = ([s for s in tumour.stages if s.scale == scale and s.sure] for scale in (Scale.T, Scale.N, Scale.M))
+    if not (groups and n):
+        return []
+    pairs = [(size.value.low.rank, each.value.low.rank) for size in t for each in n] or [
+        (size, each.value.low.rank) for size in range(1, 5) for each in n
+    ]
+    ranks = [rank for size, nodes in pairs for rank in groups(size, nodes)]
+    is_m0 = m and not any(each.value.low.rank for each in m)
+    return [
+        replace(n[-1], scale=Scale.GROUP, value=Categories(Category(min(ranks)), Category(max(ranks) if is_m0 else 4)))
+    ]
 
 
 def most_exact(stages: Sequence[Stage]) -> list[Stage]:

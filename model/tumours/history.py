@@ -94,6 +94,9 @@ class State(StrEnum):
     EVALUABLE = "evaluable"  # it can be followed, whether or not it can be measured
     RECURRENT = "recurrent"
     PROGRESSIVE = "progressive"
+    CASTRATION_RESISTANT = "castration-resistant"
+    PLATINUM_RESISTANT = "platinum-resistant"
+    PLATINUM_SENSITIVE = "platinum-sensitive"
     CONTROLLED = "controlled"  # responding, stable or not progressing
     NO_EVIDENT = "no evident"  # no evidence of disease, or a complete remission
 

@@ -191,7 +191,9 @@ def _with_setting(line: Line, tumour: Tumour) -> Line:
         return replace(line, intent=Intent.ADVANCED)
     is_long_before = since and began and (is_onset_dated or since - began.latest > 2 * _NEW_COURSE)
     if seems_advanced_from_start(tumour) and not is_long_before:
-        return replace(line, intent=Intent.ADVANCED, presumed=line.ending != Ending.PROGRESSION)
+        given = line.last or began
+        is_recent = since and given and since - given.latest < _NEW_COURSE / 2  # too soon for a relapse to go unsaid
+        return replace(line, intent=Intent.ADVANCED, presumed=not (is_recent or line.ending == Ending.PROGRESSION))
     return line
 
 

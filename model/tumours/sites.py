@@ -24,7 +24,8 @@ _TISSUES = {
     "squamous cell carcinoma": r"squamous(?:[\s-]cell)? (?:carcinoma|cancer|ca)|scca?",
     "small cell carcinoma": r"small[\s-]cell (?:carcinoma|cancer|ca)",
     "urothelial carcinoma": r"(?:urothelial|transitional cell) (?:carcinoma|cancer|ca)",
-    "": r"carcinomas?|cancers?|ca(?![\s-]?\d)|malignant (?:neoplasm|tumou?r)|malignancy|primary(?! \w)|idc|ilc",
+    "": r"carcinomas?|cancers?|ca(?![\s-]?\d)|malignant (?:neoplasm|tumou?r)|malignancy|primary"
+    r"(?! (?!was|is|showed)\w)|idc|ilc",
 }
 _TISSUE = re.compile(rf"\b(?:{'|'.join(f'({each})' for each in _TISSUES.values())})\b", re.IGNORECASE)
 _KINDS = (
@@ -42,7 +43,7 @@ _SITE_AFTER = re.compile(rf",?\s(?:of|(?:arising|originating) (?:in|from))\s{_PL
 # A pathologist's "A. Lung, left lower lobe, core biopsy: invasive adenocarcinoma".
 SPECIMEN = re.compile(
     rf"^\W*(?:\w[.)]\s+)?{_PLACES}({SITE})[^:]{{0,80}}?(?:biops|bx|ectomy|excision|resection|fna|aspirat"
-    rf"|cytology)[^:]{{0,40}}[:-]",
+    rf"|cytology)[^:]{{0,40}}?[:,-]",
     re.IGNORECASE,
 )
 _SAMPLED = re.compile(r"biops|\bbx\b|patholog|histolog|cytolog|\bfna\b|invasive", re.IGNORECASE)

@@ -1,5 +1,6 @@
 """Whether a tumour is metastatic, advanced, resectable, measurable, recurrent, growing or gone."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,6 +15,8 @@ from model.tumours.extent import BLOOD, events, metastases, no_metastases
 from model.tumours.history import Part, Scale, Spread, Stage, State, Tumour
 
 _GROWING = (State.PROGRESSIVE, State.RECURRENT)
+_UNTREATED_DAYS = 21  # new brain metastases are treated within weeks
+_QUIET = re.compile(r"asymptomatic|stable|controlled|no (?:neuro\w+ )?symptoms", re.IGNORECASE)
 _CAME_BACK_DAYS = 180  # metastases this long after a clear staging are a recurrence
 
 
@@ -41,7 +44,14 @@ def judge_untreated(rule: Untreated, tumour: Tumour, case: Case, *, wanted: bool
         return unsure(spread, "not whether they were treated")
     last = [each for each in said if each.day == said[-1].day]
     if not all(each.treated for each in last):
+        is_new = not any(each.treated for each in said) and is_fresh(last[-1], case, _UNTREATED_DAYS)
+        if is_new and not case.records.under("procedure:radiation therapy"):
+            answer = shown(True, last)
+            return replace(answer, reason=f"{answer.reason}, untreated")
         return unsure(last, "they may have been treated since", leaning=True)
+    is_quiet = any(_QUIET.search(each.evidence.quote) and is_fresh(each, case) for each in spread)
+    if rule.or_active and not is_quiet:
+        return unsure(last, "not that they are quiet since their treatment", leaning=False)
     answer = shown(False, last)
     return replace(answer, reason=f"{answer.reason}, treated")
 
@@ -127,6 +137,17 @@ def _recurrent(state: State, tumour: Tumour, case: Case, wanted: bool) -> Answer
     return shown(False, gone) if gone and not spread and is_fresh(gone[-1], case) else None
 
 
+def _resistant(state: State, tumour: Tumour, case: Case, _: bool) -> Answer | None:
+    """Resistance comes after sensitivity, and stays."""
+    is_of_platinum = state != State.CASTRATION_RESISTANT
+    if resistant := events(tumour, State.PLATINUM_RESISTANT if is_of_platinum else state):
+        return shown(state != State.PLATINUM_SENSITIVE, resistant)
+    sensitive = events(tumour, State.PLATINUM_SENSITIVE) if is_of_platinum else []
+    if sensitive and state == State.PLATINUM_SENSITIVE and is_fresh(sensitive[-1], case):
+        return shown(True, sensitive)
+    return unsure(sensitive, "that may have changed", leaning=state == State.PLATINUM_SENSITIVE) if sensitive else None
+
+
 def _latest(state: State, tumour: Tumour, case: Case, wanted: bool) -> Answer | None:
     """Progressive, controlled or gone: the last word decides, while it is fresh."""
     course = [each for each in events(tumour, *_GROWING, State.CONTROLLED, State.NO_EVIDENT) if each.sure]
@@ -162,5 +183,6 @@ _JUDGES = {
     State.RESECTABLE: _resectable,
     **dict.fromkeys((State.MEASURABLE, State.EVALUABLE), _measurable),
     State.RECURRENT: _recurrent,
+    **dict.fromkeys((State.CASTRATION_RESISTANT, State.PLATINUM_RESISTANT, State.PLATINUM_SENSITIVE), _resistant),
     **dict.fromkeys((State.PROGRESSIVE, State.CONTROLLED, State.NO_EVIDENT), _latest),
 }

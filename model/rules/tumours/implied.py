@@ -9,8 +9,8 @@ from dataclasses import replace
 from model.rules.record import Record, Stance
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
-from model.tumours.extent import metastases
-from model.tumours.history import Alteration, Part, Stage, Tumour
+from model.tumours.extent import events, metastases
+from model.tumours.history import Alteration, Part, Stage, State, Tumour
 from model.tumours.sites import METASTASIS
 
 _RECEPTORS = ("ER", "PR", "HER2")
@@ -31,6 +31,10 @@ def records_of(tumours: Sequence[Tumour], vocabulary: Vocabulary) -> Iterator[Re
             names = [f"diagnosis:metastatic {id.partition(':')[2]}" for id in sorted(tumour.concept.ancestors)]
             names = [name for name in names if name != METASTASIS or isinstance(part, Stage)]
             yield from (_record(concept, part) for concept in map(vocabulary.get, names) if concept)
+        for event in (
+            events(tumour, State.CASTRATION_RESISTANT)[-1:] if tumour.is_a("diagnosis:prostate cancer") else ()
+        ):
+            yield _record(vocabulary["diagnosis:castration-resistant prostate cancer"], event)
         yield from _subtype(tumour, vocabulary)
         for regimen in (each for line in tumour.lines for each in line.records if each.evidence.quote):
             began, last = (

@@ -95,6 +95,9 @@ def _by_results(rule: Marked, tumour: Tumour, *, wanted: bool) -> Answer | None:
         [each for each, verdict in zip(results, verdicts, strict=True) if verdict is side] for side in (True, False)
     )
     if yes and no and any(each.sure for each in no):
+        newer, older = (yes, no) if wanted else (no, yes)
+        if newer[-1].day > older[-1].day and (wanted or asked.kind == Alteration.STATUS) and newer[-1].sure:
+            return shown(wanted, newer[-1:])  # the latest sample decides, but only in the patient's favour
         is_acquired = _is_acquired(asked) and yes[0].day > no[-1].day
         return shown(True, yes) if is_acquired else at_odds(no[-1], yes[-1], leaning=yes[-1].day >= no[-1].day)
     is_low = all(

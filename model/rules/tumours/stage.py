@@ -9,7 +9,7 @@ from model.rules.logic import agreed, any_holds
 from model.rules.tumours.extent import is_outweighed, judge_extent
 from model.rules.tumours.telling import at_odds, is_fresh, shown, unsure
 from model.tumours.course import NODES
-from model.tumours.extent import BELOW_IV, STAGE_IV, events, keeps_stage, metastases, most_exact
+from model.tumours.extent import BELOW_IV, STAGE_IV, events, keeps_stage, metastases, most_exact, stage_by_tnm
 from model.tumours.history import Categories, Category, Part, Scale, Stage, State, Tumour
 
 _STAGE_DAYS = 365  # with no word since, the tumour may have grown
@@ -25,6 +25,7 @@ def judge_staged(rule: Staged, tumour: Tumour, case: Case, *, wanted: bool) -> A
     spread = metastases(tumour) if follows_spread else []
     if any(part.sure for part in spread):
         return _when_metastatic(rule, stages, spread, tumour, wanted=wanted)
+    stages = stages or (stage_by_tnm(tumour) if rule.scale == Scale.GROUP and rule.basis in _TNM else [])
     if not stages:
         return _when_unstaged(rule, tumour, case, wanted=wanted)
     answer = _by_stages(rule, stages, wanted=wanted)

@@ -102,3 +102,27 @@ test_the_tumour = verdicts(
     ("- Lung cancer", [icd("C18.7"), dx("Secondary malignant neoplasm of right lung")], NOT_MET),
     ("+ HER2-positive breast cancer", "Invasive ductal carcinoma of the left breast. HER2 3+.", MET),
 )
+
+test_states_and_groups = verdicts(
+    ("+ Stage III rectal cancer", "Rectal cancer, ypT2 ypN1a M0.", MET),
+    ("+ Stage III rectal cancer", "Rectal cancer, pT3 N0 M0.", NOT_MET),
+    ("+ Stage IV rectal cancer", "Rectal cancer, pT3 pN1.", UNKNOWN),
+    ("+ Stage III (any T, N1-2) colon cancer", "Colon cancer, stage IIIB.", MET),
+    ("+ Limited-stage SCLC", "ES-SCLC.", NOT_MET),
+    ("+ Limited-stage SCLC", "Limited-stage SCLC.", MET),
+    ("+ Platinum-resistant ovarian cancer", "Ovarian cancer, which is now platinum-refractory.", MET),
+    (
+        "+ Platinum-sensitive ovarian cancer",
+        "Ovarian cancer, platinum-sensitive in 2021, now platinum resistant.",
+        NOT_MET,
+    ),
+    ("+ Hormone-sensitive prostate cancer", "mHSPC in 2019. Became castrate resistant last spring.", NOT_MET),
+    ("- Untreated or symptomatic brain metastases", "NSCLC. MRI today: three new brain metastases.", MET),
+    ("- Untreated or symptomatic brain metastases", "NSCLC. Brain mets s/p WBRT, asymptomatic.", NOT_MET),
+    ("- Untreated or symptomatic brain metastases", "NSCLC. Brain mets s/p WBRT.", UNKNOWN),
+    ("- Second primary malignancy", [icd("C50.911"), icd("C79.51")], UNKNOWN),
+    ("+ PD-L1 TPS ≥ 1%", "NSCLC.\nLegend: TPS <1% is negative\nPD-L1 TPS 20%", MET),
+    ("+ ER-positive breast cancer", "Breast needle biopsy, ductal carcinoma: ER 80%.", MET),
+    ("+ HER2-positive gastric cancer", [note("Gastric cancer, HER2 0.", 700), note("New biopsy: HER2 3+.")], MET),
+    ("+ No prior therapy for metastatic disease", "Stage IV colon cancer. Finished FOLFOX in December.", NOT_MET),
+)

@@ -67,6 +67,7 @@ test_variants = verdicts(
     ("- EGFR mutation", "NSCLC. EGFR mutation, ALK negative.", MET),
     ("- EGFR mutation", "NSCLC. EGFR mutations are found in 15% of lung adenocarcinomas.", UNKNOWN),
     ("- Sensitizing EGFR mutation", "NSCLC, EGFR exon 20 insertion.", UNKNOWN),
+    ("- EGFR mutation", "NSCLC. Oral drugs are available for EGFR L858R.", UNKNOWN),
     ("- Sensitizing EGFR mutation", "NSCLC, EGFR L858R.", MET),
     ("+ No EGFR, ALK or ROS1 alteration", "NSCLC, negative for EGFR, ALK, and ROS1.", MET),
     ("+ No EGFR, ALK or ROS1 alteration", "NSCLC with EML4-ALK fusion.", NOT_MET),
