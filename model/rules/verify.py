@@ -60,10 +60,12 @@ def _meant_by(evidence: Evidence, rule: Leaf) -> frozenset[Says]:
         if says == Says.ABSENT:
             return frozenset({says, Says.PAST} if rule.tense == Tense.NOW else {says})
         is_of_now = says == Says.NOW or (rule.tense == Tense.NOW and rule.concept.kind != Kind.PROCEDURE)
-        return frozenset({Says.NOW}) if is_of_now and rule.tense != Tense.EVER else THE_PATIENTS
-    if isinstance(rule, Measured | Tested):  # a normal result may be read as the absence of something
+        is_for_life = rule.tense == Tense.EVER or "lasting" in rule.concept.tags  # an implant, a transplant
+        return frozenset({Says.NOW}) if is_of_now and not is_for_life else THE_PATIENTS
+    if isinstance(rule, Measured | Tested):
+        # The reader may take a normal result for an absence, or one beside a plan for planned. Neither disowns it.
         is_latest = says == Says.NOW and not (isinstance(rule, Measured) and rule.ever)
-        return frozenset({Says.NOW, Says.ABSENT} if is_latest else {*THE_PATIENTS, Says.ABSENT})
+        return frozenset({Says.ABSENT, Says.PLANNED}) | ({Says.NOW} if is_latest else THE_PATIENTS)
     if isinstance(rule, TumourLeaf) and says == Says.ABSENT:  # "MSS" and "NED" are findings, and also absences
         return THE_PATIENTS | {says}
     return frozenset({says}) if says == Says.ABSENT else THE_PATIENTS

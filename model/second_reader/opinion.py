@@ -7,9 +7,10 @@ from model.screening import Evidence, Says
 from model.second_reader.passages import passage_around, question
 from model.second_reader.reader import SecondReader
 
-# Both were chosen on validation notes: see docs/models.md.
-AGREES = 0.8  # the least chance at which a note may rule a patient out
-REFUSES = 0.1  # the chance under which a note no longer keeps a patient on a list
+# Chosen on validation notes: see docs/second-reader.md.
+_AGREES = 0.92  # for a note to rule out: the least chance that it says this of the patient, at whatever time
+_IN_TIME = 0.75  # and the least chance that it says so of the time that counts
+_REFUSES = 0.05  # the chance under which a note no longer keeps a patient on a list
 
 
 class SecondOpinion:
@@ -19,11 +20,14 @@ class SecondOpinion:
 
     def agrees(self, evidence: Evidence, meant: Set[Says]) -> bool:
         """Whether it surely shows one of these. A coded record is not asked about."""
-        return not evidence.quote or (bool(evidence.claim) and self._chance(evidence, meant) >= AGREES)
+        if not (evidence.quote and evidence.claim):
+            return not evidence.quote
+        at_any_time = {*meant, Says.PAST, Says.PLANNED} if Says.NOW in meant else meant
+        return self._chance(evidence, at_any_time) >= _AGREES and self._chance(evidence, meant) >= _IN_TIME
 
     def refuses(self, evidence: Evidence, meant: Set[Says]) -> bool:
         """Whether it surely shows none of these."""
-        return bool(evidence.claim) and self._chance(evidence, meant) < REFUSES
+        return bool(evidence.claim) and self._chance(evidence, meant) < _REFUSES
 
     def _chance(self, evidence: Evidence, meant: Set[Says]) -> float:
         assert evidence.claim
