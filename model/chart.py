@@ -125,6 +125,7 @@ class Visit:
     title: str = ""
     ended: When | None = None
     in_progress: bool = False  # its status says that it goes on
+    reasons: tuple[Fact, ...] = ()  # what it was for, which may be a diagnosis, a suspicion or a complaint
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,6 +34,7 @@ class Reading:
     changes_on: date | None = None  # the next day on which something that is dated ahead begins to count
     family: tuple[FamilyRecord, ...] = ()
     tumours: tuple[Tumour, ...] = ()
+    reasons: tuple[CodedFact, ...] = ()  # for its visits
 
     @property
     def age(self) -> int | None:
@@ -56,20 +57,27 @@ def read_chart(chart: Chart, vocabulary: Vocabulary, as_of: date) -> Reading:
         chart.patient.died,
         *(relative.fact.dated for relative in chart.family),
         *(when for fact in chart.facts for when in (fact.dated, fact.ended)),
+        *(visit.when for visit in chart.visits if visit.reasons),
         *(note.when for note in chart.notes),
         *(finding.context.when for note in notes for finding in note.findings),
     ]
     ahead = (when.earliest for when in dates if when and when.earliest > as_of)
     tumours = read_tumours([(coded.fact, coded.meaning) for visit in visits for coded in visit], notes, vocabulary)
     family = tuple(family_records(past, vocabulary))
-    return Reading(past, as_of, visits, notes, min(ahead, default=None), family=family, tumours=tumours)
+    reasons = tuple(CodedFact(fact, vocabulary.resolve(fact)) for visit in past.visits for fact in visit.reasons)
+    return Reading(past, as_of, visits, notes, min(ahead, default=None), family, tumours, reasons)
 
 
 def _until(chart: Chart, as_of: date) -> Chart:
     def begun(when: When | None) -> bool:
         return when is None or when.earliest <= as_of
 
-    visits = (replace(v, facts=tuple(fact for fact in v.facts if begun(fact.dated))) for v in chart.visits)
+    visits = (
+        replace(
+            v, facts=tuple(fact for fact in v.facts if begun(fact.dated)), reasons=v.reasons if begun(v.when) else ()
+        )
+        for v in chart.visits
+    )
     return replace(
         chart,
         patient=_without_placeholder(chart.patient, as_of),

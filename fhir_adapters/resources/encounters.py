@@ -4,12 +4,12 @@ from datetime import date
 
 import msgspec
 
-from fhir_adapters.resources.elements import Coding, Concept, Element, Period, parse
+from fhir_adapters.resources.elements import Coding, Concept, Element, Period, named, parse
 from fhir_adapters.resources.problems import Skipped
 from fhir_adapters.resources.references import Json
 from fhir_adapters.resources.statuses import standing
 from fhir_adapters.resources.times import read_date
-from model.chart import Setting, Visit
+from model.chart import Fact, Kind, Setting, Visit
 
 # Epic's class codes are its own, so displays count too.
 _CLASSES = {
@@ -29,6 +29,7 @@ class _Encounter(Element, frozen=True):
     category: Coding = msgspec.field(default=Coding(), name="class")
     type: tuple[Concept, ...] = ()
     period: Period = Period()
+    reason_code: tuple[Concept, ...] = ()
     hospitalization: _Hospitalization = _Hospitalization()
 
 
@@ -48,7 +49,13 @@ def read_encounter(key: str, resource: Json) -> Visit:
         setting = Setting.INPATIENT
     title = next((each.name for each in record.type if each.name), "")
     goes_on = record.status.lower() in ("arrived", "triaged", "in-progress", "onleave")
-    return Visit(key, began or ended, (), setting or Setting.UNSTATED, title, ended, in_progress=goes_on)
+    when, setting = began or ended, setting or Setting.UNSTATED
+    reasons = tuple(
+        Fact(Kind.DIAGNOSIS, key, text, codings, recorded=when, setting=setting, doubt="is only the reason for a visit")
+        for text, codings in dict.fromkeys(map(named, record.reason_code))
+        if text or codings
+    )
+    return Visit(key, when, (), setting, title, ended, in_progress=goes_on, reasons=reasons)
 
 
 def read_appointment(resource: Json) -> date:

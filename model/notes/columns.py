@@ -13,6 +13,13 @@ from model.terminology.vocabulary import Vocabulary
 _ASIDE = re.compile(r"\s?[(\[,]\s?([^()\[\]]+)[)\]]?$")
 _RANGE_AND_UNIT = re.compile(r"(?:(?P<range>[\d.,]+\s?[-–]\s?[\d.,]+)|[<>≤≥]=?\s?[\d.,]+)\s?(?P<unit>.*)")
 _NUMBER_AND_FLAG = re.compile(r"(?P<number>[<>≤≥=\s]*[\d.,]+)\s*(?:[(*]?(?:[HLA]{1,2}|High|Low)[)*]?|[!*↑↓])?")
+_DAY = r"\d\d?/\d\d?/\d\d(?:\d\d)?|\d{4}-\d\d-\d\d"
+_READING = re.compile(rf"(?P<day>{_DAY}):?[ \t]{{1,40}}(?P<value>[^\r\n]{{0,80}}\S)")
+_READINGS = re.compile(
+    r"^[ \t]{0,20}(?P<test>[A-Za-z][\w -]{0,30}?)(?: (?:readings|results|values|trend|history)\b[\w ]{0,30})?:?"
+    rf"(?P<rows>(?:[ \t]{{0,20}}\r?\n[ \t]{{0,20}}(?:{_DAY}):?[ \t][^\r\n]{{1,120}}){{1,30}})",
+    re.IGNORECASE | re.MULTILINE,
+)
 _NO_LIMITS = ("", "")
 
 
@@ -47,6 +54,15 @@ def find_cells(table: Table, text: str, vocabulary: Vocabulary) -> Iterator[Cell
                     yield Cell(row[values.index(name)], whole, _in_prose(name, value, limits), dated)
                 elif day:
                     yield Cell(cell, whole, _in_prose(name, value, limits), day)
+
+
+def find_readings(text: str, vocabulary: Vocabulary) -> Iterator[Cell]:
+    """A test's name on a line of its own, and under it a day and a value on each line."""
+    for block in _READINGS.finditer(text):
+        if _is_test(block["test"], vocabulary):
+            for row in _READING.finditer(text, block.start("rows"), block.end("rows")):
+                value, whole = Span(*row.span("value")), Span(row.start("day"), row.end("value"))
+                yield Cell(value, whole, f"{block['test']}: {row['value']}", day_in(row["day"]))
 
 
 def extent(row: Sequence[Span]) -> Span:

@@ -12,6 +12,7 @@ _HOW_MANY = word_set("a an one two three four 1 2 3 4 both several multiple")
 _PREPOSITIONS = word_set("in on at by for with after due because since as per to")
 _NO_NOUN = _PREPOSITIONS | word_set("a an the and or but has had have of showed tested")
 NO_OBJECT = _PREPOSITIONS | word_set("and or but last now here today yesterday recently given about over")
+_BEFELL = word_set("took killed claimed struck affected affects")
 _COMPANION_AFTER = word_set("with by per to from old like unlike")
 
 
@@ -60,6 +61,10 @@ def _of_relative(hit: Hit, sentence: Cued) -> Direction | None:
     while sentence.word(index) in _POSSESSIVES:
         index -= 1
     previous, following = sentence.word(index), sentence.word(hit.after)
+    if previous in _BEFELL and index < hit.first - 1 and index - 1 in sentence.named:
+        return Direction.BACKWARD  # "melanoma killed her sister"
+    if previous == "on" and following == "side":
+        return Direction.BACKWARD
     if previous in _HOW_MANY and sentence.word(index - 1) == "in":
         previous = "in"
     is_tag = previous in ("(", "-", ":") or (previous == "," and index - 1 in sentence.named and following != ",")

@@ -12,14 +12,17 @@ from model.notes.cues import Cue, Effect
 from model.notes.dating import Dating
 from model.notes.denials import denial_of
 from model.notes.finding import Assertion, Course, Denial, Span
+from model.notes.granted import as_granted, is_kept_to
 from model.notes.habits import FAMILY_AND_SOCIAL, as_smoked, is_habit, is_label
+from model.notes.headings import ALLERGIES_AS_A_PROBLEM
 from model.notes.panels import as_tests, vaccine_for, with_bare_vaccines
 from model.notes.phrases import phrases_of
 from model.notes.quantities import Result, Standing
-from model.notes.repeats import with_repeats
+from model.notes.repeats import with_repeats, with_rivals
 from model.notes.results import respective_results, results_of, shares_answer, slashed_results
 from model.notes.routes import has_blood_level, has_dose, route_beside
 from model.notes.scopes import Scopes
+from model.notes.second_thoughts import RETRACTED, on_second_thought
 from model.notes.sentences import WALL
 from model.notes.specimens import as_written
 from model.notes.times import TODAY, TimeExpression, find_times
@@ -40,6 +43,14 @@ _ASPECT = re.compile(r"\s(?:attack|complication|exacerbation|flare|medic|progres
 _NO_POINTS = re.compile(
     r"(?:/\w+){0,2}(?:\shistory)?\s[(\[]?\+?0(?:\s(?:points?|pts?))?(?:[)\],;]|\.?$)", re.IGNORECASE
 )
+_HAVE_NUMBERS = (Kind.OBSERVATION, Kind.DRUG)
+_NO_TEST = re.compile(r"k/|citrate|edta|heparin\w*\stube", re.IGNORECASE)
+_ENDS_IN_A_DATE = re.compile(r"\d\d[\s|]*$")
+_BACK_THEN = re.compile(r"\b(?:when|while)\sshe\swas\s(?:\w+\s(?:weeks|months)\s|last\s|first\s)?$", re.IGNORECASE)
+_GAVE_UP = re.compile(
+    r"\b(?:gave\s(?:it|them)\sup|last\scigarette(?=[^,;]{0,20}\b(?:years?|months)\sago))\b(?!.*\b(?:but|again|relaps))",
+    re.IGNORECASE,
+)
 _MORE = re.compile(r"\b(?:new|additional)\s$", re.IGNORECASE)
 _ALWAYS_EXACT = frozenset(
     {"systolic blood pressure", "diastolic blood pressure", "mean arterial pressure", "heart rate", "respiratory rate"}
@@ -49,6 +60,10 @@ _REPORTED = re.compile(
     r"\b(?:was|were|been|had|with|remain\w+|persist\w+|not(?:ed|able)|significant|found|report\w+|show\w+)\b", re.I
 )
 _THEN_A_DOSE = re.compile(r"[\s:=,|>→-]{1,9}(?:give\b|\d\d?\s?(?:units?|u|meq)\b(?!/))", re.IGNORECASE)
+_FOR_ALLERGIES = frozenset(
+    f"drug:{name}"
+    for name in ("antihistamine", "corticosteroid", "decongestant", "epinephrine", "respiratory and allergy drug")
+)
 _SHORTEST_NAME = 4  # of a measurement without a result: "ER" alone is a place
 
 
@@ -87,10 +102,13 @@ def read_sentence(sentence: str, frame: Cue | None, topic: str, vocabulary: Voca
     name_of = {result: name for name, found in zip(names, results, strict=True) for result in found}
     measured = [(name, result) for result, name in name_of.items()]
     dating = Dating(sentence, [time for time in times if not any(_overlap(time.span, r.span) for _, r in measured)])
-    governing = as_tests(sentence, mentions, [scopes.over(name) for name in names])
+    governing = as_tests(sentence, mentions, [scopes.over(name) for name in names], vocabulary)
     statements = []
     for mention, name, found, over in zip(mentions, names, results, governing, strict=True):
         effects = past_comma(sentence, mention, mentions, over)
+        effects = as_granted(sentence, name, mention.concepts[0], names, effects, following=scopes.following(name))
+        if frame == ALLERGIES_AS_A_PROBLEM and not _FOR_ALLERGIES.isdisjoint(mention.concepts[0].ancestors):
+            effects = without(effects, Effect.ALLERGY)
         concepts = _meant(name.of(sentence), mention.concepts, effects, vocabulary)
         if (
             not found
@@ -154,16 +172,17 @@ def _results(
         found = respective.get(mention) or next(filter(None, own), [])
         if concepts and not found and following and shares_answer(sentence, name, following):
             found = [replace(r, concept=concepts[0]) for r in results[-1] if r.answer and r.span.start >= following.end]
-        limit = following.start if following else len(sentence)
-        results.append(with_repeats(sentence, found, _next_test(mentions, limit, len(sentence)), times, vocabulary))
+        end = max([name.end, *(result.span.end for result in found)])
+        found = with_repeats(sentence, found, _next_test(sentence, mentions, end), times, vocabulary)
+        results.append(with_rivals(sentence, found, _next_test(sentence, mentions, end), times, vocabulary))
         following = name
     return results[::-1]
 
 
-def _next_test(mentions: Sequence[Mention], start: int, end: int) -> int:
-    """Where the next thing that has numbers of its own is named."""
-    kinds = (Kind.OBSERVATION, Kind.DRUG)
-    return next((each.start for each in mentions if each.start >= start and each.concepts[0].kind in kinds), end)
+def _next_test(sentence: str, mentions: Sequence[Mention], start: int) -> int:
+    """Where the next thing that has numbers of its own is named. A tube's additive and a unit's "K" have none."""
+    named = (each for each in mentions if each.start >= start and each.concepts[0].kind in _HAVE_NUMBERS)
+    return next((each.start for each in named if not _NO_TEST.match(sentence, each.start)), len(sentence))
 
 
 def _is_limit(sentence: str, result: Result) -> bool:
@@ -187,6 +206,8 @@ def _measured(sentence: str, name: Span, result: Result, effects: Mapping[Effect
     dated = dating.of(result.span, is_result=True) or dating.of(name, is_result=True)
     if result.standing is Standing.SPOILED:
         effects = {**effects, Effect.DOUBTED: "a spoiled specimen"}
+    elif result.standing is Standing.RIVAL:
+        effects = {**effects, Effect.DOUBTED: "a second value"}
     elif result.standing is Standing.REPLACED:
         is_own = dated and dated.time != TODAY and 0 < dated.span.start - result.span.end <= len(" on ")
         effects, dated = {**effects, Effect.HISTORICAL: "a later value"}, dated if is_own else None
@@ -206,6 +227,8 @@ def _named(
     dating: Dating,
 ) -> Statement | None:
     concept = next(_likeliest(sentence, name, concepts, effects), None)
+    if concept and concept.kind is Kind.PROCEDURE and _has_no_side(sentence, effects):
+        effects = without(effects, Effect.UNANSWERED)
     if concept is None or Effect.UNANSWERED in effects:
         return None
     if concept.kind is Kind.OBSERVATION and (answer := _implied_answer(name.of(sentence), concept, effects)):
@@ -223,6 +246,12 @@ def _named(
         return None
     if kind is Kind.DIAGNOSIS and Effect.NEGATED in effects and _ASPECT.match(sentence, name.end):
         return None
+    if concept.id == "diagnosis:pregnancy" and _BACK_THEN.search(sentence, 0, name.start):
+        effects = {**effects, Effect.HISTORICAL: "when she was"}
+    if "diagnosis:tobacco use" in concept.ancestors and (quit := _GAVE_UP.search(sentence, name.end)):
+        effects = {**effects, Effect.ENDED: quit[0].lower()}
+    if kind is Kind.DIAGNOSIS:
+        effects = on_second_thought(sentence, name, effects)
     if Effect.NEGATED in effects and _may_be_there_already(sentence, name, concept):
         effects = {**without(effects, Effect.NEGATED), Effect.DOUBTED: effects[Effect.NEGATED]}
     if Effect.ALLERGY in effects and kind is Kind.DRUG:
@@ -232,11 +261,19 @@ def _named(
     sense = sense_of(effects, dating.of(name), kind)
     is_denied = sense.context.assertion is Assertion.NEGATED
     denial = denial_of(sentence, name, concept, names, sense.context) if is_denied else None
+    denial = Denial.EVER if sense.context.cue == RETRACTED else denial
     route = route_beside(sentence, name, names) if kind is Kind.DRUG else Route.UNSTATED
     course = course_beside(sentence, name, effects) if kind in (Kind.DRUG, Kind.PROCEDURE) else Course.UNSTATED
+    course = Course.ONGOING if kind is Kind.DRUG and is_kept_to(sentence, name) else course
     if kind is Kind.DRUG and course is Course.ONGOING and sense.time and sense.is_affirmed and WALL.search(sentence):
         sense = replace(sense, context=replace(sense.context, onset=not sense.context.ended))  # a list's start date
     return Statement(concept, kind, name, sense, route=route, course=course, denial=denial)
+
+
+def _has_no_side(sentence: str, effects: Mapping[Effect, str]) -> bool:
+    """In a surgical history, "N/A" in the cell after an operation is its laterality, and no answer."""
+    is_listed = Effect.HISTORICAL in effects or _ENDS_IN_A_DATE.search(sentence)
+    return effects.get(Effect.UNANSWERED) == "n/a" and bool(is_listed) and not re.search(r"[:?]", sentence)
 
 
 def _may_be_there_already(sentence: str, name: Span, concept: Concept) -> bool:

@@ -18,10 +18,8 @@ _TITLE = re.compile(
 )
 # These leave a heading what it is: "Pertinent family history", "Allergy list".
 _TRIMMINGS = word_set(
-    "additional brief documented known list listing patient pertinent recorded relevant reviewed section significant th"
-    "e"
-    " "
-    "updated your"
+    "additional brief documented file known list listing on patient pertinent record recorded relevant reviewed "
+    "section significant the updated your"
 )
 _DATE = re.compile(r"\s*\d\d?/\d\d?/\d{2,4}")
 _SOCIAL = {"sh", "shx", "social", "social history"}
@@ -44,6 +42,8 @@ _NO_HEADING = re.compile(
     r"|avoid|and|of(?! encounter))\b|[,/&]",
     re.IGNORECASE,
 )
+# In an assessment the word names a problem, and the drugs under it may be its treatment.
+ALLERGIES_AS_A_PROBLEM = Cue("allergies, as a problem", Effect.ALLERGY)
 _LONGEST_HEADING = 7  # words
 _COLUMN_WORDS = word_set(
     "( ) / | : * # - active admin administered age agent alive at category code comment comments condition "

@@ -33,10 +33,13 @@ _NOUNS = {
     Effect.DOUBTED: (r"(?<!no\s)contraindications",),
     Effect.ENDED: (r"(?:previously|already)\s(?:tried|used|taken)(?=:)|tried(?:\sand\sfailed|\sin\sthe\spast)?(?=:)",),
     Effect.CONSIDERED: (
-        r"options?|alternatives?|choices|possibilities|(?:possible|potential|future)\s(?:regimens?"
+        r"options?|menu|alternatives?|choices|possibilities|(?:possible|potential|future)\s(?:regimens?"
         r"|therap\w+|treatments?)",
     ),
-    Effect.SOUGHT: (r"teaching|counsell?ed|educated|(?:therapeutic|reference)\s(?:range|interval)s?",),
+    Effect.SOUGHT: (
+        r"teaching|counsell?ed|educated|leaflet|handout|brochure|topics"
+        r"|(?:therapeutic|reference)\s(?:range|interval)s?",
+    ),
     Effect.VACCINE: (r"(?:immuni[sz]|vaccin)(?:ations|ated|ed|es)",),
 }
 _LEAD_IN = re.compile(

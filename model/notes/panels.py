@@ -44,13 +44,26 @@ _PRODUCT = re.compile(
     r"|(?:\s\(\w+\))?\s?[|\t].{0,60}?(?:deltoid|\blot\b|0\.5\s?ml)",
     _FLAGS,
 )
+_OF_VACCINES = re.compile(
+    r"\b(?:(?:vaccin|immuni[sz])(?:es|ations|ated|ed)|shots|boosters|jabs|(?:up[\s-]to[\s-]date|utd)\s(?:on|for))\b",
+    _FLAGS,
+)
+_OF_ILLNESS = re.compile(
+    r"\b(?:has|had|have|with|history|hx|h/o|pmh|known|chronic|treated|active|acute|develop\w+|diagnos\w+|got|caught"
+    r"|contracted|after|despite|but|because|given\s(?:her|his|the)|since|due\sto|her|his|she|he|positive|now|recent"
+    r"|declined|refused|admitted|until|during|no|not)\b",
+    _FLAGS,
+)
+_WAS_HAD = re.compile(r"\s(?:infection|disease|carrier|positive|outbreak|flare|as\sa\schild\b(?!\.))", _FLAGS)
 # These name what an infection does to the patient, and no test or vaccine goes by them.
 _ILLNESS = re.compile(
     r"(?:infection|sepsis|abscess|emia|(?<!hepat)itis|pneumonia|pna|uti|uri|shock|disease)s?$", _FLAGS
 )
 
 
-def as_tests(sentence: str, mentions: Sequence[Mention], effects: Sequence[Effects]) -> list[Effects]:
+def as_tests(
+    sentence: str, mentions: Sequence[Mention], effects: Sequence[Effects], vocabulary: Vocabulary
+) -> list[Effects]:
     """The effects on each mention, with what the end of a list of tests says of every infection in it."""
     changed = list(effects)
     for run in _lists(sentence, mentions):
@@ -83,7 +96,19 @@ def as_tests(sentence: str, mentions: Sequence[Mention], effects: Sequence[Effec
     for index, mention in enumerate(mentions):
         if _is_infection(mention.concepts[0]) and (product := _PRODUCT.match(sentence, mention.end)):
             changed[index] = {**changed[index], Effect.VACCINE: product[0].split()[-1].lower()}
+        elif _is_infection(mention.concepts[0]) and (word := _vaccines_before(sentence, mention, vocabulary)):
+            changed[index] = {**without(changed[index], Effect.SOUGHT), Effect.VACCINE: word}
     return changed
+
+
+def _vaccines_before(sentence: str, mention: Mention, vocabulary: Vocabulary) -> str:
+    """The word by which a sentence turns to vaccines, if nothing before this name turns it back to illness."""
+    word = max(_OF_VACCINES.finditer(sentence, 0, mention.start), key=re.Match.start, default=None)
+    if not word or _OF_ILLNESS.search(sentence, word.end(), mention.start):
+        return ""
+    written = sentence[mention.start : mention.end]
+    is_had = _ILLNESS.search(written) or _WAS_HAD.match(sentence, mention.end)
+    return word[0].lower() if not is_had and vaccine_for(written, mention.concepts[0], vocabulary) else ""
 
 
 def vaccine_for(written: str, concept: Concept, vocabulary: Vocabulary) -> Concept | None:

@@ -77,6 +77,7 @@ class Standing(StrEnum):
     STANDS = "stands"
     REPLACED = "replaced"  # by a later value: "K 6.4, repeat 4.1"
     REPEATED = "repeated"  # it is that later value
+    RIVAL = "rival"  # a second value that need not be later: "EF 35% by echo and 52% by MRI"
     SPOILED = "spoiled"  # "K 6.4 (hemolyzed)"
 
 

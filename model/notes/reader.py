@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from model.chart import Kind, Note
 from model.dates import When
-from model.notes.columns import find_cells
+from model.notes.columns import find_cells, find_readings
 from model.notes.finding import Assertion, Context, Finding, Phrase, ReadNote, Span
 from model.notes.findings import Statement, read_sentence
 from model.notes.grid import Table, find_tables
@@ -61,6 +61,7 @@ def _with_cells(
 ) -> list[Finding]:
     """A table's results, in place of what its rows seem to say when they are read as sentences."""
     cells = [cell for table in tables for cell in find_cells(table, note.text, vocabulary)]
+    cells += find_readings(note.text, vocabulary)
     if not cells:
         return findings
     results = []

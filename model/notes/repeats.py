@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from model.notes.quantities import Result, Standing, read_quantity
+from model.notes.quantities import BLOOD_PRESSURE, Result, Standing, read_quantity
+from model.notes.sentences import WALL
 from model.notes.times import TimeExpression
+from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
 
 _AGAIN = re.compile(
@@ -25,6 +27,20 @@ _SPOILED = re.compile(
 )
 _ENDS_VALUE = re.compile(r"\s?(?:$|[^\w\s/:]|(?:today|this|on|at|by|in|and|after|with|which|now|so|but)\b)", re.I)
 _OTHER_SUBJECT = re.compile(r"\b(?:dose|rate|drip|gtt|oxygen|o2|pain|age|mg)\b(?!/)", re.IGNORECASE)
+# A second value follows a small word or a verb. After any other word, a number is that word's.
+_SECOND_VALUE = re.compile(
+    r"(?:[,;(]\s?|\b(?:and|but|or|vs\.?|versus|yet|only|just|about|around|is|was|were|gave|gives?|get|got|shows?|showed"
+    r"|reads?|runs?|ran|measured?|found|yielded|says?|said|(?:back|it)\sat|averag\w+|home|cuff|arm|tube|hand):?\s)(?=\d)(?!00)",
+    re.IGNORECASE,
+)
+_NO_RIVAL = re.compile(
+    r"\b(?:from|baseline|prior|previous(?:ly)?|earlier|last|goal|target|ref|reference|range|normal|limit|nadir|peak"
+    r"|usual(?:ly)?|predicted|age|aged|she\sis|he\sis|pulse|sats?)\b|[(,]\s?was\b",
+    re.IGNORECASE,
+)
+_ENDS_RIVAL = re.compile(
+    r"\s?(?:$|[,.;)]|(?:after|at|by|in|on|once|per|sitting|standing|supine|using|when|with|manually)\b)", re.IGNORECASE
+)
 _REACH = 90  # characters from a value to the word that repeats it
 
 
@@ -41,12 +57,36 @@ def with_repeats(
     return results
 
 
+def with_rivals(
+    sentence: str, results: list[Result], limit: int, times: Sequence[TimeExpression], vocabulary: Vocabulary
+) -> list[Result]:
+    """Adds a second value, whatever joins it to the first. The two then decide only if they agree."""
+    if not results or not results[-1].quantity:
+        return results
+    first = results[-1]
+    for second in _SECOND_VALUE.finditer(sentence, first.span.end, min(limit, first.span.end + _REACH)):
+        between = sentence[first.span.end : second.end()]
+        if _NO_RIVAL.search(between) or _OTHER_SUBJECT.search(between) or WALL.search(between):
+            break
+        found = read_quantity(sentence, second.end(), _as_written(first, vocabulary), vocabulary)
+        if not found or any(time.span.start <= second.end() < time.span.end for time in times):
+            continue
+        quantity = found[-1].quantity
+        is_alike = quantity and not quantity.up_to and quantity.unit in ("", first.quantity and first.quantity.unit)
+        is_aside = second[0].startswith("(") and sentence.startswith(")", found[-1].span.end)
+        if is_alike and not is_aside and _ENDS_RIVAL.match(sentence, found[-1].span.end):
+            return [*results, *(replace(_in_unit_of(each, first), standing=Standing.RIVAL) for each in found)]
+    return results
+
+
+def _as_written(result: Result, vocabulary: Vocabulary) -> Concept:
+    return vocabulary[BLOOD_PRESSURE] if result.concept.name == "diastolic blood pressure" else result.concept
+
+
 def _later(
     sentence: str, result: Result, limit: int, times: Sequence[TimeExpression], vocabulary: Vocabulary
 ) -> list[Result]:
-    concept, end = result.concept, result.span.end
-    if concept.name == "diastolic blood pressure":
-        concept = vocabulary["observation:blood pressure"]
+    concept, end = _as_written(result, vocabulary), result.span.end
     for again in _AGAIN.finditer(sentence, end, min(limit, end + _REACH)):
         start = again.end()
         is_date = any(time.span.start <= start < time.span.end for time in times)

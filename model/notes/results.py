@@ -18,7 +18,8 @@ _FLAGS = re.IGNORECASE | re.ASCII
 _MOST_FILLERS = 14
 # What may stand between a name and its result. Any other word means that the number belongs to something else.
 _FILLER_WORDS = (
-    "a about admission amplification are around arrival as at back be been calculated came checked class "
+    "a about admission amplification are around arrival as at back baz bazett be been calculated calculation came "
+    "checked class fridericia "
     "classification concentration count current drawn echo elevated estimated expression fc fish found "
     "functional grade had has high ihc in index is last level levels low measured measures mutation "
     "normal noted now of on peaked presentation preserved ratio reading remained remains result results returned "
@@ -31,7 +32,8 @@ _CHANGES = (
     "worsened"
 )
 _FILLER = re.compile(
-    r"\s+|[:=~|*()\[\]–—-]|,(?=\s(?:which|currently|now|measured))|by\s[a-z]+|(?!previous|initial)[a-z]+ly\b"
+    r"(?:\s\.){3,60}|\s+|[.…·_]{2,120}|[:=~|*!↑↓…()\[\]–—-]"
+    r"|,(?=\s(?:which|currently|now|measured))|by\s[a-z]+|(?!previous|initial)[a-z]+ly\b"
     rf"|(?:{_FILLER_WORDS.replace(' ', '|')})\b"
     rf"|(?:{_CHANGES.replace(' ', '|')})(?=\s(?:to|at|from|below|above|[<>]))",
     _FLAGS,
@@ -65,6 +67,8 @@ _RESPECTIVELY = re.compile(r",?\s\(?resp(?:ectively|\.)", _FLAGS)
 _FIRST_VALUE = re.compile(r"(?:\b(?:were|are|of|at|was|is)|:)\s(?=[<>]?\d)", _FLAGS)
 _BETWEEN_VALUES = re.compile(r",?\sand\s|,\s", _FLAGS)
 _SLASHED = re.compile(r":?\s(?:(?:of|are|were)\s)?(\d{1,5}(?:\.\d+)?)/(\d{1,5}(?:\.\d+)?)(?![\d/])", _FLAGS)
+_FIRST_OF_PAIR = re.compile(r"(?<![\w/])[A-Za-z]{2,8}\s?/\s?[A-Za-z]{0,3}$")
+_PAIR = re.compile(r"\d{1,5}(?:\.\d+)?\s?/\s?(?=\d+(?:\.\d+)?(?![\d/]))")
 _NUMBER_AND_UNIT = re.compile(r"[<>]?[\d.,/]+(.*)", re.DOTALL)
 _SCORE_BEFORE = re.compile(
     r"\bscor(?:ed?|es|ing)\s(?:of\s|was\s)?(?P<value>\d{1,3}(?:/\d{1,3})?)\son\s(?:the\s)?$", _FLAGS
@@ -81,6 +85,8 @@ def results_of(
     """Usually one. "HbA1c was 9.2% in 2019, now 6.8%" has two, each with its date."""
     if (ranged := after_range(sentence, name.end, concept, times, vocabulary)) is not None:
         return ranged
+    if second := _second_of_pair(sentence, name, concept, times, vocabulary):
+        return second
     before = _number_before(sentence, name, concept, vocabulary)
     if before and concept.id in _COUNTED:
         return before
@@ -136,6 +142,17 @@ def slashed_results(sentence: str, mentions: Sequence[Mention], vocabulary: Voca
                 found = (r for test in tests for r in read_quantity(values[group], 0, test, vocabulary))
                 paired[mention] = [replace(result, span=Span(*values.span(group))) for result in found][:1]
     return paired
+
+
+def _second_of_pair(
+    sentence: str, name: Span, concept: Concept, times: Sequence[TimeExpression], vocabulary: Vocabulary
+) -> list[Result]:
+    """ "QT/QTc 400/452 ms": the first name need not be one that we know."""
+    known = measurement(concept)
+    if not known or not known.unit or not _FIRST_OF_PAIR.search(sentence, max(0, name.start - 12), name.start + 3):
+        return []
+    pair = next(filter(None, (_PAIR.match(sentence, start) for start in _positions(sentence, name.end, times))), None)
+    return read_quantity(sentence, pair.end(), concept, vocabulary) if pair else []
 
 
 def _positions(sentence: str, start: int, times: Sequence[TimeExpression]) -> list[int]:

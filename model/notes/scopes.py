@@ -76,6 +76,11 @@ class Scopes:
         indices = self._indices(span)
         return self._after[indices[-1]] | self._before[indices[0]] if indices else {}
 
+    def following(self, span: Span) -> dict[Effect, str]:
+        """Those of them whose cues stand after the words."""
+        indices = self._indices(span)
+        return self._after[indices[-1]] if indices else {}
+
     def within(self, span: Span) -> dict[Effect, str]:
         """The same for a phrase, which may hold its own cue: "denies chest pain"."""
         return {e: cue for i in self._indices(span) for e, cue in (self._after[i] | self._before[i]).items()}

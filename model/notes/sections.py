@@ -8,7 +8,7 @@ from model.notes.cues import Cue, Direction, Effect, Reach, find_cues
 from model.notes.finding import Span
 from model.notes.grid import Role, cells_of, role_of
 from model.notes.habits import is_habit_heading
-from model.notes.headings import heading_of, known_heading, titles_cue
+from model.notes.headings import ALLERGIES_AS_A_PROBLEM, heading_of, known_heading, titles_cue
 from model.notes.lead_ins import find_lead_ins
 from model.notes.rows import relative_first, row_cue
 from model.notes.sentences import WALL, line_breaks, split_sentences, trim
@@ -28,6 +28,7 @@ _REGIMEN = re.compile(r"\d\s?(?:mg|mcg|g|units?)\b.{0,30}\b(?:daily|nightly|[bt]
 _STATEMENT = re.compile(
     r":|\b(?:is|was|has|had|takes|taking|continue|start|started|diagnosed|on|with|for)\b", re.IGNORECASE
 )
+_ASSESSMENT = re.compile(r"assessment|impression|plan|a/p|a and p")
 _DOSE = re.compile(r"\d\s?(?:mg|mcg|units)\b", re.IGNORECASE)
 _LONGEST_ABBREVIATION = 12  # characters, with a word or two: "TYPE II DM"
 _LONGEST_ITEM = 8  # words
@@ -183,6 +184,7 @@ class _Outline:
     section: _Scope | None = None
     opener: _Scope | None = None  # within the section, and ruling over it
     roles: tuple[Role | None, ...] = ()  # of the last table's columns
+    is_past_assessment: bool = False  # its heading was seen
 
     def reach(self, line: _Line) -> None:
         """Closes what does not reach this line."""
@@ -205,6 +207,14 @@ class _Outline:
             and self.section.cue.effect in (Effect.HISTORICAL, Effect.MEDICATION)
         ):
             heading, alone = Cue(line.text.lower(), Effect.ENDED), True
+        if (
+            heading
+            and heading.words == "allergies"
+            and self.is_past_assessment
+            and (line.bullet or line.text[0] == "#")
+        ):
+            heading = ALLERGIES_AS_A_PROBLEM
+        self.is_past_assessment |= bool(heading and _ASSESSMENT.match(heading.words))
         titles = None if heading else titles_cue(line.text)
         if titles and line.is_row:
             self.opener = _Scope(titles, line, first=line)

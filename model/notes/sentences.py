@@ -24,7 +24,11 @@ _FIELD_OF_ITEM = re.compile(r"(?:status|relation(?:ship)?):\s*\w", re.IGNORECASE
 _ANSWER = r"(?:yes|no|y|n|none|never|denies|denied|negative|positive|unknown|unsure)"
 _LONE_ANSWER = re.compile(rf"{_ANSWER}\.?", re.IGNORECASE)
 _ANSWER_NEXT = re.compile(rf"\s*(?:{_ANSWER}\b(?!\s+(?-i:[a-z]))|\[.?\]|[☐☑☒])", re.IGNORECASE)
-_END = re.compile(r"\[\*\*.{0,80}?\*\*\]|(?P<end>(?<!\.)[.!?][\"'”’)]{0,2}(?=\s|$)|(?<=[a-z]{2})\.(?=[A-Z][a-z]))")
+# A masked name, a result's flag "(!)" and a row of dots end nothing.
+_END = re.compile(
+    r"\[\*\*.{0,80}?\*\*\]|\(!!?\)|(?: \.){3,60}"
+    r"|(?P<end>(?<!\.)[.!?][\"'”’)]{0,2}(?=\s|$)|(?<=[a-z]{2})\.(?=[A-Z][a-z]))"
+)
 _LAST_WORD = re.compile(r"[\w./]+$")
 # A genus is cut to its initial or its first syllables. What follows it is in lower case, or else is a known species.
 _GERM = re.compile(r"strep|staph|kleb|pseud|myco|entero|clost|[abcehklmnpstv]", re.IGNORECASE)

@@ -20,7 +20,7 @@ from model.rules.people import judge_age, judge_fertility, judge_sex
 from model.rules.presence import judge_presence
 from model.rules.relatives import judge_family
 from model.rules.sets import judge_set
-from model.rules.signs import sign_of
+from model.rules.signs import sign_of, treatments_of
 from model.rules.stays import judge_admitted
 from model.rules.tumours.flat import by_extent, doubt_of, outgrown
 from model.rules.tumours.judge import about, judge_tumour
@@ -83,8 +83,7 @@ def _leaf(rule: tree.Leaf, case: Case, *, wanted: bool) -> Answer:
             return evaluate(tree.any_of(each), case, wanted=wanted)
         case tree.Has():
             answer = judge_presence(rule, case, wanted=wanted)
-            sign = None if answer.evidence else sign_of(rule, case.vocabulary)
-            if sign and (shown := judge_measured(sign, case, wanted=True)).holds:
+            if not answer.evidence and (shown := _pointing_to(rule, case, wanted=wanted)):
                 return Answer(None, f"{answer.reason}, but {shown.reason}", shown.evidence, leaning=True)
             if not rule.definition or answer.holds:
                 return answer
@@ -118,6 +117,15 @@ def _leaf(rule: tree.Leaf, case: Case, *, wanted: bool) -> Answer:
             return Answer(None, "a person must check what no chart can answer")
         case tree.Remark():
             return Answer(wanted, "it requires nothing")
+
+
+def _pointing_to(rule: tree.Has, case: Case, *, wanted: bool) -> Answer | None:
+    """A result that suggests the diagnosis, or a treatment that keeps silence from clearing it."""
+    sign = sign_of(rule, case.vocabulary)
+    answers = [judge_measured(sign, case, wanted=True)] if sign else []
+    if not wanted:
+        answers += (judge_presence(each, case, wanted=True) for each in treatments_of(rule, case.vocabulary))
+    return next((answer for answer in answers if answer.holds), None)
 
 
 def _counted(count: int, answers: Sequence[Answer], *, every_reason: bool = False) -> Answer:

@@ -29,7 +29,7 @@ from model.rules.broader import families_with_courses
 from model.rules.cohorts import demands
 from model.rules.derived import inputs_of
 from model.rules.leaning import is_specific, neighbours
-from model.rules.signs import sign_of
+from model.rules.signs import sign_of, treatments_of
 from model.screening import Judgment, Threshold
 from model.terminology.vocabulary import Vocabulary
 from model.tumours.sites import CANCER
@@ -76,7 +76,7 @@ def _looked_up(rule: Rule, vocabulary: Vocabulary) -> Iterator[Leaf]:
     for leaf in leaves(rule):
         yield leaf
         if isinstance(leaf, Has):
-            for other in filter(None, [leaf.definition, sign_of(leaf, vocabulary)]):
+            for other in filter(None, [leaf.definition, sign_of(leaf, vocabulary), *treatments_of(leaf, vocabulary)]):
                 yield from _looked_up(other, vocabulary)
 
 

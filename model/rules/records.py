@@ -64,6 +64,11 @@ class Records:
                 self._sources[concept, coded.fact.kind == Kind.ALLERGY].append(coded)
             for concept in coded.meaning.allergens:
                 self._sources[concept, True].append(coded)
+        diagnosed = set(self._sources)
+        for coded in reading.reasons:  # a diagnosis's own record knows better whether it is sure, or over
+            for concept in coded.meaning.concepts:
+                if concept.kind == Kind.DIAGNOSIS and (concept, False) not in diagnosed:
+                    self._sources[concept, False].append(coded)
         options = places_of_options(reading.tumours)
         for read in reading.notes:
             written = read.note.when

@@ -1,6 +1,9 @@
-"""Results that point to a diagnosis which no record names. A chart that holds one is not silent about it."""
+"""Results and treatments that point to a diagnosis which no record names. A chart with one is not silent about it."""
+
+from functools import cache
 
 from model.criteria.tree import Bound, Has, Measured
+from model.terminology.datafiles import read_rows, values
 from model.terminology.vocabulary import Vocabulary
 
 # Each limit is plainly abnormal in any adult. One result makes no diagnosis, so the verdict stays unknown.
@@ -9,6 +12,9 @@ _SIGNS = {
     "anemia": ("hemoglobin", Bound("<", 11, "g/dL")),
     "chronic kidney disease": _KIDNEYS,
     "diabetes mellitus": ("HbA1c", Bound(">=", 6.5, "%")),
+    "hepatitis B": ("HBV DNA", Bound(">", 100, "[iU]/mL")),
+    "hepatitis C": ("HCV RNA", Bound(">", 100, "[iU]/mL")),
+    "HIV infection": ("HIV viral load", Bound(">", 200, "/mL")),
     "hypercalcemia": ("calcium", Bound(">", 11, "mg/dL")),
     "hyperkalemia": ("potassium", Bound(">", 5.5, "mmol/L")),
     "hypernatremia": ("sodium", Bound(">", 150, "mmol/L")),
@@ -33,3 +39,13 @@ def sign_of(rule: Has, vocabulary: Vocabulary) -> Measured | None:
         return None
     test, bound = _SIGNS[rule.concept.name]
     return Measured(vocabulary[f"observation:{test}"], ((bound,),))
+
+
+def treatments_of(rule: Has, vocabulary: Vocabulary) -> list[Has]:
+    """What is seldom given for anything else."""
+    return [] if rule.allergy else [Has(vocabulary[id]) for id in _treatments().get(rule.concept.id, ())]
+
+
+@cache
+def _treatments() -> dict[str, list[str]]:
+    return {f"diagnosis:{row['diagnosis']}": list(values(row["treatments"])) for row in read_rows("treated")}

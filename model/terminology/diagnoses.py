@@ -1,5 +1,6 @@
 """What a diagnosis's words and codes say besides its name: that it is past, unsure, or a procedure's trace."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,6 +18,7 @@ _CANCER = "diagnosis:cancer"
 _BENIGN = ("D10", "D37")  # ICD-10-CM, from and short of
 _UNCERTAIN_BEHAVIOR = (*(f"D{category}" for category in range(37, 45)), "D48", "D49")
 _AFTER_A_STROKE = "I69"
+_OF_A_PARENT = re.compile(r"[mp]aternal\b.*\b(?:history|hx)\b", re.IGNORECASE)  # or a pregnant patient's own
 _FULL_CODE = 7  # characters. The last is D for a later visit about an injury, and S for its sequela.
 
 
@@ -66,6 +68,8 @@ def _doubt(
     meaning: Meaning, name: str, concepts: Concepts, *, coded: Concepts, icd10: Sequence[str], lexicon: Lexicon
 ) -> str:
     if any(theirs.is_a(own) or own.is_a(theirs) for theirs in meaning.of_relative for own in concepts):
+        return "may be a relative's"
+    if not coded and _OF_A_PARENT.match(name):
         return "may be a relative's"
     if displays.is_suspected(name):
         return IS_SUSPECTED
