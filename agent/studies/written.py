@@ -80,7 +80,7 @@ def read_criterion(section: Section, item: Fields) -> Criterion:
         raise InputError("A criterion is empty. Give its words after 'text:'.")
     criterion = Criterion(
         section,
-        text,
+        fields["text"] if isinstance(fields.get("text"), str) and fields["text"].strip() else text,  # with its spaces
         is_limit=answer_of(fields, "limit"),
         rewording=text_of(fields, "rewording"),
         concepts=tuple((words, text_of(concepts, words)) for words in concepts),

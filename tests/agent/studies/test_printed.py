@@ -33,9 +33,9 @@ def test_registry_plans_read_back_unchanged(shared, vocabulary):
     assert [each.id for each in studies if not reads_back(each, vocabulary)] == []
 
 
-@given(st.text("a #:-'\"“”\\\n\t\x1b\xa0•|[],`", min_size=1, max_size=12).map(str.strip).filter(bool))
+@given(st.text("a #:-'\"“”\\\n\t\x1b\xa0•|[],`", min_size=1, max_size=12).filter(str.strip))
 def test_any_wording_reads_back_and_cannot_act_on_a_terminal(vocabulary, text):
-    made = study([text], summary=text)
+    made = study([text], summary=text.strip())
     shown = printed(made, vocabulary)
     assert read(shown) == made
     assert shown.replace("\n", "").isprintable()
