@@ -1,6 +1,7 @@
 """Text that was copied from pages: its headers, footers and page numbers are taken out, and its lines rejoined."""
 
 import re
+import unicodedata
 from collections import Counter
 from functools import cache
 
@@ -38,7 +39,7 @@ _SHORTEST_FULL = 45
 
 
 def unpaged(text: str) -> str:
-    text = text.translate(_SIGNS).replace("\r\n", "\n").replace("\r", "\n")
+    text = unicodedata.normalize("NFC", text).translate(_SIGNS).replace("\r\n", "\n").replace("\r", "\n")
     lines = text.replace(PAGE_BREAK, f"\n{PAGE_BREAK}\n").split("\n")
     furniture, kept, is_gap = _furniture(lines), list[str](), False
     for index, line in enumerate(lines):
@@ -56,7 +57,7 @@ def rejoined(text: str) -> str:
     """A line goes on from the one above if that breaks off, or if it fills the width of a list that is wrapped."""
     lines = text.split("\n")
     lengths = sorted(len(line) for line in lines if line.strip())
-    full = max(_SHORTEST_FULL, 0.8 * lengths[len(lengths) * 19 // 20]) if lengths else 0
+    full = max(_SHORTEST_FULL, 0.75 * lengths[len(lengths) * 19 // 20]) if lengths else 0
     pairs = list(zip(["", *lines], lines, strict=False))
     is_wrapped = any(
         _may_go_on(above, line) and len(above) >= full and _breaks_off(above, line) for above, line in pairs
@@ -64,7 +65,7 @@ def rejoined(text: str) -> str:
     joined: list[str] = []
     for above, line in pairs:
         if _may_go_on(above, line):
-            is_item, is_full = bool(as_block(joined[-1]).style), len(above) >= full
+            is_item, is_full = bool(as_block(joined[-1]).style), len(above) + len(line.split()[0]) >= full
             is_broken = _breaks_off(above, line) and (is_item or (is_full and not _may_begin(above, line)))
             if is_broken or (is_item and is_full and is_wrapped and not _is_label(line)):
                 joined[-1] = _run_together(joined[-1], line.strip())

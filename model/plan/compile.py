@@ -36,14 +36,15 @@ def compile_plan(study: Study, vocabulary: Vocabulary) -> Plan:
             rules.append(PlannedRule(criterion, Unread(criterion.wording), written.author, Sureness()))
             problems.append(f"The rule of criterion {number}: {error}")
 
-    focus = find_focus(study, [_for_focus(each, vocabulary) for each in rules], vocabulary)
-    population = list(draft_population(study, rules, focus, vocabulary)) if study.population is None else []
+    about = [_for_focus(each, vocabulary) for each in rules]
+    focus = find_focus(study, about, vocabulary)
+    population = list(draft_population(study, about, focus, vocabulary)) if study.population is None else []
     for number, part in enumerate(study.population or (), 1):
         try:
             population.append(PopulationPart(read_part(part.text, names), part.author, part.checked_by, part.arms))
         except InputError as error:
             problems.append(f"Part {number} of the population: {error}")
-    focus = widened(focus, study, rules, population, vocabulary)
+    focus = widened(focus, study, about, population, vocabulary)
     return Plan(study, tuple(rules), focus, tuple(population), armed.arms or (), tuple(problems))
 
 
@@ -68,7 +69,7 @@ def _planned_rule(criterion: Criterion, names: Names) -> PlannedRule:
 
 
 def _for_focus(planned: PlannedRule, vocabulary: Vocabulary) -> PlannedRule:
-    """Leaving a criterion to a person does not change what the study is about."""
+    """Leaving a criterion to a person changes neither what the study is about nor its population."""
     if planned.criterion.for_person or (planned.for_person and planned.author == Author.PERSON):
         return draft_rule(replace(planned.criterion, for_person=False, rule=None, concepts=()), vocabulary)
     return planned

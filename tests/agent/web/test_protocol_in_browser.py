@@ -39,8 +39,10 @@ def test_a_word_protocol_goes_through_review_a_corrected_rule_sign_off_and_an_am
             page.get_by_role("link", name=link, exact=True).click()
 
     def settled(*names):
-        """Once the latest version has been screened, on the page that then does not reload itself."""
+        """Once the latest version has been screened, and the page that followed its run has reloaded itself."""
         eventually(lambda: is_current(desk.get("/api/v1/studies").json()[-1]))
+        expect(page.locator("[data-progress]")).to_have_count(0)
+        page.wait_for_load_state()
         page.goto("/studies/UL-7/criteria")
         assert hospital.listed("UL-7") == set(names)
 
