@@ -4,7 +4,7 @@ TORCH := torch==2.13.0
 PORT ?= 8103
 DATA ?= ../shared/data
 
-.PHONY: install demo test fuzz lint sandbox stack chaos weights reader accuracy ranking model-card gpu-test gpu-bench bench
+.PHONY: install demo test fuzz lint sandbox stack chaos weights reader accuracy ranking model-card gpu-test gpu-bench bench llama-test replay
 
 install: .venv/installed
 
@@ -54,6 +54,12 @@ ranking: install
 
 model-card: install
 	$(BIN)/python -m benchmarks.model_card $(DATA)
+
+replay: install
+	for part in passages reading drafting; do $(BIN)/python -m benchmarks.language_model $(DATA) $$part || exit; done
+
+llama-test: install
+	$(BIN)/pytest -m llama tests/agent/language_model/test_real_server.py
 
 bench: install
 	$(BIN)/python -m benchmarks.speed $(DATA)/.. $(ROWS)

@@ -101,6 +101,29 @@ services:
     <<: *service
     command: [celery, -A, workers, --quiet, worker, -Q, publish]
 
+  # These two are for a hospital's own language model: see docs/language-model.md. One that has a server already
+  # needs only the profile `read`, and only if the model is to read charts.
+  read:
+    <<: *service
+    profiles: [read, language-model]
+    command: [celery, -A, workers, --quiet, worker, -Q, read]
+
+  language-model:
+    image: vllm/vllm-openai:v0.12.0
+    profiles: [language-model]
+    command: ["${LANGUAGE_MODEL:-}", --max-model-len, "16384"]  # it has no published port, so only this stack reaches it
+    environment:
+      VLLM_NO_USAGE_STATS: "1"
+      HF_HUB_DISABLE_TELEMETRY: "1"
+    volumes: ["language-model:/root/.cache/huggingface"]
+    shm_size: 2gb
+    restart: unless-stopped
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - {driver: nvidia, count: 1, capabilities: [gpu]}
+
   scheduler:
     <<: *service
     command: [trialsieve, scheduler, --metrics-host, 0.0.0.0, --metrics-port, "9464"]
@@ -120,5 +143,6 @@ services:
 
 volumes:
   broker:
+  language-model:
   models:
   store:

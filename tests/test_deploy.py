@@ -9,7 +9,7 @@ import yaml
 from packaging.requirements import Requirement
 
 from agent.cli.app import app
-from agent.runs.broker import QUEUES
+from agent.runs.broker import ALL_QUEUES, QUEUES
 from agent.settings import load_settings
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -29,6 +29,12 @@ def test_a_services_command_exists_and_takes_its_options(service):
 def test_each_queue_has_one_worker(profile):
     started = [COMMANDS[name] for name, service in SERVICES.items() if profile in service.get("profiles", [profile])]
     assert sorted(command[command.index("-Q") + 1] for command in started if "-Q" in command) == sorted(QUEUES)
+
+
+def test_the_language_models_profile_adds_its_worker_and_publishes_no_port():
+    own = {name for name, service in SERVICES.items() if "language-model" in service.get("profiles", ())}
+    assert {*QUEUES, *(COMMANDS[name][-1] for name in own if "-Q" in COMMANDS[name])} == set(ALL_QUEUES)
+    assert [name for name in own if "ports" in SERVICES[name]] == []
 
 
 def test_the_gpu_worker_loads_the_example_settings_with_biobert_by_default(monkeypatch):

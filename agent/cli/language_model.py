@@ -39,10 +39,12 @@ def draft(
     study: Annotated[str, typer.Argument(help="A standing study's id. Or a study file or an NCT id, to print a plan.")],
 ) -> None:
     """Have the model draft what the grammar could not read. Its drafts rule nobody out until someone checks them."""
-    from agent.language_model.drafts import draft_plan
+    from agent.language_model.drafts import draft_plan, save_draft
+    from agent.runs.dispatch import advance
     from agent.runs.site import Site
     from agent.settings import load_settings
-    from agent.store.studies import study_version, update_study
+    from agent.store.audit import COMMAND_LINE
+    from agent.store.studies import study_version
     from agent.store.tables.studies import StudyRow
     from agent.studies.printed import print_plan
     from agent.studies.read import read_studies
@@ -58,7 +60,6 @@ def draft(
             plans = (print_plan(compile_plan(each.study, site.vocabulary())) for each in drafts)
             typer.echo("---\n".join(plans), nl=False)
             return
-        with site.store.writing() as session:
-            author = f"language model {site.settings.language_model.name}"
-            version = update_study(session, drafts[0].study, author=author, version=stored.number).version
-    typer.echo(f"Rules drafted: {drafts[0].rules}. {study} is at version {version}. Check its plan, and sign it off.")
+        version = save_draft(site, COMMAND_LINE, drafts[0], after=stored.number)
+        typer.echo(f"Rules drafted: {drafts[0].rules}. {study} is at version {version}. Review its plan.")
+        advance(site)

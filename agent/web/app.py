@@ -32,6 +32,7 @@ from agent.web.routes import (
     contacts,
     criteria,
     decisions,
+    drafting,
     feasibility,
     launch,
     patient,
@@ -51,7 +52,7 @@ log = logging.getLogger(__name__)
 MOST_MEGABYTES = 10  # of a request; a registry record has about 20 kB
 
 _PAGES = (
-    *(studies, add_study, criteria, plan, amendment, study_details, report, feasibility),
+    *(studies, add_study, criteria, plan, drafting, amendment, study_details, report, feasibility),
     *(worklist, people, patient, chart, decisions, contacts),
     *(audit, account),
 )

@@ -2,8 +2,11 @@
 
 import argparse
 import json
+import tempfile
 from pathlib import Path
 
+from agent.runs.site import Site
+from agent.settings import Settings
 from benchmarks.language_model import drafting, passages, reading
 
 parser = argparse.ArgumentParser(usage=__doc__)
@@ -12,10 +15,14 @@ parser.add_argument("part", choices=["passages", "reading", "drafting"])
 parser.add_argument("--unanswered", type=Path, help="Write the requests that have no recorded answer. Score nothing.")
 options = parser.parse_args()
 
-if options.part == "passages":
-    passages.report(options.data)
-else:
-    replay = {"reading": reading, "drafting": drafting}[options.part]
-    missed = replay.report(options.data, is_scored=not options.unanswered)
-    if options.unanswered:
-        options.unanswered.write_text("".join(f"{json.dumps(each)}\n" for each in missed), encoding="utf-8")
+missed, is_scored = [], not options.unanswered
+with tempfile.TemporaryDirectory() as home, Site(Settings(home=Path(home))) as site:
+    match options.part:
+        case "passages":
+            passages.report(site, options.data)
+        case "reading":
+            missed = reading.report(site, options.data, is_scored=is_scored)
+        case "drafting":
+            missed = drafting.report(options.data, is_scored=is_scored)
+if options.unanswered:
+    options.unanswered.write_text("".join(f"{json.dumps(each)}\n" for each in missed), encoding="utf-8")

@@ -4,14 +4,14 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
+from agent.runs.site import Site
 from agent.studies.read import read_studies
-from benchmarks.language_model.sets import AS_OF, PARTS, is_set_aside, read_lines
+from benchmarks.language_model.sets import AS_OF, PARTS, is_set_aside, read_lines, screened
 from fhir_adapters.files import FileSource
 from model.language_model.reading import is_open
 from model.plan.compile import compile_plan
 from model.reading import read_chart
 from model.retrieval import WEIGHTS, ChartIndex
-from model.screener import load_screener
 
 _FIRST = 5
 _STOCK_SENTENCE = "The patient will provide informed consent"
@@ -22,21 +22,21 @@ _CHOICES = {
 }
 
 
-def report(data: Path) -> None:
-    screener = load_screener()
+def report(site: Site, data: Path) -> None:
+    screener = site.screener()
     for name, as_of in AS_OF.items():
         folder, labels = data / "judged" / name, defaultdict(list)
         studies = {study.id: study for study in read_studies(str(folder / "studies.jsonl.gz"))}
         for label in read_lines(folder / "labels.jsonl"):
             if evidence := [_plain(each) for each in label["evidence"] if not each.startswith(_STOCK_SENTENCE)]:
                 labels[label["patient"]].append(label | {"evidence": evidence})
-        rows = []
+        rows, screenings = [], screened(site, folder)
         with FileSource(folder / "fhir") as source:
             for chart in source.charts(labels):
                 index = ChartIndex(read_chart(chart, screener.vocabulary, as_of), screener.models)
                 for label in labels[chart.patient.id]:
                     study = studies[label["study"]]
-                    [screening] = screener.screen(chart, [study], as_of, in_full=True)
+                    screening = screenings[chart.patient.id, study.id]
                     at = [(each.section, each.text) for each in study.criteria].index((label["section"], label["text"]))
                     planned, judgment = compile_plan(study, screener.vocabulary).rules[at], screening.criteria[at]
                     found = {
@@ -52,7 +52,7 @@ def report(data: Path) -> None:
 
 
 def _holds(items: list, evidence: list[str]) -> bool:
-    """A label gives a fragment of a sentence, or a sentence that is here two. A passage of a word or two is no match."""
+    """A label gives a fragment of a sentence, or a sentence that is here two. A passage of two words is no match."""
     texts = [_plain(item.text) for item in items]
     return any(each in text or (len(text) >= 12 and text in each) for text in texts for each in evidence)
 

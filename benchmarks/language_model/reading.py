@@ -1,23 +1,18 @@
-"""Screens the labelled sets with `trialsieve screen`, while a loopback server plays a large model's answers back.
+"""Screens the labelled sets as `screen --pairs` does, while a loopback server plays a large model's answers back.
 
 An answer is found by the digest of its request. A change to the rules can change which passages a request holds. The
 answer then still stands if the patient and the criterion are the same, and every passage that it cites is still there.
 """
 
-import json
-import os
 import runpy
-import subprocess
-import sys
-import tempfile
 from collections import Counter, defaultdict
-from contextlib import closing
 from pathlib import Path
 
 from agent.language_model.approval import record_check
-from agent.settings import Settings
-from agent.store.database import open_store
-from benchmarks.language_model.sets import AS_OF, PARTS, RECORDED, digest, is_set_aside, read_lines
+from agent.language_model.settings import LanguageModelSettings
+from agent.reports.jsonl import as_json
+from agent.runs.site import Site
+from benchmarks.language_model.sets import AS_OF, PARTS, RECORDED, digest, is_set_aside, read_lines, screened
 from model.language_model.task import Use
 from tests.chat_server import Asked, MockChat, verdict
 
@@ -46,33 +41,24 @@ class Replay:
         return verdict("unknown")
 
 
-def report(data: Path, *, is_scored: bool) -> list[dict]:
-    missed = []
-    for name in AS_OF:
-        replay, folder = Replay(read_lines(RECORDED / f"{name}.jsonl")), data / "judged" / name
-        with tempfile.TemporaryDirectory() as scratch, MockChat(replay) as chat:
-            home, model = Path(scratch), {"url": chat.url, "name": "replay", "reads_charts": True}
-            settings = Settings(home=home, language_model=model)
-            with closing(open_store(settings)) as store:  # a recording cannot sit the check
-                record_check(store, settings.language_model, serves=chat.serves, uses=[Use.READING])
-            results = {"replayed": _screen(folder, home, model)}
-            print(f"{name}: requests {dict(replay.counts)}")
-            if is_scored:
-                results["no language model"] = _screen(folder, home, {})
-                _print_scores(data.parent / "tools" / "score.py", folder, results)
-        missed += [each | {"set": name} for each in replay.missed]
-    return missed
+def report(site: Site, data: Path, *, is_scored: bool) -> list[dict]:
+    return [each for name in AS_OF for each in replay_set(site, data / "judged" / name, is_scored=is_scored)]
 
 
-def _screen(folder: Path, home: Path, model: dict) -> dict:
-    variables = {f"TRIALSIEVE_LANGUAGE_MODEL__{name.upper()}": str(value) for name, value in model.items()}
-    command = [
-        *(Path(sys.executable).with_name("trialsieve"), "screen", "--source", folder / "fhir", "--format", "jsonl"),
-        *("--study", folder / "studies.jsonl.gz", "--pairs", folder / "pairs.tsv", "--as-of", str(AS_OF[folder.name])),
-    ]
-    env = {**os.environ, **variables, "TRIALSIEVE_HOME": str(home)}
-    lines = subprocess.run(command, env=env, stdout=subprocess.PIPE, check=True).stdout.splitlines()
-    return {(each["patient"], each["study"]): each for each in map(json.loads, lines)}
+def replay_set(site: Site, folder: Path, *, is_scored: bool) -> list[dict]:
+    """Returns the requests that had no answer."""
+    replay, plain = Replay(read_lines(RECORDED / f"{folder.name}.jsonl")), screened(site, folder)
+    with MockChat(replay) as chat:
+        site.settings.language_model = model = LanguageModelSettings(url=chat.url, name="replay", reads_charts=True)
+        record_check(site.store, model, serves=chat.serves, uses=[Use.READING])  # a recording cannot sit the check
+        replayed = screened(site, folder)
+        site.settings.language_model = LanguageModelSettings()
+    print(f"{folder.name}: requests {dict(replay.counts)}")
+    if is_scored:
+        ways = {"replayed": replayed, "no language model": plain}
+        results = {way: {pair: as_json(each) for pair, each in own.items()} for way, own in ways.items()}
+        _print_scores(folder.parents[2] / "tools" / "score.py", folder, results)
+    return [each | {"set": folder.name} for each in replay.missed]
 
 
 def _print_scores(scorer: Path, folder: Path, results: dict[str, dict]) -> None:
@@ -83,6 +69,4 @@ def _print_scores(scorer: Path, folder: Path, results: dict[str, dict]) -> None:
             shown = ", ".join(f"{key} {figures[key]:.3f}" for key in ("accuracy", "macro_f1"))
             print(f"{folder.name}, {way}, {part}, {figures['criteria']} criteria: {shown}")
     replayed, plain = ({pair: each["outcome"] for pair, each in own.items()} for own in results.values())
-    print(
-        f"{folder.name}: outcomes that differ: {sum(replayed[pair] != plain[pair] for pair in plain)} of {len(plain)}"
-    )
+    print(f"{folder.name}: outcomes changed: {sum(replayed[pair] != plain[pair] for pair in plain)} of {len(plain)}")

@@ -5,9 +5,23 @@ import json
 from datetime import date
 from pathlib import Path
 
+from agent.one_off import Request, open_charts, read_plan, screen_charts
+from agent.runs.site import Site
+from agent.studies.read import read_studies
+from model.screening import Screening
+
 AS_OF = {"notes": date(2025, 1, 1), "criteria": date(2024, 1, 15)}
 RECORDED = Path(__file__).parent / "recorded"
 PARTS = {"all": (False, True), "two thirds": (False,), "set aside": (True,)}
+
+
+def screened(site: Site, folder: Path) -> dict[tuple[str, str], Screening]:
+    """By patient and study."""
+    studies = read_studies(str(folder / "studies.jsonl.gz"))
+    plan = read_plan(studies, patients=None, pairs=folder / "pairs.tsv") or {}
+    request = Request(studies=studies, as_of=AS_OF[folder.name], in_full=True, everything=True)
+    with open_charts(site, str(folder / "fhir"), request) as charts:
+        return {(each.patient, each.study): each for own in screen_charts(site, charts, plan, request) for each in own}
 
 
 def digest(*texts: str) -> str:

@@ -36,8 +36,8 @@ def invented_numbers(rule: str, criterion: str, vocabulary: Vocabulary) -> list[
 
 
 def _given(criterion: str) -> set[float]:
-    """A comma may part thousands, decimals or a list, so each reading counts."""
-    spaced = re.sub(r"(?<=\d)\s(?=\d{3}\b)", "", criterion)
+    """A comma or a point may part thousands, decimals or a list, so each reading counts."""
+    spaced = re.sub(r"(?<=\d)[\s.](?=\d{3}\b)", "", criterion)
     readings = (criterion, spaced, re.sub(r"(?<=\d)[,·](?=\d)", ".", criterion))
     figures = {_value(each) for reading in readings for each in _NUMBER.findall(reading)}
     words = (re.sub(r"^(i+|iv)[abc]$", r"\1", word) for word in re.findall(r"[a-z]+", criterion.lower()))

@@ -78,6 +78,7 @@ def show_criteria(request: Request, site: ThisSite, study: OwnStudy) -> Response
         idle=[idle_concepts(each.criterion, vocabulary) for each in plan.rules],
         warnings=[*warnings_about([latest.study]), *plan.problems],
         amendment=amendment,
+        has_language_model=bool(site.settings.language_model.url),
         funnel=funnel,
         fitting=fitting,
         lacking_one=lacking_one,

@@ -34,6 +34,7 @@ FORMS = {
     f"{STUDY}/arms": {"version": 1, "names": MARKUP},
     f"{STUDY}/concept-sets": {"version": 1, "names": "<i id=injected>", "members": "gout"},
     f"{STUDY}/details": {"version": 1, "title": MARKUP, "conditions": MARKUP},
+    f"{STUDY}/draft": {"version": 1},
     f"{STUDY}/sign-off": {"version": 1},
     f"{STUDY}/amendment/withdraw": {},
     f"{STUDY}/amendment": {"source": "text", "text": f"Inclusion criteria:\n- Gout {MARKUP}"},
@@ -76,11 +77,11 @@ FOR_MANAGERS = {
     *(f"{STUDY}/criteria/{{number}}{rest}" for rest in ("", "/rule", "/words")),
     *(f"{STUDY}/amendment{rest}" for rest in ("", "/confirm", "/withdraw")),
     *(f"{STUDY}/{rest}" for rest in ("add-criteria", "population", "arms", "concept-sets", "completions", "review")),
-    *(f"{STUDY}/{rest}" for rest in ("sign-off", "details", "state", "delete")),
+    *(f"{STUDY}/{rest}" for rest in ("draft", "sign-off", "details", "state", "delete")),
 }
 FOR_ADMINS = {"/audit", f"{STUDY}/team"}
-# The account has no password, no run has read the cohort, and the last two forms lack what confirms them.
-REFUSED = ("/account/password", "/feasibility", f"{STUDY}/amendment/confirm", f"{STUDY}/delete")
+# The account has no password, no run has read the cohort, no language model is set, and two forms lack a confirmation.
+REFUSED = ("/account/password", "/feasibility", f"{STUDY}/draft", f"{STUDY}/amendment/confirm", f"{STUDY}/delete")
 ABOUT_ANN = ("Zabriskie", "00771000", "wisteria")
 
 
