@@ -17,8 +17,8 @@ from fhir_adapters.privacy import PrivacySettings
 from fhir_adapters.settings import EhrSettings
 from fhir_adapters.writeback.settings import WriteSettings
 from model.errors import InputError
+from model.learned.profiles import ModelSettings
 from model.policy import Policy
-from model.profiles import ModelSettings
 
 _MOST_MEGABYTES = 1
 _BACKSLASHES = "Put a Windows path in single quotes, as in 'C:\\data\\list.csv'."

@@ -12,8 +12,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from model.notes.context import context_at
-from model.notes.finding import Assertion, Context, Span
+from model.reading.notes.context import context_at
+from model.reading.notes.finding import Assertion, Context, Span
 
 Row = dict[str, str]
 

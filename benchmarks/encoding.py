@@ -16,9 +16,9 @@ from random import Random
 import numpy as np
 from sentence_transformers import SentenceTransformer
 
-from model.encoder.shelf import Encoders
-from model.profiles import MINILM, ModelSettings
-from tests.model.encoder.seeded import WORDS, write_bert
+from model.learned.encoder.cache import Encoders
+from model.learned.profiles import MINILM, ModelSettings
+from tests.model.learned.encoder.seeded import WORDS, write_bert
 
 ROUNDS = 3
 CPU_TARGET, GPU_TARGET = 4, 3  # times as fast

@@ -25,22 +25,22 @@ from agent.studies.read import read_studies
 from benchmarks.understanding import Share, is_answerable, is_held_out
 from fhir_adapters.files import FileSource
 from model.chart import Chart, Note, Patient
-from model.criteria.tree import ForPerson, leaves
-from model.criteria.tumour_leaves import TumourLeaf
 from model.dates import When
-from model.plan.drafting import draft_rule
+from model.drafters.rule import draft_rule
+from model.judges.rules.calendar import Calendar
+from model.judges.rules.case import Case
+from model.judges.rules.judge import judge_criteria
+from model.judges.rules.records import Records
 from model.plan.plan import PlannedRule
+from model.plan.tree import ForPerson, leaves
+from model.plan.tumour_leaves import TumourLeaf
 from model.policy import Policy
-from model.reading import read_chart
-from model.rules.calendar import Calendar
-from model.rules.case import Case
-from model.rules.judge import judge_criteria
-from model.rules.records import Records
+from model.reading.chart import read_chart
+from model.reading.tumours.history import Tumour
+from model.reading.tumours.sites import is_primary
 from model.screening import Verdict
 from model.study import Criterion, Section
 from model.terminology.vocabulary import Vocabulary, load_vocabulary
-from model.tumours.history import Tumour
-from model.tumours.sites import is_primary
 
 TODAY = date(2025, 1, 1)
 _ASKED = {"t": ("Pathologic stage T3 or T4", "T[34]"), "n": ("Lymph node positive disease", "N[123]")}

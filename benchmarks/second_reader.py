@@ -15,13 +15,13 @@ from agent.training.public import PublicData
 from benchmarks.accuracy.figures import share
 from benchmarks.pages import DOCS, fill, markdown
 from model.chart import Note
-from model.notes.finding import Assertion, Finding
-from model.notes.reader import read_note
-from model.profiles import ModelSettings
-from model.rules.verify import THE_PATIENTS
+from model.judges.rules.verify import THE_PATIENTS
+from model.learned.profiles import ModelSettings
+from model.learned.second_reader.opinion import SecondOpinion
+from model.learned.second_reader.reader import SecondReader
+from model.reading.notes.finding import Assertion, Finding
+from model.reading.notes.reader import read_note
 from model.screening import Claim, Evidence, Says
-from model.second_reader.opinion import SecondOpinion
-from model.second_reader.reader import SecondReader
 from model.terminology.vocabulary import load_vocabulary
 
 SAMPLE = Path(__file__).with_name("second_reader_sample.tsv")

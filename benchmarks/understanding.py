@@ -29,10 +29,10 @@ from itertools import islice
 from pathlib import Path
 
 from agent.studies.read import read_studies
-from model.criteria.tree import ForPerson, leaves
-from model.plan.drafting import draft_rule
+from model.drafters.rule import draft_rule
+from model.drafters.sureness import against
 from model.plan.plan import PlannedRule
-from model.plan.sureness import against
+from model.plan.tree import ForPerson, leaves
 from model.study import Criterion
 from model.terminology.vocabulary import load_vocabulary
 

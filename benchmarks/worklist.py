@@ -37,7 +37,7 @@ from agent.studies.read import read_studies
 from agent.web.access import SESSION_COOKIE, form_token
 from agent.web.server import listen, make_server, url_of
 from fhir_adapters.server.cohort import Cohort
-from model.outcome import concluded
+from model.judges.outcome import concluded
 from model.screening import Basis, Judgment, Outcome, Screening, Verdict
 from model.study import Section, Study
 

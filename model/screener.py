@@ -8,29 +8,29 @@ from enum import Enum, auto
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-from model.arms import with_arms
 from model.chart import Chart, Kind, Part
-from model.models import EncodedChart, EncodedCriteria, Models, load_models
-from model.notes import reader
-from model.outcome import concluded
+from model.judges.arms import with_arms
+from model.judges.outcome import concluded
+from model.judges.population.chart_features import features_of
+from model.judges.population.membership import Membership, membership_of
+from model.judges.population.relevance import weigh_relevance
+from model.judges.population.subject import Subject
+from model.judges.rules.arms import judge_plan
+from model.judges.rules.calendar import Calendar
+from model.judges.rules.case import Case
+from model.judges.rules.records import Records
+from model.judges.score.score import Pair, scored
+from model.judges.score.suggestions import is_thorough, with_suggestion
+from model.judges.score.weights import Weights
+from model.learned.models import EncodedChart, EncodedCriteria, Models, load_models
+from model.learned.profiles import ModelSettings
+from model.learned.second_reader.opinion import SecondOpinion
 from model.plan.in_force import plan_in_force
 from model.plan.plan import Focus, Plan
 from model.policy import Policy
-from model.profiles import ModelSettings
-from model.ranking.score import Pair, scored
-from model.ranking.suggestions import is_thorough, with_suggestion
-from model.ranking.weights import Weights
-from model.reading import read_chart
-from model.relevance.membership import Membership, membership_of
-from model.relevance.step import weigh_relevance
-from model.relevance.story import tell_story
-from model.relevance.subject import Subject
-from model.rules.arms import judge_plan
-from model.rules.calendar import Calendar
-from model.rules.case import Case
-from model.rules.records import Records
+from model.reading.chart import read_chart
+from model.reading.notes import reader
 from model.screening import Judgment, Outcome, Screening
-from model.second_reader.opinion import SecondOpinion
 from model.study import Study
 from model.terminology.vocabulary import Vocabulary, load_vocabulary
 
@@ -60,7 +60,7 @@ class _OpenChart:
         self._models = models
         self.reading = read_chart(chart, models.vocabulary, as_of)
         self.records = Records(self.reading, models.vocabulary)
-        self.story = tell_story(self.reading, models)
+        self.chart_features = features_of(self.reading, models)
         self.opinion = SecondOpinion(models.second_reader, self.reading.chart.notes) if self.reading.notes else None
         self.is_thorough = is_thorough(self.reading)
 
@@ -108,8 +108,10 @@ class Screener:
         plan, case, is_brief = study.plan, chart.case_for(study), detail == Detail.LISTED
 
         # In the population?
-        relevance = weigh_relevance(study.subject, chart.story, case, self.models, briefly=is_brief)
-        member = membership_of(plan, chart.story, case, self.models, is_likely=self.weights.is_relevant(relevance))
+        relevance = weigh_relevance(study.subject, chart.chart_features, case, self.models, briefly=is_brief)
+        member = membership_of(
+            plan, chart.chart_features, case, self.models, is_likely=self.weights.is_relevant(relevance)
+        )
         relevance = relevance.given(member, is_written=plan.is_population_written)
         is_relevant = self.weights.is_relevant(relevance)
 

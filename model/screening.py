@@ -113,8 +113,10 @@ class Judgment:
     thresholds: tuple[Threshold, ...] = ()
     compose: ComposeSignal | None = None
     phrase: PhraseSignal | None = None
-    leaning: Verdict | None = None  # of an unknown verdict: where the cited records point, without being sure
-    verify: bool = False  # the quote would rule the patient out, as `leaning` says, but the second reader doubts it
+    likely_verdict: Verdict | None = None  # of an unknown verdict: where the cited records point, without being sure
+    verify: bool = (
+        False  # the quote would rule the patient out, as `likely_verdict` says, but the second reader doubts it
+    )
     arms: tuple[str, ...] = ()  # it is only for these; for all, if there are none
     is_aside: bool = False  # the patient comes nearer to an arm that it is not for
 

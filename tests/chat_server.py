@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from model.language_model.check import PASSWORDS, cases, reading_question
-from model.language_model.task import quoted
+from model.learned.language_model.check import PASSWORDS, cases, reading_question
+from model.learned.language_model.task import quoted
 from tests.mock_ehr.web import Request, Response, WebServer
 
 

@@ -7,8 +7,8 @@ from benchmarks.accuracy import wording
 from benchmarks.accuracy.figures import Scorer
 from benchmarks.accuracy.judged import JudgedSet
 from benchmarks.accuracy.parts import FEATURES
-from model.ranking.features import pair_features
-from model.ranking.score import scored
+from model.judges.score.features import pair_features
+from model.judges.score.score import scored
 from model.screener import Detail
 from tests.model.invented import TODAY, chart, dx, study
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from os import PathLike, fspath
 
-from agent.one_off import Request, open_charts, screen_charts
 from agent.reports.jsonl import as_json
+from agent.runs.one_off import Request, open_charts, screen_charts
 from agent.runs.site import Site
 from agent.settings import load_settings
 from agent.studies import read

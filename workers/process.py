@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 from billiard.process import current_process
 from celery import bootsteps, signals
 
-from agent.health import beat
-from agent.logs import configure_logs
+from agent.operating.health import beat
+from agent.operating.logs import configure_logs
 from agent.settings import load_settings
 
 _TRY_GPU = "import torch; torch.ones(1, device='cuda').sum().item()"

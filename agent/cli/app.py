@@ -35,7 +35,7 @@ from agent.cli import (
     user,
     vocabulary,
 )
-from agent.logs import tidy_terminal_logs
+from agent.operating.logs import tidy_terminal_logs
 from model.errors import InputError, TrialsieveError
 
 app = typer.Typer(

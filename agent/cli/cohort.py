@@ -39,13 +39,13 @@ def save(
         ),
     ] = None,
 ) -> None:
-    from agent.moves import has_moved
+    from agent.files.tables import read_ids, read_mrns
+    from agent.operating.moves import has_moved
     from agent.runs.site import Site
     from agent.settings import load_settings
     from agent.store.cohorts import load_cohort, save_cohort, source_name
     from agent.store.sources import move_source, source_of
     from agent.store.tables.studies import CohortRow
-    from agent.tables import read_ids, read_mrns
     from fhir_adapters.server.cohort import Cohort
     from fhir_adapters.settings import is_url
 

@@ -34,7 +34,7 @@ def demo(
 def _serve(port: int) -> None:
     from rich.console import Console
 
-    from agent.demo.site import ACCOUNT, apart_from, fill
+    from agent.demo.hospital import ACCOUNT, apart_from, fill
     from agent.runs.site import Site
     from agent.settings import load_settings
     from agent.web.server import listen, make_server, url_of
@@ -58,9 +58,9 @@ def _serve(port: int) -> None:
 def _print_best() -> None:
     from agent.demo import STUDIES
     from agent.demo.export import write_export
-    from agent.one_off import Request, screen_charts
     from agent.reports.report import Report
     from agent.reports.terminal import write_table
+    from agent.runs.one_off import Request, screen_charts
     from agent.runs.site import Site
     from agent.settings import load_settings
     from agent.studies.read import read_studies

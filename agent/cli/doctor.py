@@ -19,7 +19,7 @@ def doctor(
 
     No line holds patient data, so all can be sent to the EHR team. The exit status is 1 if any step fails.
     """
-    from agent.doctor import diagnose
+    from agent.operating.doctor import diagnose
     from agent.settings import load_settings
     from fhir_adapters.server.checks import Health
 

@@ -17,7 +17,7 @@ def evaluate(
 ) -> None:
     """Score a screen's results against your own labels."""
     from agent.training import evaluation
-    from model.training.metrics import share, shown
+    from model.learned.training.metrics import share, shown
 
     scored = evaluation.evaluate(evaluation.read_results(results), evaluation.read_labels(labels))
     shares = {

@@ -14,7 +14,7 @@ def health(
     ] = False,
 ) -> None:
     """Check the store, its disk, the broker and the latest runs. The exit status is 1 if any fails."""
-    from agent.health import check_broker, check_heartbeat, check_runs, check_store
+    from agent.operating.health import check_broker, check_heartbeat, check_runs, check_store
     from agent.settings import load_settings
 
     settings = load_settings()

@@ -17,8 +17,8 @@ def check() -> None:
     from agent.language_model.server import ChatServer
     from agent.runs.site import Site
     from agent.settings import load_settings
-    from model.language_model.check import check_model, uses_passed
-    from model.language_model.task import Use
+    from model.learned.language_model.check import check_model, uses_passed
+    from model.learned.language_model.task import Use
 
     settings = load_settings()
     require_url(model := settings.language_model)

@@ -12,7 +12,7 @@ def metrics() -> None:
     """Print the metrics in Prometheus's text format. The scheduler serves the same over HTTP."""
     from prometheus_client import generate_latest
 
-    from agent.metrics import make_registry
+    from agent.operating.metrics import make_registry
     from agent.settings import load_settings
     from agent.store.database import open_store
 

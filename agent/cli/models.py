@@ -16,7 +16,7 @@ def list_() -> None:
     """List the COMPOSE checkpoints, with what each was trained on."""
     from agent.settings import load_settings
     from agent.training.versions import checkpoint_in_use, trained_checkpoints
-    from model.compose.checkpoint import SHIPPED, Checkpoint
+    from model.learned.compose.checkpoint import SHIPPED, Checkpoint
 
     settings = load_settings()
     in_use = checkpoint_in_use(settings)
@@ -66,8 +66,8 @@ def fetch(
 
     from agent.settings import load_settings
     from agent.training.versions import checkpoint_in_use
-    from model.encoder.fetch import fetch_encoder
-    from model.profiles import MINILM
+    from model.learned.encoder.fetch import fetch_encoder
+    from model.learned.profiles import MINILM
 
     settings = load_settings()
     chosen = replace(settings.models, profile=profile or settings.models.profile).chosen
@@ -90,8 +90,8 @@ def rebuild(
     from agent.settings import load_settings
     from agent.training.public import PublicData
     from agent.training.shipped import rebuild_reader, rebuild_shipped
-    from model.second_reader.reader import SHIPPED
-    from model.training.trainer import Plan
+    from model.learned.second_reader.reader import SHIPPED
+    from model.learned.training.trainer import Plan
 
     public, settings = PublicData(data), load_settings().models
     if only != "compose":

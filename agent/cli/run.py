@@ -75,7 +75,7 @@ def run(
 def _what_if(site: "Site", study_ids: list[str], as_of: date) -> None:
     from agent.reports.report import Report
     from agent.reports.terminal import write_table
-    from agent.what_if import screen_cohort, standing_studies
+    from agent.runs.what_if import screen_cohort, standing_studies
 
     if not (by_cohort := standing_studies(site, study_ids)):
         raise InputError(_NO_STUDY)

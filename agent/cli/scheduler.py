@@ -18,10 +18,10 @@ def scheduler(
     """Start each study's runs on its schedule, until stopped. With no broker, they run in this process."""
     from prometheus_client import start_http_server
 
-    from agent.logs import configure_logs
-    from agent.metrics import make_registry
+    from agent.operating.logs import configure_logs
+    from agent.operating.metrics import make_registry
+    from agent.operating.scheduler import make_scheduler
     from agent.runs.site import Site
-    from agent.scheduler import make_scheduler
     from agent.settings import load_settings
 
     configure_logs()

@@ -15,8 +15,8 @@ from agent.cli.console import progress, warn
 from model.errors import InputError
 
 if TYPE_CHECKING:
-    from agent.one_off import Plan
     from agent.reports.report import Report
+    from agent.runs.one_off import Plan
     from agent.store.kept_files import KeptFiles
 
 app = typer.Typer()
@@ -58,15 +58,15 @@ def screen(
     ] = None,
 ) -> None:
     """Screen patients for studies, once. Exits with 3 if some charts were read only in part."""
-    from agent.one_off import Request, open_charts, open_write_back, read_plan, screen_charts
-    from agent.opt_outs import list_warnings
-    from agent.output_file import output_file
+    from agent.files.output_file import output_file
     from agent.reports.report import Report
+    from agent.runs.one_off import Request, open_charts, open_write_back, read_plan, screen_charts
+    from agent.runs.opt_outs import list_warnings
     from agent.runs.site import Site
     from agent.settings import load_settings
     from agent.store.kept_files import KeptFiles
     from agent.studies.read import read_studies, warnings_about
-    from model.encoder.cores import usable_cores
+    from model.learned.encoder.cores import usable_cores
 
     settings = load_settings()
     if profile:
@@ -104,7 +104,7 @@ def screen(
 
 
 def _check_files(source: "KeptFiles", plan: "Plan | None") -> None:
-    from agent.one_off import some_of
+    from agent.runs.one_off import some_of
 
     present = {*source.contents.patients, *source.contents.merged}
     warn(*source.contents.problems)

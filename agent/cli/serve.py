@@ -22,7 +22,7 @@ def serve(
     """Serve the worklist and the JSON API, until stopped."""
     from ipaddress import ip_address
 
-    from agent.logs import configure_logs
+    from agent.operating.logs import configure_logs
     from agent.runs.site import Site
     from agent.settings import load_settings
     from agent.store.accounts import list_accounts

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from agent.cli.console import print_table, warn
-from model.compose.design import SCREENING_DESIGNS
 from model.errors import InputError
+from model.learned.compose.design import SCREENING_DESIGNS
 
 if TYPE_CHECKING:
-    from agent.training.site import Comparison
+    from agent.training.retraining import Comparison
 
 app = typer.Typer(name="train")
 
@@ -36,9 +36,9 @@ def train(
         raise InputError(f"Unknown design {design!r}: use {' or '.join(SCREENING_DESIGNS)}.")
     from agent.runs.site import Site
     from agent.settings import load_settings
-    from agent.training.labels import listed_enrolments, read_site
-    from agent.training.site import train_on_site
-    from model.training.trainer import Plan
+    from agent.training.retraining import train_on_site
+    from agent.training.stored_labels import listed_enrolments, read_site
+    from model.learned.training.trainer import Plan
 
     enrolled = listed_enrolments(enrolments) if enrolments else []
     with Site(load_settings()) as site, training_progress("Training") as on_step:
@@ -71,7 +71,7 @@ def train_encoder(
     """Fine-tune a BERT for the phrase ranker: on STS-B, then on an NLI file if you have one."""
     from agent.settings import load_settings
     from agent.training.tuning import Tuning, tune_encoder
-    from model.training.metrics import shown
+    from model.learned.training.metrics import shown
 
     with training_progress("Tuning") as on_step:
         measured = tune_encoder(
@@ -100,7 +100,7 @@ def training_progress(title: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def _print_comparison(comparison: "Comparison") -> None:
-    from model.training.metrics import shown
+    from model.learned.training.metrics import shown
 
     columns = [
         (

@@ -17,12 +17,12 @@ def import_codes(
     maps: Annotated[list[Path] | None, typer.Option("--map", help="A table of local codes. May be repeated.")] = None,
 ) -> None:
     """Make SNOMED CT, RxNorm, CPT and local codes resolve by code. Replaces the last import."""
-    from agent.code_maps import read_code_map
+    from agent.files.code_maps import read_code_map
     from agent.settings import load_settings
     from agent.store.database import open_store
     from agent.store.site_files import share_folder
     from model.terminology.athena import read_athena
-    from model.terminology.site import write_site
+    from model.terminology.imported import write_site
     from model.terminology.vocabulary import Vocabulary, load_vocabulary
 
     if not athena and not maps:

@@ -8,7 +8,7 @@ import orjson
 
 from agent.demo import PATIENTS, SEED
 from agent.demo.charts import generate_patient
-from agent.output_file import output_file
+from agent.files.output_file import output_file
 
 
 def write_export(folder: Path, as_of: date) -> Path:

@@ -8,9 +8,9 @@ from agent.language_model.server import ChatServer
 from agent.language_model.settings import LanguageModelSettings
 from agent.store.blobs import digest
 from agent.store.database import Store
-from agent.store.tables.site import LanguageModelCheckRow
+from agent.store.tables.shared import LanguageModelCheckRow
 from model.errors import InputError
-from model.language_model.task import Use, load_task
+from model.learned.language_model.task import Use, load_task
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,8 +6,8 @@ from agent.language_model.approval import approved
 from agent.runs.site import Site
 from agent.runs.study_changes import save_version
 from agent.store.audit import Actor
-from model.language_model.drafting import Draft, drafted
-from model.language_model.task import Use
+from model.drafters.language_model import Draft, drafted
+from model.learned.language_model.task import Use
 from model.study import Study
 
 

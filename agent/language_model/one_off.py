@@ -15,8 +15,8 @@ from agent.store.blobs import pack, unpack
 from agent.store.kept_files import HeldChart
 from agent.store.tables.one_off import OneOffRow
 from model.errors import InputError
-from model.language_model.reading import is_open
-from model.language_model.task import Use
+from model.judges.language_model import is_open
+from model.learned.language_model.task import Use
 from model.screening import Screening
 from model.study import Study
 

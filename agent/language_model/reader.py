@@ -7,12 +7,12 @@ from datetime import date
 from agent.language_model.approval import Approved
 from agent.language_model.tally import Tally
 from model.chart import Chart
-from model.language_model.answer import Answer
-from model.language_model.reading import Question, ask, is_open, questions, with_answers
-from model.language_model.task import ModelUnavailable, UnusableReply
+from model.judges.language_model import Question, ask, is_open, questions, with_answers
+from model.learned.language_model.answer import Answer
+from model.learned.language_model.task import ModelUnavailable, UnusableReply
+from model.learned.retrieval import ChartIndex
 from model.plan.compile import compile_plan
-from model.reading import read_chart
-from model.retrieval import ChartIndex
+from model.reading.chart import read_chart
 from model.screener import Screener
 from model.screening import Screening
 from model.study import Study

@@ -5,7 +5,7 @@ import requests
 
 from agent.language_model.settings import LanguageModelSettings
 from fhir_adapters.server.deadline import DeadlineAdapter
-from model.language_model.task import ModelUnavailable, Prompt, UnusableReply
+from model.learned.language_model.task import ModelUnavailable, Prompt, UnusableReply
 
 _CONNECT_SECONDS = 10
 _LARGEST_REPLY = 2**18  # bytes

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from agent.store.blobs import digest, pack, unpack
 from model.chart import Gap
-from model.ranker.score import matching_scores
+from model.learned.phrase_ranker.score import matching_scores
 from model.screening import Basis, Judgment, Outcome, Screening
 from model.study import Study
 

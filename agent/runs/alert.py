@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from agent.digest import send_alerts
+from agent.operating.digest import send_alerts
 from agent.runs.jobs import Job, add_job, finishing
 from agent.runs.site import Site
 from agent.store.patients import load_patients

@@ -2,7 +2,7 @@
 
 import logging
 
-from agent.digest import send_digests
+from agent.operating.digest import send_digests
 from agent.runs.alert import request_alerts
 from agent.runs.jobs import Job, finishing
 from agent.runs.site import Site

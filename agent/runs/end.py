@@ -6,9 +6,9 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from agent import clock
-from agent.opt_outs import list_warnings
 from agent.runs.jobs import Job, add_job, finishing
 from agent.runs.members import clear_members, drop_charts_outside_cohorts, warn
+from agent.runs.opt_outs import list_warnings
 from agent.runs.site import Site
 from agent.runs.start import publish_what_is_ready, request_publishing, start_runs
 from agent.store.history import dead_letters, is_in_a_run, studies_of

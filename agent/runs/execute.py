@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 from agent import clock
-from agent.logs import describe
+from agent.operating.logs import describe
 from agent.runs import (
     alert,
     announce,

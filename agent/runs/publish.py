@@ -9,8 +9,8 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from agent import clock
-from agent.logs import describe
-from agent.runs import turn
+from agent.operating.logs import describe
+from agent.runs import publish_lock
 from agent.runs.check import DAILY, honour_opt_outs
 from agent.runs.jobs import ClaimLostError, Job, PostponedError, Work, add_job, finishing, holding, time_slice
 from agent.runs.reconcile import digest_of, reconcile
@@ -63,7 +63,7 @@ def publish(site: Site, job: Job) -> None:
     try:
         privacy = site.privacy(site.today())  # raises if the opt-out list cannot be read
         honour_opt_outs(site, privacy, run_id=job.run_id, as_of=site.today(), among=keys)
-        with turn.held(site, job):
+        with publish_lock.held(site, job):
             more = _publish_slice(work)
     except (ClaimLostError, PostponedError):
         raise
@@ -105,14 +105,14 @@ def _publish_slice(work: _Slice) -> bool:
                 strays = reconcile(session, study.id, source, subjects, is_current=is_current, today=site.today())
             for stray in strays:
                 if stray.subject.listed or stray.subject.detailed or stray.is_second:
-                    turn.take(site, job)
+                    publish_lock.take(site, job)
                     publisher.withdraw_subject(
                         study, stray.made_for, stray.subject, today=site.today(), wholly=stray.is_second
                     )
             _send_each(work, publisher, source, subjects)
             if work.cut_short:
                 break
-            turn.take(site, job)
+            publish_lock.take(site, job)
             publisher.publish_list(study)
     failures = [error for error in work.outcomes if error]
     worth_more = work.cut_short or any(isinstance(error, ServerFailed) for error in failures)
@@ -136,7 +136,7 @@ def _send_each(work: _Slice, publisher: Publisher, source: str, subjects: Mappin
             raise
         except (RequestRefused, ServerUnavailable) as error:
             if not isinstance(error, RequestRefused | ServerFailed) or error.reply.status == HTTPStatus.GATEWAY_TIMEOUT:
-                turn.let_lapse(work.site, work.job)  # unanswered, so it may yet land
+                publish_lock.let_lapse(work.site, work.job)  # unanswered, so it may yet land
                 raise
             work.outcomes.append(error)
             last = work.outcomes[-_FAILURES_IN_A_ROW:]
@@ -165,7 +165,7 @@ def _send(work: _Slice, publisher: Publisher, patient_key: int, subjects: Mappin
         work.unchecked.append(patient_key)
         return
 
-    turn.take(work.site, work.job)
+    publish_lock.take(work.site, work.job)
     subject = publisher.publish_subject(work.study, news, made_for=row.made_for, reference=row.reference)
     work.outcomes.append(None)
     seen: dict[str, object] = {"reference": subject.reference}

@@ -27,7 +27,7 @@ from agent.store.tables.patients import PatientRow
 from agent.store.tables.results import ResultRow
 from agent.store.tables.runs import Step
 from model.errors import InputError
-from model.language_model.task import Use
+from model.learned.language_model.task import Use
 
 
 def request_reading(site: Site, session: Session, run_id: int) -> None:

@@ -13,7 +13,7 @@ from agent.store.results import LISTED, machine_screening
 from agent.store.studies import find_study
 from agent.store.tables.results import Delivery, OutboxRow, ResultRow
 from agent.store.tables.runs import Step
-from model.ranker.score import matching_scores
+from model.learned.phrase_ranker.score import matching_scores
 
 
 def review(site: Site, job: Job) -> None:

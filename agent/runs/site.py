@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Self
 from sqlalchemy import func, select
 
 from agent import clock
-from agent.opt_outs import load_privacy
 from agent.runs.jobs import Job
+from agent.runs.opt_outs import load_privacy
 from agent.settings import Settings
 from agent.store.cohorts import load_cohort, source_name
 from agent.store.database import StoreUnavailableError, open_store
@@ -23,7 +23,7 @@ from agent.store.site_files import mirror_folders, shared_digests
 from agent.store.sources import addresses_of, source_of
 from agent.store.studies import StudyVersion, study_version
 from agent.store.tables.runs import RunRow, RunStudyRow
-from agent.store.tables.site import ForgettingRow
+from agent.store.tables.shared import ForgettingRow
 from agent.store.tables.studies import StudyRow
 from agent.training.versions import models_in_use
 from fhir_adapters.files import FileSource

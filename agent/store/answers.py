@@ -11,7 +11,7 @@ from agent.store.blobs import pack, unpack
 from agent.store.patients import load_patients
 from agent.store.results import corrections_of, machine_screening, show, with_corrections
 from agent.store.tables.results import ResultRow
-from model.language_model.answer import Answer
+from model.learned.language_model.answer import Answer
 from model.screening import Screening
 
 
@@ -27,7 +27,7 @@ def load(row: ResultRow) -> Kept | None:
     if row.answered_by:
         return kept
     screening = machine_screening(row)
-    return screening and Kept(screening, kept.answers if kept else {})
+    return Kept(screening, kept.answers if kept else {}) if screening else None
 
 
 def save(session: Session, was: ResultRow, kept: Kept, answered: Screening, *, by: str, due: date | None) -> None:

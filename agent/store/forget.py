@@ -16,7 +16,7 @@ from agent.store.sources import addresses_of, source_of
 from agent.store.tables.one_off import OneOffRow
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.people import ErasureRow, LinkRow
-from agent.store.tables.site import ForgettingRow
+from agent.store.tables.shared import ForgettingRow
 from agent.store.tables.studies import CohortVersionRow
 from fhir_adapters.server.cohort import Cohort
 from fhir_adapters.sighting import related_ids

@@ -5,7 +5,7 @@ import time
 from sqlalchemy import case, select
 
 from agent.store.database import Store, insert
-from agent.store.tables.site import RateLimitRow
+from agent.store.tables.shared import RateLimitRow
 
 
 class SharedLimiter:

@@ -13,7 +13,7 @@ from agent.store.pairs import PairRows, lock_pairs
 from agent.store.studies import StudyVersion
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.results import CorrectionRow, DecisionRow, ResultRow, StaffStatus
-from model.outcome import Correction, corrected
+from model.judges.outcome import Correction, corrected
 from model.screening import Basis, Judgment, Outcome, Screening, Verdict
 
 LISTED = [outcome for outcome in Outcome if outcome.listed]

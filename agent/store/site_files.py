@@ -8,7 +8,7 @@ from tempfile import NamedTemporaryFile
 from sqlalchemy import delete, select
 
 from agent.store.database import Store
-from agent.store.tables.site import SiteFileRow
+from agent.store.tables.shared import SiteFileRow
 
 _SHARED = ""  # the name of a row that marks a folder as shared, so that emptying it reaches the workers too
 

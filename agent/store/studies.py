@@ -7,7 +7,7 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from agent import clock
-from agent.cron import parse_cron
+from agent.operating.cron import parse_cron
 from agent.store.blobs import pack, unpack
 from agent.store.cohorts import find_cohort
 from agent.store.tables.studies import CohortRow, State, StudyRow, StudyVersionRow

@@ -11,13 +11,13 @@ from typing import Any
 
 import orjson
 
+from agent.files.text_files import decode_text
 from agent.studies.limits import MAX_FILE_BYTES, MAX_FILE_LINES
 from agent.studies.listed import from_listed, load_yaml
 from agent.studies.pdf import pdf_text
 from agent.studies.registry import NCT_ID, fetch_study, from_v2, from_xml
 from agent.studies.text import read_document, read_text
 from agent.studies.word import word_text
-from agent.text_files import decode_text
 from model.errors import InputError
 from model.study import Study
 

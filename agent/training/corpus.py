@@ -8,14 +8,14 @@ from functools import cached_property
 from random import Random
 
 from agent.training.public import PublicData
-from model.criteria.tree import Age, SexIs, leaves
-from model.plan.drafting import draft_rule
+from model.drafters.rule import draft_rule
+from model.learned.training.concepts import Concepts
+from model.learned.training.labels import Person, read_person
+from model.learned.training.people import PeopleMaker
+from model.learned.training.splits import Split
+from model.learned.training.statements import Statement, StatementMaker
+from model.plan.tree import Age, SexIs, leaves
 from model.terminology.vocabulary import Vocabulary
-from model.training.concepts import Concepts
-from model.training.labels import Person, read_person
-from model.training.people import PeopleMaker
-from model.training.splits import Split
-from model.training.statements import Statement, StatementMaker
 
 LONGEST_CRITERION = 200  # characters: longer ones cost much to train on, and the rules label few of them
 UNANSWERABLE_SHARE = 0.25  # of the real criteria drawn: labs, consent and the like

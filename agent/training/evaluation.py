@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from agent.tables import ID_HEADERS, STUDY_HEADERS, read_table
+from agent.files.tables import ID_HEADERS, STUDY_HEADERS, read_table
 from agent.training.lines import read_lines
 from model.errors import InputError
+from model.learned.training.metrics import auroc, mean
 from model.screening import Outcome
-from model.training.metrics import auroc, mean
 
 Pair = tuple[str, str]  # patient, study
 

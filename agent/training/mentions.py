@@ -10,12 +10,12 @@ from typing import Any
 from agent.training.lines import read_lines
 from agent.training.public import PublicData
 from model.errors import InputError
+from model.learned.second_reader.passages import passage_around, question
+from model.learned.second_reader.reader import SHIPPED
+from model.learned.training.second_reader import Lesson
+from model.learned.training.splits import Split
 from model.screening import Says
-from model.second_reader.passages import passage_around, question
-from model.second_reader.reader import SHIPPED
 from model.terminology.vocabulary import Vocabulary
-from model.training.second_reader import Lesson
-from model.training.splits import Split
 
 WRITTEN = SHIPPED.parent / "written"
 LABELS = SHIPPED.parent / "labels.tsv"

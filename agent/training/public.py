@@ -13,10 +13,10 @@ from agent.training.lines import read_lines
 from fhir_adapters.attachments.text import attachment_text
 from fhir_adapters.files import FileSource
 from model.chart import Kind
-from model.reading import Reading, read_chart
+from model.learned.training.classifier import Entity
+from model.reading.chart import Reading, read_chart
 from model.study import Criterion, Section, Study
 from model.terminology.vocabulary import Vocabulary
-from model.training.classifier import Entity
 
 SYNTHEA_DATE = date(2025, 8, 1)
 _CHIA_KINDS = {

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from agent.training.lines import read_lines
-from model.training.encoder import RELATIONS, TOP_SCORE, SentencePair
+from model.learned.training.encoder import RELATIONS, TOP_SCORE, SentencePair
 
 _SENTENCES = "JSON with sentence1 and sentence2 (or a and b)"
 

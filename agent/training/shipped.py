@@ -5,20 +5,20 @@ from pathlib import Path
 from agent.training.corpus import Corpus
 from agent.training.mentions import lessons_for
 from agent.training.public import PublicData
-from model.compose.checkpoint import SHIPPED, Checkpoint
-from model.encoder.encoder import Encoder
-from model.encoder.files import cache_folder, find_encoder
-from model.encoder.shelf import Encoders
-from model.profiles import MINILM, ModelSettings
-from model.ranker import classifier
+from model.learned.compose.checkpoint import SHIPPED, Checkpoint
+from model.learned.encoder.cache import Encoders
+from model.learned.encoder.encoder import Encoder
+from model.learned.encoder.files import cache_folder, find_encoder
+from model.learned.phrase_ranker import classifier
+from model.learned.profiles import MINILM, ModelSettings
+from model.learned.training.classifier import split_entities, train_classifier, vocabulary_phrases
+from model.learned.training.devices import training_device
+from model.learned.training.examples import Examples
+from model.learned.training.pairing import pair_up
+from model.learned.training.second_reader import Schedule, train_reader, write_reader
+from model.learned.training.splits import Split
+from model.learned.training.trainer import OnStep, Plan, train, write_checkpoint
 from model.terminology.vocabulary import Vocabulary, load_vocabulary
-from model.training.classifier import split_entities, train_classifier, vocabulary_phrases
-from model.training.devices import training_device
-from model.training.examples import Examples
-from model.training.pairing import pair_up
-from model.training.second_reader import Schedule, train_reader, write_reader
-from model.training.splits import Split
-from model.training.trainer import OnStep, Plan, train, write_checkpoint
 
 # For each step of training, so that a short run also prepares little.
 PEOPLE_A_STEP = 1.25

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent.training.sentences import read_entailments, read_similarities
-from model.encoder.files import find_encoder
 from model.errors import InputError
-from model.profiles import ModelSettings
-from model.training.devices import training_device
-from model.training.encoder import BATCH, EncoderTuning
-from model.training.trainer import OnStep
+from model.learned.encoder.files import find_encoder
+from model.learned.profiles import ModelSettings
+from model.learned.training.devices import training_device
+from model.learned.training.encoder import BATCH, EncoderTuning
+from model.learned.training.trainer import OnStep
 
 EPOCHS = 2
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from agent.settings import Settings
 from agent.store.database import Store
 from agent.store.site_files import share_folder
-from model.compose.checkpoint import SHIPPED, Checkpoint
-from model.encoder.files import write_whole
-from model.encoder.shelf import Encoders
 from model.errors import InputError
-from model.profiles import ModelSettings
+from model.learned.compose.checkpoint import SHIPPED, Checkpoint
+from model.learned.encoder.cache import Encoders
+from model.learned.encoder.files import write_whole
+from model.learned.profiles import ModelSettings
 
 
 def models_in_use(settings: Settings) -> ModelSettings:

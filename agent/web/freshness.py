@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, tzinfo
 from sqlalchemy.orm import Session
 
 from agent import clock
-from agent.cron import next_time
+from agent.operating.cron import next_time
 from agent.store.history import recent_runs
 from agent.store.tables.publishing import PublishFailureRow
 from agent.store.tables.runs import RunRow, RunState

@@ -21,8 +21,8 @@ from agent.web import paths, wording
 from agent.web.access import form_token, read_cookie, site_of
 from agent.web.figures.differences import differences
 from agent.web.figures.excerpt import note_key
-from model.criteria.words import number_in_words
 from model.dates import When, years_between
+from model.drafters.grammar.words import number_in_words
 from model.study import Criterion
 
 

@@ -12,7 +12,7 @@ from benchmarks.accuracy.fitting import fit_weights
 from benchmarks.accuracy.judged import CODED_SETS
 from benchmarks.accuracy.tables import TARGETS, examine_set, figures_table, parts_table, pooled
 from benchmarks.pages import DOCS, fill
-from model.profiles import ModelSettings
+from model.learned.profiles import ModelSettings
 from model.screener import load_screener
 
 

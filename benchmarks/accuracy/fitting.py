@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from benchmarks.accuracy.judged import Judged
-from model.ranking.features import pair_features
-from model.ranking.logistic import Features, Logistic, fit_logistic
-from model.ranking.score import scored
-from model.ranking.weights import Weights
-from model.relevance.step import Prior
+from model.judges.population.relevance import Prior
+from model.judges.score.features import pair_features
+from model.judges.score.logistic import Features, Logistic, fit_logistic
+from model.judges.score.score import scored
+from model.judges.score.weights import Weights
 from model.screening import Screening
 
 FOLDS = 5

@@ -12,7 +12,7 @@ from agent.studies.read import read_studies
 from fhir_adapters.files import FileSource
 from model.chart import Chart, Note, Patient
 from model.dates import When
-from model.ranking.score import Pair
+from model.judges.score.score import Pair
 from model.screener import Detail, Screener
 
 AS_OF = date(2024, 1, 15)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from model.ranking.score import Pair
+from model.judges.score.score import Pair
 from model.screening import Basis, Verdict
 
 RULES = "rules"

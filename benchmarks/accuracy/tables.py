@@ -10,9 +10,9 @@ from benchmarks.accuracy.fitting import fit_weights, fold_weights, out_of_fold
 from benchmarks.accuracy.judged import CODED_SETS, PAIR_SETS, Judged, JudgedSet, Label, examine_coded, labels_of
 from benchmarks.accuracy.parts import FEATURES, without
 from benchmarks.pages import markdown
-from model.profiles import ModelSettings
-from model.ranking.score import scored
-from model.ranking.weights import Weights
+from model.judges.score.score import scored
+from model.judges.score.weights import Weights
+from model.learned.profiles import ModelSettings
 from model.screener import load_screener
 
 PAIR_FIGURES = ("within_study", "eligible_listed", "not_relevant_dropped", "eligible_excluded", "excluded_dropped")

@@ -14,8 +14,8 @@ from agent.language_model.server import ChatServer
 from agent.language_model.settings import LanguageModelSettings
 from agent.studies.read import read_studies
 from benchmarks.language_model.sets import PARTS, RECORDED, digest, is_set_aside, read_lines
-from model.language_model.drafting import draft_rules, is_unread
-from model.plan.drafting import draft_rule
+from model.drafters.language_model import draft_rules, is_unread
+from model.drafters.rule import draft_rule
 from model.study import Study
 from model.terminology.vocabulary import Vocabulary, load_vocabulary
 from tests.chat_server import Asked, MockChat

@@ -8,10 +8,10 @@ from agent.runs.site import Site
 from agent.studies.read import read_studies
 from benchmarks.language_model.sets import AS_OF, PARTS, is_set_aside, read_lines, screened
 from fhir_adapters.files import FileSource
-from model.language_model.reading import is_open
+from model.judges.language_model import is_open
+from model.learned.retrieval import WEIGHTS, ChartIndex
 from model.plan.compile import compile_plan
-from model.reading import read_chart
-from model.retrieval import WEIGHTS, ChartIndex
+from model.reading.chart import read_chart
 
 _FIRST = 5
 _STOCK_SENTENCE = "The patient will provide informed consent"

@@ -13,7 +13,7 @@ from agent.language_model.settings import LanguageModelSettings
 from agent.reports.jsonl import as_json
 from agent.runs.site import Site
 from benchmarks.language_model.sets import AS_OF, PARTS, RECORDED, digest, is_set_aside, read_lines, screened
-from model.language_model.task import Use
+from model.learned.language_model.task import Use
 from tests.chat_server import Asked, MockChat, verdict
 
 

@@ -5,7 +5,7 @@ import json
 from datetime import date
 from pathlib import Path
 
-from agent.one_off import Request, open_charts, read_plan, screen_charts
+from agent.runs.one_off import Request, open_charts, read_plan, screen_charts
 from agent.runs.site import Site
 from agent.studies.read import read_studies
 from model.screening import Screening

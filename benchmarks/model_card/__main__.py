@@ -7,7 +7,7 @@ from agent.training.public import PublicData
 from benchmarks.model_card import compose, enrolment, ranker
 from benchmarks.model_card.bench import Bench
 from benchmarks.pages import DOCS, fill
-from model.training.splits import Split
+from model.learned.training.splits import Split
 
 CARD = DOCS / "models.md"
 TABLES = {

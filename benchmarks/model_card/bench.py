@@ -9,19 +9,19 @@ import numpy as np
 from agent.training.corpus import Corpus
 from agent.training.public import PublicData
 from benchmarks import pages
-from model.compose.network import Compose, load_network
-from model.encoder.encoder import Encoder
-from model.models import Models, load_models
-from model.profiles import ModelSettings
+from model.learned.compose.network import Compose, load_network
+from model.learned.encoder.encoder import Encoder
+from model.learned.models import Models, load_models
+from model.learned.profiles import ModelSettings
+from model.learned.training.devices import training_device
+from model.learned.training.examples import Examples
+from model.learned.training.metrics import shown
+from model.learned.training.scoring import predict
+from model.learned.training.splits import Split
+from model.learned.training.trainer import Plan, train
 from model.study import Study
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary, load_vocabulary
-from model.training.devices import training_device
-from model.training.examples import Examples
-from model.training.metrics import shown
-from model.training.scoring import predict
-from model.training.splits import Split
-from model.training.trainer import Plan, train
 
 
 @dataclass(frozen=True)

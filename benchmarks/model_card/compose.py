@@ -12,14 +12,14 @@ from agent.training.public import read_folder
 from agent.training.shipped import training_examples
 from benchmarks.model_card.bench import Bench, markdown, record_length, spread
 from model.chart import Chart
-from model.compose.design import DESIGNS
-from model.compose.records import KINDS, chart_records
-from model.compose.wording import read_wordings
-from model.training.examples import Examples
-from model.training.labels import MET, NOT_MET
-from model.training.metrics import auroc, mean
-from model.training.pairing import pair_up
-from model.training.scoring import figures, predict
+from model.learned.compose.design import DESIGNS
+from model.learned.compose.records import KINDS, chart_records
+from model.learned.compose.wording import read_wordings
+from model.learned.training.examples import Examples
+from model.learned.training.labels import MET, NOT_MET
+from model.learned.training.metrics import auroc, mean
+from model.learned.training.pairing import pair_up
+from model.learned.training.scoring import figures, predict
 
 MIMIC_CRITERIA = Path(__file__).parent / "mimic_criteria.tsv"
 MIMIC_DATE = date(2215, 1, 1)

@@ -10,15 +10,15 @@ from random import Random
 import numpy as np
 
 from benchmarks.model_card.bench import Bench, markdown, record_length, spread
-from model.compose.design import DESIGNS
-from model.compose.wording import read_wordings
-from model.criteria.tree import Has, Not, walk
-from model.plan.drafting import draft_rule
+from model.drafters.rule import draft_rule
+from model.learned.compose.design import DESIGNS
+from model.learned.compose.wording import read_wordings
+from model.learned.training.examples import Examples
+from model.learned.training.labels import MET, NOT_MET, UNKNOWN, UNLABELLED
+from model.learned.training.scoring import figures, predict
+from model.plan.tree import Has, Not, walk
 from model.study import Section, Study
 from model.terminology.concept import Concept
-from model.training.examples import Examples
-from model.training.labels import MET, NOT_MET, UNKNOWN, UNLABELLED
-from model.training.scoring import figures, predict
 
 TRIALS_A_KIND = 4
 PATIENTS_A_TRIAL = 80

@@ -14,17 +14,17 @@ from agent.training.shipped import rebuild_classifier
 from agent.training.tuning import Tuning, tune_encoder
 from benchmarks.model_card.bench import Bench, markdown, spread
 from model.chart import Kind
-from model.encoder.shelf import Encoders
-from model.models import load_models
-from model.profiles import MINILM, ModelSettings
-from model.ranker.classifier import CLASSES, PhraseClassifier
-from model.ranker.score import matching_scores
-from model.ranker.similarity import Ranker, phrase_signals
+from model.learned.encoder.cache import Encoders
+from model.learned.models import load_models
+from model.learned.phrase_ranker.classifier import CLASSES, PhraseClassifier
+from model.learned.phrase_ranker.score import matching_scores
+from model.learned.phrase_ranker.similarity import Ranker, phrase_signals
+from model.learned.profiles import MINILM, ModelSettings
+from model.learned.training.classifier import split_entities
+from model.learned.training.metrics import auroc, f1_scores
+from model.learned.training.splits import Split
 from model.screener import load_screener
 from model.screening import Outcome
-from model.training.classifier import split_entities
-from model.training.metrics import auroc, f1_scores
-from model.training.splits import Split
 
 MPNET = "sentence-transformers/all-mpnet-base-v2"
 PLAIN_BERT = "google-bert/bert-base-cased"

@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from model.encoder.shelf import Encoders
-from model.profiles import MINILM, ModelSettings
+from model.learned.encoder.cache import Encoders
+from model.learned.profiles import MINILM, ModelSettings
 
 _AT_A_TIME = 5000
 

@@ -15,7 +15,7 @@ from agent.demo import SEED
 from agent.demo.charts import generate_patient
 from benchmarks.speed.bench import AS_OF
 from fhir_adapters.resources.references import Json
-from model.notes.phrases import split_phrases
+from model.reading.notes.phrases import split_phrases
 
 _SENTENCES_A_NOTE = 40
 _NOTES_A_CHART = 5

@@ -1,6 +1,6 @@
 """What mCODE adds to a Condition, an Observation or an order: stage, tissue, site, variants, status and intent.
 
-Each becomes a fact in the words that a note would use, so that `model/tumours` reads both alike.
+Each becomes a fact in the words that a note would use, so that `model/reading/tumours` reads both alike.
 """
 
 import re
@@ -11,7 +11,7 @@ from fhir_adapters.resources.context import Context
 from fhir_adapters.resources.elements import Concept, Element, Range, Reference, parse
 from fhir_adapters.resources.references import Json
 from model.chart import Coding, Fact, Kind, Quantity
-from model.tumours.genes import BY_HGNC
+from model.reading.tumours.genes import BY_HGNC
 
 _LOINC = "http://loinc.org"
 _VARIANT, _STATUS, _ECOG = {"69548-6"}, {"88040-1", "97509-4"}, {"89247-1", "89262-0", "423740007"}

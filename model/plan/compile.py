@@ -3,15 +3,15 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from model.criteria.tree import ConceptSet, Has, Measured, Tested, Unread, leaves
+from model.drafters.focus import find_focus
+from model.drafters.population.draft import draft_population, widened
+from model.drafters.rule import draft_rule
 from model.errors import InputError
 from model.plan.arms import with_drafted_arms
-from model.plan.drafting import draft_rule
 from model.plan.language.names import Names
 from model.plan.language.reading import read_part, read_rule
 from model.plan.plan import Plan, PlannedRule, PopulationPart, Sureness
-from model.plan.population.draft import draft_population, widened
-from model.relevance.focus import find_focus
+from model.plan.tree import ConceptSet, Has, Measured, Tested, Unread, leaves
 from model.study import Author, Criterion, Study, Written
 from model.terminology.vocabulary import Vocabulary
 

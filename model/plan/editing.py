@@ -8,15 +8,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from model.criteria.tree import Rule
+from model.drafters.population.draft import MOST_PARTS
+from model.drafters.rule import draft_rule
 from model.errors import InputError
 from model.plan.arms import MOST_ARMS, with_drafted_arms
 from model.plan.compile import compile_plan
-from model.plan.drafting import draft_rule
 from model.plan.language.names import Names
 from model.plan.language.printing import in_words
 from model.plan.language.reading import read_part, read_rule
-from model.plan.population.draft import MOST_PARTS
+from model.plan.tree import Rule
 from model.study import Arm, Author, Criterion, Section, SignOff, Study, Written
 from model.terminology.vocabulary import Vocabulary
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from model.chart import Kind
-from model.criteria.tree import ForPerson, Has, Rule, is_understood, leaves
 from model.plan.language.printing import in_words
+from model.plan.tree import ForPerson, Has, Rule, is_understood, leaves
 from model.study import Arm, Author, Criterion, Section, Study
 from model.terminology.concept import Concept
 

@@ -14,7 +14,7 @@ from model.chart import Kind
 from model.errors import InputError
 from model.terminology.codes import System, most_specific
 from model.terminology.concept import Concept
-from model.terminology.site import SiteCode, site_key
+from model.terminology.imported import SiteCode, site_key
 from model.terminology.vocabulary import Vocabulary
 
 _SYSTEMS = {"SNOMED": System.SNOMED, "RxNorm": System.RXNORM, "CPT4": System.CPT}

@@ -11,8 +11,8 @@ from model.terminology.codes import CodeIndex, System, bare, code_system, essent
 from model.terminology.concept import Concept, Meaning
 from model.terminology.datafiles import read_rows, values
 from model.terminology.diagnoses import MAY_BE_TALK, with_wording
+from model.terminology.imported import SiteCode, site_key
 from model.terminology.lexicon import Concepts, Lexicon
-from model.terminology.site import SiteCode, site_key
 from model.terminology.specimens import placed
 from model.terminology.spelling import Speller
 from model.terminology.tables import ROOTS, Entry

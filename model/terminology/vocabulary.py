@@ -9,10 +9,10 @@ from model.chart import Fact, Kind
 from model.terminology.codes import System
 from model.terminology.concept import Concept, Meaning, Mention
 from model.terminology.datafiles import DATA
+from model.terminology.imported import FILE_NAME, SiteCode, read_site
 from model.terminology.lexicon import Lexicon
 from model.terminology.mentions import find_mentions
 from model.terminology.resolver import Resolver
-from model.terminology.site import FILE_NAME, SiteCode, read_site
 from model.terminology.tables import read_entries
 
 _MEANINGS_KEPT = 200_000  # more distinct records than a hospital's charts commonly hold

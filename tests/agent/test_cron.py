@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.cron import next_time, parse_cron
+from agent.operating.cron import next_time, parse_cron
 from model.errors import InputError
 
 NEW_YORK = ZoneInfo("America/New_York")

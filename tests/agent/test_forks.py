@@ -7,9 +7,9 @@ from itertools import count, islice
 
 import pytest
 
-from agent.forks import map_in_forks
-from model.encoder.cores import usable_cores
+from agent.runs.forks import map_in_forks
 from model.errors import InputError, TrialsieveError
+from model.learned.encoder.cores import usable_cores
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 
@@ -52,7 +52,7 @@ def test_a_fork_that_is_killed_is_one_clear_error():
 
 def test_forks_end_when_their_parent_is_killed():
     script = (
-        "import os; from agent.forks import map_in_forks\n"
+        "import os; from agent.runs.forks import map_in_forks\n"
         "for number, _ in enumerate(map_in_forks(len, 'abc', cores=2)):\n"
         "    if number: os.kill(os.getpid(), 9)"
     )

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from agent.logs import JsonFormatter
+from agent.operating.logs import JsonFormatter
 from model.errors import TrialsieveError
 
 

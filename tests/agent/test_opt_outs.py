@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.opt_out_list import read_opt_out_list
-from agent.opt_outs import load_privacy
+from agent.files.opt_out_list import read_opt_out_list
+from agent.runs.opt_outs import load_privacy
 from fhir_adapters.privacy import OptOutsUnreadable, PrivacySettings
 from model.errors import InputError
 

@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 from agent import clock
+from agent.operating.scheduler import exchange_statuses, make_scheduler, start_due_runs
 from agent.runs.dispatch import advance
-from agent.scheduler import exchange_statuses, make_scheduler, start_due_runs
 from agent.store.cohorts import find_cohort
 from agent.store.studies import find_study, set_schedule, set_state
 from agent.store.tables.results import DecisionRow, StaffStatus

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent import grids, tables
+from agent.files import grids, tables
 from model.errors import InputError
 
 

@@ -5,13 +5,13 @@ from datetime import date, timedelta
 
 from model.chart import Chart, Coding, Fact, Kind, Note, Patient, Quantity, Status, Visit
 from model.dates import When
+from model.judges.rules.calendar import Calendar
+from model.judges.rules.case import Case
+from model.judges.rules.judge import judge_criteria
+from model.judges.rules.records import Records
 from model.plan.compile import compile_plan
 from model.policy import Policy
-from model.reading import read_chart
-from model.rules.calendar import Calendar
-from model.rules.case import Case
-from model.rules.judge import judge_criteria
-from model.rules.records import Records
+from model.reading.chart import read_chart
 from model.study import Criterion, Section, Study
 
 TODAY = date(2024, 1, 15)

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 import torch
 
-from model.compose.matcher import Matcher
-from model.compose.records import chart_records
-from model.encoder.shelf import Encoders
-from model.profiles import ModelSettings
-from model.training.trainer import Plan, train, write_checkpoint
-from tests.model.compose.charts import reading
-from tests.model.encoder.seeded import TEXTS, write_bert
-from tests.model.training.lessons import lessons
+from model.learned.compose.matcher import Matcher
+from model.learned.compose.records import chart_records
+from model.learned.encoder.cache import Encoders
+from model.learned.profiles import ModelSettings
+from model.learned.training.trainer import Plan, train, write_checkpoint
+from tests.model.learned.compose.charts import reading
+from tests.model.learned.encoder.seeded import TEXTS, write_bert
+from tests.model.learned.training.lessons import lessons
 
 pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")]
 

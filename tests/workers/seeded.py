@@ -1,6 +1,6 @@
 """The real app, but the shipped weights accept any encoder of the right width: their own needs a download."""
 
-from model.encoder.shelf import Encoders
+from model.learned.encoder.cache import Encoders
 from workers import app
 
 __all__ = ["app"]

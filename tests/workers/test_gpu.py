@@ -19,11 +19,11 @@ from agent.store.studies import add_study
 from agent.store.tables.runs import RunRow, RunState
 from deploy.local.processes import worker
 from fhir_adapters.server.cohort import Cohort
-from model.encoder.files import find_encoder
-from model.encoder.shelf import Encoders
-from model.profiles import MINILM, PROFILES
+from model.learned.encoder.cache import Encoders
+from model.learned.encoder.files import find_encoder
+from model.learned.profiles import MINILM, PROFILES
 from tests.agent.hospital import STUDY, WARD, Hospital, stored_results, variables
-from tests.model.encoder.seeded import write_bert
+from tests.model.learned.encoder.seeded import write_bert
 from tests.workers.conftest import IMPORTING_TESTS, read_log
 
 BIOBERT = PROFILES["biobert"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from model.chart import Chart
-from model.reading import Reading, read_chart
+from model.reading.chart import Reading, read_chart
 from model.terminology.vocabulary import Vocabulary
 
 _NOTES_FOR_TRENDS = 20  # the latest

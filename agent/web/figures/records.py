@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 
 from model.chart import Chart, Fact, Kind, Status
-from model.criteria.words import number_in_words
 from model.dates import When
+from model.drafters.grammar.words import number_in_words
 from model.terminology.unit_words import unit_in_words
 from model.terminology.vocabulary import Vocabulary
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from model.rules.records import Record, Records, Stance
+from model.judges.rules.records import Record, Records, Stance
 from model.screening import Threshold
 from model.terminology.unit_words import unit_in_words
 from model.terminology.units import convert, implied_unit

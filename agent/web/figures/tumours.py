@@ -8,13 +8,13 @@ from typing import TypeVar
 from agent.web.figures.excerpt import Excerpt, find_excerpt
 from model.chart import Chart
 from model.dates import When
+from model.reading.tumours.extent import events, metastases, most_exact
+from model.reading.tumours.genes import GENES
+from model.reading.tumours.history import Alteration, Line, Marker, Part, Scale, Stage, State, Tumour
+from model.reading.tumours.identity import is_minor
+from model.reading.tumours.sites import METASTASIS, is_primary
+from model.reading.tumours.staging import stage_in_words
 from model.screening import Evidence
-from model.tumours.extent import events, metastases, most_exact
-from model.tumours.genes import GENES
-from model.tumours.history import Alteration, Line, Marker, Part, Scale, Stage, State, Tumour
-from model.tumours.identity import is_minor
-from model.tumours.sites import METASTASIS, is_primary
-from model.tumours.staging import stage_in_words
 
 P = TypeVar("P", bound=Part)
 

@@ -82,7 +82,11 @@ def _page(editor: StudyEditor, **more: Any) -> Response:
         typed = Source(nct_id=editor.row.id) if is_registered else Source(source="file")
         return editor.page("amend.html", typed=typed, **more)
     study = amended(editor.study, amendment.wording)
-    about = {"amendment": amendment, "warnings": warnings_about([study]), "is_same": study == editor.study}
+    about: dict[str, Any] = {
+        "amendment": amendment,
+        "warnings": warnings_about([study]),
+        "is_same": study == editor.study,
+    }
     return editor.page("amendment.html", preview=editor.preview(study), **about | more)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 
@@ -41,7 +41,7 @@ class _Submission:
             with self.site.store.writing() as session:
                 change(ContactLog(session, self.staff.actor, study_id, key))
         except InputError as error:
-            refusal = {"status": 400, "error": str(error), "typed": typed}
+            refusal: dict[str, Any] = {"status": 400, "error": str(error), "typed": typed}
             return patient_page(self.request, self.staff, self.line, self.worklist, **refusal)
         return redirect(onward or study_path(study_id, "patients", key) + query(self.worklist.selection))
 

@@ -195,5 +195,11 @@ def _form(editor: StudyEditor, index: int, opened: str, typed: Edit | None = Non
     sent = typed.model_dump(include={"join"} if opened in ("merge", "remove") else None) if typed else {}
     values = saved | sent
     meanings = [pair for pair in zip(values["words"], values["means"], strict=False) if any(pair)]
-    shown = {"planned": planned, "number": index + 1, "opened": opened, "meanings": meanings, "to": "criteria"}
+    shown: dict[str, Any] = {
+        "planned": planned,
+        "number": index + 1,
+        "opened": opened,
+        "meanings": meanings,
+        "to": "criteria",
+    }
     return editor.page("criterion.html", typed=values, **shown | more)

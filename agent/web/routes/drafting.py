@@ -8,7 +8,7 @@ from agent.language_model.drafts import draft_plan, save_draft
 from agent.web.access import ThisSite
 from agent.web.study_edits import Edit, Editing
 from model.errors import InputError
-from model.language_model.task import ModelUnavailable
+from model.learned.language_model.task import ModelUnavailable
 
 router = APIRouter(prefix="/studies/{study_id}")
 

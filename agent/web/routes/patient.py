@@ -32,7 +32,7 @@ from agent.web.figures.tumours import make_histories
 from agent.web.rendering import page
 from agent.web.routes.worklist import Chosen, Saved
 from model.chart import Chart, Patient
-from model.rules.records import Records
+from model.judges.rules.records import Records
 from model.screening import Basis, Evidence, Judgment, Screening, Verdict
 
 router = APIRouter(prefix="/studies/{study_id}/patients/{key}")
@@ -59,7 +59,9 @@ class Card:
     def proposal(self) -> tuple[Verdict, Verdict] | None:
         """The verdicts that confirming and rejecting give, of a doubted quote or a model's suggestion."""
         judgment = self.judgment
-        proposed = judgment.leaning if judgment.verify else judgment.verdict if judgment.basis == Basis.MODEL else None
+        proposed = (
+            judgment.likely_verdict if judgment.verify else judgment.verdict if judgment.basis == Basis.MODEL else None
+        )
         return None if judgment.is_aside else _EITHER_WAY.get(proposed)
 
     @property

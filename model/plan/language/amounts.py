@@ -6,10 +6,10 @@ from functools import partial
 from typing import Literal, cast
 
 from model.chart import Comparator
-from model.criteria.tree import LLN, ULN, Bound, Limits, Range, Window
-from model.criteria.words import TIME_UNITS, WINDOWS, bound_unit_in_words, limits_in_words
 from model.dates import Duration, TimeUnit
+from model.drafters.grammar.words import TIME_UNITS, WINDOWS, bound_unit_in_words, limits_in_words
 from model.plan.language.cursor import Cursor
+from model.plan.tree import LLN, ULN, Bound, Limits, Range, Window
 from model.terminology.concept import Concept
 from model.terminology.measurements import measurement
 from model.terminology.unit_grammar import NUMBER, unit_in_text

@@ -5,15 +5,15 @@ from dataclasses import replace
 from functools import partial
 
 from model.chart import Kind
-from model.criteria import tree
-from model.criteria.parser import with_definition
-from model.criteria.tree import Bound, Has, Leaf, Tense
+from model.drafters.grammar.parser import with_definition
+from model.plan import tree
 from model.plan.language.amounts import read_amount, read_comparator, read_limits, read_number, read_window
 from model.plan.language.cursor import Cursor, RuleError, unescaped
 from model.plan.language.names import Names
 from model.plan.language.printing import DRUG_TENSES, FREE_WORDS, ROUTES, TENSES, in_words
 from model.plan.language.qualifiers import read_qualifier
 from model.plan.language.special import READERS
+from model.plan.tree import Bound, Has, Leaf, Tense
 from model.terminology.concept import Concept
 from model.terminology.measurements import measurement
 

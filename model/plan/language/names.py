@@ -8,9 +8,9 @@ from functools import lru_cache
 from itertools import islice
 
 from model.chart import Kind
-from model.criteria.tree import Codes, ConceptSet
 from model.errors import InputError
 from model.plan.language.cursor import Cursor, RuleError
+from model.plan.tree import Codes, ConceptSet
 from model.terminology.codes import System, bare
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary

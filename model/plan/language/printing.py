@@ -3,12 +3,12 @@
 from functools import lru_cache
 
 from model.chart import Kind
-from model.criteria import tree
-from model.criteria.tree import Rule, Tense
-from model.criteria.tumour_terms import marker_terms
+from model.drafters.grammar.tumour_terms import marker_terms
+from model.plan import tree
 from model.plan.language.amounts import exact_limits, exact_number, exact_unit, exact_window
 from model.plan.language.cursor import escaped
 from model.plan.language.qualifiers import qualifier_in_words
+from model.plan.tree import Rule, Tense
 from model.terminology.concept import Concept, Route
 
 TENSES = {Tense.PLAIN: "", Tense.EVER: "history of", Tense.NOW: "current", Tense.PLANNED: "planned"}

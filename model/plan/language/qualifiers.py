@@ -6,10 +6,10 @@ The words alone stand for the usual ways of saying them. Any other ways are spel
 import re
 from dataclasses import replace
 
-from model.criteria.cues import named_qualifiers
-from model.criteria.tree import Qualifier
+from model.drafters.grammar.cues import named_qualifiers
 from model.plan.language.cursor import Cursor, escaped, unescaped
 from model.plan.language.names import Names
+from model.plan.tree import Qualifier
 
 _NUMERALS = ("0", "i", "ii", "iii", "iv", "v")
 _RANK = r"[0-5]|iv|v|i{1,3}"

@@ -8,10 +8,10 @@ operand = NOT operand | "(" rule ")" | AT LEAST number OF "(" rule {";" rule} ")
 import re
 from dataclasses import replace
 
-from model.criteria.tree import AllOf, Ambiguous, AnyOf, AtLeast, ForPerson, If, Not, Remark, Rule, Unless, Unread, walk
 from model.plan.language.cursor import Cursor, RuleError
 from model.plan.language.leaves import read_leaf
 from model.plan.language.names import Names
+from model.plan.tree import AllOf, Ambiguous, AnyOf, AtLeast, ForPerson, If, Not, Remark, Rule, Unless, Unread, walk
 
 MOST_CHARACTERS = 400_000
 _DEEPEST = 60

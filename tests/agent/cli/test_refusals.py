@@ -6,9 +6,9 @@ import pytest
 
 import trialsieve as api
 from agent import clock
+from agent.operating.scheduler import check_refusals
 from agent.runs.dispatch import advance
 from agent.runs.look_up import look_up
-from agent.scheduler import check_refusals
 from fhir_adapters.server.cohort import Cohort
 from model.errors import InputError
 from tests.agent.hospital import (

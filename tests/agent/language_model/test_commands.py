@@ -11,7 +11,7 @@ from agent.settings import Settings, load_settings
 from agent.store.studies import study_version
 from agent.store.tables.one_off import OneOffRow
 from model.errors import InputError
-from model.language_model.task import ModelUnavailable, Prompt, UnusableReply, answer, load_task
+from model.learned.language_model.task import ModelUnavailable, Prompt, UnusableReply, answer, load_task
 from model.study import Author
 from tests.agent.hospital import trialsieve
 from tests.agent.language_model.ward import ODD, STUDY, WARD, approve, sensible

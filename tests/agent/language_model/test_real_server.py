@@ -4,8 +4,8 @@ import pytest
 
 from agent.language_model.approval import record_check
 from agent.store.tables.runs import RunState
-from agent.store.tables.site import LanguageModelCheckRow
-from model.language_model.task import Use
+from agent.store.tables.shared import LanguageModelCheckRow
+from model.learned.language_model.task import Use
 from tests.agent.hospital import stored_results, trialsieve
 from tests.agent.language_model.tiny_model import KEY, llama_server
 from tests.agent.language_model.ward import NOTES, STUDY, WARD

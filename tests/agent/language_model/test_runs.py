@@ -8,7 +8,7 @@ from agent.settings import Settings
 from agent.store.forget import forget
 from agent.store.tables.results import ResultRow
 from agent.store.tables.runs import RunState, Step
-from model.language_model.task import Use
+from model.learned.language_model.task import Use
 from model.screening import Basis, Verdict
 from tests.agent.hospital import AS_OF, stored_results, stroke
 from tests.agent.language_model.ward import NOTES, STUDY, WARD, approve, sensible

@@ -3,7 +3,7 @@
 import base64
 
 from agent.language_model.approval import record_check
-from model.language_model.task import Use
+from model.learned.language_model.task import Use
 from tests.agent.hospital import hypertensive, make_study
 from tests.chat_server import verdict
 

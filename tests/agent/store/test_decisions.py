@@ -16,7 +16,7 @@ from agent.store.studies import add_study, study_version
 from agent.store.tables.results import StaffStatus
 from fhir_adapters.server.cohort import Cohort
 from model.errors import InputError
-from model.outcome import concluded
+from model.judges.outcome import concluded
 from model.screening import Basis, Evidence, Judgment, Outcome, Screening, Verdict
 from model.study import Section
 from tests.agent.hospital import AS_OF, STUDY

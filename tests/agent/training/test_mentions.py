@@ -2,11 +2,11 @@ import torch
 
 from agent.training.mentions import lessons_for, read_labels, written_lessons
 from agent.training.public import PublicData
-from model.encoder.files import find_encoder
+from model.learned.encoder.files import find_encoder
+from model.learned.second_reader.reader import SHIPPED, SecondReader
+from model.learned.training.second_reader import Lesson, Schedule, train_reader, write_reader
+from model.learned.training.splits import Split
 from model.screening import Says
-from model.second_reader.reader import SHIPPED, SecondReader
-from model.training.second_reader import Lesson, Schedule, train_reader, write_reader
-from model.training.splits import Split
 
 
 def test_each_mark_of_a_written_passage_is_a_lesson_about_its_concept(tmp_path, vocabulary):

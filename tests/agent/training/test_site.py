@@ -17,18 +17,18 @@ from agent.store.database import open_store
 from agent.store.patients import load_patients, register_patients, save_chart
 from agent.store.studies import add_study
 from agent.store.tables.results import CorrectionRow, DecisionRow, StaffStatus
-from agent.training.labels import listed_enrolments, read_site
+from agent.training.stored_labels import listed_enrolments, read_site
 from agent.training.versions import checkpoint_in_use
 from fhir_adapters.files.enrolments import Enrolment
 from fhir_adapters.server.cohort import Cohort
 from model.chart import Chart, Patient
-from model.compose.checkpoint import SHIPPED, Checkpoint
 from model.errors import InputError
-from model.models import load_models
+from model.learned.compose.checkpoint import SHIPPED, Checkpoint
+from model.learned.models import load_models
+from model.learned.training.labels import MET, NOT_MET, UNKNOWN
 from model.screening import Verdict
 from model.study import Criterion, Section, Study
-from model.training.labels import MET, NOT_MET, UNKNOWN
-from tests.model.compose.charts import TODAY, reading
+from tests.model.learned.compose.charts import TODAY, reading
 
 STUDY = Study("gout", criteria=(Criterion(Section.INCLUSION, "Gout"), Criterion(Section.EXCLUSION, "Asthma")))
 

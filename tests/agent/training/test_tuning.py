@@ -6,10 +6,10 @@ from typer.testing import CliRunner
 
 from agent.cli.app import app
 from agent.training.sentences import read_entailments, read_similarities
-from model.encoder.shelf import Encoders
 from model.errors import InputError
-from model.training import encoder as tuning
-from tests.model.encoder.seeded import WORDS
+from model.learned.encoder.cache import Encoders
+from model.learned.training import encoder as tuning
+from tests.model.learned.encoder.seeded import WORDS
 
 PAIRS = [
     {"sentence1": a, "sentence2": b, "score": 5 * (n % 2)}

@@ -29,7 +29,7 @@ from fhir_adapters.server.cohort import Cohort
 from model.care import Booking, Care
 from model.chart import Chart, Coding, Fact, Gap, Kind, Note, Part, Patient, Quantity, Visit
 from model.dates import When
-from model.outcome import concluded
+from model.judges.outcome import concluded
 from model.screening import Basis, ComposeSignal, Evidence, Judgment, Outcome, Screening, Threshold, Verdict
 from model.study import Criterion, Section, Study
 
@@ -58,7 +58,7 @@ CONSENT = Judgment(Section.INCLUSION, "Gives consent", Verdict.UNKNOWN, Basis.NO
 NO_STROKE = Judgment(Section.EXCLUSION, "Stroke in the last month", Verdict.NOT_MET, Basis.NO_RECORD, "None recorded.")
 STROKE = replace(NO_STROKE, verdict=Verdict.MET, basis=Basis.RECORD, evidence=(Evidence("Condition/s", label="CVA"),))
 DOUBTED_STROKE = replace(
-    NO_STROKE, verdict=Verdict.UNKNOWN, basis=Basis.NONE, evidence=(_CITED,), leaning=Verdict.MET, verify=True
+    NO_STROKE, verdict=Verdict.UNKNOWN, basis=Basis.NONE, evidence=(_CITED,), likely_verdict=Verdict.MET, verify=True
 )
 USUAL = (HAS, LAB, CONSENT, NO_STROKE)
 STROKE_KEY = criterion_key(STROKE)

@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from agent.logs import JsonFormatter
+from agent.operating.logs import JsonFormatter
 from tests.agent.web.clinic import text
 
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from agent.scheduler import start_due_runs
+from agent.operating.scheduler import start_due_runs
 from agent.store.studies import find_study, list_studies, study_version
 from agent.web import preview
 from agent.web.wording import RULE_EXAMPLES

@@ -7,7 +7,7 @@ from fhir_adapters.attachments.text import attachment_text
 from fhir_adapters.resources.problems import PartlyRead
 from model.chart import Kind, Note
 from model.dates import When
-from model.notes.reader import read_note
+from model.reading.notes.reader import read_note
 
 SNOMED = 'codeSystem="2.16.840.1.113883.6.96"'
 

@@ -5,8 +5,8 @@ from datetime import date
 import pytest
 
 from fhir_adapters.resources.chart import build_chart
-from model.reading import read_chart
-from tests.model.rules.cases import MET, NOT_MET, UNKNOWN, judgment_of
+from model.reading.chart import read_chart
+from tests.model.judges.rules.cases import MET, NOT_MET, UNKNOWN, judgment_of
 
 LOINC, SNOMED = "http://loinc.org", "http://snomed.info/sct"
 MCODE = "http://hl7.org/fhir/us/mcode/StructureDefinition/mcode-"

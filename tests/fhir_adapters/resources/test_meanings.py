@@ -3,7 +3,7 @@
 import pytest
 
 from fhir_adapters.resources.chart import build_chart
-from model.reading import read_chart
+from model.reading.chart import read_chart
 from model.terminology.vocabulary import load_vocabulary
 from tests.fhir_adapters.resources.records import (
     PATIENT,
@@ -16,7 +16,7 @@ from tests.fhir_adapters.resources.records import (
     record,
 )
 from tests.model.invented import TODAY
-from tests.model.rules.cases import MET, NOT_MET, UNKNOWN, judgment_of, table
+from tests.model.judges.rules.cases import MET, NOT_MET, UNKNOWN, judgment_of, table
 
 SNOMED = "http://snomed.info/sct"
 MODIFIER = [{"url": "urn:site:uncertain", "valueCode": "x"}]

@@ -10,7 +10,7 @@ from model.terminology.vocabulary import load_vocabulary
 from tests.fhir_adapters.resources.records import observation, order, record
 from tests.fhir_adapters.server.invented import group, patient, whole_chart
 from tests.mock_ehr import Response, outcome
-from tests.model.rules.cases import judgment_of
+from tests.model.judges.rules.cases import judgment_of
 
 FURTHER = [
     record("Device", "d", "p1", type={"text": "Pacemaker"}),

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from agent.reports.jsonl import as_json
-from model.outcome import Correction, corrected
+from model.judges.outcome import Correction, corrected
 from model.plan.arms import OTHERS, arms_named, with_drafted_arms
 from model.plan.editing import with_arms
 from model.screening import Outcome, Verdict

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.criteria import tree
 from model.errors import InputError
+from model.plan import tree
 from model.plan.language.completion import complete
 from model.plan.language.cursor import RuleError
 from model.plan.language.names import Names

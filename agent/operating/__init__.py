@@ -1,0 +1,1 @@
+"""Keeping a site running: its schedule, mail, logs, health and metrics."""

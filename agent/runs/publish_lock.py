@@ -1,0 +1,47 @@
+"""One job at a time holds the lock to write a study's subjects.
+
+Two writers could each find no subject and each create one, and conditional create does not prevent that on every
+server. If a job dies or gets no answer, its lock lasts for as long as its last request could still land. The next job
+then finds that subject instead of making another.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from sqlalchemy import Update, update
+
+from agent import clock
+from agent.runs.jobs import Job, PostponedError, holding
+from agent.runs.site import Site
+from agent.store.tables.studies import StudyRow
+
+
+@contextmanager
+def held(site: Site, job: Job) -> Iterator[None]:
+    take(site, job)
+    try:
+        yield
+    finally:
+        with site.store.writing() as session:
+            session.execute(_giving_up(job).values(publishing_until=None))
+
+
+def take(site: Site, job: Job) -> None:
+    """Or renews it, before each write."""
+    with holding(site.store, job) as (session, _):
+        study = session.get_one(StudyRow, job.study_id, with_for_update={"key_share": True})
+        if study.publisher != job.claim and study.publishing_until and study.publishing_until > clock.now():
+            raise PostponedError(site.settings.runs.retry_seconds)
+        study.publisher = job.claim
+        study.publishing_until = clock.now() + timedelta(seconds=site.settings.runs.write_seconds)
+
+
+def let_lapse(site: Site, job: Job) -> None:
+    """Nobody gets the lock until its time has run out."""
+    with site.store.writing() as session:
+        session.execute(_giving_up(job))
+
+
+def _giving_up(job: Job) -> Update:
+    return update(StudyRow).filter_by(id=job.study_id, publisher=job.claim).values(publisher=None)

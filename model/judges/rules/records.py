@@ -1,0 +1,263 @@
+"""Coded facts and the findings of notes in one form, looked up by concept."""
+
+import re
+from collections import defaultdict
+from collections.abc import Set
+from dataclasses import replace
+
+from model.chart import Kind, Note, Part
+from model.dates import Duration, When, years_between
+from model.judges.rules.answers_in_words import shown_by
+from model.judges.rules.coded import of_fact
+from model.judges.rules.implied import implications, implied
+from model.judges.rules.introduction import introduction_of
+from model.judges.rules.record import Record, Stance
+from model.judges.rules.tumours.implied import places_of_options, records_of
+from model.reading.chart import CodedFact, Reading
+from model.reading.notes.finding import Assertion, Course, Denial, Finding
+from model.screening import Claim, Evidence, Says
+from model.terminology.concept import Concept
+from model.terminology.diagnoses import MAY_BE_BENIGN
+from model.terminology.displays import may_be_benign
+from model.terminology.measurements import measurement
+from model.terminology.possible import is_impossible
+from model.terminology.vocabulary import Vocabulary
+
+__all__ = ["Record", "Records", "Stance"]
+
+_CLAUSE_END = re.compile(r"[,;:]|\b(?:and|but|with|or)\b")
+_PHRASE_END = re.compile(r"\b(?:from|due|for|in|after|because|secondary|on|to|by|causing|complicating)\b")
+# Given in courses or once, so that a mere mention does not show that it goes on.
+_IN_COURSES = frozenset({"drug:anticancer therapy", "drug:vaccine"})
+_OF_MOTHERS = frozenset({"diagnosis:pregnancy", "diagnosis:breastfeeding"})  # in a child's notes
+_YOUNGEST_MOTHER = 8
+_ADULT = 18
+_GIVEN_IN_SESSIONS = frozenset(
+    f"procedure:{name}" for name in ("counseling", "dialysis", "mental health treatment", "rehabilitation")
+)
+_OFTEN = re.compile(r"\b(?:(?:bi)?weekly|(?:a|per|every|each|other) week|MWF|TTS|attends|ongoing)\b", re.I)
+_OF_ASSERTION = {
+    Assertion.AFFIRMED: Stance.AFFIRMED,
+    Assertion.NEGATED: Stance.DENIED,
+    Assertion.DOUBTED: Stance.DOUBTED,
+    Assertion.PLANNED: Stance.PLANNED,
+}
+
+
+class Records:
+    """Most of a chart is never asked about, so a concept's records are made when it first is."""
+
+    def __init__(self, reading: Reading, vocabulary: Vocabulary) -> None:
+        self._as_of = reading.as_of
+        self._sources: dict[tuple[Concept, bool], list[CodedFact | tuple[Note, Finding]]] = defaultdict(list)
+        self._born = born = reading.chart.patient.born
+        self._vocabulary = vocabulary
+        self._unresolved: dict[Kind, list[CodedFact]] = defaultdict(list)
+        for coded in (coded for visit in reading.visits for coded in visit):
+            if coded.meaning.unresolved and not coded.fact.not_a_drug and coded.fact.kind != Kind.OBSERVATION:
+                self._unresolved[coded.fact.kind].append(coded)
+            if coded.meaning.name.lower().startswith("maternal ") and self._is_under(
+                _YOUNGEST_MOTHER, coded.fact.dated
+            ):
+                continue
+            for concept in coded.meaning.concepts:
+                self._sources[concept, coded.fact.kind == Kind.ALLERGY].append(coded)
+            for concept in coded.meaning.allergens:
+                self._sources[concept, True].append(coded)
+        diagnosed = set(self._sources)
+        for coded in reading.reasons:  # a diagnosis's own record knows better whether it is sure, or over
+            for concept in coded.meaning.concepts:
+                if concept.kind == Kind.DIAGNOSIS and (concept, False) not in diagnosed:
+                    self._sources[concept, False].append(coded)
+        options = places_of_options(reading.tumours)
+        for read in reading.notes:
+            written = read.note.when
+            is_child = born and written and years_between(born.earliest, written.latest) < _YOUNGEST_MOTHER
+            for finding in read.findings:
+                when = finding.context.when
+                is_future = when and when.earliest > self._as_of and finding.context.assertion != Assertion.PLANNED
+                is_mothers = is_child and finding.concept.id in _OF_MOTHERS
+                is_option = (
+                    finding.context.assertion == Assertion.AFFIRMED
+                    and (read.note.resource, finding.span.start) in options
+                )
+                if finding.context.assertion in _OF_ASSERTION and not (is_future or is_mothers or is_option):
+                    self._sources[finding.concept, finding.kind == Kind.ALLERGY].append((read.note, finding))
+        self._made: dict[tuple[Concept, bool], list[Record]] = {}
+        self._errors: dict[Concept, list[Record]] = {}
+        self._gaps = {gap.part for gap in reading.chart.gaps if not gap.resource}
+        for source, _ in list(self._sources):
+            for concept, is_sure in implications(source, vocabulary):
+                self._made[concept, False] = [*self.of(concept), *implied(self.of(source), concept, is_sure=is_sure)]
+        for test, _ in list(self._sources):
+            if (
+                test.kind == Kind.OBSERVATION
+                and (known := measurement(test))
+                and (shown := vocabulary.get(known.shows))
+            ):
+                results = shown_by(self.of(test), shown, may_lack_latest=self.is_cut_short(Part.OBSERVATIONS))
+                self._made[shown, False] = [*self.of(shown), *results]
+        self.tumours = reading.tumours
+        found = (
+            {(concept, _place(source)) for (concept, _), sources in self._sources.items() for source in sources}
+            if self.tumours
+            else set()
+        )
+        for record in records_of(self.tumours, vocabulary):
+            if (record.concept, (record.evidence.resource, record.evidence.start)) not in found:
+                self.of(record.concept).append(record)
+        self._below: dict[tuple[str, bool], list[Concept]] = defaultdict(list)
+        for concept, allergy in dict.fromkeys([*self._sources, *(key for key, made in self._made.items() if made)]):
+            for ancestor in concept.ancestors:
+                self._below[ancestor, allergy].append(concept)
+        self._named = {concept.id for concepts in self._below.values() for concept in concepts}
+        self._covered = {id for id, _ in self._below}
+        self._under: dict[tuple[str, bool], list[Record]] = {}
+        self.reading, self.family = reading, reading.family
+        self.introduction = introduction_of(reading)
+
+    def of(self, concept: Concept, *, allergy: bool = False) -> list[Record]:
+        """Of exactly this concept. A result that nobody could have is left out."""
+        if (concept, allergy) not in self._made:
+            made = self._made[concept, allergy] = []
+            for source in self._sources.get((concept, allergy), ()):
+                record = (
+                    of_fact(concept, source, self._as_of) if isinstance(source, CodedFact) else self._of_note(*source)
+                )
+                (self._errors.setdefault(concept, []) if self._is_error(record) else made).append(record)
+        return self._made[concept, allergy]
+
+    def errors(self, concept: Concept) -> list[Record]:
+        """The results that `of` leaves out, newest first."""
+        self.of(concept)
+        return sorted(self._errors.get(concept, ()), key=lambda record: record.day, reverse=True)
+
+    def unresolved(self, concept: Concept, *, allergy: bool = False) -> list[Record]:
+        """The records whose meaning is not known, each as if it were of this concept."""
+        facts = self._unresolved.get(Kind.ALLERGY if allergy else concept.kind, ())
+        return [of_fact(concept, coded, self._as_of) for coded in reversed(facts)]
+
+    def is_cut_short(self, part: Part) -> bool:
+        """Whether records of this part may be missing, and not just one that is known to be unreadable."""
+        return part in self._gaps or Part.ANY in self._gaps
+
+    def under(self, id: str, *, allergy: bool = False) -> list[Record]:
+        """Of a concept and all its kinds, newest first."""
+        if (id, allergy) not in self._below:
+            return []
+        if (id, allergy) not in self._under:
+            records = (r for concept in self._below[id, allergy] for r in self.of(concept, allergy=allergy))
+            self._under[id, allergy] = sorted(records, key=lambda r: (r.day, not r.from_note), reverse=True)
+        return self._under[id, allergy]
+
+    def above(self, concept: Concept, *, allergy: bool = False) -> list[Record]:
+        """Of the concepts that this one is a kind of."""
+        broader = (self._vocabulary[id] for id in sorted(concept.ancestors & self._named) if id != concept.id)
+        return [record for ancestor in broader for record in self.of(ancestor, allergy=allergy)]
+
+    def ended_after(self, record: Record) -> bool:
+        """Whether a record as new as this one says that it is over, or is not so."""
+        others = self.under(record.concept.id)
+        return any(other.day >= record.day and (other.over or other.stance == Stance.DENIED) for other in others)
+
+    def is_silent(self, *, under: Set[str], of: Set[str]) -> bool:
+        """Whether there is no record under any of the first concepts, and none of exactly one of the second."""
+        kinds = tuple(Kind.DRUG if kind == Kind.ALLERGY else kind for kind in self._unresolved)
+        if kinds and any(id.startswith(kinds) for id in under):
+            return False
+        return self._covered.isdisjoint(under) and self._named.isdisjoint(of)
+
+    def _of_note(self, note: Note, finding: Finding) -> Record:
+        record, name = _of_finding(note, finding, self._born), finding.span.of(note.text)
+        is_unsure = may_be_benign(record.words, record.concept, self._vocabulary.named(name)) and may_be_benign(
+            name, record.concept, ()
+        )
+        return replace(record, doubt=MAY_BE_BENIGN) if is_unsure else record
+
+    def _is_error(self, record: Record) -> bool:
+        if not record.quantity:
+            return False
+        is_adult = bool(self._born) and not self._is_under(_ADULT, record.last or record.written)
+        return is_impossible(record.concept, record.quantity, is_adult=is_adult, unit_implied=record.from_note)
+
+    def _is_under(self, age: int, when: When | None) -> bool:
+        return self._born is not None and years_between(self._born.latest, when.earliest if when else self._as_of) < age
+
+
+def _of_finding(note: Note, finding: Finding, born: When | None) -> Record:
+    context, concept = finding.context, finding.concept
+    when = context.when or (_at_age(*context.age, born, note.when) if context.age and born else None)
+    when = _by_then(when, note.when) if context.assertion == Assertion.AFFIRMED else when
+    is_taken = not context.ended and (finding.course == Course.ONGOING or context.onset)
+    is_told = finding.course == Course.UNSTATED and (when or not _IN_COURSES.isdisjoint(concept.ancestors))
+    narrated = finding.kind == Kind.DRUG and not is_taken and bool(finding.course == Course.GIVEN or is_told)
+    narrated |= finding.kind == Kind.PROCEDURE and finding.course == Course.GIVEN and not is_taken
+    historical = context.historical and not is_taken
+    is_now = not (historical or narrated or context.ended or "event" in concept.tags or concept.kind == Kind.PROCEDURE)
+    if not _GIVEN_IN_SESSIONS.isdisjoint(concept.ancestors) and (
+        is_taken or _OFTEN.search(finding.sentence.of(note.text))
+    ):
+        is_now = not (historical or narrated or context.ended)
+    is_now = is_now and "past" not in concept.tags
+    is_recurring = (
+        context.onset and context.age and (concept.lasts_days or "event" in concept.tags)
+    )  # "since childhood"
+    is_asked = "event" in concept.tags and context.cue.startswith("den")  # "denies MI" is not said of this moment
+    before = _CLAUSE_END.split(note.text[max(finding.sentence.start, finding.span.start - 60) : finding.span.start])[-1]
+    after = _CLAUSE_END.split(note.text[finding.span.end : min(finding.sentence.end, finding.span.end + 60)])[0]
+    return Record(
+        concept,
+        _OF_ASSERTION[context.assertion],
+        Evidence(
+            note.resource,
+            note.when,
+            concept.name,
+            finding.sentence.of(note.text),
+            finding.sentence.start,
+            note.flag or "",
+            Claim(finding.span.start, finding.span.end, _says(finding, is_now=is_now and (not when or context.onset))),
+        ),
+        before + finding.span.of(note.text) + after,
+        note.when,
+        began=None if context.ended else when,
+        last=None if is_recurring else note.when if context.onset else when or (note.when if is_now else None),
+        active=finding.course == Course.STARTED and bool(when) and not context.ended,
+        over=context.ended or "past" in concept.tags,
+        historical=historical,
+        narrated=narrated,
+        denial=Denial.EVER if is_asked and finding.denial == Denial.NOW else finding.denial or Denial.NOW,
+        nearest_words=_PHRASE_END.split(before)[-1] + finding.span.of(note.text) + _PHRASE_END.split(after)[0],
+        route=finding.route,
+        quantity=finding.quantity,
+        answer=finding.answer,
+    )
+
+
+def _place(source: CodedFact | tuple[Note, Finding]) -> tuple[str, int | None]:
+    return (
+        (source.fact.resource, None)
+        if isinstance(source, CodedFact)
+        else (source[0].resource, source[1].sentence.start)
+    )
+
+
+def _says(finding: Finding, *, is_now: bool) -> Says:
+    if finding.context.assertion == Assertion.NEGATED or finding.answer == "negative":
+        return Says.ABSENT
+    if finding.context.assertion == Assertion.PLANNED:
+        return Says.PLANNED
+    return Says.ALLERGIC if finding.kind == Kind.ALLERGY else Says.NOW if is_now else Says.PAST
+
+
+def _at_age(least: int, most: int, born: When, written: When | None) -> When | None:
+    """None for an age that the patient had not reached."""
+    first = Duration(least, "year").after(born.earliest)
+    last = Duration(1, "day").before(Duration(most + 1, "year").after(born.latest))
+    return When(first, max(first, last)) if written and first <= written.latest else None
+
+
+def _by_then(when: When | None, written: When | None) -> When | None:
+    """ "In 2024", written in March, means no later than March."""
+    if when and written and when.earliest <= written.latest < when.latest:
+        return When(when.earliest, written.latest)
+    return when

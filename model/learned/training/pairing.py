@@ -1,0 +1,57 @@
+"""Pairs statements with people: labels by rule, and near misses as hard negatives."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from model.learned.compose.wording import read_wordings
+from model.learned.encoder.encoder import Encoder
+from model.learned.training.examples import Examples
+from model.learned.training.labels import UNKNOWN, UNLABELLED, Labeller, Person
+from model.learned.training.statements import Statement
+from model.plan.tree import Unread, leaves
+from model.terminology.concept import Concept
+from model.terminology.vocabulary import Vocabulary
+
+NEIGHBOURS = 4
+_CHUNK = 1000  # criteria whose tokens are held in full precision at a time
+
+
+def pair_up(
+    statements: Sequence[Statement], people: Sequence[Person], encoder: Encoder, vocabulary: Vocabulary
+) -> Examples:
+    labeller = Labeller(people)
+    texts = list(dict.fromkeys(statement.text for statement in statements))
+    chunks = (read_wordings(texts[at : at + _CHUNK], encoder, vocabulary) for at in range(0, len(texts), _CHUNK))
+    wordings = dict(zip(texts, chain.from_iterable(chunks), strict=True))
+    misses = _near_misses(
+        {concept for statement in statements for concept in statement.concepts}, labeller, encoder, vocabulary
+    )
+    labels = np.stack([labeller.labels(statement.rule) for statement in statements])
+    for row, statement in zip(labels, statements, strict=True):
+        # Where only the grammar fails, "unknown" would teach the network to give up on the very wording it is for.
+        if wordings[statement.text].terms and any(isinstance(leaf, Unread) for leaf in leaves(statement.rule)):
+            row[row == UNKNOWN] = UNLABELLED
+    return Examples(
+        [wordings[statement.text] for statement in statements],
+        [person.records for person in people],
+        labels,
+        [misses[statement.concepts[0]] if statement.concepts else [] for statement in statements],
+    )
+
+
+def _near_misses(
+    concepts: set[Concept], labeller: Labeller, encoder: Encoder, vocabulary: Vocabulary
+) -> dict[Concept, list[int]]:
+    """People who lack a concept but hold one that BERT takes to be alike: type 1 for type 2, hypo- for hyper-."""
+    held = [vocabulary[id] for id in sorted(labeller.holders) if labeller.holders[id]]
+    vectors = encoder.sentences([concept.name for concept in held])
+    asked = sorted(concepts, key=lambda concept: concept.id)
+    misses = {}
+    for concept, vector in zip(asked, encoder.sentences([concept.name for concept in asked]), strict=True):
+        nearest = [held[index] for index in np.argsort(-(vectors @ vector))[: 10 * NEIGHBOURS]]
+        unrelated = [other for other in nearest if not other.is_a(concept) and not concept.is_a(other)]
+        holders = {person for other in unrelated[:NEIGHBOURS] for person in labeller.holders[other.id]}
+        misses[concept] = sorted(holders.difference(labeller.holders[concept.id]))
+    return misses

@@ -1,0 +1,59 @@
+"""How well a COMPOSE network does on labelled pairs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from model.learned.compose.batches import batch_charts, batch_criteria
+from model.learned.compose.network import Compose
+from model.learned.encoder.encoder import Encoder
+from model.learned.training.examples import Examples
+from model.learned.training.labels import MET, NOT_MET, UNLABELLED
+from model.learned.training.metrics import auprc, auroc, mean, share
+
+_CHUNK = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Figures:
+    pairs: int
+    accuracy: float
+    micro_auroc: float  # as the paper reports; a model that never sees the patient can do well on it
+    micro_auprc: float
+    two_sided: int  # criteria that some patients meet and some do not. The figures below are means over these
+    auroc: float
+    sensitivity: float  # of those who meet a criterion, the share called met
+    specificity: float  # of those who do not, the share not called met
+
+
+@torch.inference_mode()
+def predict(network: Compose, examples: Examples, encoder: Encoder) -> np.ndarray:
+    """[criteria, charts, 3]"""
+    criteria = [
+        network.encode_criteria(batch_criteria(examples.wordings[at : at + _CHUNK], encoder))
+        for at in range(0, len(examples.wordings), _CHUNK)
+    ]
+    columns = []
+    for at in range(0, len(examples.charts), _CHUNK):
+        patients = network.encode_charts(batch_charts(examples.charts[at : at + _CHUNK], encoder))
+        columns.append(torch.cat([network.match(rows, patients).logits for rows in criteria]))
+    return torch.cat(columns, dim=1).double().softmax(dim=-1).numpy()
+
+
+def figures(probabilities: np.ndarray, labels: np.ndarray) -> Figures:
+    called, known = probabilities.argmax(axis=-1), labels != UNLABELLED
+    scores, truth = probabilities[known].ravel(), (labels[known][:, None] == np.arange(3)).ravel()
+    meets, fails = labels == MET, labels == NOT_MET
+    decided = meets | fails
+    rows = np.flatnonzero(meets.any(axis=1) & fails.any(axis=1))
+    return Figures(
+        pairs=int(known.sum()),
+        accuracy=share(int((called == labels).sum()), int(known.sum())),
+        micro_auroc=auroc(scores, truth),
+        micro_auprc=auprc(scores, truth),
+        two_sided=len(rows),
+        auroc=mean([auroc(probabilities[row, decided[row], MET], meets[row, decided[row]]) for row in rows]),
+        sensitivity=mean([float((called[row, meets[row]] == MET).mean()) for row in rows]),
+        specificity=mean([float((called[row, fails[row]] != MET).mean()) for row in rows]),
+    )

@@ -1,0 +1,1 @@
+from tests.model.learned.encoder.fixtures import bert, encoder, models, on_cpu  # noqa: F401

@@ -1,1 +1,0 @@
-from tests.model.encoder.fixtures import bert, encoder, models, on_cpu  # noqa: F401
