@@ -80,7 +80,8 @@ class Models:
         return list(zip(composed, phrase_signals(chart, criteria.for_ranker, self.calibration), strict=True))
 
     def forget(self) -> None:
-        """Drops every cached phrase, vector and answer. None is ever written to disk."""
+        """Drops every cached phrase, vector and answer from this process."""
+        self.ranker.forget()
         self.encoders.forget()
         self.second_reader.forget()
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 
 from model.chart import Chart, Fact, Patient
 from model.dates import Duration, When, years_between
@@ -9,8 +10,9 @@ from model.reading.family import FamilyRecord, family_records
 from model.reading.notes.copies import backdate_copies
 from model.reading.notes.finding import ReadNote
 from model.reading.notes.reader import read_note
+from model.reading.stored_notes import StoredNotes
 from model.reading.tumours.history import Tumour
-from model.reading.tumours.reader import read_tumours
+from model.reading.tumours.reader import found_in_note, read_tumours
 from model.terminology.concept import Meaning
 from model.terminology.vocabulary import Vocabulary
 
@@ -48,10 +50,10 @@ class Reading:
         return Duration(age + 1, "year").after(born.latest) if born and age is not None else None
 
 
-def read_chart(chart: Chart, vocabulary: Vocabulary, as_of: date) -> Reading:
+def read_chart(chart: Chart, vocabulary: Vocabulary, as_of: date, stored: StoredNotes | None = None) -> Reading:
     past = _until(chart, as_of)
     visits = tuple(tuple(CodedFact(fact, vocabulary.resolve(fact)) for fact in visit.facts) for visit in past.visits)
-    notes = backdate_copies([read_note(note, vocabulary) for note in past.notes])
+    notes = backdate_copies([stored.read(note) if stored else read_note(note, vocabulary) for note in past.notes])
     dates = [
         chart.patient.born,
         chart.patient.died,
@@ -62,7 +64,9 @@ def read_chart(chart: Chart, vocabulary: Vocabulary, as_of: date) -> Reading:
         *(finding.context.when for note in notes for finding in note.findings),
     ]
     ahead = (when.earliest for when in dates if when and when.earliest > as_of)
-    tumours = read_tumours([(coded.fact, coded.meaning) for visit in visits for coded in visit], notes, vocabulary)
+    facts = [(coded.fact, coded.meaning) for visit in visits for coded in visit]
+    found_in = stored.found_in if stored else partial(found_in_note, vocabulary=vocabulary)
+    tumours = read_tumours(facts, notes, vocabulary, found_in)
     family = tuple(family_records(past, vocabulary))
     reasons = tuple(CodedFact(fact, vocabulary.resolve(fact)) for visit in past.visits for fact in visit.reasons)
     return Reading(past, as_of, visits, notes, min(ahead, default=None), family, tumours, reasons)

@@ -31,11 +31,10 @@ SAME_THING = 0.9  # the calibrated similarity at which a phrase is taken to name
 _LONGEST_OUTLINE = 900  # characters: about what an encoder reads
 
 
-@dataclass(frozen=True, eq=False)
-class ChartFeatures:
-    phrases: np.ndarray  # [phrases, width]: coded diagnoses, then the notes' phrases, newest first
-    unplaced: np.ndarray  # [phrases]: it names no disease that the vocabulary knows, nor has a known code
-    read_outline: Callable[[], np.ndarray]
+@dataclass(frozen=True, slots=True)
+class ChartWords:
+    phrases: tuple[str, ...]  # coded diagnoses, then the notes' phrases, newest first
+    unplaced: bytes  # for each, whether it names no disease that the vocabulary knows, nor has a known code
     coded: frozenset[Kind]  # the kinds of record that it keeps in codes
     has_notes: bool
     complaints: int  # its lasting coded diseases, and the diseases and symptoms of its latest note
@@ -47,13 +46,27 @@ class ChartFeatures:
         """It is kept in codes, so a disease that is not among them is unlikely."""
         return bool(self.coded)
 
+    @property
+    def outline(self) -> str:
+        """The first of the phrases, as one text."""
+        return ", ".join(self.phrases[:_LONGEST_OUTLINE])[:_LONGEST_OUTLINE]
+
+
+class ChartFeatures:
+    """The words with their vectors."""
+
+    def __init__(self, words: ChartWords, models: Models, read_outline: Callable[[], np.ndarray]) -> None:
+        self.words, self._read_outline = words, read_outline
+        self.phrases = models.embed(words.phrases)  # [phrases, width]
+        self.unplaced = np.frombuffer(words.unplaced, dtype=bool)  # [phrases]
+
     @cached_property
     def outline(self) -> np.ndarray:
-        """[width]: the first of the phrases, read as one text. No other chart shares it, so it is the costliest."""
-        return self.read_outline()
+        """[width]. No other chart shares it, so it is the costliest."""
+        return self._read_outline()
 
 
-def features_of(reading: Reading, models: Models) -> ChartFeatures:
+def words_of(reading: Reading) -> ChartWords:
     coded = [
         (coded.meaning.name, coded.meaning.concepts, coded.fact.status)
         for visit in reversed(reading.visits)
@@ -76,10 +89,9 @@ def features_of(reading: Reading, models: Models) -> ChartFeatures:
         *(concept for concept in standing if _is_disease(concept) and concept.lasts_days is None),
         *(concept for concept in noted if _is_disease(concept) or "symptom" in concept.tags),
     }
-    return ChartFeatures(
-        phrases=models.embed(list(placed)),
-        unplaced=~np.array(list(placed.values()), dtype=bool),
-        read_outline=lambda: models.embed([", ".join(placed)[:_LONGEST_OUTLINE]])[0],
+    return ChartWords(
+        phrases=tuple(placed),
+        unplaced=bytes(not is_placed for is_placed in placed.values()),
         coded=frozenset(coded.fact.kind for visit in reading.visits for coded in visit),
         has_notes=bool(reading.notes),
         complaints=len(complaints),

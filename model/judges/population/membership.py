@@ -33,6 +33,10 @@ class Membership:
     is_whole: bool = False  # there are parts, and every one is shown
     arms: tuple[ArmFit, ...] = ()
 
+    def is_relevant(self, *, is_likely: bool, is_written: bool) -> bool:
+        """A population that a person wrote says all there is to say of who is relevant."""
+        return not self.lacking and (is_likely or (is_written and self.is_whole))
+
 
 def membership_of(
     plan: Plan, chart_features: ChartFeatures, case: Case, models: Models, *, is_likely: bool
@@ -70,7 +74,7 @@ class _Signs:
     def of_part(self, rule: Rule) -> bool | None:
         """Codes say that a cancer has spread, and seldom that it has come back or cannot be removed."""
         is_of_notes = all(isinstance(leaf, Extent) and leaf.state not in SPREAD for leaf in tree.leaves(rule))
-        return (self.of(rule) or None) if is_of_notes and not self.chart_features.has_notes else self.of(rule)
+        return (self.of(rule) or None) if is_of_notes and not self.chart_features.words.has_notes else self.of(rule)
 
     def of(self, rule: Rule) -> bool | None:
         """True if anything shows it, False if it is lacking, and None if the chart cannot tell."""
@@ -124,9 +128,8 @@ class _Signs:
             else Kind.DIAGNOSIS
         )
         kind = Kind.ALLERGY if isinstance(asked, Has) and asked.allergy else kind
-        is_kept = Kind.DIAGNOSIS in self.chart_features.coded and (
-            kind != Kind.DRUG or kind in self.chart_features.coded
-        )
+        coded = self.chart_features.words.coded
+        is_kept = Kind.DIAGNOSIS in coded and (kind != Kind.DRUG or kind in coded)
         if isinstance(asked, Has) and self.case.records.unresolved(asked.concept, allergy=asked.allergy):
             return False  # a code that nothing explains may be the very thing
         return is_kept and not self.case.unread(kind)

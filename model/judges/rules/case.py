@@ -1,8 +1,9 @@
 """All that the rules may know: one chart, on one day, for one study."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
-from model.chart import Chart, Kind, Part
+from model.chart import Gap, Kind, Part, Patient
 from model.judges.rules.calendar import Calendar
 from model.judges.rules.records import Records
 from model.learned.second_reader.opinion import SecondOpinion
@@ -20,9 +21,19 @@ _PARTS = {
 }
 
 
+class ChartHead(Protocol):
+    """What is known of a chart without opening it. The rest is reached through its `Records`."""
+
+    @property
+    def patient(self) -> Patient: ...
+
+    @property
+    def gaps(self) -> tuple[Gap, ...]: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Case:
-    chart: Chart
+    chart: ChartHead
     records: Records
     vocabulary: Vocabulary
     calendar: Calendar

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Set
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from model.chart import Kind, Note, Part
 from model.dates import Duration, When, years_between
@@ -23,7 +23,7 @@ from model.terminology.measurements import measurement
 from model.terminology.possible import is_impossible
 from model.terminology.vocabulary import Vocabulary
 
-__all__ = ["Record", "Records", "Stance"]
+__all__ = ["Inventory", "Record", "Records", "Stance"]
 
 _CLAUSE_END = re.compile(r"[,;:]|\b(?:and|but|with|or)\b")
 _PHRASE_END = re.compile(r"\b(?:from|due|for|in|after|because|secondary|on|to|by|causing|complicating)\b")
@@ -42,6 +42,17 @@ _OF_ASSERTION = {
     Assertion.DOUBTED: Stance.DOUBTED,
     Assertion.PLANNED: Stance.PLANNED,
 }
+
+
+@dataclass(frozen=True, slots=True)
+class Inventory:
+    """What a chart has any record of, be it a denial or a doubt."""
+
+    named: frozenset[str]  # ids of concepts
+    covered: frozenset[str]  # those, and all that they are kinds of
+    unresolved: frozenset[Kind]  # it has a record of this kind whose meaning is not known
+    has_tumours: bool
+    introduction: Evidence | None
 
 
 class Records:
@@ -115,6 +126,10 @@ class Records:
         self._under: dict[tuple[str, bool], list[Record]] = {}
         self.reading, self.family = reading, reading.family
         self.introduction = introduction_of(reading)
+
+    def inventory(self) -> Inventory:
+        concepts = frozenset(self._named), frozenset(self._covered)
+        return Inventory(*concepts, frozenset(self._unresolved), bool(self.tumours), self.introduction)
 
     def of(self, concept: Concept, *, allergy: bool = False) -> list[Record]:
         """Of exactly this concept. A result that nobody could have is left out."""

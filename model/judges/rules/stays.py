@@ -44,7 +44,7 @@ def judge_admitted(rule: Admitted, case: Case, *, wanted: bool, times: int = 1) 
     is_unread = any(gap.part in (Part.VISITS, Part.ANY, Part.PATIENT) for gap in case.chart.gaps)
     if is_unread or (rule.cause and case.unread(Kind.DIAGNOSIS)):
         return Answer(None, f"{reason}, and part of the chart could not be read")
-    if all(visit.setting == Setting.UNSTATED for visit in case.chart.visits):
+    if all(visit.setting == Setting.UNSTATED for visit in case.records.reading.chart.visits):
         return Answer(None, f"{reason}, but the chart does not say where its visits took place")
     return Answer(None if wanted else False, reason, by_silence=True)
 
@@ -52,7 +52,7 @@ def judge_admitted(rule: Admitted, case: Case, *, wanted: bool, times: int = 1) 
 def _stays(rule: Admitted, case: Case) -> list[_Stay]:
     setting = Setting.EMERGENCY if rule.is_emergency else Setting.INPATIENT
     stays: list[_Stay] = []
-    for visit in case.chart.visits:
+    for visit in case.records.reading.chart.visits:
         if visit.setting != setting or not (visit.when and visit.resource):
             continue
         if stays and visit.when.earliest <= stays[-1].last.latest:

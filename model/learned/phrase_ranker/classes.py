@@ -5,11 +5,11 @@ The classifier learned from bare names. It is little better than chance on an ab
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from model.learned.phrase_ranker.classifier import CLASSES, PhraseClassifier
+from model.learned.phrase_ranker.classifier import CLASSES
 from model.terminology.vocabulary import Vocabulary
 
 _LEAD_IN = re.compile(
@@ -19,9 +19,11 @@ _LEAD_IN = re.compile(
 )
 
 
-def phrase_classes(phrases: Sequence[str], classifier: PhraseClassifier, vocabulary: Vocabulary) -> np.ndarray:
+def phrase_classes(
+    phrases: Sequence[str], guess: Callable[[list[str]], np.ndarray], vocabulary: Vocabulary
+) -> np.ndarray:
     """Indexes into CLASSES."""
     names = [_LEAD_IN.sub("", phrase) for phrase in phrases]
     kinds = [{concept.kind for concept in vocabulary.named(name)} for name in names]
-    guesses = iter(classifier.classify([name for name, known in zip(names, kinds, strict=True) if len(known) != 1]))
+    guesses = iter(guess([name for name, known in zip(names, kinds, strict=True) if len(known) != 1]))
     return np.array([CLASSES.index(known.pop()) if len(known) == 1 else next(guesses) for known in kinds], dtype=int)

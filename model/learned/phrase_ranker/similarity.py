@@ -1,6 +1,6 @@
 """Steps 3 and 4 of the phrase ranker (Dhayne and Kilany, 2019): each criterion phrase's nearest phrase of its class."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
@@ -11,6 +11,7 @@ from model.learned.phrase_ranker.calibration import Calibration
 from model.learned.phrase_ranker.classes import phrase_classes
 from model.learned.phrase_ranker.classifier import CLASSES, PhraseClassifier
 from model.learned.phrase_ranker.phrases import ChartPhrase, criterion_phrases
+from model.memory.remembered import Remembered, key_of
 from model.screening import Evidence, PhraseSignal
 from model.terminology.vocabulary import Vocabulary
 
@@ -34,21 +35,36 @@ class ChartPhrases:
     evidence: tuple[Evidence, ...]
 
 
-@dataclass(frozen=True, slots=True)
 class Ranker:
-    encoder: Encoder
-    classifier: PhraseClassifier
-    vocabulary: Vocabulary
+    def __init__(self, encoder: Encoder, classifier: PhraseClassifier, vocabulary: Vocabulary) -> None:
+        self.encoder, self.classifier, self.vocabulary = encoder, classifier, vocabulary
+        name = f"phrase {_GRID} {encoder.version} {classifier.version} {classifier.encoder.version}"
+        self._phrases = Remembered(name, self._rows, np.int16, (encoder.width + 1,))
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """Unit vectors on a grid so coarse that every sum of their products is exact in 24 bits.
 
         A cosine is then the same in any order of addition, so on any number of threads and in a matrix of any shape.
         """
+        return self._phrases(texts)[:, :-1] * np.float32(1 / _GRID)
+
+    def embed_afresh(self, texts: Sequence[str]) -> np.ndarray:
+        """As `embed`, with nothing stored."""
         return np.rint(self.encoder.sentences(texts) * _GRID) / _GRID
 
     def classify(self, texts: Sequence[str]) -> np.ndarray:
-        return phrase_classes(texts, self.classifier, self.vocabulary)
+        return phrase_classes(texts, lambda names: self._phrases(names)[:, -1], self.vocabulary)
+
+    def keys_of(self, texts: Iterable[str]) -> list[bytes]:
+        """Under which their vectors are stored."""
+        return [key_of(self._phrases.name, text) for text in texts]
+
+    def forget(self) -> None:
+        self._phrases.forget()
+
+    def _rows(self, texts: list[str]) -> np.ndarray:
+        """Each vector, and then the classifier's guess, which a stored vector would be too coarse to give."""
+        return np.column_stack([self.embed_afresh(texts) * _GRID, self.classifier.classify(texts)])
 
     def encode_criteria(self, texts: Sequence[str]) -> CriteriaPhrases:
         groups = [criterion_phrases(text) for text in texts]

@@ -1,6 +1,7 @@
 """Whether the second reader agrees with what the rules took from one chart's notes."""
 
 from collections.abc import Iterable, Set
+from functools import cached_property
 
 from model.chart import Note
 from model.learned.second_reader.passages import passage_around, question
@@ -15,8 +16,11 @@ _REFUSES = 0.05  # the chance under which a note no longer keeps a patient on a 
 
 class SecondOpinion:
     def __init__(self, reader: SecondReader, notes: Iterable[Note]) -> None:
-        self._reader = reader
-        self._texts = {note.resource: note.text for note in notes}
+        self._reader, self._notes = reader, notes
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        return {note.resource: note.text for note in self._notes}
 
     def agrees(self, evidence: Evidence, meant: Set[Says]) -> bool:
         """Whether it surely shows one of these. A coded record is not asked about."""

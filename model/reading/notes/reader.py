@@ -3,11 +3,11 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import TypeVar
 
 from model.chart import Kind, Note
 from model.dates import When
+from model.reading.caches import once_a_text
 from model.reading.notes.columns import find_cells, find_readings
 from model.reading.notes.finding import Assertion, Context, Finding, Phrase, ReadNote, Span
 from model.reading.notes.findings import Statement, read_sentence
@@ -23,8 +23,7 @@ from model.terminology.vocabulary import Vocabulary
 _Read = TypeVar("_Read", Finding, Phrase)
 _LEGEND = Context(Assertion.HYPOTHETICAL, "a legend")
 
-# Templates and copied text repeat most sentences, within a chart and across charts.
-_read_sentence = lru_cache(maxsize=20_000)(read_sentence)
+_read_sentence = once_a_text(read_sentence)
 
 
 def read_note(note: Note, vocabulary: Vocabulary) -> ReadNote:
@@ -80,11 +79,6 @@ def _in_legends(items: Sequence[_Read], legends: Sequence[Span]) -> Iterator[_Re
     for item in items:
         place = bisect_right(legends, item.span.start, key=lambda span: span.start)
         yield replace(item, context=_LEGEND) if place and item.span.start < legends[place - 1].end else item
-
-
-def clear() -> None:
-    """Forgets every sentence that was read, so that no text of a forgotten patient stays in memory."""
-    _read_sentence.cache_clear()
 
 
 def _placed(span: Span, sentence: Span) -> Span:

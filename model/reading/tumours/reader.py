@@ -46,7 +46,7 @@ _BREAST_MARKERS = ("ER", "PR", "HR")
 
 
 @dataclass(frozen=True, slots=True)
-class _Found:
+class Found:
     """A part, with the cancers that it may be about, the nearest first."""
 
     part: Part
@@ -57,13 +57,16 @@ class _Found:
 
 
 def read_tumours(
-    facts: Sequence[tuple[Fact, Meaning]], notes: Sequence[ReadNote], vocabulary: Vocabulary
+    facts: Sequence[tuple[Fact, Meaning]],
+    notes: Sequence[ReadNote],
+    vocabulary: Vocabulary,
+    found_in: Callable[[ReadNote], list[Found]],
 ) -> tuple[Tumour, ...]:
-    """`notes` are oldest first."""
+    """`notes` are oldest first, and `found_in` gives what `found_in_note` would."""
     found = list(_of_facts(facts, vocabulary))
     if not found and not any(map(_tells_of_cancer, notes)):
         return ()
-    found += (each for note in notes for each in _of_note(note, vocabulary))
+    found += (each for note in notes for each in found_in(note))
     found = _without_repeats(found)
     diagnoses = [each.part for each in found if isinstance(each.part, Diagnosis) and is_primary(each.part.concept)]
     groups = tumours_among((each.concept for each in diagnoses), vocabulary)
@@ -80,7 +83,7 @@ def read_tumours(
     return tuple(sorted(tumours, key=lambda t: (-len(t.lines) - len(t.stages) - len(t.diagnoses), t.concept.id)))
 
 
-def _without_repeats(found: Sequence[_Found]) -> list[_Found]:
+def _without_repeats(found: Sequence[Found]) -> list[Found]:
     """A long chart says the same thing in hundreds of notes. Its first and its latest tellings are enough."""
     places: dict[Hashable, list[int]] = defaultdict(list)
     for i, each in sorted(enumerate(found), key=lambda place: place[1].part.day):
@@ -112,14 +115,14 @@ def _stands_alone(part: Part) -> bool:
     )
 
 
-def _of_facts(facts: Sequence[tuple[Fact, Meaning]], vocabulary: Vocabulary) -> Iterator[_Found]:
+def _of_facts(facts: Sequence[tuple[Fact, Meaning]], vocabulary: Vocabulary) -> Iterator[Found]:
     primaries = {f.resource: c for f, m in facts if f.kind == Kind.DIAGNOSIS for c in m.concepts if is_primary(c)}
     for fact, meaning in facts:
         beside = primaries.get(fact.about or fact.resource)
         if fact.kind == Kind.DRUG:
-            yield from (_Found(order, beside) for order in filter(None, [order_of(fact, meaning, vocabulary)]))
+            yield from (Found(order, beside) for order in filter(None, [order_of(fact, meaning, vocabulary)]))
         elif _may_tell(fact, meaning):
-            yield from (_Found(part, beside) for _, part in _parts(passage_of(fact, meaning), None, vocabulary))
+            yield from (Found(part, beside) for _, part in _parts(passage_of(fact, meaning), None, vocabulary))
 
 
 def _may_tell(fact: Fact, meaning: Meaning) -> bool:
@@ -136,10 +139,10 @@ def _may_tell(fact: Fact, meaning: Meaning) -> bool:
     )
 
 
-def _of_note(note: ReadNote, vocabulary: Vocabulary) -> Iterator[_Found]:
+def found_in_note(note: ReadNote, vocabulary: Vocabulary) -> list[Found]:
     passages = list(passages_of(note))
     nodes = {id(passage): (span, stage) for passage, span, stage in nodes_in(passages)}
-    found: list[_Found] = []
+    found: list[Found] = []
     above: tuple[Passage, Diagnosis] | None = None
     topic: tuple[Passage, Gene] | None = None
     regimen: tuple[Passage, int] | None = None
@@ -160,14 +163,14 @@ def _of_note(note: ReadNote, vocabulary: Vocabulary) -> Iterator[_Found]:
                 topic = passage, GENES[part.variant.name]
             elif isinstance(part, Regimen):
                 regimen = passage, len(found)
-            found.append(_Found(part, _nearest(named, span, passage.text), above[1] if above else None, organ=organ))
+            found.append(Found(part, _nearest(named, span, passage.text), above[1] if above else None, organ=organ))
         above = (passage, named[-1][1]) if named else above
     in_note = frozenset(
         e.part.concept
         for e in found
         if isinstance(e.part, Diagnosis) and is_primary(e.part.concept) and not e.part.past
     )
-    return (replace(each, in_note=in_note) for each in found)
+    return [replace(each, in_note=in_note) for each in found]
 
 
 def _parts(passage: Passage, topic: Gene | None, vocabulary: Vocabulary) -> Iterator[tuple[Span, Part]]:
@@ -192,7 +195,7 @@ def _nearest(named: Sequence[tuple[Span, Diagnosis]], span: Span, text: str) -> 
     return min(named, key=lambda each: distance(each[0]))[1].concept if named else None
 
 
-def _owners(found: _Found, named: Sequence[Sequence[Diagnosis]]) -> tuple[list[int], bool]:
+def _owners(found: Found, named: Sequence[Sequence[Diagnosis]]) -> tuple[list[int], bool]:
     """The tumours that a part may be about, and whether that is sure. A clue that would leave none is ignored."""
     part, above, organ = found.part, found.above, found.organ
     kinds = [[each.concept for each in diagnoses] for diagnoses in named]

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from benchmarks.assertions import measure
 from model.dates import When
+from model.reading.caches import forget_texts
 from model.reading.notes import reader
 from model.reading.notes.finding import Assertion
 from model.reading.notes.findings import ReadSentence
@@ -34,7 +35,7 @@ def test_every_span_is_trimmed_and_inside_its_sentence(read, text, when):
 def test_a_note_reads_the_same_whatever_was_read_before(read, text):
     read(f"Family history:\n{text}")
     remembered = read(text)
-    reader.clear()
+    forget_texts()
     assert read(text) == remembered
 
 

@@ -1,0 +1,1 @@
+"""How costly work outlives its process. A store sees only digests and bytes, and may lose any of them."""
