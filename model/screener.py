@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from datetime import date
 from enum import Enum, auto
 from functools import lru_cache, partial
-from pathlib import Path
 
 from model.chart import Chart, Kind
 from model.held_chart import HeldChart, StoredChart, memory_of
@@ -24,6 +23,7 @@ from model.learned.models import EncodedCriteria, Models, load_models
 from model.learned.profiles import ModelSettings
 from model.memory.pickles import of_study
 from model.memory.remembered import using
+from model.memory.version import code_digest
 from model.plan.in_force import plan_in_force
 from model.plan.plan import Focus, Plan
 from model.policy import Policy
@@ -57,7 +57,7 @@ class Screener:
     def __init__(self, models: Models, vocabulary: Vocabulary, policy: Policy) -> None:
         self.models, self.vocabulary, self.policy = models, vocabulary, policy
         self.weights = Weights.read()
-        code = _code_digest()
+        code = code_digest()
         rules = hashlib.sha256(f"{policy!r} {code}".encode()).hexdigest()[:8]
         self.version = f"rules {rules}; vocabulary {vocabulary.version}; {models.version}"
         self._readers = f"{code}-{vocabulary.version}"  # the version of all that reads a chart or drafts a plan
@@ -189,12 +189,3 @@ def _if_no_sign(focus: Focus, member: Membership, case: Case) -> tuple[Outcome, 
     if case.chart.gaps and any(map(case.unread, {target.concept.kind for target in focus.targets} or Kind)):
         return Outcome.UNDETERMINED, f"No record shows {subject}, but part of the chart could not be read."
     return Outcome.NOT_RELEVANT, f"No record shows {subject}."
-
-
-def _code_digest() -> str:
-    """Changes with any code or table of this package, so that an upgrade reads and screens every chart again."""
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.rglob("*.*")):
-        if path.suffix in (".py", ".json", ".toml", ".tsv"):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]

@@ -21,6 +21,9 @@ from model.learned.phrase_ranker.phrases import chart_phrases
 from model.learned.phrase_ranker.similarity import ChartPhrases, CriteriaPhrases, Ranker, phrase_signals
 from model.learned.profiles import ModelSettings
 from model.learned.second_reader.reader import SecondReader
+from model.memory.pickles import of_study
+from model.memory.remembered import for_studies
+from model.memory.version import code_digest
 from model.reading.chart import Reading
 from model.screening import ComposeSignal, PhraseSignal
 from model.terminology.vocabulary import Vocabulary
@@ -93,11 +96,14 @@ class EncodedCriteria:
 
     @cached_property
     def for_ranker(self) -> CriteriaPhrases:
-        return self.models.ranker.encode_criteria(self.texts)
+        with for_studies():
+            return self.models.ranker.encode_criteria(self.texts)
 
     @cached_property
     def for_compose(self) -> CriteriaSide:
-        return self.models.matcher.encode_criteria(self.texts)
+        models = self.models
+        name = f"criteria {code_digest()} {models.vocabulary.version} {models.version}"
+        return of_study(name, repr(self.texts), lambda: models.matcher.encode_criteria(self.texts), models.vocabulary)
 
 
 @dataclass(frozen=True, eq=False)

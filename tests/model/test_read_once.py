@@ -29,7 +29,7 @@ ASTHMA = study(["Asthma"], ["History of stroke"], id="asthma", conditions=("Asth
 DIABETES = study(["Type 2 diabetes", "Taking metformin"], id="diabetes", conditions=("Type 2 Diabetes",))
 LUNG = study(["Stage IV non-small cell lung cancer", "EGFR mutation"], id="lung", conditions=("Lung Cancer",))
 HEALTHY = study(["Healthy adults"], ["Asthma"], id="healthy", conditions=("Healthy",), healthy_volunteers=True)
-WRITTEN = study(["Asthma"], id="written", conditions=("Registry",), population=(Written("has gout"),))
+WRITTEN = study(["Asthma"], id="written", conditions=("Registry",), population=(Written("gout"),))
 CANCER_NOTE = "Stage IV lung adenocarcinoma, EGFR exon 19 deletion. Progressed on osimertinib in 03/2023."
 RECORDS = [
     *(dx("Gout"), dx("Asthma", 400), dx("Stroke", -20), dx("Type 2 diabetes", -200), dx("Lung cancer"), icd("Q99.77")),
@@ -156,7 +156,7 @@ def test_stored_notes_read_as_they_did_at_first(vocabulary):
 
 
 def test_a_stored_plan_is_the_plan(vocabulary):
-    with_set = replace(GOUT, concept_sets=(("joints", "gout, osteoarthritis"),), population=(Written("has joints"),))
+    with_set = replace(GOUT, concept_sets=(("joints", "gout, osteoarthritis"),), population=(Written('"joints"'),))
     for each in [*read_studies(str(STUDIES)), LUNG, with_set]:
         plan = compile_plan(each, vocabulary)
         assert not plan.problems

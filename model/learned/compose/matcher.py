@@ -81,7 +81,7 @@ class Matcher:
 
     def encode_chart(self, records: Records) -> ChartSide:
         """Eq. 4 to 7."""
-        pooled = self._encoder.pooled(records.names)
+        pooled = self._encoder.stored(records.names)
         sentences, peaks = pooled[:, 0].copy(), pooled[:, 1]
         slots = np.zeros((len(KINDS), LEVELS, SLOT_SIZE), dtype=np.float32)
         if updates := [(kind, paths) for visit in records.visits for kind, paths in enumerate(visit) if len(paths)]:

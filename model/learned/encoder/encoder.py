@@ -14,6 +14,7 @@ from model.errors import InputError
 from model.learned.encoder import int8
 from model.learned.encoder.files import EncoderFiles, cache_folder
 from model.learned.profiles import ModelSettings
+from model.memory.remembered import Remembered
 
 CACHE_BYTES = 200_000_000
 MAX_CHARACTERS = 4000  # more than the tokens that are read, so that a huge line costs no more than a long one
@@ -41,6 +42,8 @@ class Encoder:
         self._cache: OrderedDict[str, np.ndarray] = OrderedDict()
         self._capacity = CACHE_BYTES // (2 * 4 * self.width)
         self._lock = threading.Lock()
+        # As `pooled`, and kept in the site's store. That is worth its size for the names that many charts share.
+        self.stored = Remembered(f"pooled {self.version}", self.pooled, np.float32, (2, self.width))
 
     @property
     def version(self) -> str:
@@ -84,6 +87,7 @@ class Encoder:
         return self._run(self.runtime.tokens, texts)
 
     def forget(self) -> None:
+        self.stored.forget()
         with self._lock:
             self._cache.clear()
 

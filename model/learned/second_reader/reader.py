@@ -1,7 +1,7 @@
 """Asks the trained model what a passage shows, each distinct question once."""
 
 from collections.abc import Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +10,11 @@ from safetensors import safe_open
 from model.learned.encoder.encoder import Encoder
 from model.learned.encoder.files import EncoderFiles
 from model.learned.profiles import ModelSettings
+from model.memory.remembered import Remembered
 from model.screening import Says
 
 SHIPPED = Path(__file__).parent / "data" / "weights"
 HEAD = "says"
-
-_ANSWERS_KEPT = 100_000
 
 Chances = Mapping[Says, float]
 
@@ -25,19 +24,22 @@ class SecondReader:
 
     def __init__(self, settings: ModelSettings, folder: Path = SHIPPED) -> None:
         self.encoder = Encoder(EncoderFiles("second reader", folder), settings)
-        self.ask = lru_cache(_ANSWERS_KEPT)(self._ask)
+        self._chances = Remembered(f"{HEAD} {self.version}", self._work_out, np.float64, (len(Says),))
 
     @property
     def version(self) -> str:
         return self.encoder.version
 
     def forget(self) -> None:
-        self.ask.cache_clear()
+        self._chances.forget()
 
-    def _ask(self, question: str) -> Chances:
+    def ask(self, question: str) -> Chances:
+        return dict(zip(Says, self._chances([question])[0].tolist(), strict=True))
+
+    def _work_out(self, questions: list[str]) -> np.ndarray:
         weight, bias = self._head
-        odds = np.exp(weight @ self.encoder.tokens([question])[0][0] + bias)
-        return dict(zip(Says, (odds / odds.sum()).tolist(), strict=True))
+        odds = np.exp([weight @ states[0] + bias for states in self.encoder.tokens(questions)])
+        return odds / odds.sum(axis=1, keepdims=True)
 
     @cached_property
     def _head(self) -> tuple[np.ndarray, np.ndarray]:

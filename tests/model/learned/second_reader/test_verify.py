@@ -3,6 +3,8 @@
 import pytest
 
 from model.judges.outcome import Correction, corrected
+from model.learned.encoder.encoder import Encoder
+from model.learned.second_reader.passages import OPEN
 from model.screening import Basis, Outcome, Verdict
 from tests.model.invented import TODAY, chart, dx, lab, note, study
 
@@ -80,17 +82,21 @@ def test_a_misread_name_puts_nobody_on_a_list(screen):
     assert screen(dx("Hypertension"), note(MISREAD), **stroke).outcome == Outcome.NOT_RELEVANT
 
 
-def test_only_what_would_decide_is_asked_and_only_once(screen, screener):
+def test_only_what_would_decide_is_asked_and_only_once(screen, screener, monkeypatch):
     screener.forget()
-    asked = screener.models.second_reader.ask.cache_info
+    asked, tokens = [], Encoder.tokens
+    monkeypatch.setattr(
+        Encoder, "tokens", lambda self, texts: asked.extend(t for t in texts if OPEN in t) or tokens(self, texts)
+    )
     records = dx("Hypertension"), lab("Hemoglobin", 7.0, "g/dL"), note("Has gout, asthma and eczema. Takes aspirin.")
     screen(*records, exclude=["Hemoglobin < 9 g/dL", "Cirrhosis", "Asthma treated with omalizumab"])
-    assert asked().misses == 0
+    assert not asked
     for _ in range(2):
         screen(*records, exclude=["Gout"])
-    assert asked().misses == 1
+    assert len(asked) == 1
     screener.forget()
-    assert asked().currsize == 0
+    screen(*records, exclude=["Gout"])
+    assert len(asked) == 2
 
 
 def test_a_result_names_the_readers_weights(screen, screener):
