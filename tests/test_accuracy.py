@@ -4,9 +4,10 @@ import pytest
 
 from benchmarks import whole_charts
 from benchmarks.accuracy import wording
-from benchmarks.accuracy.figures import Scorer
+from benchmarks.accuracy.figures import measure
 from benchmarks.accuracy.judged import JudgedSet
 from benchmarks.accuracy.parts import FEATURES
+from benchmarks.cases import run_cases
 from model.judges.score.features import pair_features
 from model.judges.score.score import scored
 from model.screener import Detail
@@ -27,13 +28,13 @@ from tests.model.invented import TODAY, chart, dx, study
 def test_agreement_with_the_judges_has_not_dropped(shared, screener, name, every, floors):
     judged = JudgedSet(shared / "data", name, every=every)
     results = [scored(each.pair, screener.weights) for each in judged.examine(screener, in_full=name == "criteria")]
-    figures = Scorer(shared / "data")(results, judged.labels)
+    figures = measure(results, judged.labels)
     assert {figure: figures[figure].value for figure, floor in floors.items() if figures[figure].value < floor} == {}
 
 
 @pytest.mark.parametrize(("name", "most_wrong"), [("criteria", 0), ("oncology", 0), ("real-charts", 2)])
 def test_the_cases_are_right_and_none_is_ruled_out_wrongly(shared, screener, name, most_wrong):
-    cases = whole_charts.run_cases(shared / "data", shared / "cases" / f"{name}.toml")
+    cases = run_cases(shared / "cases" / f"{name}.toml")
     assert len(cases.wrong) <= most_wrong, cases.wrong
     assert not cases.ruled_out_wrongly, cases.wrong
 

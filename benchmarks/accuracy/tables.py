@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.accuracy import wording
-from benchmarks.accuracy.figures import RESAMPLES, Figure, Scorer
+from benchmarks.accuracy.figures import RESAMPLES, Figure, measure
 from benchmarks.accuracy.fitting import fit_weights, fold_weights, out_of_fold
 from benchmarks.accuracy.judged import CODED_SETS, PAIR_SETS, Judged, JudgedSet, Label, examine_coded, labels_of
 from benchmarks.accuracy.parts import FEATURES, without
@@ -48,36 +48,34 @@ def pooled(sets: Mapping[str, Examined], *, blind: bool = False) -> list[Judged]
 
 
 def figures_table(sets: Mapping[str, Examined], data: Path) -> str:
-    score, folds, blind_folds = Scorer(data), fold_weights(pooled(sets)), fold_weights(pooled(sets, blind=True))
+    folds, blind_folds = fold_weights(pooled(sets)), fold_weights(pooled(sets, blind=True))
     rows: list[Sequence[object]] = []
     for name, targets in TARGETS.items():
         each = sets[name]
-        ours = score(out_of_fold(each.full, folds), each.labels, RESAMPLES)
-        control = score(out_of_fold(each.blind, blind_folds), each.labels)
+        ours = measure(out_of_fold(each.full, folds), each.labels, RESAMPLES)
+        control = measure(out_of_fold(each.blind, blind_folds), each.labels)
         for figure, target in targets.items():
             over = f", over {ours['quotes_compared'].value} quotes" if figure == "first_quote_agrees" else ""
             rows.append((f"`{name}`", f"`{figure}`{over}", ours[figure], control.get(figure, ""), target))
         if each.brief:
-            rows.append(
-                (f"`{name}`", "`eligible_listed` lost without `--pairs`", _lost(each, score), "", "at most 0.01")
-            )
+            rows.append((f"`{name}`", "`eligible_listed` lost without `--pairs`", _lost(each), "", "at most 0.01"))
     return markdown(("Set", "Figure", "Measured (95% interval)", "Patient-blind", "Target"), [*rows, *_wording(data)])
 
 
 def parts_table(sets: Mapping[str, Examined], data: Path) -> str:
-    score, rows = Scorer(data), []
+    rows = []
     for part in (None, *FEATURES):
         left = {name: replace(each, full=_left_out(part, each.full)) for name, each in sets.items()}
         dropped = FEATURES[part] if part else ()
         folds, weights = fold_weights(pooled(left), without=dropped), fit_weights(pooled(left), without=dropped)
-        judged = {name: score(out_of_fold(left[name].full, folds), left[name].labels) for name in PAIR_SETS}
+        judged = {name: measure(out_of_fold(left[name].full, folds), left[name].labels) for name in PAIR_SETS}
         rows.append(
             (
                 f"Without the {part}".replace("the COMPOSE", "COMPOSE") if part else "All three",
                 *(judged["trec2021"][figure] for figure in PAIR_FIGURES[:3]),
                 judged["trec2023"]["within_study"],
                 judged["sigir2016"]["pooled_auroc"],
-                *(_coded(left[name], weights, score) for name in CODED_SETS),
+                *(_coded(left[name], weights) for name in CODED_SETS),
             )
         )
     headings = ("2021 within study", "2021 eligible listed", "2021 not relevant dropped", "2023 within study")
@@ -88,18 +86,18 @@ def _left_out(part: str | None, judged: Sequence[Judged]) -> Sequence[Judged]:
     return [replace(each, pair=without(part, each.pair)) for each in judged] if part else judged
 
 
-def _coded(examined: Examined, weights: Weights, score: Scorer) -> str:
+def _coded(examined: Examined, weights: Weights) -> str:
     results = [scored(each.pair, weights) for each in examined.full]
     listed = [each.label for each, result in zip(examined.full, results, strict=True) if result.outcome.listed]
     right = listed.count("eligible")
-    return f"{right} + {len(listed) - right}; {score(results, examined.labels)['pooled_auroc']}"
+    return f"{right} + {len(listed) - right}; {measure(results, examined.labels)['pooled_auroc']}"
 
 
-def _lost(examined: Examined, score: Scorer) -> Figure:
+def _lost(examined: Examined) -> Figure:
     """With the shipped weights, which chose the pairs to judge."""
     weights = Weights.read()
     full, brief = (
-        score([scored(each.pair, weights) for each in judged], examined.labels)["eligible_listed"].value
+        measure([scored(each.pair, weights) for each in judged], examined.labels)["eligible_listed"].value
         for judged in (examined.full, examined.brief)
     )
     return Figure(full - brief)

@@ -4,7 +4,6 @@ An answer is found by the digest of its request. A change to the rules can chang
 answer then still stands if the patient and the criterion are the same, and every passage that it cites is still there.
 """
 
-import runpy
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from agent.language_model.settings import LanguageModelSettings
 from agent.reports.jsonl import as_json
 from agent.runs.site import Site
 from benchmarks.language_model.sets import AS_OF, PARTS, RECORDED, digest, is_set_aside, read_lines, screened
+from benchmarks.scoring import score_criteria
 from model.learned.language_model.task import Use
 from tests.chat_server import Asked, MockChat, verdict
 
@@ -57,15 +57,15 @@ def replay_set(site: Site, folder: Path, *, is_scored: bool) -> list[dict]:
     if is_scored:
         ways = {"replayed": replayed, "no language model": plain}
         results = {way: {pair: as_json(each) for pair, each in own.items()} for way, own in ways.items()}
-        _print_scores(folder.parents[2] / "tools" / "score.py", folder, results)
+        _print_scores(folder, results)
     return [each | {"set": folder.name} for each in replay.missed]
 
 
-def _print_scores(scorer: Path, folder: Path, results: dict[str, dict]) -> None:
-    score, labels = runpy.run_path(str(scorer))["score_criteria"], read_lines(folder / "labels.jsonl")
+def _print_scores(folder: Path, results: dict[str, dict]) -> None:
+    labels = read_lines(folder / "labels.jsonl")
     for way, own in results.items():
         for part, sides in PARTS.items():
-            figures = score(own, [each for each in labels if is_set_aside(each["patient"]) in sides])
+            figures = score_criteria(own, [each for each in labels if is_set_aside(each["patient"]) in sides])
             shown = ", ".join(f"{key} {figures[key]:.3f}" for key in ("accuracy", "macro_f1"))
             print(f"{folder.name}, {way}, {part}, {figures['criteria']} criteria: {shown}")
     replayed, plain = ({pair: each["outcome"] for pair, each in own.items()} for own in results.values())

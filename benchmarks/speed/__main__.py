@@ -19,7 +19,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, epilog=f"rows:\n{rows}", formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("shared", type=Path, help="the folder of data/, studies/ and tools/")
+    parser.add_argument("shared", type=Path, help="the folder of data/ and studies/")
     parser.add_argument("rows", nargs="*", help="all of them, if none is named")
     parser.add_argument("--share", type=float, default=0.1, help="how much of the paper's cohort to screen")
     options = parser.parse_args()

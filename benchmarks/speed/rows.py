@@ -25,8 +25,8 @@ def synthea(bench: Bench) -> None:
         sys.exit("The second screen's results differ from the first's.")
     others = (write_studies(bench.folder / f"{n}.jsonl", bench.registry, slice(n, n + 1)) for n in range(1, 6))
     more = sorted(bench.screen("One more study", source, other, home=home).seconds for other in others)
-    flags = ["--source", source, "--study", studies, "--as-of", AS_OF, "--output", bench.folder / "baseline.jsonl"]
-    baseline = bench.time("Baseline", sys.executable, bench.shared / "tools/baseline.py", "screen", *flags)
+    flags = ["--source", source, "--study", studies, "--output", bench.folder / "baseline.jsonl"]
+    baseline = bench.time("Baseline", sys.executable, "-m", "benchmarks.baseline", *flags)
     bench.expect("First screen, times as fast as the baseline", baseline.seconds / first.seconds, least=10)
     bench.expect("Again, times as fast as the baseline", baseline.seconds / again.seconds, least=30)
     bench.expect("One more study, median % of the first screen", 100 * more[2] / first.seconds, most=5)
