@@ -1,25 +1,15 @@
-"""Fixtures for every test, and the rule that CI may skip nothing but the GPU tests."""
+"""Fixtures for every test."""
 
 import os
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.sandbox", "tests.tls"]
+pytest_plugins = ["pytester", "tests.sandbox", "tests.skips", "tests.tls"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.register_profile("fuzz", deadline=None, max_examples=1500)
 settings.load_profile("seeded")
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
-    report = yield
-    if report.skipped and os.environ.get("CI") and not item.get_closest_marker("gpu"):
-        report.outcome = "failed"
-        report.longrepr = f"CI may not skip a test: {report.longrepr}"
-    return report
 
 
 @pytest.fixture(autouse=True)
@@ -29,15 +19,6 @@ def home(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("TRIALSIEVE_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
-
-
-@pytest.fixture(scope="session")
-def shared():
-    """The public data sets, which are kept beside the checkout."""
-    folder = Path(__file__).resolve().parents[2] / "shared"
-    if not (folder / "data").is_dir():
-        pytest.skip("the public data sets are not in ../shared")
-    return folder
 
 
 @pytest.fixture(scope="session")
