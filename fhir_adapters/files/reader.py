@@ -1,6 +1,7 @@
 """The resources of one file, read as a stream."""
 
 import io
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,9 +11,8 @@ import msgspec
 import orjson
 
 from fhir_adapters import limits
-from fhir_adapters.files.broken import NOT_JSON, has_entries, recovered_entries
 from fhir_adapters.files.bundles import Piece, entries_of, unbundle, unpack
-from fhir_adapters.files.damage import Damage, salvage
+from fhir_adapters.files.damage import NOT_JSON, Damage, broken_bundle, salvage
 from fhir_adapters.files.stream import CutShort, open_stream
 from fhir_adapters.resources.references import subject_of
 
@@ -23,6 +23,7 @@ _WHOLE_BYTES = 16 * limits.MB  # a document up to this size is parsed in one go
 _TWO_OBJECTS = re.compile(rb"\s*\{[^\n]*\}[ \t\r]*\n\s*\{")
 _INDENTED = re.compile(rb"\s*(?:\[|\{[ \t\r]*\n[ \t]+)")
 _ENTRIES = re.compile(rb'"entry"\s*:')
+_BUNDLE = re.compile(rb'"(?:Bundle|entry|resource)"')
 _TOO_LONG = f"a resource is larger than {limits.RESOURCE_BYTES // limits.MB} MB"
 
 
@@ -100,7 +101,7 @@ def _document(path: Path) -> Iterator[Piece]:
             return unpack(orjson.loads(content) if content.strip() else None)
     except (CutShort, orjson.JSONDecodeError):
         pass  # streaming keeps whatever can be kept
-    return unbundle(_above_entries(content[: limits.MB]), _Entries(path))
+    return unbundle(_above_entries(content[: limits.MB]), lambda: _entries(path))
 
 
 def _above_entries(start: bytes) -> object:
@@ -111,42 +112,34 @@ def _above_entries(start: bytes) -> object:
         return None
 
 
-class _Entries:
-    """A document's entries, as often as they are asked for. A syntax error can garble the entry before it, so once
-    one is met, later passes take the Bundle piece by piece from its start."""
+def _entries(path: Path) -> Iterator[object]:
+    """A document's entries as far as it is valid JSON, and then the damage."""
+    try:
+        yield from _streamed(path)
+    except CutShort as reason:
+        yield Damage(str(reason))
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._in_pieces = path, False
 
-    def __call__(self) -> Iterator[object]:
-        try:
-            if not self._in_pieces:
-                yield from self._streamed()
-            if self._in_pieces:
-                with open_stream(self._path) as stream:
-                    yield from recovered_entries(stream)
-        except CutShort as reason:
-            yield Damage(str(reason))
+def _streamed(path: Path) -> Iterator[object]:
+    import ijson
 
-    def _streamed(self) -> Iterator[object]:
-        import ijson
-
-        begun = False
-        try:
-            with open_stream(self._path) as stream:
-                is_array = stream.peek(1).lstrip().startswith(b"[")
-                for item in _Items(stream, "item" if is_array else "entry.item"):
-                    begun = True
-                    yield {"resource": item} if is_array else item
-            if not begun:  # valid, large and no Bundle: one resource, such as a Binary
-                with open_stream(self._path) as stream:
-                    yield from entries_of(orjson.loads(stream.read(limits.RESOURCE_BYTES)))
-        except (ijson.JSONError, ValueError):
-            with open_stream(self._path) as stream:
-                start = stream.read1(limits.MB)
-            self._in_pieces = has_entries(start)
-            if not self._in_pieces:
-                yield from [Damage(NOT_JSON)] if begun else salvage(start, NOT_JSON)
+    with open_stream(path) as stream:
+        start = stream.read1(limits.MB)
+    is_array, begun = start.lstrip().startswith(b"["), False
+    try:
+        with open_stream(path) as stream:
+            for item in _Items(stream, "item" if is_array else "entry.item"):
+                begun = True
+                yield {"resource": item} if is_array and not isinstance(item, Damage) else item
+        if not begun:  # valid, large and no Bundle: one resource, such as a Binary
+            with open_stream(path) as stream:
+                yield from entries_of(orjson.loads(stream.read(limits.RESOURCE_BYTES)))
+    except (ijson.JSONError, ValueError):
+        if begun or is_array or _BUNDLE.search(start):
+            with open_stream(path) as stream:
+                yield from broken_bundle(stream, path.name)
+        else:
+            yield from salvage(start, NOT_JSON)
 
 
 class _Items:
@@ -155,16 +148,29 @@ class _Items:
     def __init__(self, stream: io.BufferedReader, prefix: str) -> None:
         self._stream, self._prefix = stream, prefix
         self._size = self._depth = 0
+        self._is_at_end = False
 
     def __iter__(self) -> Iterator[object]:
+        """A stray brace ends an item early, and shows only later. So the item before a syntax error is damage."""
         import ijson
 
-        for item in ijson.items(self, self._prefix, use_float=True, buf_size=4096):
-            self._size = self._depth = 0
-            yield item
+        held: list[object] = []
+        try:
+            for item in ijson.items(self, self._prefix, use_float=True, buf_size=4096):
+                self._size = self._depth = 0
+                yield from held
+                held = [item]
+        except (ijson.JSONError, CutShort) as error:
+            if self._is_at_end or isinstance(error, CutShort):  # the JSON is valid as far as it goes
+                yield from held
+            elif held:
+                yield from salvage(json.dumps(held[0]).encode(), NOT_JSON)
+            raise
+        yield from held
 
     def read(self, size: int) -> bytes:
         chunk = self._stream.read1(size) if size else b""
+        self._is_at_end = bool(size) and not chunk
         self._size += len(chunk)
         self._depth += chunk.count(b"{") + chunk.count(b"[") - chunk.count(b"}") - chunk.count(b"]")
         if self._size > limits.RESOURCE_BYTES:

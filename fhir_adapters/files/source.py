@@ -11,7 +11,7 @@ from typing import Self
 
 import orjson
 
-from fhir_adapters.files.damage import Damage, salvage
+from fhir_adapters.files.damage import ANY_TYPE, NOT_JSON, Damage, salvage
 from fhir_adapters.files.folder import digest_of, files_in
 from fhir_adapters.files.pages import Page, missing_pages
 from fhir_adapters.files.reader import BROKEN_LINE, LINE_SUFFIXES, is_named, read_file
@@ -222,9 +222,10 @@ class FileSource:
         whole_charts = "Patient" in kinds and not is_roster  # as opposed to one type of a bulk export
         for each, count in damage.items():
             kind = each.kind or ("" if whole_charts else _type_of_file(file, kinds))
+            kind = "" if kind == ANY_TYPE else kind
             if (kind and kind not in PARTS) or (kind == "Consent" and self.privacy.consent == "ignore"):
                 continue
-            reasons[each.reason] += count
+            reasons[each.reason] = 1 if each.reason == NOT_JSON else reasons[each.reason] + count  # once a file
             if each.subject.startswith("Patient/"):
                 owners = {each.subject.removeprefix("Patient/")}
                 self._ids |= owners

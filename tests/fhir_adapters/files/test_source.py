@@ -129,7 +129,7 @@ def test_a_cut_gzip_keeps_its_start_and_is_a_gap(tmp_path):
 @pytest.mark.parametrize("resources", [(PATIENT, condition(), order()), (PATIENT, order())])
 def test_a_cut_bundle_concerns_only_its_own_patient(tmp_path, resources):
     charts = read(tmp_path, {"p.json": lines(bundle(*resources))[:-30], "q.json": lines(OTHER)})
-    assert gaps(charts) == {"p": [Part.ANY, Part.DRUGS], "q": []}
+    assert gaps(charts) == {"p": [Part.ANY], "q": []}
 
 
 @pytest.mark.parametrize(("code", "parts"), [("suppressed", [Part.DIAGNOSES]), ("informational", [])])
