@@ -1,7 +1,7 @@
 """A C-CDA to text: each section under the heading that its code stands for, with its narrative and its entries."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from xml.etree.ElementTree import Element
 
 from fhir_adapters import limits
@@ -32,15 +32,18 @@ _HEADINGS = {
 }
 
 
-def xml_text(data: bytes, charset: str | None) -> str:
-    """The body of a C-CDA, without the header. A document that declares entities is refused."""
+def cda_text(data: bytes, read_attachment: Callable[[bytes, str], str]) -> str:
+    """The body of a C-CDA, without the header. A document that declares entities is refused.
+
+    A body that is a file of its own, such as a PDF, goes to `read_attachment` with its content type.
+    """
     from defusedxml.ElementTree import fromstring
 
     if data.count(b"<") > limits.XML_TAGS:
         raise Unreadable(f"its XML has more than {limits.XML_TAGS:,} tags")
     root = fromstring(data)
     if (body := root.find(".//{*}nonXMLBody/{*}text")) is not None:
-        return _embedded_text(body)
+        return read_attachment(*_embedded(body))
     if (body := root.find(".//{*}structuredBody")) is not None:
         sections = list(_sections(body, ""))
         text = "\n\n".join(text for text, _ in sections if text)
@@ -70,9 +73,7 @@ def _sections(parent: Element, outer: str) -> Iterator[tuple[str, bool]]:
         yield from _sections(section, heading)
 
 
-def _embedded_text(body: Element) -> str:
-    from fhir_adapters.attachments.text import attachment_text  # which in turn reads C-CDA through this module
-
+def _embedded(body: Element) -> tuple[bytes, str]:
     content = "".join(body.itertext())
     data = base64.b64decode(content) if body.get("representation") == "B64" else content.encode()
-    return attachment_text(data, body.get("mediaType", "text/plain"))
+    return data, body.get("mediaType", "text/plain")

@@ -6,7 +6,7 @@ from email.message import Message
 from functools import lru_cache
 
 from fhir_adapters import limits
-from fhir_adapters.attachments.cda import xml_text
+from fhir_adapters.attachments.cda import cda_text
 from fhir_adapters.attachments.markup import TOO_LONG, html_text, refuse_long_markup
 from fhir_adapters.attachments.pdf import pdf_text
 from fhir_adapters.resources.problems import PartlyRead, Unreadable
@@ -26,6 +26,10 @@ def _rtf_text(data: bytes, charset: str | None) -> str:
     return str(rtf_to_text(data.decode(charset or "cp1252", errors="replace"), errors="replace"))
 
 
+def _xml_text(data: bytes, charset: str | None) -> str:
+    return cda_text(data, attachment_text)
+
+
 # Best first: the less layout there is to undo, the truer the lines.
 _READERS: dict[str, Callable[[bytes, str | None], str]] = {
     "text/plain": _plain_text,
@@ -35,10 +39,10 @@ _READERS: dict[str, Callable[[bytes, str | None], str]] = {
     "text/rtf": _rtf_text,
     "application/rtf": _rtf_text,
     "text/richtext": _rtf_text,
-    "application/hl7-cda+xml": xml_text,
-    "application/cda+xml": xml_text,
-    "application/xml": xml_text,
-    "text/xml": xml_text,
+    "application/hl7-cda+xml": _xml_text,
+    "application/cda+xml": _xml_text,
+    "application/xml": _xml_text,
+    "text/xml": _xml_text,
     "application/pdf": pdf_text,
 }
 

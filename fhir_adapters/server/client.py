@@ -9,7 +9,7 @@ import orjson
 
 from fhir_adapters.resources.references import Json
 from fhir_adapters.server.addresses import base_url, origin, resolved
-from fhir_adapters.server.errors import AccessRefused, UntrustedLink
+from fhir_adapters.server.errors import AccessRefused, UntrustedLink, accepted
 from fhir_adapters.server.limiter import LocalLimiter, RateLimiter
 from fhir_adapters.server.reply import FHIR_JSON, Reply
 from fhir_adapters.server.request import Request
@@ -104,7 +104,7 @@ class FhirClient:
         """An export's file, in pieces. One that needs no token may lie on any host."""
         headers = {"Accept": "application/fhir+ndjson"}
         request = Request(method="GET", url=self.absolute(url), headers=headers, stream=True)
-        return self._follow(request, with_token=with_token).checked("send an exported file").pieces
+        return accepted(self._follow(request, with_token=with_token), "send an exported file").pieces
 
     def absolute(self, link: str) -> str:
         return resolved(self._transport.server.base_uri, link) if link else self.url

@@ -1,11 +1,7 @@
 """The ways a server fails us. No message holds more of a URL than its base, since paths name patients."""
 
-from typing import TYPE_CHECKING
-
+from fhir_adapters.server.reply import Reply
 from model.errors import TrialsieveError
-
-if TYPE_CHECKING:
-    from fhir_adapters.server.reply import Reply
 
 
 class ServerUnavailable(TrialsieveError):
@@ -15,7 +11,7 @@ class ServerUnavailable(TrialsieveError):
 class ServerFailed(ServerUnavailable):
     """The server is there, but fails this request each time."""
 
-    def __init__(self, message: str, reply: "Reply") -> None:
+    def __init__(self, message: str, reply: Reply) -> None:
         super().__init__(message)
         self.reply = reply
 
@@ -55,6 +51,16 @@ class UnusableReply(TrialsieveError):
 class RequestRefused(TrialsieveError):
     """The server answered one request with a 4xx status."""
 
-    def __init__(self, message: str, reply: "Reply") -> None:
+    def __init__(self, message: str, reply: Reply) -> None:
         super().__init__(message)
         self.reply = reply
+
+
+def accepted(reply: Reply, doing: str) -> Reply:
+    """The reply, if it is a success. `doing` completes "The FHIR server refused to ..."."""
+    if reply.ok:
+        return reply
+    advice = "Check that the URL is the server's FHIR base" if reply.status == 404 else "Ask its team for access"
+    raise RequestRefused(
+        f"The FHIR server refused to {doing} ({reply.problem}). {advice}; `trialsieve doctor` shows what works.", reply
+    )

@@ -7,7 +7,7 @@ from fhir_adapters.resources.paths import objects
 from fhir_adapters.resources.references import Json, resource_id
 from fhir_adapters.server.addresses import path_of
 from fhir_adapters.server.client import FhirClient
-from fhir_adapters.server.errors import AccessRefused, ServerFailed, UnusableReply
+from fhir_adapters.server.errors import AccessRefused, ServerFailed, UnusableReply, accepted
 from fhir_adapters.sighting import Link, links_in
 
 _LINKED_RECORDS = 20
@@ -30,7 +30,7 @@ class LinkedPatients:
 
     def fetch(self, patient_id: str, related: Iterable[str] = ()) -> list[Json]:
         """The Patient asked for, then those linked to it or `related`. Raises RequestRefused if the first fails."""
-        patient = self._client.get(path_of("Patient", patient_id)).checked("send a Patient").resource
+        patient = accepted(self._client.get(path_of("Patient", patient_id)), "send a Patient").resource
         if patient.get("resourceType") != "Patient":
             raise UnusableReply
         patients = self._as_answer_for(patient_id, patient)
@@ -72,5 +72,5 @@ def check_is_fhir(client: FhirClient) -> None:
     """Tells a wrong URL, or a server that is down, from one patient who cannot be read."""
     reply = client.get("metadata", {"_summary": "true"})
     if reply.resource.get("resourceType") not in ("CapabilityStatement", "OperationOutcome"):
-        reply.checked("describe itself")
+        accepted(reply, "describe itself")
         raise UnusableReply

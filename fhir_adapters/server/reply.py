@@ -6,13 +6,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cached_property
-from typing import Self
 
 import orjson
 
 from fhir_adapters.resources.paths import texts
 from fhir_adapters.resources.references import Json
-from fhir_adapters.server.errors import RequestRefused
 
 FHIR_JSON = "application/fhir+json"
 
@@ -62,13 +60,3 @@ class Reply:
     def problem(self) -> str:
         """Codes only: a server's own words often repeat the request, and so name the patient."""
         return ", ".join([f"HTTP {self.status}", *self.codes])
-
-    def checked(self, doing: str) -> Self:
-        """This reply, if it is a success. `doing` completes "The FHIR server refused to ..."."""
-        if self.ok:
-            return self
-        advice = "Check that the URL is the server's FHIR base" if self.status == 404 else "Ask its team for access"
-        raise RequestRefused(
-            f"The FHIR server refused to {doing} ({self.problem}). {advice}; `trialsieve doctor` shows what works.",
-            self,
-        )

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from fhir_adapters.resources.paths import objects, text
 from fhir_adapters.resources.references import Json, resource_id
-from fhir_adapters.server.errors import RetryLater, ServerUnavailable, UntrustedLink, UnusableReply
+from fhir_adapters.server.errors import RetryLater, ServerUnavailable, UntrustedLink, UnusableReply, accepted
 from fhir_adapters.server.outcomes import read_outcomes
 from fhir_adapters.server.reply import Reply
 
@@ -90,7 +90,7 @@ def _best(passes: list[_Pages]) -> _Pages:
 
 def _read_pages(get: Callable[[str], Reply], pages: _Pages, params: Params, page_limit: int) -> None:
     link = f"{pages.resource_type}?{urlencode(params, doseq=True)}"
-    reply = get(link).checked(f"search {pages.resource_type}")
+    reply = accepted(get(link), f"search {pages.resource_type}")
     if reply.resource.get("resourceType") != "Bundle":
         raise UnusableReply
     followed = {link}

@@ -4,6 +4,7 @@ from fhir_adapters.resources.paths import objects, text, texts
 from fhir_adapters.resources.references import Json
 from fhir_adapters.server.addresses import path_of
 from fhir_adapters.server.client import FhirClient
+from fhir_adapters.server.errors import accepted
 from fhir_adapters.settings import ServerSettings
 from fhir_adapters.writeback.publisher import WRITTEN_TYPES, sign_in_settings
 from fhir_adapters.writeback.settings import WriteSettings
@@ -24,7 +25,7 @@ def check_write(write: WriteSettings, ehr: ServerSettings) -> str:
         offered = _interactions(client.get("metadata").resource)
         stored = []
         for kind in WRITTEN_TYPES:
-            client.get(kind, {"_count": "1"}).checked(f"search {kind}")
+            accepted(client.get(kind, {"_count": "1"}), f"search {kind}")
             reply = client.post(kind, {"resourceType": kind})
             if reply.ok and not client.delete(path_of(kind, created_id(reply))).ok:
                 raise TrialsieveError(

@@ -6,7 +6,7 @@ from fhir_adapters.resources.paths import text
 from fhir_adapters.resources.references import Json
 from fhir_adapters.server.addresses import path_of
 from fhir_adapters.server.client import FhirClient
-from fhir_adapters.server.errors import ServerUnavailable
+from fhir_adapters.server.errors import ServerUnavailable, accepted
 from fhir_adapters.server.reply import Reply
 from fhir_adapters.writeback.identity import Identity
 from fhir_adapters.writeback.statuses import Standing
@@ -31,7 +31,7 @@ class Upserts:
             if found:
                 reply = self._client.put(reference_to(found), wanted, headers=_if_match(found))
                 if reply.status not in (*_CONFLICTS, 404, 410):
-                    reply.checked(f"update a {own.resource_type}")
+                    accepted(reply, f"update a {own.resource_type}")
                     return _as_stored(wanted, reply)
                 found = self.find(own, reference=reference_to(found))
             else:
@@ -79,7 +79,7 @@ class Upserts:
         # Another writer may have passed the same check in the same moment.
         if kept := self.find(own):
             return kept, reply.status == 201 and text(kept, "id") == created_id(reply)
-        return {**resource, "id": created_id(reply.checked(f"create a {own.resource_type}"))}, True
+        return {**resource, "id": created_id(accepted(reply, f"create a {own.resource_type}"))}, True
 
 
 def reference_to(resource: Json) -> str:
