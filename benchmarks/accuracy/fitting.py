@@ -6,9 +6,10 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from benchmarks.accuracy.judged import Judged
+from benchmarks.accuracy.logistic_fit import fit_logistic
 from model.judges.population.relevance import Prior
 from model.judges.score.features import pair_features
-from model.judges.score.logistic import Features, Logistic, fit_logistic
+from model.judges.score.logistic import Features, Logistic
 from model.judges.score.score import scored
 from model.judges.score.weights import Weights
 from model.screening import Screening

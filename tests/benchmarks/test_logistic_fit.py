@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from model.judges.score.logistic import fit_logistic
+from benchmarks.accuracy.logistic_fit import fit_logistic
 
 
 def sample(**weights):
@@ -19,3 +19,8 @@ def test_it_finds_the_weights_that_made_the_data():
 
 def test_a_feature_that_would_count_against_its_meaning_is_dropped():
     assert list(fit_logistic(*sample(right=1.0, wrong=-1.0), ["right", "wrong"]).weights) == ["right"]
+
+
+def test_with_no_feature_that_varies_it_gives_the_base_rate():
+    model = fit_logistic([{"same": 1.0}] * 4, [True, False, False, False], ["same"])
+    assert (model.weights, model({})) == ({}, pytest.approx(0.25, abs=1e-3))
