@@ -1,21 +1,21 @@
 """Coded facts and the findings of notes in one form, looked up by concept."""
 
-import re
 from collections import defaultdict
 from collections.abc import Set
 from dataclasses import dataclass, replace
 
 from model.chart import Kind, Note, Part
-from model.dates import Duration, When, years_between
+from model.dates import When, years_between
 from model.judges.rules.answers_in_words import shown_by
 from model.judges.rules.coded import of_fact
 from model.judges.rules.implied import implications, implied
 from model.judges.rules.introduction import introduction_of
+from model.judges.rules.noted import STANCE_OF, of_finding
 from model.judges.rules.record import Record, Stance
 from model.judges.rules.tumours.implied import places_of_options, records_of
 from model.reading.chart import CodedFact, Reading
-from model.reading.notes.finding import Assertion, Course, Denial, Finding
-from model.screening import Claim, Evidence, Says
+from model.reading.notes.finding import Assertion, Finding
+from model.screening import Evidence
 from model.terminology.concept import Concept
 from model.terminology.diagnoses import MAY_BE_BENIGN
 from model.terminology.displays import may_be_benign
@@ -25,23 +25,9 @@ from model.terminology.vocabulary import Vocabulary
 
 __all__ = ["Inventory", "Record", "Records", "Stance"]
 
-_CLAUSE_END = re.compile(r"[,;:]|\b(?:and|but|with|or)\b")
-_PHRASE_END = re.compile(r"\b(?:from|due|for|in|after|because|secondary|on|to|by|causing|complicating)\b")
-# Given in courses or once, so that a mere mention does not show that it goes on.
-_IN_COURSES = frozenset({"drug:anticancer therapy", "drug:vaccine"})
 _OF_MOTHERS = frozenset({"diagnosis:pregnancy", "diagnosis:breastfeeding"})  # in a child's notes
 _YOUNGEST_MOTHER = 8
 _ADULT = 18
-_GIVEN_IN_SESSIONS = frozenset(
-    f"procedure:{name}" for name in ("counseling", "dialysis", "mental health treatment", "rehabilitation")
-)
-_OFTEN = re.compile(r"\b(?:(?:bi)?weekly|(?:a|per|every|each|other) week|MWF|TTS|attends|ongoing)\b", re.I)
-_OF_ASSERTION = {
-    Assertion.AFFIRMED: Stance.AFFIRMED,
-    Assertion.NEGATED: Stance.DENIED,
-    Assertion.DOUBTED: Stance.DOUBTED,
-    Assertion.PLANNED: Stance.PLANNED,
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +78,7 @@ class Records:
                     finding.context.assertion == Assertion.AFFIRMED
                     and (read.note.resource, finding.span.start) in options
                 )
-                if finding.context.assertion in _OF_ASSERTION and not (is_future or is_mothers or is_option):
+                if finding.context.assertion in STANCE_OF and not (is_future or is_mothers or is_option):
                     self._sources[finding.concept, finding.kind == Kind.ALLERGY].append((read.note, finding))
         self._made: dict[tuple[Concept, bool], list[Record]] = {}
         self._errors: dict[Concept, list[Record]] = {}
@@ -183,7 +169,7 @@ class Records:
         return self._covered.isdisjoint(under) and self._named.isdisjoint(of)
 
     def _of_note(self, note: Note, finding: Finding) -> Record:
-        record, name = _of_finding(note, finding, self._born), finding.span.of(note.text)
+        record, name = of_finding(note, finding, self._born), finding.span.of(note.text)
         is_unsure = may_be_benign(record.words, record.concept, self._vocabulary.named(name)) and may_be_benign(
             name, record.concept, ()
         )
@@ -199,80 +185,9 @@ class Records:
         return self._born is not None and years_between(self._born.latest, when.earliest if when else self._as_of) < age
 
 
-def _of_finding(note: Note, finding: Finding, born: When | None) -> Record:
-    context, concept = finding.context, finding.concept
-    when = context.when or (_at_age(*context.age, born, note.when) if context.age and born else None)
-    when = _by_then(when, note.when) if context.assertion == Assertion.AFFIRMED else when
-    is_taken = not context.ended and (finding.course == Course.ONGOING or context.onset)
-    is_told = finding.course == Course.UNSTATED and (when or not _IN_COURSES.isdisjoint(concept.ancestors))
-    narrated = finding.kind == Kind.DRUG and not is_taken and bool(finding.course == Course.GIVEN or is_told)
-    narrated |= finding.kind == Kind.PROCEDURE and finding.course == Course.GIVEN and not is_taken
-    historical = context.historical and not is_taken
-    is_now = not (historical or narrated or context.ended or "event" in concept.tags or concept.kind == Kind.PROCEDURE)
-    if not _GIVEN_IN_SESSIONS.isdisjoint(concept.ancestors) and (
-        is_taken or _OFTEN.search(finding.sentence.of(note.text))
-    ):
-        is_now = not (historical or narrated or context.ended)
-    is_now = is_now and "past" not in concept.tags
-    is_recurring = (
-        context.onset and context.age and (concept.lasts_days or "event" in concept.tags)
-    )  # "since childhood"
-    is_asked = "event" in concept.tags and context.cue.startswith("den")  # "denies MI" is not said of this moment
-    before = _CLAUSE_END.split(note.text[max(finding.sentence.start, finding.span.start - 60) : finding.span.start])[-1]
-    after = _CLAUSE_END.split(note.text[finding.span.end : min(finding.sentence.end, finding.span.end + 60)])[0]
-    return Record(
-        concept,
-        _OF_ASSERTION[context.assertion],
-        Evidence(
-            note.resource,
-            note.when,
-            concept.name,
-            finding.sentence.of(note.text),
-            finding.sentence.start,
-            note.flag or "",
-            Claim(finding.span.start, finding.span.end, _says(finding, is_now=is_now and (not when or context.onset))),
-        ),
-        before + finding.span.of(note.text) + after,
-        note.when,
-        began=None if context.ended else when,
-        last=None if is_recurring else note.when if context.onset else when or (note.when if is_now else None),
-        active=finding.course == Course.STARTED and bool(when) and not context.ended,
-        over=context.ended or "past" in concept.tags,
-        historical=historical,
-        narrated=narrated,
-        denial=Denial.EVER if is_asked and finding.denial == Denial.NOW else finding.denial or Denial.NOW,
-        nearest_words=_PHRASE_END.split(before)[-1] + finding.span.of(note.text) + _PHRASE_END.split(after)[0],
-        route=finding.route,
-        quantity=finding.quantity,
-        answer=finding.answer,
-    )
-
-
 def _place(source: CodedFact | tuple[Note, Finding]) -> tuple[str, int | None]:
     return (
         (source.fact.resource, None)
         if isinstance(source, CodedFact)
         else (source[0].resource, source[1].sentence.start)
     )
-
-
-def _says(finding: Finding, *, is_now: bool) -> Says:
-    if finding.context.assertion == Assertion.NEGATED or finding.answer == "negative":
-        return Says.ABSENT
-    if finding.context.assertion == Assertion.PLANNED:
-        return Says.PLANNED
-    return Says.ALLERGIC if finding.kind == Kind.ALLERGY else Says.NOW if is_now else Says.PAST
-
-
-def _at_age(least: int, most: int, born: When, written: When | None) -> When | None:
-    """None for an age that the patient had not reached."""
-    first = Duration(least, "year").after(born.earliest)
-    last = Duration(1, "day").before(Duration(most + 1, "year").after(born.latest))
-    return When(first, max(first, last)) if written and first <= written.latest else None
-
-
-def _by_then(when: When | None, written: When | None) -> When | None:
-    """ "In 2024", written in March, means no later than March."""
-    if when and written and when.earliest <= written.latest < when.latest:
-        return When(when.earliest, written.latest)
-    return when

@@ -10,13 +10,14 @@ from model.dates import When
 from model.reading.caches import once_a_text
 from model.reading.notes.columns import find_cells, find_readings
 from model.reading.notes.finding import Assertion, Context, Finding, Phrase, ReadNote, Span
-from model.reading.notes.findings import Statement, read_sentence
+from model.reading.notes.findings import read_sentence
 from model.reading.notes.grid import Table, find_tables
 from model.reading.notes.legends import find_legends
 from model.reading.notes.references import with_allusions, with_pronouns
 from model.reading.notes.rows import with_columns
 from model.reading.notes.sections import Passage, split_passages
 from model.reading.notes.specimens import with_specimens
+from model.reading.notes.statements import Statement
 from model.reading.notes.unnamed import staging_of
 from model.terminology.vocabulary import Vocabulary
 

@@ -37,7 +37,7 @@ def rows(store, column):
 
 def test_unchanged_files_give_the_same_charts_and_warnings_without_being_parsed(any_store, file, monkeypatch):
     first = read(any_store, file)
-    monkeypatch.setattr("fhir_adapters.files.source.read_file", lambda _: pytest.fail("it was parsed"))
+    monkeypatch.setattr("fhir_adapters.files.sorting.read_file", lambda _: pytest.fail("it was parsed"))
     assert read(any_store, file) == first and first[0].problems
 
 
