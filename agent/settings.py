@@ -58,6 +58,8 @@ class RunSettings(Section):
     lease_seconds: float = Field(60, gt=0)  # a worker that is silent for this long has died
     write_seconds: float = Field(300, gt=0)  # longer than any one write to the FHIR server can stay in flight
     outage_seconds: float = Field(300, ge=0)  # for which `trialsieve run` waits for the store or the broker
+    wait_hours: float = Field(12, gt=0)  # for which a server's Retry-After may keep putting a job off
+    export_hours: float = Field(72, gt=0)  # for which an export may stay unready
     overdue_hours: float = Field(24, gt=0)  # `trialsieve health` fails once a run has gone on for this long
     hold_share: float = Field(0.25, gt=0)  # of a study's listed patients, vanishing at once
     hold_count: int = Field(5, ge=1)  # fewer than this is never unusual

@@ -1,67 +1,20 @@
-"""Where charts come from: a server, its export, or files."""
+"""Who is in a cohort, on a server or in files."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from datetime import date
-from pathlib import Path
-from typing import Protocol, Self
 
 from fhir_adapters.files import FileSource
-from fhir_adapters.privacy import PrivacySettings
 from fhir_adapters.resources.paths import texts
 from fhir_adapters.resources.references import Json
-from fhir_adapters.server.client import LONGEST_WAIT_SECONDS
 from fhir_adapters.server.cohort import Cohort, Members, has_mrn, matched_mrns
-from fhir_adapters.server.export_source import ExportSource
-from fhir_adapters.server.limiter import RateLimiter
 from fhir_adapters.server.source import ServerSource
-from fhir_adapters.settings import EhrSettings, is_url
-from fhir_adapters.sighting import Fetched, Recall, recall_nothing
-from model.chart import Chart
+from fhir_adapters.settings import EhrSettings
 from model.errors import InputError
 
 
-class ChartSource(Protocol):
-    name: str
-
-    def __enter__(self) -> Self: ...
-
-    def __exit__(self, kind: object, error: object, traceback: object, /) -> None: ...
-
-    def patient_ids(self) -> list[str]: ...
-
-    def charts(self, ids: Iterable[str]) -> Iterator[Chart]:
-        """A chart for each id, in order. That of an unknown id has only a gap."""
-
-    def fetch_all(self, ids: Iterable[str], recall: Recall = recall_nothing) -> Iterator[Fetched]:
-        """The same charts, each with what its reading showed about the person."""
-
-
-def open_source(
-    location: str,
-    settings: EhrSettings,
-    privacy: PrivacySettings,
-    *,
-    limiter: RateLimiter | None = None,
-    longest_wait: float = LONGEST_WAIT_SECONDS,
-    state_folder: Path | None = None,
-) -> ChartSource:
-    """The source at a URL, file or folder. Nothing is read until it is asked for."""
-    if not is_url(location):
-        return FileSource(location, privacy, mrn_system=settings.mrn_system)
-    server = ServerSource(location, settings, privacy, limiter=limiter, longest_wait=longest_wait)
-    return ExportSource(server, state_folder=state_folder) if settings.export else server
-
-
-def members_of(source: ChartSource, cohort: Cohort, today: date, settings: EhrSettings) -> Members:
+def members_of(source: FileSource | ServerSource, cohort: Cohort, today: date, settings: EhrSettings) -> Members:
     if isinstance(source, FileSource):
         return patients_in(source, cohort, today, mrn_system=settings.mrn_system)
-    if isinstance(source, ExportSource):
-        if not cohort.chooses_by_search and (ids := source.patient_ids()):
-            cohort = replace(cohort, ids=tuple(ids), group="")
-        return source.server.resolve(cohort, today)
-    assert isinstance(source, ServerSource)
     return source.resolve(cohort, today)
 
 

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from agent.cli.console import progress
+from agent.cli.console import progress, warn
 from agent.cli.serve import Port
 
 app = typer.Typer()
@@ -60,21 +60,20 @@ def _print_best() -> None:
     from agent.demo.export import write_export
     from agent.reports.report import Report
     from agent.reports.terminal import write_table
-    from agent.runs.one_off import Request, screen_charts
+    from agent.runs.once import open_screen
+    from agent.runs.request import Request
     from agent.runs.site import Site
     from agent.settings import load_settings
     from agent.studies.read import read_studies
-    from fhir_adapters.files import FileSource
 
     settings, studies = load_settings(), read_studies(str(STUDIES))
     with Site(settings) as site:
-        request = Request(studies=studies, as_of=site.today())
-        charts = write_export(settings.home / "demo", request.as_of)
-        with FileSource(charts) as source, closing(Report(studies, as_of=request.as_of, everything=False)) as report:
-            plan = dict.fromkeys(source.patient_ids(), studies)
-            for screenings in progress(screen_charts(site, source, plan, request), "Screening", total=len(plan)):
+        charts = write_export(settings.home / "demo", today := site.today())
+        request = Request(source=str(charts), studies=studies, as_of=today)
+        with open_screen(site, request, warn) as run, closing(Report(studies, as_of=today, everything=False)) as report:
+            for screenings in progress(run.results(), "Screening", total=run.count_patients()):
                 report.add(screenings)
-            typer.echo(f"Screened {len(plan)} invented charts. The best {_SHOWN} for each study:\n")
+            typer.echo(f"Screened {len(report.patients)} invented charts. The best {_SHOWN} for each study:\n")
             write_table(report, sys.stdout, best=_SHOWN)
     options = shlex.join(["--source", str(charts), "--study", str(STUDIES)])
     program = "trialsieve" if shutil.which("trialsieve") else shlex.quote(sys.argv[0])  # as after `make demo`

@@ -30,6 +30,7 @@ def forget(
     from agent.store.cohorts import source_name
     from agent.store.publishing import failures
     from agent.store.studies import list_studies
+    from agent.store.tables.publishing import PublishLockRow
 
     source = source and source_name(source)
     with Site(load_settings()) as site:
@@ -47,7 +48,7 @@ def forget(
         if person and site.settings.write.url:
             with site.store.writing() as session:
                 for study in list_studies(session):
-                    if study.last_good_run_at or study.publisher:
+                    if study.last_good_run_at or session.get(PublishLockRow, study.id):
                         request_publishing(session, study.id)
             advance(site)
             with site.store.reading() as session:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_PROBE_SECONDS = 30
 _NO_STUDY = "There is no active study on an active cohort. Add one with `trialsieve study add`."
 
 
@@ -75,15 +76,17 @@ def run(
 def _what_if(site: "Site", study_ids: list[str], as_of: date) -> None:
     from agent.reports.report import Report
     from agent.reports.terminal import write_table
-    from agent.runs.what_if import screen_cohort, standing_studies
+    from agent.runs.once import open_screen
+    from agent.runs.what_if import what_if
 
-    if not (by_cohort := standing_studies(site, study_ids)):
+    if not (requests := what_if(site, study_ids, as_of)):
         raise InputError(_NO_STUDY)
-    studies = [study for each in by_cohort.values() for study in each]
+    studies = [study for request in requests for study in request.studies]
     with closing(Report(studies, as_of=as_of, everything=False)) as report:
-        for cohort, own in by_cohort.items():
-            for screenings in screen_cohort(site, cohort, own, as_of):
-                report.add(screenings)
+        for request in requests:
+            with open_screen(site, request, warn) as screen:
+                for screenings in screen.results():
+                    report.add(screenings)
         write_table(report, sys.stdout)
     typer.echo(f"That is who would be listed on {as_of}. No worklist was changed, and nothing was published.")
     conclude(report)
@@ -97,10 +100,12 @@ def _follow(site: "Site", run_ids: list[int]) -> None:
     from agent.runs.broker import BrokerUnavailableError
     from agent.runs.dispatch import advance
     from agent.store.database import StoreFullError, StoreUnavailableError
+    from agent.store.site_files import check_room
     from agent.store.tables.runs import RunRow
 
     console, ended = Console(stderr=True), set()
     down_since: float | None = None
+    probed_at = time.monotonic()
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
         bars = {run_id: progress.add_task(f"Run {run_id}", total=None) for run_id in run_ids}
@@ -119,6 +124,9 @@ def _follow(site: "Site", run_ids: list[int]) -> None:
         while True:
             try:
                 advance(site, look)
+                if site.broker and time.monotonic() - probed_at >= _PROBE_SECONDS:
+                    check_room(site.store)  # workers wait for a full store, and cannot say so through it
+                    probed_at = time.monotonic()
                 look()
             except StoreFullError:
                 raise

@@ -31,7 +31,7 @@ def runs(
     zone = load_settings().timezone
     with transaction(writes=False) as session:
         if run_id is not None:
-            if (run := session.get(RunRow, run_id)) is None:
+            if (run := session.get(RunRow, run_id)) is None or run.cohort is None:
                 raise InputError(f"There is no run {run_id}. `trialsieve runs` lists them.")
             report(session, run, zone, most=None)
             return

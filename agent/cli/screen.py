@@ -16,8 +16,8 @@ from model.errors import InputError
 
 if TYPE_CHECKING:
     from agent.reports.report import Report
-    from agent.runs.one_off import Plan
-    from agent.store.kept_files import KeptFiles
+    from agent.runs.request import Request
+    from fhir_adapters.files import Contents
 
 app = typer.Typer()
 
@@ -56,17 +56,21 @@ def screen(
     write_to: Annotated[
         str | None, typer.Option(metavar="URL|FILE", help="Write the candidates to a FHIR server, or as a Bundle.")
     ] = None,
+    release: Annotated[
+        bool, typer.Option("--release", help="Write to the server even if many listed patients vanish.")
+    ] = False,
 ) -> None:
     """Screen patients for studies, once. Exits with 3 if some charts were read only in part."""
     from agent.files.output_file import output_file
     from agent.reports.report import Report
-    from agent.runs.one_off import Request, open_charts, open_write_back, read_plan, screen_charts
+    from agent.runs.once import open_screen
     from agent.runs.opt_outs import list_warnings
+    from agent.runs.request import Request, read_chosen
     from agent.runs.site import Site
     from agent.settings import load_settings
-    from agent.store.kept_files import KeptFiles
+    from agent.store.screenings import Depth
     from agent.studies.read import read_studies, warnings_about
-    from model.learned.encoder.cores import usable_cores
+    from fhir_adapters.settings import is_url
 
     settings = load_settings()
     if profile:
@@ -74,43 +78,57 @@ def screen(
     warn(settings.models.chosen.notice)
     studies = read_studies(*study, registry_url=settings.registry_url)
     warn(*warnings_about(studies))
-    plan = read_plan(studies, patients=patients, pairs=pairs)
+    cohort, chosen_pairs = read_chosen(studies, patients=patients, pairs=pairs)
+    depth = Depth(in_full=bool(pairs), everything=everything or bool(pairs))
+    server = write_to if write_to and is_url(write_to) else ""
 
     with ExitStack() as stack:
         file = stack.enter_context(output_file(output)) if output else sys.stdout
+        bundle = None
+        if write_to and not server:
+            from fhir_adapters.writeback.batch import BundleBatch
+
+            bundle = BundleBatch(
+                stack.enter_context(output_file(Path(write_to))), studies, quotes=settings.write.quotes
+            )
         site = stack.enter_context(Site(settings))
         request = Request(
+            source=source,
             studies=studies,
             as_of=as_of or site.today(),
-            in_full=bool(pairs),
-            everything=everything or bool(pairs),
-            cores=usable_cores(settings.models.threads),
+            cohort=cohort,
+            pairs=chosen_pairs,
+            depth=depth,
+            write_to=server,
+            release=release,
         )
-        charts = stack.enter_context(open_charts(site, source, request))
-        if isinstance(charts, KeptFiles):
-            _check_files(charts, plan)
-        plan = plan or dict.fromkeys(charts.patient_ids(), studies)
-        write_back = stack.enter_context(open_write_back(site, write_to, charts, studies)) if write_to else None
-        report = stack.enter_context(closing(Report(studies, as_of=request.as_of, everything=request.everything)))
-        for screenings in progress(screen_charts(site, charts, plan, request), "Screening", total=len(plan)):
+        run = stack.enter_context(open_screen(site, request, warn))
+        if contents := run.contents():
+            _check_files(contents, request)
+        if server:
+            run.check_write_server()
+        report = stack.enter_context(closing(Report(studies, as_of=request.as_of, everything=depth.everything)))
+        for screenings in progress(run.results(), "Screening", total=run.count_patients()):
             report.add(screenings)
-            if write_back:
-                write_back.add(screenings)
+            if bundle:
+                bundle.add(screenings)
         warn(*list_warnings(site.store, settings.privacy))
         _write(report, file, form)
-        if write_back:
-            typer.echo(write_back.finish(), err=True)
+        if bundle:
+            typer.echo(bundle.finish(), err=True)
+        if server:
+            typer.echo(f"Subjects made or updated on the FHIR server: {run.publish():,}.", err=True)
     conclude(report)
 
 
-def _check_files(source: "KeptFiles", plan: "Plan | None") -> None:
-    from agent.runs.one_off import some_of
+def _check_files(contents: "Contents", request: "Request") -> None:
+    from agent.runs.request import some_of
 
-    present = {*source.contents.patients, *source.contents.merged}
-    warn(*source.contents.problems)
-    unknown = [patient for patient in plan or () if patient not in present]
-    if plan and len(unknown) == len(plan):
-        raise InputError(f"None of the patients is in {source.name}: {some_of(unknown)}. Give FHIR ids, not MRNs.")
+    present, asked = {*contents.patients, *contents.merged}, request.cohort.ids
+    unknown = [patient for patient in asked if patient not in present]
+    if asked and len(unknown) == len(asked):
+        warn(*contents.problems)
+        raise InputError(f"None of the patients is in {request.source}: {some_of(unknown)}. Give FHIR ids, not MRNs.")
     if unknown:
         warn(f"These patients are not in the source, so they are undetermined: {some_of(unknown)}.")
 

@@ -12,6 +12,7 @@ from sqlalchemy import false, func, select, update
 from agent import clock
 from agent.settings import Settings
 from agent.store.database import open_store
+from agent.store.history import IS_STANDING
 from agent.store.studies import list_studies, runnable_studies
 from agent.store.tables.runs import RunRow, RunState, RunStudyRow
 from agent.store.tables.studies import StudyRow
@@ -37,7 +38,11 @@ def check_store(settings: Settings) -> str:
 def check_runs(settings: Settings) -> str:
     """No run is overdue, and no active study's latest run failed."""
     hours = settings.runs.overdue_hours
-    late = select(RunRow).filter_by(ended_at=None).where(RunRow.started_at < clock.now() - timedelta(hours=hours))
+    late = (
+        select(RunRow)
+        .filter_by(ended_at=None)
+        .where(IS_STANDING, RunRow.started_at < clock.now() - timedelta(hours=hours))
+    )
     active = RunStudyRow.study_id.in_(runnable_studies().with_only_columns(StudyRow.id).order_by(None))
     latest = select(func.max(RunRow.id)).join(RunStudyRow).where(active, RunRow.ended_at.is_not(None))
     failed = select(RunRow).filter_by(state=RunState.FAILED).where(RunRow.id.in_(latest.group_by(RunStudyRow.study_id)))

@@ -6,15 +6,18 @@ from typing import Any
 from prometheus_client import CollectorRegistry
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select, true
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from agent import clock
 from agent.store.database import Store, StoreUnavailableError
+from agent.store.history import FOR_ANY_WORKER, IS_STANDING
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.results import OutboxRow, ResultRow
 from agent.store.tables.runs import JobRow, RunRow
 from agent.store.tables.studies import State, StudyRow
+
+_ALL = true()
 
 
 def make_registry(store: Store) -> CollectorRegistry:
@@ -37,8 +40,8 @@ class _StoreCollector(Collector):
 
 
 def _gauges(session: Session) -> Iterator[GaugeMetricFamily]:
-    def counts(*columns: InstrumentedAttribute[Any]) -> Sequence[Any]:
-        return session.execute(select(*columns, func.count()).group_by(*columns)).all()
+    def counts(*columns: InstrumentedAttribute[Any], among: ColumnElement[bool] = _ALL) -> Sequence[Any]:
+        return session.execute(select(*columns, func.count()).where(among).group_by(*columns)).all()
 
     studies = session.scalars(select(StudyRow).filter_by(state=State.ACTIVE)).all()
     ages = [(s.id, (clock.now() - (s.last_good_run_at or s.created_at)).total_seconds()) for s in studies]
@@ -47,8 +50,9 @@ def _gauges(session: Session) -> Iterator[GaugeMetricFamily]:
     yield _gauge("held", "Whether publishing waits for a person", ["study"], [(s.id, bool(s.held)) for s in studies])
     yield _gauge("results", "Stored results", ["study", "outcome"], counts(ResultRow.study_id, ResultRow.outcome))
     yield _gauge("stale_patients", "Patients whose chart could not be refreshed", [], stale)
-    yield _gauge("runs", "Runs in the history", ["state"], counts(RunRow.state))
-    yield _gauge("jobs", "Unfinished jobs and dead letters", ["step", "state"], counts(JobRow.step, JobRow.state))
+    yield _gauge("runs", "Runs in the history", ["state"], counts(RunRow.state, among=IS_STANDING))
+    jobs = counts(JobRow.step, JobRow.state, among=FOR_ANY_WORKER)
+    yield _gauge("jobs", "Unfinished jobs and dead letters", ["step", "state"], jobs)
     yield _gauge("outbox", "ResearchSubjects, sent and not", ["delivery"], counts(OutboxRow.delivery))
 
 

@@ -9,6 +9,7 @@ from agent import clock
 from agent.settings import RunSettings
 from agent.store.patients import load_chart, mark_stale, note_check, save_chart
 from agent.store.people import withdraw
+from agent.store.sources import is_for_screens
 from agent.store.tables.patients import PatientRow
 from fhir_adapters.resources.types import PARTS
 from fhir_adapters.sighting import Fetched
@@ -19,10 +20,12 @@ def keep_chart(
     session: Session, patient: PatientRow, fetched: Fetched, settings: RunSettings, *, run_id: int | None, as_of: date
 ) -> bool:
     """False if the last good chart stays instead, marked stale."""
-    chart = replace(fetched.chart, patient=replace(fetched.chart.patient, id=patient.fhir_id))
-    if doubt := _lost_records(session, patient, fetched) or _passing_doubt(session, patient, fetched, settings):
-        mark_stale(session, [patient.key], doubt)
-        return False
+    chart = fetched.chart
+    if not is_for_screens(patient.source):  # a one-off screen has no list to protect, and reports what it read
+        chart = replace(chart, patient=replace(chart.patient, id=patient.fhir_id))
+        if doubt := _lost_records(session, patient, fetched) or _passing_doubt(session, patient, fetched, settings):
+            mark_stale(session, [patient.key], doubt)
+            return False
     if chart.withheld:
         withdraw(session, patient, chart, run_id=run_id, as_of=as_of)
     elif fetched.has_chart:

@@ -12,6 +12,7 @@ from agent.runs.opt_outs import list_warnings
 from agent.runs.site import Site
 from agent.runs.start import publish_what_is_ready, request_publishing, start_runs
 from agent.store.history import dead_letters, is_in_a_run, studies_of
+from agent.store.listings import clear_ended_screens
 from agent.store.studies import find_study, runnable_studies
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.results import OutboxRow
@@ -46,6 +47,7 @@ def end(site: Site, job: Job) -> None:
         clear_members(session, run)
         if run.state != RunState.FAILED:
             drop_charts_outside_cohorts(session)
+        clear_ended_screens(session)
         session.execute(delete(ExportedRow).filter_by(run_id=run.id))
         session.execute(
             delete(RunRow).where(RunRow.ended_at < run.ended_at - timedelta(site.settings.runs.history_days))

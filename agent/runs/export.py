@@ -1,36 +1,38 @@
 """A Bulk Data export as jobs: one polls it, and one for each file sorts its records by patient into the store.
 
-The export's state is in the jobs, so a restart takes it up where it was. Where the server's dates can be trusted,
-a later export asks only for what changed, and the patients that it names are fetched by search.
+The export's state is in the jobs, so a restart takes it up where it was. A one-off screen's jobs end with it, so its
+export is also noted apart, for the next screen. Where the server's dates can be trusted, a standing run's later export
+asks only for what changed, and the patients that it names are fetched by search.
 """
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import chain, islice
 
 import orjson
-from sqlalchemy import or_, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from agent import clock
 from agent.runs.jobs import Job, Work, add_job, batches, finishing, holding, time_slice
 from agent.runs.members import add_or_narrow
 from agent.runs.site import Run, Site
-from agent.store.blobs import pack, unpack
+from agent.store.blobs import digest, pack, unpack
+from agent.store.database import insert
 from agent.store.links import note_links
 from agent.store.patients import load_chart, load_patients, register_patients
 from agent.store.tables.patients import PatientRow
-from agent.store.tables.runs import ExportedRow, Step
+from agent.store.tables.runs import ExportedRow, OpenExportRow, Step
 from fhir_adapters.privacy import OptOutsUnreadable
 from fhir_adapters.resources.references import Json, subject_of
-from fhir_adapters.resources.types import PARTS
+from fhir_adapters.resources.types import MAY_BE_NOBODYS, PARTS, SHARED_TYPES
 from fhir_adapters.server import export as bulk
-from fhir_adapters.server.errors import RetryLater, ServerUnavailable
-from fhir_adapters.server.export import Export
+from fhir_adapters.server.errors import RequestRefused, RetryLater, ServerUnavailable
+from fhir_adapters.server.export import Export, ExportLost
 from fhir_adapters.server.vendors import VENDORS
 from fhir_adapters.sighting import links_in
 from model.chart import Gap, Part
@@ -39,6 +41,7 @@ from model.errors import TrialsieveError
 log = logging.getLogger(__name__)
 
 _LINES_A_TRANSACTION = 2000
+_TAKEN_UP_WITHIN = timedelta(days=2)  # since it was last polled; an older export's data is too stale to screen
 _MOST_NEW = 0.1  # of the members; with more of them to read in full, a whole export is the lighter load
 
 
@@ -47,23 +50,28 @@ def is_exported(site: Site, run: Run) -> bool:
 
 
 def begin(site: Site, job: Job, run: Run) -> None:
-    keys, since = _known_since(site, run)
-    export = bulk.start_export(site.server(run), group=run.cohort.group, since=since.isoformat() if since else "")
+    keys, since = ([], None) if run.request else _known_since(site, run)
+    export = _left_by_earlier_screen(site, run) or bulk.start_export(
+        site.server(run), group=run.cohort.group, since=since.isoformat() if since else ""
+    )
+    work = Work(export=export.model_dump_json(), changes_only=bool(since), since=clock.now())
     with finishing(site.store, job) as session:
         if since:
             add_or_narrow(session, run, keys)
-        add_job(session, Step.EXPORT, run.id, Work(export=export.model_dump_json(), changes_only=bool(since)))
+        _note_open(site, session, run, export)
+        add_job(session, Step.EXPORT, run.id, work)
 
 
 def follow(site: Site, job: Job) -> None:
     run = site.run(job)
     client = site.server(run).client
     with _cleaned_up_on_failure(site, run, job):
-        export = bulk.poll_export(client, Export.model_validate_json(job.work.export))
+        export = _poll(site, run, job)
         if export.ready and job.work.changes_only:
             _note_changes(site, run, bulk.export_changes(client, export))
         gaps = bulk.export_gaps(client, export) if export.ready else ()
     with finishing(site.store, job) as session:
+        _note_open(site, session, run, export)
         if not export.ready:
             add_job(session, Step.EXPORT, run.id, _with(job, export), delay=export.wait_seconds)
             return
@@ -76,54 +84,128 @@ def follow(site: Site, job: Job) -> None:
 def download(site: Site, job: Job) -> None:
     """A second attempt stores some records twice, which makes the same chart."""
     run, export = site.run(job), Export.model_validate_json(job.work.export)
-    (file,), broken, done = export.files, False, job.work.start
+    (file,) = export.files
     with _cleaned_up_on_failure(site, run, job):
-        resources = islice(bulk.read_export_file(site.server(run).client, export, file), done, None)
-        stretches = iter(lambda: list(islice(resources, _LINES_A_TRANSACTION)), [])
-        first = list(islice(stretches, 1))  # getting back to where the last job stopped does not count as time spent
-        for lines in time_slice(chain(first, stretches)):
-            broken, done = broken or None in lines, done + len(lines)
-            with holding(site.store, job) as (session, _):
-                _stage(session, run, [resource for resource in lines if resource])
-        more = any(islice(stretches, 1))
-        if broken and file.type == "Consent":
-            raise OptOutsUnreadable("A line of the export's Consents is broken. Tell the EHR team.")
+        try:
+            rest, reasons = _stage_stretch(site, run, job, export)
+        except RequestRefused as refused:
+            if file.type in ("Patient", "Consent"):  # nobody can be screened safely without these
+                raise
+            kind = file.type if file.type in PARTS else "other"
+            rest, reasons = None, {f"{kind} not read: an exported file was refused ({refused.reply.problem})"}
+        if reasons and file.type == "Consent":
+            raise OptOutsUnreadable(f"The export's Consents cannot all be read. {min(reasons)}. Tell the EHR team.")
     with finishing(site.store, job) as session:
-        if more:
-            add_job(session, Step.DOWNLOAD, run.id, replace(job.work, start=done))
-        if broken and file.type != "Patient":
-            gap = Gap(PARTS.get(file.type, Part.ANY), "A line of the export is broken")
-            session.add(ExportedRow(run_id=run.id, content=pack([gap])))
+        if rest is not None:
+            add_job(session, Step.DOWNLOAD, run.id, replace(job.work, start=rest))
+        if reasons and file.type != "Patient":
+            gaps = [Gap(PARTS.get(file.type, Part.ANY), reason) for reason in sorted(reasons)]
+            session.add(ExportedRow(run_id=run.id, content=pack(gaps)))
 
 
 def exported(session: Session, run: Run, patient_key: int) -> tuple[list[Json], list[Gap]]:
-    own = or_(ExportedRow.patient_key == patient_key, ExportedRow.patient_key.is_(None))
-    rows = session.scalars(select(ExportedRow).filter_by(run_id=run.id).where(own)).all()
-    resources = [each for row in rows if row.patient_key for each in orjson.loads(unpack(row.content, bytes))]
-    return resources, [gap for row in rows if not row.patient_key for gap in unpack(row.content, list[Gap])]
+    def rows(key: int | None) -> Iterable[bytes]:
+        """Asked for by the patient alone, or the database might go through all the run's rows for each."""
+        query = select(ExportedRow.run_id, ExportedRow.content).filter_by(patient_key=key).order_by(ExportedRow.key)
+        return [content for run_id, content in session.execute(query) if run_id == run.id]
+
+    resources = [each for content in rows(patient_key) for each in orjson.loads(unpack(content, bytes))]
+    return resources, list(dict.fromkeys(gap for content in rows(None) for gap in unpack(content, list[Gap])))
 
 
 def discard(site: Site, job: Job) -> None:
     """It comes after the fetch step, since the notes' links may lead into the export's own files."""
-    _clean_up(site, site.run(job), job)
+    _clean_up(site, site.run(job), job.work.export)
     with finishing(site.store, job):
         pass
 
 
-def _clean_up(site: Site, run: Run, job: Job) -> None:
+def _poll(site: Site, run: Run, job: Job) -> Export:
+    export, hours = Export.model_validate_json(job.work.export), site.settings.runs.export_hours
     try:
-        bulk.finish_export(site.server(run).client, Export.model_validate_json(job.work.export))
+        export = bulk.poll_export(site.server(run).client, export)
+    except RetryLater as later:
+        export = export.model_copy(update={"wait_seconds": later.seconds})
+    waited = (clock.now() - job.work.since).total_seconds() if job.work.since else 0
+    if not export.ready and waited + export.wait_seconds > hours * 3600:
+        raise ExportLost(
+            f"The export will not be ready within {hours:g} hours. Ask the EHR team, or raise runs.export_hours."
+        )
+    return export
+
+
+def _stage_stretch(site: Site, run: Run, job: Job, export: Export) -> tuple[int | None, set[str]]:
+    """The line at which another job must go on, if any; and the reasons why records were lost."""
+    done, reasons = job.work.start, set()
+    resources = islice(bulk.read_export_file(site.server(run).client, export, export.files[0]), done, None)
+    stretches = iter(lambda: list(islice(resources, _LINES_A_TRANSACTION)), [])
+    first = list(islice(stretches, 1))  # getting back to where the last job stopped does not count as time spent
+    for lines in time_slice(chain(first, stretches)):
+        done += len(lines)
+        reasons.update(filter(None, map(_why_lost, lines)))
+        with holding(site.store, job) as (session, _):
+            _stage(session, run, [resource for resource in lines if resource])
+    return done if any(islice(stretches, 1)) else None, reasons
+
+
+def _why_lost(resource: Json | None) -> str:
+    if resource is None:
+        return "A line of the export is broken"
+    kind, subject = resource["resourceType"], subject_of(resource)
+    if kind not in PARTS or kind in SHARED_TYPES:
+        return ""
+    is_lost = subject.startswith("Patient?") or (not subject and kind not in MAY_BE_NOBODYS)
+    return "A record of the export does not give its patient's id" if is_lost else ""
+
+
+def _left_by_earlier_screen(site: Site, run: Run) -> Export | None:
+    """Some servers allow one export a day."""
+    with site.store.reading() as session:
+        left = session.get(OpenExportRow, _key(site, run)) if run.request else None
+    if left is None:
+        return None
+    export = Export.model_validate_json(left.state)
+    if clock.now() - left.polled_at < _TAKEN_UP_WITHIN:
+        with suppress(ExportLost):
+            with suppress(RetryLater):
+                bulk.poll_export(site.server(run).client, export)
+            log.warning("Taking up the export that an earlier screen started")
+            return export
+    _clean_up(site, run, left.state)
+    return None
+
+
+def _note_open(site: Site, session: Session, run: Run, export: Export) -> None:
+    if run.request:
+        unread = Export(status_url=export.status_url, types=export.types).model_dump_json()
+        latest = {"state": unread, "polled_at": clock.now()}
+        row = insert(session, OpenExportRow).values(key=_key(site, run), **latest)
+        session.execute(row.on_conflict_do_update(index_elements=["key"], set_=latest))
+
+
+def _key(site: Site, run: Run) -> str:
+    return digest((run.address, run.cohort.group or site.settings.ehr.group, site.server(run).types))
+
+
+def _clean_up(site: Site, run: Run, state: str) -> None:
+    try:
+        bulk.finish_export(site.server(run).client, Export.model_validate_json(state))
     except TrialsieveError:
         log.warning("The export could not be deleted from the server", exc_info=True)
+    if run.request:
+        with site.store.writing() as session:
+            session.execute(delete(OpenExportRow).filter_by(key=_key(site, run)))
 
 
 @contextmanager
 def _cleaned_up_on_failure(site: Site, run: Run, job: Job) -> Iterator[None]:
+    """A one-off screen leaves an export that the next could use."""
     try:
         yield
     except TrialsieveError as error:
-        if job.attempt >= site.settings.runs.attempts and not isinstance(error, RetryLater):
-            _clean_up(site, run, job)
+        is_spoilt = isinstance(error, ExportLost | RequestRefused | OptOutsUnreadable)
+        if site.is_last_try(job) and (is_spoilt if run.request else not isinstance(error, RetryLater)):
+            _clean_up(site, run, job.work.export)
         raise
 
 

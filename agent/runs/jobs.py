@@ -36,7 +36,8 @@ class Work:
     changes_only: bool = False  # that export holds only what changed
     report: int = 0  # the key of a feasibility report
     labels: bool = False  # look at every record's labels, though the chart is taken to be unchanged
-    since: datetime | None = None  # whoever is newly published must have been checked after this
+    since: datetime | None = None  # whoever is newly published must have been checked after this; or an export's start
+    study: str = ""  # the id of a one-off screen's study, to publish
     tally: Tally | None = None  # of the language model, which began to read at `since`
 
 
@@ -141,6 +142,24 @@ def postpone(row: JobRow, seconds: float) -> None:
     row.due_at = clock.now() + timedelta(seconds=seconds)
 
 
+def put_off(session: Session, row: JobRow, seconds: float, settings: RunSettings) -> None:
+    """At a server's request. It costs no attempt, so it needs an end of its own."""
+    row.put_off_since = row.put_off_since or clock.now()
+    if (clock.now() - row.put_off_since).total_seconds() + seconds <= settings.wait_hours * 3600:
+        row.attempts -= 1
+        postpone(row, seconds)
+    else:
+        row.put_off_since = None
+        fail(session, row, waited_too_long(settings), settings, final=True)
+
+
+def waited_too_long(settings: RunSettings) -> str:
+    return (
+        f"The FHIR server asks us to wait for over {settings.wait_hours:g} hours in all. "
+        "Ask its team about its limits, or raise runs.wait_hours."
+    )
+
+
 def fail(
     session: Session, row: JobRow, error: str, settings: RunSettings, *, unexplained: bool = False, final: bool = False
 ) -> None:
@@ -178,6 +197,7 @@ def _unblock(session: Session, run_id: int | None) -> None:
     if run_id is None:
         return
     run = session.get_one(RunRow, run_id, with_for_update={"key_share": True}, populate_existing=True)
+    run.active_at = clock.now()
     jobs = session.execute(select(JobRow.state, JobRow.step).filter_by(run_id=run_id).distinct()).all()
     live = [step for state, step in jobs if state in (JobState.WAITING, JobState.RUNNING)]
     blocked = [step for state, step in jobs if state == JobState.BLOCKED]

@@ -1,26 +1,24 @@
 """Who is in a run."""
 
 from collections.abc import Collection, Iterable
-from datetime import date, timedelta
+from datetime import timedelta
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from agent import clock
 from agent.runs.jobs import Work, add_job, batches, count
 from agent.runs.site import Run
 from agent.store import rescreen
-from agent.store.care import show_care
 from agent.store.database import insert
 from agent.store.history import studies_of
-from agent.store.patients import drop_chart, load_patients, show_patient, survivors
+from agent.store.patients import IS_COPY, drop_chart, load_patients, show_nobody, survivors
 from agent.store.results import GOING_AHEAD, LISTED
 from agent.store.tables.patients import PassedOverRow, PatientRow
 from agent.store.tables.people import LinkRow
 from agent.store.tables.results import DecisionRow, ResultRow
 from agent.store.tables.runs import SCHEDULE, MemberRow, RunRow, RunState, Step
 from agent.store.tables.studies import StudyRow
-from model.chart import Chart, Patient
 
 LIST_BATCH = 200  # looking up an MRN, or a patient's visits, takes a request
 
@@ -74,6 +72,19 @@ def add_those_taken_up(session: Session, run: Run) -> list[int]:
     return sorted(people)
 
 
+def members_in_order(session: Session, run: Run) -> list[int]:
+    """A one-off screen's: in the order of the ids that it was given, or else of their own."""
+    members = select(PatientRow.fhir_id, PatientRow.key).join(MemberRow).where(MemberRow.run_id == run.id)
+    keys = dict(session.execute(members).all())
+    return [keys[id] for id in run.cohort.ids or sorted(keys) if id in keys]
+
+
+def note_done(session: Session, run: Run, keys: Collection[int]) -> None:
+    if run.request and keys:
+        theirs = update(MemberRow).filter_by(run_id=run.id).where(MemberRow.patient_key.in_(keys))
+        session.execute(theirs.values(is_done=True))
+
+
 def drop_leavers(session: Session, run: Run) -> None:
     # PostgreSQL answers NOT IN by scanning, once the members no longer fit in its working memory.
     is_member = select(MemberRow).filter_by(run_id=run.id, patient_key=ResultRow.patient_key).exists()
@@ -97,7 +108,7 @@ def drop_charts_outside_cohorts(session: Session) -> None:
     is_member = select(MemberRow).join(RunRow).where(in_use, MemberRow.patient_key == PatientRow.key).exists()
     has_result = select(ResultRow).filter_by(patient_key=PatientRow.key).exists()
     is_listed = select(ResultRow).filter_by(patient_key=PatientRow.key).where(ResultRow.outcome.in_(LISTED)).exists()
-    holds_records = (PatientRow.chart_digest != "") & ~PatientRow.withheld & ~PatientRow.deceased
+    holds_records = (PatientRow.chart_digest != "") & ~PatientRow.withheld & ~PatientRow.deceased & ~IS_COPY
     left = select(PatientRow, has_result).where(holds_records, ~is_member, ~is_listed).order_by(PatientRow.key)
     for patient, is_named in session.execute(
         left.with_for_update(of=PatientRow, key_share=True, skip_locked=True)
@@ -105,8 +116,7 @@ def drop_charts_outside_cohorts(session: Session) -> None:
         drop_chart(session, patient)
         session.execute(delete(PassedOverRow).filter_by(patient_key=patient.key))
         if not is_named:
-            show_patient(patient, nobody := Patient(patient.fhir_id))
-            show_care(patient, Chart(nobody), date.max)
+            show_nobody(patient)
 
 
 def warn(session: Session, run_id: int | None, warnings: Iterable[str]) -> None:

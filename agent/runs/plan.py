@@ -15,39 +15,34 @@ from agent.runs.members import (
     add_or_narrow,
     add_those_taken_up,
     drop_leavers,
+    members_in_order,
     reuse_members,
     warn,
 )
 from agent.runs.read import request_reading
 from agent.runs.site import Run, Site
 from agent.runs.study_changes import apply_due_amendments
+from agent.store import listings
 from agent.store.links import note_links
 from agent.store.patients import load_patients, register_patients
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.runs import RunRow, Step
-from fhir_adapters.files import FileSource
-from fhir_adapters.server.cohort import Members
+from fhir_adapters.files import Contents, FileSource
+from fhir_adapters.server.cohort import Cohort, Members
 from fhir_adapters.source import patients_in
 
 
 def plan(site: Site, job: Job) -> None:
     run = site.run(job)
-    with site.store.writing() as session:
-        apply_due_amendments(session, site.today(), starting=run.id)
-    honour_opt_outs(site, site.privacy(run.as_of), run_id=run.id, as_of=run.as_of)
-    with holding(site.store, job) as (session, _):
-        reused = reuse_members(session, run, site.settings.runs.reuse_hours)
-    if reused:
-        with finishing(site.store, job) as session:
-            _go_on(session, run, ())
+    if not run.request and _begin_standing(site, job, run):
         return
     cohort, source = run.cohort, site.source(run)
     if isinstance(source, FileSource):
-        members = patients_in(source, cohort, run.as_of, mrn_system=site.settings.ehr.mrn_system)
+        members = _in_files(site, run, source)
         with finishing(site.store, job) as session:
             add_members(session, run, register_patients(session, run.source, members.ids).values())
             note_links(session, run.source, members.links)
-            _go_on(session, run, [*members.warnings, *source.problems])
+            _go_on(session, run, members.warnings)
     elif export.is_exported(site, run):
         export.begin(site, job, run)
     elif cohort.mrns:
@@ -61,6 +56,19 @@ def plan(site: Site, job: Job) -> None:
             add_or_narrow(session, run, register_patients(session, run.source, members.ids).values())
             note_links(session, run.source, members.links)
             _go_on(session, run, members.warnings)
+
+
+def contents_of(site: Site, run: Run, files: FileSource) -> Contents:
+    """Everyone in it gets a row, by which `forget` finds that the listing names them."""
+    with site.store.reading() as session:
+        contents = listings.recall(session, run.source, files.fingerprint)
+    if contents is None:
+        contents = files.contents()
+        with site.store.writing() as session:
+            register_patients(session, run.source, (*contents.patients, *contents.merged))
+            note_links(session, run.source, files.links)
+            listings.keep(session, run.source, files.fingerprint, contents)
+    return contents
 
 
 def list_members(site: Site, job: Job) -> None:
@@ -80,9 +88,12 @@ def list_members(site: Site, job: Job) -> None:
 def divide(site: Site, job: Job) -> None:
     run = site.run(job)
     with finishing(site.store, job) as session:
-        keys = add_those_taken_up(session, run)
-        check_beside(session, run)
-        drop_leavers(session, run)
+        if run.request:
+            keys = members_in_order(session, run)
+        else:
+            keys = add_those_taken_up(session, run)
+            check_beside(session, run)
+            drop_leavers(session, run)
         whole = select(PatientRow.key).filter_by(stale_since=None).where(PatientRow.watermark.is_not(None))
         at_hand = set(session.scalars(whole)) if session.get_one(RunRow, run.id).charts_of_run else set()
         for batch in batches([key for key in keys if key not in at_hand], site.settings.runs.batch):
@@ -93,6 +104,29 @@ def divide(site: Site, job: Job) -> None:
             add_job(session, Step.DISCARD, run.id, job.work, blocked=True)
         request_reading(site, session, run.id)
         count(session, run.id, patients=len(keys))
+
+
+def _begin_standing(site: Site, job: Job, run: Run) -> bool:
+    """True if it took its members from a recent run, which ends the job."""
+    with site.store.writing() as session:
+        apply_due_amendments(session, site.today(), starting=run.id)
+    honour_opt_outs(site, site.privacy(run.as_of), run_id=run.id, as_of=run.as_of)
+    with holding(site.store, job) as (session, _):
+        reused = reuse_members(session, run, site.settings.runs.reuse_hours)
+    if reused:
+        with finishing(site.store, job) as session:
+            _go_on(session, run, ())
+    return reused
+
+
+def _in_files(site: Site, run: Run, files: FileSource) -> Members:
+    """A standing cohort that is only part of its files keeps no listing, which would name everyone else."""
+    cohort = run.cohort
+    contents = contents_of(site, run, files) if run.request or cohort == Cohort() else None
+    if contents and cohort == Cohort(ids=cohort.ids):
+        return Members(cohort.ids or contents.patients, contents.problems)
+    members = patients_in(files, cohort, run.as_of, mrn_system=site.settings.ehr.mrn_system)
+    return replace(members, warnings=(*members.warnings, *files.problems))
 
 
 def _go_on(session: Session, run: Run, warnings: Iterable[str]) -> None:

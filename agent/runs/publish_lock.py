@@ -14,7 +14,8 @@ from sqlalchemy import Update, update
 from agent import clock
 from agent.runs.jobs import Job, PostponedError, holding
 from agent.runs.site import Site
-from agent.store.tables.studies import StudyRow
+from agent.store.database import insert
+from agent.store.tables.publishing import PublishLockRow
 
 
 @contextmanager
@@ -24,17 +25,19 @@ def held(site: Site, job: Job) -> Iterator[None]:
         yield
     finally:
         with site.store.writing() as session:
-            session.execute(_giving_up(job).values(publishing_until=None))
+            session.execute(_giving_up(job).values(until=None))
 
 
 def take(site: Site, job: Job) -> None:
     """Or renews it, before each write."""
     with holding(site.store, job) as (session, _):
-        study = session.get_one(StudyRow, job.study_id, with_for_update={"key_share": True})
-        if study.publisher != job.claim and study.publishing_until and study.publishing_until > clock.now():
+        lock = session.get(PublishLockRow, _study(job), with_for_update=True)
+        if lock is None:
+            session.execute(insert(session, PublishLockRow).values(study=_study(job)).on_conflict_do_nothing())
+            lock = session.get_one(PublishLockRow, _study(job), with_for_update=True)
+        if lock.holder != job.claim and lock.until and lock.until > clock.now():
             raise PostponedError(site.settings.runs.retry_seconds)
-        study.publisher = job.claim
-        study.publishing_until = clock.now() + timedelta(seconds=site.settings.runs.write_seconds)
+        lock.holder, lock.until = job.claim, clock.now() + timedelta(seconds=site.settings.runs.write_seconds)
 
 
 def let_lapse(site: Site, job: Job) -> None:
@@ -44,4 +47,8 @@ def let_lapse(site: Site, job: Job) -> None:
 
 
 def _giving_up(job: Job) -> Update:
-    return update(StudyRow).filter_by(id=job.study_id, publisher=job.claim).values(publisher=None)
+    return update(PublishLockRow).filter_by(study=_study(job), holder=job.claim).values(holder=None)
+
+
+def _study(job: Job) -> str:
+    return job.study_id or job.work.study

@@ -1,7 +1,7 @@
 """Looks at what screening did to one study's list before any of it is published."""
 
 from sqlalchemy import bindparam, func, select, update
-from sqlalchemy.orm import Session, undefer
+from sqlalchemy.orm import undefer
 
 from agent.runs.jobs import Job, add_job, finishing
 from agent.runs.read import withdraw_answers
@@ -26,17 +26,16 @@ def review(site: Site, job: Job) -> None:
         gone = [result for row, result in changes if row.listed and not result.outcome.listed]
         # People leave a cohort of coming appointments or present stays every day. No screener made their result.
         left = sum(not result.screener for result in gone) if load_cohort(session, study.cohort)[1].is_rolling else 0
-        study.held = _reason_to_hold(session, study.id, len(gone) - left, left, site.settings.runs)
+        # It counts against the list as last let through, so neither a second run nor a later one gets round it.
+        listed = session.scalar(select(func.count()).select_from(OutboxRow).filter_by(study_id=study.id, listed=True))
+        study.held = reason_to_hold(len(gone) - left, (listed or 0) - left, site.settings.runs)
         if not study.held:
             for row, result in changes:
                 outbox.let_through(row, result)
         add_job(session, Step.PUBLISH, job.run_id, study_id=study.id)  # opt-outs and staff's edits go even when held
 
 
-def _reason_to_hold(session: Session, study_id: str, vanished: int, left: int, settings: RunSettings) -> str:
-    """It counts against the list as last let through, so neither a second run nor a later one gets round it."""
-    listed = session.scalar(select(func.count()).select_from(OutboxRow).filter_by(study_id=study_id, listed=True)) or 0
-    listed -= left
+def reason_to_hold(vanished: int, listed: int, settings: RunSettings) -> str:
     if vanished < max(settings.hold_count, settings.hold_share * listed):
         return ""
     return f"{vanished} of {listed} listed patients vanished at once."

@@ -2,8 +2,9 @@
 
 import logging
 import threading
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -13,6 +14,7 @@ from sqlalchemy import func, select
 from agent import clock
 from agent.runs.jobs import Job
 from agent.runs.opt_outs import load_privacy
+from agent.runs.request import Request
 from agent.settings import Settings
 from agent.store.cohorts import load_cohort, source_name
 from agent.store.database import StoreUnavailableError, open_store
@@ -33,6 +35,7 @@ from fhir_adapters.server.cohort import Cohort
 from fhir_adapters.server.source import ServerSource
 from fhir_adapters.settings import is_url
 from fhir_adapters.sighting import Known
+from model.learned.encoder.cores import usable_cores
 from model.terminology.vocabulary import Vocabulary, load_vocabulary
 
 if TYPE_CHECKING:
@@ -49,15 +52,25 @@ TIDY_SECONDS = 30.0
 @dataclass(frozen=True, slots=True)
 class Run:
     id: int
-    source: str  # its lasting name
+    source: str  # what its patients are filed under
     cohort: Cohort
     as_of: date
     address: str = ""  # where it is now
+    request: Request | None = field(default=None, compare=False)  # of a one-off screen
+    versions: Sequence[StudyVersion] = field(default=(), compare=False)  # of that request's studies
+
+    def versions_for(self, patient_id: str, study_id: str = "") -> Sequence[StudyVersion]:
+        """Those that a one-off screen asks for: all of them, or this one."""
+        pairs = self.request.pairs if self.request else None
+        versions = [each for each in self.versions if each.study.id == study_id] if study_id else self.versions
+        return versions if pairs is None else [each for each in versions if each.study.id in pairs.get(patient_id, ())]
 
 
 class Site:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, may_fork: bool = True) -> None:
         self.settings = settings
+        self.cores = usable_cores(settings.models.threads) if may_fork else 1  # for the jobs that it does by itself
+        self.screens: dict[int, Run] = {}  # the one-off screens that this process has under way
         self.store = open_store(settings)
         self.working = threading.Lock()  # held by the one thread that does jobs
         self.stopping = threading.Event()  # tells that thread to take no more
@@ -66,7 +79,7 @@ class Site:
         self._source: tuple[Run, FileSource | ServerSource] | None = None
         self._closing = ExitStack()
         self._studies: dict[tuple[str, int, datetime], StudyVersion] = {}
-        self._last_forgetting = self._latest_forgetting()
+        self.last_forgetting = self._latest_forgetting()
         self._closed = threading.Event()
         threading.Thread(target=self._tidy_while_idle, daemon=True).start()
 
@@ -91,10 +104,21 @@ class Site:
         return clock.today(self.settings.timezone)
 
     def run(self, job: Job) -> Run:
+        if job.run_id in self.screens:
+            return self.screens[job.run_id]
         with self.store.reading() as session:
             row = session.get_one(RunRow, job.run_id)
+            assert row.cohort is not None
             address, cohort = load_cohort(session, row.cohort, row.cohort_version)
             return Run(row.id, source_of(session, address), cohort, row.as_of or self.today(), address)
+
+    def is_last_try(self, job: Job) -> bool:
+        return job.run_id in self.screens or job.attempt >= self.settings.runs.attempts
+
+    def end_screen(self, run: Run) -> None:
+        with self.working:
+            del self.screens[run.id]
+            self._close_source()
 
     def studies(self, run: Run) -> list[StudyVersion]:
         named = select(StudyRow.id, StudyRow.version, StudyRow.created_at)  # a deleted study's id may be used again
@@ -111,23 +135,26 @@ class Site:
         return load_privacy(self.settings.privacy, as_of)
 
     def limiter(self, url: str, requests_per_second: float) -> SharedLimiter:
-        return SharedLimiter(self.store, url, requests_per_second)
+        return SharedLimiter(self.store, url, requests_per_second, self.settings.runs.wait_hours * 3600)
 
     def source(self, run: Run) -> FileSource | ServerSource:
         """Opened once a run: files are indexed, and a server's token is kept."""
         if self._source is None or self._source[0] != run:
             self._close_source()
-            source = self.open_source(run.address, self.privacy(run.as_of))
+            wait = LONGEST_WAIT_SECONDS if run.request else LONGEST_WAIT
+            source = self.open_source(run.address, self.privacy(run.as_of), longest_wait=wait)
             self._closing.enter_context(source)
             self._source = run, source
         return self._source[1]
 
-    def open_source(self, address: str, privacy: PrivacySettings) -> FileSource | ServerSource:
+    def open_source(
+        self, address: str, privacy: PrivacySettings, *, longest_wait: float = LONGEST_WAIT
+    ) -> FileSource | ServerSource:
         ehr = self.settings.ehr
         if not is_url(address):
             return FileSource(address, privacy, mrn_system=ehr.mrn_system)
         limiter = self.limiter(address, ehr.requests_per_second)
-        return ServerSource(address, ehr, privacy, limiter=limiter, longest_wait=LONGEST_WAIT)
+        return ServerSource(address, ehr, privacy, limiter=limiter, longest_wait=longest_wait)
 
     def publisher(self, target: str, source: str, *, is_standing: bool) -> AbstractContextManager["Publisher"]:
         """To the server at `target`, for the patients of the source with this name."""
@@ -187,8 +214,8 @@ class Site:
                     self._close_source_of_ended_run()
 
     def _drop_forgotten(self) -> None:
-        if (latest := self._latest_forgetting()) != self._last_forgetting:
-            self._last_forgetting = latest
+        if (latest := self._latest_forgetting()) != self.last_forgetting:
+            self.last_forgetting = latest
             if self._screener:
                 self._screener[1].forget()
 

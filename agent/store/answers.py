@@ -3,16 +3,18 @@
 from dataclasses import dataclass
 from datetime import date
 
-from sqlalchemy import select
+from sqlalchemy import inspect, select
 from sqlalchemy.orm import Session
 
 from agent.store import outbox
 from agent.store.blobs import pack, unpack
 from agent.store.patients import load_patients
 from agent.store.results import corrections_of, machine_screening, show, with_corrections
-from agent.store.tables.results import ResultRow
+from agent.store.tables.results import ResultRow, ScreeningRow
 from model.learned.language_model.answer import Answer
 from model.screening import Screening
+
+Answered = ResultRow | ScreeningRow
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +23,7 @@ class Kept:
     answers: dict[str, Answer]  # by the model and the prompt
 
 
-def load(row: ResultRow) -> Kept | None:
+def load(row: Answered) -> Kept | None:
     """A new screening keeps the answers, since most of its questions are the same."""
     kept = unpack(row.answers, Kept) if row.answers else None
     if row.answered_by:
@@ -30,9 +32,10 @@ def load(row: ResultRow) -> Kept | None:
     return Kept(screening, kept.answers if kept else {}) if screening else None
 
 
-def save(session: Session, was: ResultRow, kept: Kept, answered: Screening, *, by: str, due: date | None) -> None:
+def save(session: Session, was: Answered, kept: Kept, answered: Screening, *, by: str, due: date | None) -> None:
     """Unless the patient was forgotten, withheld or screened again while the model read."""
-    row = _locked(session, was.study_id, was.patient_key)
+    load_patients(session, [was.patient_key], lock=True)
+    row = session.get(type(was), inspect(was).identity)
     if row and row.screened_at == was.screened_at:
         row.answers, row.answered_by, row.answers_due = pack(kept), by, due
         _replace(session, row, answered)
@@ -44,18 +47,16 @@ def answered_by_others(session: Session, study_id: str, identity: str) -> list[i
 
 
 def withdraw(session: Session, study_id: str, patient_key: int) -> None:
-    if (row := _locked(session, study_id, patient_key)) and (kept := load(row)):
+    load_patients(session, [patient_key], lock=True)
+    if (row := session.get(ResultRow, (study_id, patient_key))) and (kept := load(row)):
         row.answers, row.answered_by, row.answers_due = None, "", None
         _replace(session, row, kept.screening)
 
 
-def _locked(session: Session, study_id: str, patient_key: int) -> ResultRow | None:
-    load_patients(session, [patient_key], lock=True)
-    return session.get(ResultRow, (study_id, patient_key))
-
-
-def _replace(session: Session, row: ResultRow, screening: Screening) -> None:
-    if screening != machine_screening(row):
-        row.content = pack(screening)
+def _replace(session: Session, row: Answered, screening: Screening) -> None:
+    if screening == machine_screening(row):
+        return
+    row.content = pack(screening)
+    if isinstance(row, ResultRow):
         show(row, with_corrections(screening, corrections_of(session, row.study_id, row.patient_key)))
         outbox.mark(session, row)

@@ -3,18 +3,16 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from sqlalchemy import delete, or_, select
+from sqlalchemy import delete, or_, select, update
 from sqlalchemy.orm import Session
 
 from agent.store.blobs import pack, unpack
 from agent.store.database import Store, insert
-from agent.store.kept_files import drop_files_holding, kept_patients
 from agent.store.links import links_around
 from agent.store.patients import keys_of, load_patients, mrn_digest
 from agent.store.refusals import keep_unnamed, pseudonym
-from agent.store.sources import addresses_of, source_of
-from agent.store.tables.one_off import OneOffRow
-from agent.store.tables.patients import PatientRow
+from agent.store.sources import addresses_of, for_screens, lasting, source_of
+from agent.store.tables.patients import ListingRow, PatientRow
 from agent.store.tables.people import ErasureRow, LinkRow
 from agent.store.tables.shared import ForgettingRow
 from agent.store.tables.studies import CohortVersionRow
@@ -77,18 +75,19 @@ def forget(store: Store, id_or_mrn: str, *, source: str | None = None, is_mrn: b
 
 def _holders(session: Session, ids: set[str], mrn: str, source: str | None) -> Iterator[Held]:
     named = or_(PatientRow.fhir_id.in_(ids), PatientRow.mrn_digest == (mrn_digest(mrn) or None))
-    standing = select(PatientRow.source, PatientRow.fhir_id).where(named)
-    once = select(OneOffRow.source, OneOffRow.fhir_id).where(OneOffRow.fhir_id.in_(ids))
-    places = {(address, id) for address, id in session.execute(standing.union(once))}
-    in_files = kept_patients(session, ids, mrn)
-    for address, id in sorted(places | in_files.keys()):
-        name = source_of(session, address)
+    places = session.execute(select(PatientRow.source, PatientRow.fhir_id).where(named)).all()
+    for name, id in sorted({(source_of(session, lasting(filed)), id) for filed, id in places}):
         if source in (None, name):
             own = sorted(related_ids(id, links_around(session, name, [id])))
-            rows = load_patients(session, keys_of(session, name, own).values())
-            mrns = [*(row.mrn for row in rows), in_files.get((address, id), "")]
-            digests = {*(row.mrn_digest for row in rows), *map(mrn_digest, mrns)} - {""}
-            yield Held(name, tuple(own), frozenset(digests), _first(row.name for row in rows), _first(mrns))
+            keys = [key for filed in _filed_under(session, name) for key in keys_of(session, filed, own).values()]
+            rows = load_patients(session, keys)
+            digests = frozenset(row.mrn_digest or mrn_digest(row.mrn) for row in rows) - {""}
+            yield Held(name, tuple(own), digests, _first(row.name for row in rows), _first(row.mrn for row in rows))
+
+
+def _filed_under(session: Session, source: str) -> list[str]:
+    """An address may have been screened before it was known to be this source's."""
+    return [source, *map(for_screens, addresses_of(session, source))]
 
 
 def _erase(session: Session, held: Held) -> None:
@@ -96,10 +95,10 @@ def _erase(session: Session, held: Held) -> None:
     keep_unnamed(session, source, ids)
     erasures = [{"patient": pseudonym(source, id)} for id in ids]
     session.execute(insert(session, ErasureRow).on_conflict_do_nothing(), erasures)
-    session.execute(delete(PatientRow).filter_by(source=source).where(PatientRow.fhir_id.in_(ids)))
+    filed = _filed_under(session, source)
+    session.execute(delete(PatientRow).where(PatientRow.source.in_(filed), PatientRow.fhir_id.in_(ids)))
     session.execute(delete(LinkRow).filter_by(source=source).where(LinkRow.patient.in_(ids)))
-    session.execute(delete(OneOffRow).where(OneOffRow.source.in_(addresses), OneOffRow.fhir_id.in_(ids)))
-    drop_files_holding(session, ids, addresses)
+    session.execute(update(ListingRow).where(ListingRow.source.in_(filed)).values(content=None))
     for row in session.scalars(select(CohortVersionRow).where(CohortVersionRow.source.in_(addresses))).all():
         _strike(row, set(ids), held.mrns)
 

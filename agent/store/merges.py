@@ -62,7 +62,7 @@ def regroup(session: Session, keys: Collection[int], wanted: Mapping[int, int], 
         _merge(session, patients[retired], patients[survivor], today)
     parted = {*wrong, *(each.retired_key for each in undone)}
     for patient in patients.values():
-        patient.checked_at = patient.watermark = None
+        patient.checked_at, patient.watermark, patient.read_from = None, None, ""
         _bring_up_to_date(session, patient, today, parted=patient.key in parted)
     return changed
 

@@ -11,10 +11,13 @@ from agent import clock
 from agent.store.blobs import digest, pack, unpack
 from agent.store.care import show_care
 from agent.store.database import insert
+from agent.store.sources import SCREENS
 from agent.store.tables.patients import ChartRow, PatientRow
 from agent.store.tables.people import MergeRow
 from agent.store.tables.results import DecisionRow
 from model.chart import Chart, Patient
+
+IS_COPY = PatientRow.source.startswith(SCREENS)  # of one-off screens
 
 
 def mrn_digest(mrn: str) -> str:
@@ -59,7 +62,7 @@ def load_patients(session: Session, keys: Iterable[int], *, lock: bool = False) 
 def find_patients(session: Session, id_or_mrn: str, *, source: str | None = None) -> list[PatientRow]:
     """A retired record's id or MRN finds the survivor."""
     named = or_(PatientRow.fhir_id == id_or_mrn.removeprefix("Patient/"), PatientRow.mrn == id_or_mrn)
-    query = select(PatientRow.key).where(named)
+    query = select(PatientRow.key).where(named, ~IS_COPY)
     keys = session.scalars(query.filter_by(source=source) if source else query) if id_or_mrn else ()
     return load_patients(session, survivors(session, keys).values())
 
@@ -67,6 +70,11 @@ def find_patients(session: Session, id_or_mrn: str, *, source: str | None = None
 def load_chart(session: Session, patient_key: int) -> Chart | None:
     content = session.scalar(select(ChartRow.content).filter_by(patient_key=patient_key))
     return unpack(content, Chart) if content else None
+
+
+def packed_charts(session: Session, keys: Iterable[int]) -> dict[int, bytes]:
+    query = select(ChartRow.patient_key, ChartRow.content).where(ChartRow.patient_key.in_(list(keys)))
+    return dict(session.execute(query).all())
 
 
 def save_chart(
@@ -95,6 +103,11 @@ def drop_chart(session: Session, row: PatientRow) -> None:
     row.chart_digest, row.watermark, row.stale_since, row.stale_reason = "", None, None, ""
 
 
+def show_nobody(row: PatientRow) -> None:
+    show_patient(row, nobody := Patient(row.fhir_id))
+    show_care(row, Chart(nobody), date.max)
+
+
 def show_patient(row: PatientRow, patient: Patient) -> None:
     row.name, row.mrn, row.sex = patient.name, patient.mrn, patient.sex
     row.born = patient.born.earliest if patient.born else None
@@ -109,10 +122,12 @@ def note_check(row: PatientRow, *, labels: bool) -> None:
 
 def _keep(session: Session, row: PatientRow, chart: Chart) -> None:
     row.stale_since, row.stale_reason, row.withheld = None, "", bool(chart.withheld)
+    row.read_from = ""  # the fetch step sets it afterwards
     if row.chart_digest != (latest := digest(chart)):
         row.chart_digest, content = latest, pack(chart)
         statement = insert(session, ChartRow).values(patient_key=row.key, content=content)
-        session.execute(statement.on_conflict_do_update(index_elements=["patient_key"], set_={"content": content}))
+        statement = statement.on_conflict_do_update(index_elements=["patient_key"], set_={"content": content})
+        session.connection().execute(statement)  # which, unlike the session, does not first write each changed row
 
 
 def mark_stale(session: Session, keys: Iterable[int], reason: str) -> None:

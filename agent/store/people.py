@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from agent.store import refusals, rescreen
+from agent.store import refusals, rescreen, screenings
+from agent.store.history import is_screening_before
 from agent.store.links import links_around, merged_ids_around
 from agent.store.merges import drop_earlier_results, regroup
 from agent.store.patients import (
@@ -19,8 +20,8 @@ from agent.store.patients import (
     show_patient,
     survivors,
 )
-from agent.store.tables.one_off import OneOffChartRow, OneOffRow
-from agent.store.tables.patients import PatientRow
+from agent.store.sources import SCREENS, for_screens, is_for_screens
+from agent.store.tables.patients import ListingRow, PatientRow
 from agent.store.tables.people import MergeRow
 from agent.store.tables.runs import Cause, ChangeRow
 from fhir_adapters.privacy import PrivacySettings
@@ -52,11 +53,12 @@ def take_in(
     ids = {*asked, *_ends(stated)}
     ids |= _ends(links_around(session, source, ids))
     seen = {patient.id: patient for each in read for patient in each.sighting.patients}
-    register_patients(session, source, (id for link in stated for id in link.merge or ()))
+    is_copy = is_for_screens(source)  # no decision hangs on a copy, so each id keeps the joined chart that it gave
+    register_patients(session, source, seen if is_copy else (id for link in stated for id in link.merge or ()))
     rows = {row.fhir_id: row for row in load_patients(session, keys_of(session, source, ids).values(), lock=True)}
 
     refusals.note_readings(session, source, read, privacy, read_at=read_at)
-    regrouped = _follow_merges(session, source, rows, seen, as_of)
+    regrouped = set() if is_copy else _follow_merges(session, source, rows, seen, as_of)
     for id, row in rows.items():
         if patient := seen.get(id):
             row.mrn_digest = mrn_digest(patient.mrn) or row.mrn_digest
@@ -89,16 +91,35 @@ def honour_refusals(
 
 def withdraw(session: Session, patient: PatientRow, closed: Chart, *, run_id: int | None, as_of: date) -> None:
     """Takes someone off every list, and drops their chart and all that was said about it."""
+    if is_for_screens(patient.source):
+        _close_copy(session, patient, closed, as_of)
+        return
     was_open = not (patient.withheld or patient.deceased)
     if was_open:
         drop_earlier_results(session, patient.key)
         session.execute(update(ChangeRow).filter_by(patient_key=patient.key).values(summary=""))
-        session.execute(delete(OneOffRow).filter_by(source=patient.source, fhir_id=patient.fhir_id))
-        if patient.mrn:
-            session.execute(delete(OneOffChartRow).filter_by(fhir_id=patient.fhir_id, mrn=patient.mrn))
+        for copy in _copies_of(session, patient):
+            _close_copy(session, copy, closed, as_of)
     close_chart(session, patient, closed, today=as_of)
     cause = Cause.WITHHELD if closed.withheld else Cause.CHART
     rescreen.withdraw(session, run_id, patient, closed.withheld or DECEASED, cause)
+
+
+def _copies_of(session: Session, patient: PatientRow) -> list[PatientRow]:
+    """From the same source, and with the same id and MRN, from any files whose charts are kept."""
+    files = session.scalars(select(ListingRow.source).where(ListingRow.source.startswith(SCREENS))).all()
+    own = for_screens(patient.source)
+    same_id = select(PatientRow.key).where(PatientRow.source.in_([own, *files]), PatientRow.fhir_id == patient.fhir_id)
+    same = same_id.where((PatientRow.source == own) | (PatientRow.mrn_digest == (patient.mrn_digest or None)))
+    keys = session.scalars(same).all()
+    return load_patients(session, keys, lock=True) if keys else []
+
+
+def _close_copy(session: Session, copy: PatientRow, closed: Chart, as_of: date) -> None:
+    """A screen for an earlier day may still need the chart of someone who has died since."""
+    if closed.withheld or not is_screening_before(session, as_of):
+        close_chart(session, copy, closed, today=as_of)
+        screenings.drop(session, copy.key)
 
 
 def _follow_merges(

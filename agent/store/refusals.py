@@ -13,10 +13,10 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from agent.store.blobs import digest
-from agent.store.database import Store, insert
+from agent.store.database import insert
 from agent.store.links import links_around, note_links
 from agent.store.patients import keys_of
-from agent.store.sources import note_consents_offered, offers_consents, source_of
+from agent.store.sources import for_screens, is_for_screens, lasting, note_consents_offered, offers_consents
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.people import RefusalRow
 from fhir_adapters.privacy import PrivacySettings
@@ -26,7 +26,7 @@ from model.chart import Chart, Patient
 
 
 def pseudonym(source: str, patient_id: str) -> str:
-    return digest((source, patient_id))
+    return digest((lasting(source), patient_id))
 
 
 def twin(patient: Patient) -> str:
@@ -48,15 +48,15 @@ def note_readings(
     privacy: PrivacySettings,
     *,
     read_at: datetime,
-    twins: bool = True,
 ) -> None:
     """Keeps the links and grounds that were seen, and drops the grounds that were lifted.
 
-    A reading lifts nothing that was noted after it began, at `read_at`. With `twins`, the grounds also hold for the
-    same patient in other sources.
+    A reading lifts nothing that was noted after it began, at `read_at`. The grounds also hold for the same patient in
+    other sources, unless they come from files that someone screens once.
     """
+    is_server = is_url(lasting(source))
     sightings = {each.patient_id: each.sighting for each in readings}
-    if is_url(source) and any(Shown.CONSENT in each.searched for each in sightings.values()):
+    if is_server and any(Shown.CONSENT in each.searched for each in sightings.values()):
         note_consents_offered(session, source)
     read = {patient.id for sighting in sightings.values() for patient in sighting.patients}
     note_links(session, source, {link for sighting in sightings.values() for link in sighting.links}, read=read)
@@ -67,7 +67,7 @@ def note_readings(
             for row in stored[pseudonym(source, id)]:
                 if row.noted_at <= read_at and _is_lifted(row, id, sighting, privacy):
                     session.execute(delete(RefusalRow).filter_by(**_key(row)))
-        named = {each.id: twin(each) for each in sighting.patients if twins}
+        named = {each.id: twin(each) for each in sighting.patients if is_server or not is_for_screens(source)}
         add_grounds(session, source, sighting.grounds, twins=named)
 
 
@@ -93,7 +93,7 @@ def standing(
     links = links_around(session, source, people)
     ids = {id: related_ids(id, links) for id in people}
     found = _by_patient(_rows(session, source, {each for related in ids.values() for each in related}))
-    twins = {id: set(each) - {""} for id, each in people.items()}
+    twins = {id: {twin for each in related for twin in people.get(each, ())} - {""} for id, related in ids.items()}
     # The opt-out list is the site's and not a source's, so it needs no carrying from one source to another.
     elsewhere = select(RefusalRow).where(
         RefusalRow.twin.in_(set().union(*twins.values())), RefusalRow.kind != Shown.LIST
@@ -108,23 +108,12 @@ def standing(
     return grounds
 
 
-def twins_in(sighting: Sighting, patient_id: str) -> list[str]:
-    own = related_ids(patient_id, sighting.links)
-    return [twin(each) for each in sighting.patients if each.id in own]
-
-
-def honoured(
-    store: Store, address: str, read: Sequence[Fetched], privacy: PrivacySettings, *, as_of: date, read_at: datetime
-) -> list[Chart]:
-    """Their charts for a one-off screen, once what they showed is noted and what stands is applied."""
-    with store.writing() as session:
-        source = source_of(session, address)
-        # A file that someone screens once is no authority on the patients of other sources.
-        note_readings(session, source, read, privacy, read_at=read_at, twins=is_url(address))
-        people = {each.patient_id: twins_in(each.sighting, each.patient_id) for each in read}
-        grounds = standing(session, source, people, as_of)
-    closed = {id: closed_chart(id, ground) for id, ground in grounds.items()}
-    return [closed.get(each.patient_id, each.chart) for each in read]
+def standing_now(session: Session, source: str, ids: Collection[str], as_of: date = date.max) -> dict[str, RefusalRow]:
+    """As `standing`, with the twins that are stored for these patients and their linked records."""
+    around = {*ids, *(end for link in links_around(session, source, ids) for end in (link.patient, link.other))}
+    stored = select(PatientRow.fhir_id, PatientRow.twin).filter_by(source=source).where(PatientRow.fhir_id.in_(around))
+    people = {id: [""] for id in ids} | {id: [twin] for id, twin in session.execute(stored)}
+    return {id: ground for id, ground in standing(session, source, people, as_of).items() if id in ids}
 
 
 def closed_chart(patient_id: str, ground: RefusalRow) -> Chart:
@@ -140,7 +129,8 @@ def keys_around(session: Session, source: str, ids: Collection[str]) -> list[int
 
 
 def grounds_against(session: Session, source: str, ids: Collection[str]) -> list[RefusalRow]:
-    twins = select(PatientRow.twin).filter_by(source=source).where(PatientRow.fhir_id.in_(ids), PatientRow.twin != "")
+    theirs = PatientRow.source.in_([source, for_screens(source)]) & PatientRow.fhir_id.in_(ids)
+    twins = select(PatientRow.twin).where(theirs, PatientRow.twin != "")
     elsewhere = session.scalars(select(RefusalRow).where(RefusalRow.twin.in_(twins)))
     return list(dict.fromkeys([*_rows(session, source, ids), *elsewhere]))
 

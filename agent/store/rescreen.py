@@ -1,57 +1,38 @@
 """Which of a patient's pairs must be screened again, and why."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from agent.store import outbox
+from agent.store import outbox, passed_over
 from agent.store.pairs import PairRows, lock_pairs
+from agent.store.passed_over import Conditions, Due, Screened, outdated
 from agent.store.results import save_result, worth_keeping
 from agent.store.studies import StudyVersion, find_study, study_version
-from agent.store.tables.patients import PassedOverRow, PatientRow
+from agent.store.tables.patients import PatientRow
 from agent.store.tables.results import ResultRow
 from agent.store.tables.runs import Cause, ChangeRow
 from agent.store.tables.studies import State
 from model.screening import Outcome, Screening
 
 
-@dataclass(frozen=True, slots=True)
-class Conditions:
-    """All that a result depends on, besides the chart and the study."""
-
-    screener: str  # a digest of its version
-    as_of: date
-
-
-@dataclass(frozen=True, slots=True)
-class Screened:
-    version: StudyVersion
-    screening: Screening
-    cause: Cause
-
-
-def due(
-    session: Session, patients: Sequence[PatientRow], versions: Sequence[StudyVersion], now: Conditions
-) -> dict[int, list[tuple[StudyVersion, Cause]]]:
-    """By patient key."""
+def due(session: Session, patients: Sequence[PatientRow], versions: Sequence[StudyVersion], now: Conditions) -> Due:
     keys = [patient.key for patient in patients]
     columns = ("patient_key", "study_id", "study_version", "chart_digest", "screener", "as_of", "changes_on")
     query = select(*(getattr(ResultRow, name) for name in columns)).where(ResultRow.patient_key.in_(keys))
     results = {(row.patient_key, row.study_id): row for row in session.execute(query)}
-    passed_over = _passed_over(session, keys)
+    bit_rows = passed_over.load(session, keys)
 
-    pairs: dict[int, list[tuple[StudyVersion, Cause]]] = {key: [] for key in keys}
+    pairs: Due = {key: [] for key in keys}
     for patient in patients:
-        key, passed = patient.key, passed_over.get(patient.key)
-        passed_cause = _outdated(passed, patient, now) if passed else Cause.FIRST
+        key, passed = patient.key, bit_rows.get(patient.key)
+        passed_cause = outdated(passed, patient, now) if passed else Cause.FIRST
         passed_keys = int.from_bytes(passed.versions) if passed else 0
         for version in versions:
             if result := results.get((key, version.study.id)):
-                cause = Cause.STUDY if result.study_version != version.number else _outdated(result, patient, now)
+                cause = Cause.STUDY if result.study_version != version.number else outdated(result, patient, now)
             elif passed_keys >> version.key & 1:
                 cause = passed_cause
             else:
@@ -64,26 +45,19 @@ def due(
 def record(session: Session, run_id: int, screened: Mapping[PatientRow, Sequence[Screened]], now: Conditions) -> None:
     """Keeps the results that matter, and notes of the rest only that they were screened. It writes in bulk."""
     keys = [patient.key for patient in screened]
-    stored, passed_over = lock_pairs(session, keys), _passed_over(session, keys)
+    stored, bit_rows = lock_pairs(session, keys), passed_over.load(session, keys)
     for patient, pairs in screened.items():
-        passed = passed_over.get(patient.key) or PassedOverRow(patient_key=patient.key)
-        if patient.key not in passed_over or _outdated(passed, patient, now):
-            passed.versions, passed.changes_on = b"", None
-        bits, changes_on = int.from_bytes(passed.versions), [passed.changes_on]
+        passed, kept = [], []
         for pair in pairs:
             rows = stored[patient.key][pair.screening.study]
             if worth_keeping(pair.screening) or rows.followed:
                 _save(session, run_id, patient, pair, rows, screener=now.screener)
-                bits &= ~(1 << pair.version.key)
+                kept.append(pair)
             else:
                 if rows.result:
                     session.delete(rows.result)
-                bits |= 1 << pair.version.key
-                changes_on.append(pair.screening.changes_on)
-        passed.chart_digest, passed.screener, passed.as_of = patient.chart_digest, now.screener, now.as_of
-        passed.versions = bits.to_bytes((bits.bit_length() + 7) // 8)
-        passed.changes_on = min(filter(None, changes_on), default=None)
-        session.add(passed)
+                passed.append(pair)
+        passed_over.note(session, bit_rows.get(patient.key), patient, now, passed=passed, kept=kept)
 
 
 def drop_leaver(session: Session, run_id: int, patient: PatientRow, study_id: str) -> None:
@@ -138,17 +112,3 @@ def _save(
     if run_id and result.outcome.listed != was_listed:
         about = {"study_id": result.study_id, "patient_key": patient.key}
         session.add(ChangeRow(run_id=run_id, **about, listed=not was_listed, cause=pair.cause, summary=result.summary))
-
-
-def _passed_over(session: Session, keys: Sequence[int]) -> dict[int, PassedOverRow]:
-    query = select(PassedOverRow).where(PassedOverRow.patient_key.in_(keys))
-    return {row.patient_key: row for row in session.scalars(query)}
-
-
-def _outdated(row: Row[Any] | PassedOverRow, patient: PatientRow, now: Conditions) -> Cause | None:
-    if row.chart_digest != patient.chart_digest:
-        return Cause.CHART
-    if row.screener != now.screener:
-        return Cause.MODELS if row.screener else Cause.COHORT  # no screener made the result of one who left
-    holds = row.as_of == now.as_of or row.as_of < now.as_of < (row.changes_on or date.max)
-    return None if holds else Cause.TIME

@@ -12,7 +12,7 @@ from agent.store.blobs import digest, pack, unpack
 from agent.store.pairs import PairRows, lock_pairs
 from agent.store.studies import StudyVersion
 from agent.store.tables.patients import PatientRow
-from agent.store.tables.results import CorrectionRow, DecisionRow, ResultRow, StaffStatus
+from agent.store.tables.results import CorrectionRow, DecisionRow, ResultRow, StaffStatus, Stored
 from model.judges.outcome import Correction, corrected
 from model.screening import Basis, Judgment, Outcome, Screening, Verdict
 
@@ -70,7 +70,7 @@ def count_listed(session: Session) -> dict[str, int]:
     return dict(session.execute(query).all())
 
 
-def machine_screening(row: ResultRow) -> Screening | None:
+def machine_screening(row: Stored) -> Screening | None:
     return unpack(row.content, Screening) if row.content else None
 
 

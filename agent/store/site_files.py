@@ -1,6 +1,7 @@
 """Carries the site's vocabulary and checkpoint, through the store, to workers that share no disk."""
 
 import hashlib
+import os
 import zlib
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -52,3 +53,12 @@ def _files(folder: Path) -> list[Path]:
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_room(store: Store) -> None:
+    """Raises if the store cannot take a megabyte more. Nothing is left of the trial."""
+    trial = SiteFileRow(folder="", name=os.urandom(8).hex(), digest="", content=os.urandom(2**20))
+    with store.writing() as session:
+        session.add(trial)
+        session.flush()
+        session.delete(trial)

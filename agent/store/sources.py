@@ -10,6 +10,26 @@ from agent.store.database import insert
 from agent.store.tables.people import SourceRow
 from agent.store.tables.studies import CohortRow, CohortVersionRow, State
 
+SCREENS = "screen:"
+
+
+def for_screens(source: str) -> str:
+    """What one-off screens file their copies of this source's patients under.
+
+    A screen may be for another day, and believes whatever it reads, so its chart must never replace a worklist's.
+    Refusals and links are the source's own, and hold for both.
+    """
+    return SCREENS + lasting(source)
+
+
+def is_for_screens(source: str) -> bool:
+    return source.startswith(SCREENS)
+
+
+def lasting(source: str) -> str:
+    """The source's name, given that or `for_screens` of it."""
+    return source.removeprefix(SCREENS)
+
 
 def source_of(session: Session, address: str) -> str:
     """The name of the source at this address. One that never moved is named by its address."""
@@ -38,10 +58,10 @@ def paused_sources(session: Session) -> set[str]:
 
 
 def offers_consents(session: Session, source: str) -> bool:
-    return bool(session.scalar(select(SourceRow.offers_consents).filter_by(address=source)))
+    return bool(session.scalar(select(SourceRow.offers_consents).filter_by(address=lasting(source))))
 
 
 def note_consents_offered(session: Session, source: str) -> None:
     if not offers_consents(session, source):
-        row = insert(session, SourceRow).values(address=source, name=source, offers_consents=True)
+        row = insert(session, SourceRow).values(address=lasting(source), name=lasting(source), offers_consents=True)
         session.execute(row.on_conflict_do_update(index_elements=["address"], set_={"offers_consents": True}))

@@ -10,7 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent.files.tables import read_pairs
-from agent.store.patients import load_chart
+from agent.store.patients import IS_COPY, load_chart
 from agent.store.studies import list_studies, study_version
 from agent.store.tables.patients import ChartRow, PatientRow
 from agent.store.tables.results import CorrectionRow, DecisionRow, StaffStatus
@@ -103,7 +103,7 @@ def _stored(session: Session, enrolled: Sequence[Enrolment], studies: set[str]) 
     """An id that two sources share names nobody."""
     found = []
     for patient, names in enrolled:
-        keys = session.scalars(select(PatientRow.key).filter_by(fhir_id=patient)).all()
+        keys = session.scalars(select(PatientRow.key).filter_by(fhir_id=patient).where(~IS_COPY)).all()
         if len(keys) == 1 and (study := next((name for name in names if name in studies), None)):
             found.append((keys[0], study))
     if enrolled and not found:

@@ -5,8 +5,10 @@ import json
 from datetime import date
 from pathlib import Path
 
-from agent.runs.one_off import Request, open_charts, read_plan, screen_charts
+from agent.runs.once import open_screen
+from agent.runs.request import Request, read_chosen
 from agent.runs.site import Site
+from agent.store.screenings import Depth
 from agent.studies.read import read_studies
 from model.screening import Screening
 
@@ -18,10 +20,11 @@ PARTS = {"all": (False, True), "two thirds": (False,), "set aside": (True,)}
 def screened(site: Site, folder: Path) -> dict[tuple[str, str], Screening]:
     """By patient and study."""
     studies = read_studies(str(folder / "studies.jsonl.gz"))
-    plan = read_plan(studies, patients=None, pairs=folder / "pairs.tsv") or {}
-    request = Request(studies=studies, as_of=AS_OF[folder.name], in_full=True, everything=True)
-    with open_charts(site, str(folder / "fhir"), request) as charts:
-        return {(each.patient, each.study): each for own in screen_charts(site, charts, plan, request) for each in own}
+    cohort, pairs = read_chosen(studies, patients=None, pairs=folder / "pairs.tsv")
+    source, whole = str(folder / "fhir"), Depth(in_full=True, everything=True)
+    request = Request(source=source, studies=studies, as_of=AS_OF[folder.name], cohort=cohort, pairs=pairs, depth=whole)
+    with open_screen(site, request, print) as run:
+        return {(each.patient, each.study): each for own in run.results() for each in own}
 
 
 def digest(*texts: str) -> str:

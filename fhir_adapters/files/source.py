@@ -62,13 +62,14 @@ class FileSource:
         patients = self.patient_ids()
         return Contents(tuple(patients), tuple(sorted(self._sorted.merged.keys() - {*patients})), tuple(self.problems))
 
+    @cached_property
     def fingerprint(self) -> str:
         """Equal only if every chart would be. It parses nothing."""
         try:
             files = digest_of(Path(self.name))
         except OSError as error:
             raise _unreadable(error) from None
-        return hashlib.sha256(f"{files} {self.privacy.in_force}".encode()).hexdigest()[:32]
+        return hashlib.sha256(f"{files} {self.privacy.in_force} {self._mrn_system}".encode()).hexdigest()[:32]
 
     def charts(self, ids: Iterable[str]) -> Iterator[Chart]:
         """A chart for each id, in order. That of an id which is not here has only a gap."""

@@ -72,7 +72,7 @@ class Gathering:
     privacy: PrivacySettings
     pool: Executor
     ids: Collection[str]  # more than one if records were merged
-    medications: dict[str, Found]  # shared by the charts of a batch, since many patients refer to the same one
+    medications: dict[str, Found]  # shared by the charts of a run, since many patients refer to the same one
     resources: list[Json]
     gaps: list[Gap]
     on_refusal: Callable[[str], None]  # is told each optional type that the server keeps from us

@@ -45,7 +45,7 @@ logger = logging.getLogger(__name__)
 
 CONSENTS_LOST = "The server has Consents, and this patient's could not be read"
 _OVERLAP = timedelta(hours=1)  # replicas lag, and clocks differ
-_UNREADABLE_IN_A_ROW = 20
+UNREADABLE_IN_A_ROW = 20
 
 
 class ServerSource:
@@ -73,6 +73,7 @@ class ServerSource:
         self._patients = LinkedPatients(self.client, searches=VENDORS[settings.vendor].searches_links)
         self._requests = ThreadPoolExecutor(settings.concurrency, "fhir-request")
         self._refused: dict[str, object] = {}
+        self._medications: dict[str, Found] = {}  # many patients refer to the same one
 
     def __enter__(self) -> Self:
         return self
@@ -102,17 +103,15 @@ class ServerSource:
         return (each.chart for each in self.fetch_all(ids))
 
     def fetch(self, patient_id: str, known: Known = NOTHING_KNOWN) -> Fetched:
-        return self._fetch(patient_id, known, self.types, medications={})
+        return self._fetch(patient_id, known, self.types, makes_chart=True)
 
     def fetch_all(self, ids: Iterable[str], recall: Recall = recall_nothing) -> Iterator[Fetched]:
-        medications: dict[str, Found] = {}
-        fetch = partial(self._fetch, kinds=self.types, medications=medications)
-        return unless_nobody_is_sent(self.side_by_side(partial(fetch, each, recall(each)) for each in ids))
+        return unless_nobody_is_sent(self.side_by_side(partial(self.fetch, each, recall(each)) for each in ids))
 
     def check(self, patient_id: str, known: Known = NOTHING_KNOWN, *, labels: bool = True) -> Fetched:
         """Only whether this person may be screened. A label can be added to any record, and leaves no date."""
         kinds = [kind for kind in self.types if labels or kind == "Consent"]
-        return self._fetch(patient_id, known, kinds, medications=None)
+        return self._fetch(patient_id, known, kinds, makes_chart=False)
 
     def complete(
         self,
@@ -130,7 +129,7 @@ class ServerSource:
         is_linked = links_in(patients, base=self.name) or known.related or self._patients.pointing_to(patient_id)
         if not patients or is_linked:  # the export may hold only one of a person's records
             return self.fetch(patient_id, known)
-        gathering = self._gathering([patient_id], resources, known, medications={})
+        gathering = self._gathering([patient_id], resources, known)
         gathering.gaps, gathering.open_hosts = list(gaps), open_hosts
         doubted = {"Consent"} if any(gap.part == Part.ANY for gap in gathering.gaps) else set()
         gathering.search(kind for kind in self.types if kind not in types or kind in doubted)
@@ -158,10 +157,7 @@ class ServerSource:
         finally:
             charts.shutdown(wait=False, cancel_futures=True)
 
-    def _fetch(
-        self, patient_id: str, known: Known, kinds: Sequence[str], *, medications: dict[str, Found] | None
-    ) -> Fetched:
-        """With no `medications` it only checks, and makes no chart."""
+    def _fetch(self, patient_id: str, known: Known, kinds: Sequence[str], *, makes_chart: bool) -> Fetched:
         watermark = _watermark()
         try:
             patients = self._requests.submit(self._patients.fetch, patient_id, known.related).result()
@@ -169,17 +165,16 @@ class ServerSource:
             return self._without_patient(patient_id, error, watermark)
         read = {resource_id(each): each for each in patients}
         merged = [each for each in same_person(patient_id, patients) if each in read]
-        gathering = self._gathering(merged, [read[each] for each in merged], known, medications={})
+        gathering = self._gathering(merged, [read[each] for each in merged], known)
         gathering.search(kinds)
         beside = [patient for id, patient in read.items() if id not in merged]
         for other in related_ids(patient_id, links_in(patients, base=self.name)):
             if other not in merged and "Consent" in kinds:
                 beside += self._consents_of(other, gathering, known, exists=other in read)
-        if medications is None:
+        if not makes_chart:
             labels = len(kinds) == len(self.types)
             fetched = self._sighted(patient_id, gathering, beside, known, labels=labels)
             return replace(fetched, has_chart=False, labels_checked=labels)
-        gathering.medications = medications
         return self._finish(patient_id, gathering, beside, known, watermark)
 
     def _without_patient(self, patient_id: str, error: RequestRefused | ServerFailed, watermark: datetime) -> Fetched:
@@ -200,7 +195,7 @@ class ServerSource:
 
     def _consents_of(self, other: str, own: Gathering, known: Known, *, exists: bool) -> list[Json]:
         """Of a linked record whose chart is not joined. A server may refuse the search if it has no such Patient."""
-        linked = self._gathering([other], [], known, medications={})
+        linked = self._gathering([other], [], known)
         if not exists:
             linked.privacy, linked.expects_consents = DEFAULT_PRIVACY, False
         linked.search(["Consent"])
@@ -208,16 +203,14 @@ class ServerSource:
         own.passing_failure |= linked.passing_failure
         return linked.resources
 
-    def _gathering(
-        self, ids: list[str], resources: list[Json], known: Known, *, medications: dict[str, Found]
-    ) -> Gathering:
+    def _gathering(self, ids: list[str], resources: list[Json], known: Known) -> Gathering:
         return Gathering(
             client=self.client,
             settings=self.settings,
             privacy=self.privacy,
             pool=self._requests,
             ids=ids,
-            medications=medications,
+            medications=self._medications,
             resources=resources,
             gaps=[],
             expects_consents=known.offers_consents,
@@ -289,13 +282,13 @@ def unless_nobody_is_sent(results: Iterable[Fetched]) -> Iterator[Fetched]:
     for fetched in results:
         if fetched.problem:
             unreadable.append(fetched)
-            if len(unreadable) >= _UNREADABLE_IN_A_ROW:
+            if len(unreadable) >= UNREADABLE_IN_A_ROW:
                 break
             continue
         any_read = True
         yield from (*unreadable, fetched)
         unreadable = []
-    if len(unreadable) >= _UNREADABLE_IN_A_ROW or (unreadable and not any_read):
+    if len(unreadable) >= UNREADABLE_IN_A_ROW or (unreadable and not any_read):
         raise TrialsieveError(
             f"The FHIR server does not send the patients that are asked for ({unreadable[0].problem}). "
             "Run `trialsieve doctor`, and show the EHR team what it says."

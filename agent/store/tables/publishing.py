@@ -25,3 +25,11 @@ class PublishFailureRow(Base):
     study_id: Mapped[str] = mapped_column(ForeignKey("studies.id"), primary_key=True)
     since: Mapped[datetime]
     error: Mapped[str]
+
+
+class PublishLockRow(Base):
+    __tablename__ = "publish_locks"
+
+    study: Mapped[str] = mapped_column(primary_key=True)  # its id; a one-off screen's study is in no other table
+    holder: Mapped[str | None]  # the one claim that may write this study's subjects
+    until: Mapped[datetime | None]

@@ -75,15 +75,31 @@ class Pair:
     )
 
 
-class ResultRow(Pair, Base):
+class Stored:
+    """What every stored result has: what it was made from, and what a language model has said of it."""
+
+    outcome: Mapped[Outcome]
+    score: Mapped[float]
+    screened_at: Mapped[datetime]
+
+    chart_digest: Mapped[str]
+    screener: Mapped[str]
+    as_of: Mapped[date]
+    changes_on: Mapped[date | None]
+    content: Mapped[bytes | None] = mapped_column(deferred=True)  # None if nobody needs its verdicts
+
+    answers: Mapped[bytes | None] = mapped_column(deferred=True)  # a language model's: see `agent.store.answers`
+    answered_by: Mapped[str] = mapped_column(default="")  # a digest of the model, if `content` takes its answers in
+    answers_due: Mapped[date | None]  # the day on which it is to be read again; None for the next run
+
+
+class ResultRow(Pair, Stored, Base):
     """The latest result of a pair. All but `machine_outcome` and `content` take in staff's corrections."""
 
     __tablename__ = "results"
     __table_args__ = (Index(None, "study_id", "outcome", "score"),)
 
     machine_outcome: Mapped[Outcome]
-    outcome: Mapped[Outcome]
-    score: Mapped[float]
     matching_score: Mapped[float | None]  # the phrase ranker's M, among the study's listed patients
     met: Mapped[int]
     open: Mapped[int]
@@ -94,18 +110,26 @@ class ResultRow(Pair, Base):
     lacks_one: Mapped[bool] = mapped_column(default=False)  # of the parts of the study's population
     eligible_on: Mapped[date | None]
     first_listed_at: Mapped[datetime | None]
-    screened_at: Mapped[datetime]
-
     study_version: Mapped[int]
-    chart_digest: Mapped[str]
-    screener: Mapped[str]
-    as_of: Mapped[date]
-    changes_on: Mapped[date | None]
-    content: Mapped[bytes | None] = mapped_column(deferred=True)  # None for a patient far from eligible
 
-    answers: Mapped[bytes | None] = mapped_column(deferred=True)  # a language model's: see `agent.store.answers`
-    answered_by: Mapped[str] = mapped_column(default="")  # a digest of the model, if `content` takes its answers in
-    answers_due: Mapped[date | None]  # the day on which it is to be read again; None for the next run
+
+class WordingRow(Base):
+    """A small number for each wording of a study that was given to a one-off screen. It stands for a version's key."""
+
+    __tablename__ = "wordings"
+
+    key: Mapped[int] = mapped_column(primary_key=True)
+    digest: Mapped[str] = mapped_column(unique=True)
+
+
+class ScreeningRow(Stored, Base):
+    """The latest result of a pair that is on no worklist, kept for the next one-off screen."""
+
+    __tablename__ = "screenings"
+
+    patient_key: Mapped[int] = mapped_column(ForeignKey("patients.key", ondelete="CASCADE"), primary_key=True)
+    wording: Mapped[int] = mapped_column(ForeignKey("wordings.key"), primary_key=True)
+    in_full: Mapped[bool]  # every criterion was judged, even if the patient is not relevant
 
 
 class DecisionRow(Pair, Base):

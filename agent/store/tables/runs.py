@@ -76,13 +76,13 @@ class Cause(StrEnum):
 
 
 class RunRow(Base):
-    """One screening of one cohort for some studies."""
+    """One screening of one cohort for some studies. A one-off screen names no cohort, and is deleted when it ends."""
 
     __tablename__ = "runs"
 
     id: Mapped[int] = mapped_column(primary_key=True)
     trigger: Mapped[str]  # "schedule", "command" or a user's name
-    cohort: Mapped[str] = mapped_column(ForeignKey("cohorts.name"))
+    cohort: Mapped[str | None] = mapped_column(ForeignKey("cohorts.name"))
     cohort_version: Mapped[int]
     as_of: Mapped[date | None]  # None for the day on which each chart is screened
     charts_of_run: Mapped[int | None]  # the earlier run whose reading of the cohort this one took over
@@ -90,6 +90,7 @@ class RunRow(Base):
     stage: Mapped[Step] = mapped_column(default=Step.PLAN)
     error: Mapped[str] = mapped_column(default="")
     started_at: Mapped[datetime] = mapped_column(default=clock.now)
+    active_at: Mapped[datetime | None] = mapped_column(default=clock.now)  # when a job of it last ended
     ended_at: Mapped[datetime | None]
     warnings: Mapped[str] = mapped_column(default="")  # one a line
 
@@ -98,6 +99,7 @@ class RunRow(Base):
     evaluated: Mapped[int] = mapped_column(default=0)  # patients with something to redo
     stale: Mapped[int] = mapped_column(default=0)
     incomplete: Mapped[int] = mapped_column(default=0)  # charts with gaps
+    published: Mapped[int] = mapped_column(default=0)  # subjects that a one-off screen made or changed
 
 
 class RunStudyRow(Base):
@@ -117,6 +119,7 @@ class MemberRow(Base):
     patient_key: Mapped[int] = mapped_column(
         ForeignKey("patients.key", ondelete="CASCADE"), primary_key=True, index=True
     )
+    is_done: Mapped[bool] = mapped_column(default=False)  # noted for a one-off screen, which reports as it goes
 
 
 class ChangeRow(Base):
@@ -147,6 +150,7 @@ class JobRow(Base):
     claim: Mapped[str] = mapped_column(default="")  # of the worker that holds it
     due_at: Mapped[datetime] = mapped_column(default=clock.now)  # when it may be taken, or taken over
     sent_at: Mapped[datetime | None]
+    put_off_since: Mapped[datetime | None]  # when a server first asked it to wait
     error: Mapped[str] = mapped_column(default="")
 
 
@@ -159,3 +163,13 @@ class ExportedRow(Base):
     run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
     patient_key: Mapped[int | None] = mapped_column(ForeignKey("patients.key", ondelete="CASCADE"), index=True)
     content: Mapped[bytes]
+
+
+class OpenExportRow(Base):
+    """An export that a one-off screen started and has not deleted, for the next screen to take up."""
+
+    __tablename__ = "open_exports"
+
+    key: Mapped[str] = mapped_column(primary_key=True)  # a digest of the server, the Group and the types
+    state: Mapped[str]
+    polled_at: Mapped[datetime]

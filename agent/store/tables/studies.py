@@ -47,8 +47,6 @@ class StudyRow(Base):
     created_at: Mapped[datetime] = mapped_column(default=clock.now)
     last_good_run_at: Mapped[datetime | None]
     held: Mapped[str] = mapped_column(default="")  # why publishing waits for a person
-    publisher: Mapped[str | None]  # the one claim that may write this study's subjects
-    publishing_until: Mapped[datetime | None]
     screened_version: Mapped[int | None]  # that with which its last good run began
 
     @property

@@ -13,6 +13,8 @@ from sqlalchemy import Engine, event
 
 from agent import clock
 from agent.cli.app import main
+from agent.runs.execute import execute
+from agent.runs.site import Site
 from agent.store.database import StoreFullError, StoreUnavailableError
 from agent.store.tables.runs import RunRow
 from fhir_adapters.server.client import FhirClient
@@ -99,6 +101,36 @@ def test_a_full_store_ends_the_run_and_the_next_takes_it_up(make_hospital):
         event.remove(Engine, "connect", fill)
     trialsieve("run")
     assert len(hospital.listed()) == 30
+
+
+def test_a_run_that_waits_for_workers_ends_when_the_store_is_full(make_hospital, monkeypatch):
+    make_hospital()
+    monkeypatch.setattr(Site, "broker", SimpleNamespace(queues=list, send=lambda *_, **__: None))
+    monkeypatch.setattr("agent.cli.run._PROBE_SECONDS", 0)
+
+    def fill(connection, _):
+        connection.execute(f"PRAGMA max_page_count = {connection.execute('PRAGMA page_count').fetchone()[0] + 20}")
+
+    event.listen(Engine, "connect", fill)
+    try:
+        with pytest.raises(StoreFullError):
+            trialsieve("run")
+    finally:
+        event.remove(Engine, "connect", fill)
+
+
+@pytest.mark.parametrize("seconds", [3600, 10**12])
+def test_a_server_that_always_asks_us_to_wait_fails_the_run_in_the_end(make_hospital, monkeypatch, seconds):
+    hospital, now = make_hospital(runs={"wait_hours": 3}), clock.now()
+    hospital.ehr.intercept = lambda _: Response(429, headers={"Retry-After": str(seconds)})
+    monkeypatch.setattr(clock, "now", lambda: now)
+    run_id, began = hospital.start(), now
+    while (job := hospital.next_job()) and now - began < timedelta(days=1):
+        now = job.due_at
+        execute(hospital.site, job.id)
+    run = hospital.row(RunRow, run_id)
+    assert (run.state, "over 3 hours" in run.error) == ("failed", True)
+    assert hospital.site.limiter(hospital.ehr.url, 0).reserve() <= 3 * 3600
 
 
 def test_a_run_waits_for_the_store_only_so_long(make_hospital, monkeypatch):

@@ -3,13 +3,16 @@ from contextlib import closing
 
 import pytest
 from sqlalchemy import select
+from typer.testing import CliRunner
 
+from agent.cli.app import app
 from agent.language_model.server import ChatServer
 from agent.language_model.settings import LanguageModelSettings
 from agent.runs.site import Site
 from agent.settings import Settings, load_settings
 from agent.store.studies import study_version
-from agent.store.tables.one_off import OneOffRow
+from agent.store.tables.patients import PatientRow
+from agent.store.tables.results import ScreeningRow
 from model.errors import InputError
 from model.learned.language_model.task import ModelUnavailable, Prompt, UnusableReply, answer, load_task
 from model.study import Author
@@ -31,22 +34,25 @@ def screen(tmp_path, screener, monkeypatch):
     )
 
     def run():
-        output = trialsieve(
-            "screen", "--source", charts, "--study", study, "--as-of", "2025-08-01", "--format", "jsonl"
-        )
-        return {line["patient"]: line for line in map(json.loads, output.splitlines())}
+        options = ["--source", str(charts), "--study", str(study), "--as-of", "2025-08-01", "--format", "jsonl"]
+        result = CliRunner().invoke(app, ["screen", *options], catch_exceptions=False)
+        assert result.exit_code == 0
+        run.warnings = result.stderr
+        return {line["patient"]: line for line in map(json.loads, result.stdout.splitlines())}
 
     return run
 
 
 def kept_for():
     with Site(Settings()) as site, site.store.reading() as session:
-        return set(session.scalars(select(OneOffRow.fhir_id).where(OneOffRow.answers.is_not(None))))
+        return set(
+            session.scalars(select(PatientRow.fhir_id).join(ScreeningRow).where(ScreeningRow.answers.is_not(None)))
+        )
 
 
-def test_a_screen_uses_the_model_only_once_it_has_passed(chat, screen, caplog):
+def test_a_screen_uses_the_model_only_once_it_has_passed(chat, screen):
     plain = screen()
-    assert (chat.asked, "has not been checked" in caplog.text) == ([], True)
+    assert (chat.asked, "has not been checked" in screen.warnings) == ([], True)
     assert "may be used for drafting and reading" in trialsieve("language-model", "check")
 
     chat.model, chat.asked = sensible, []
@@ -54,6 +60,10 @@ def test_a_screen_uses_the_model_only_once_it_has_passed(chat, screen, caplog):
     assert [(each["verdict"], each["basis"]) for each in read["ann"]["criteria"]][1] == ("met", "model")
     assert (set(read), list(read)[-1], read["ann"]["score"] < plain["ann"]["score"]) == (set(plain), "ann", True)
     assert (screen(), len(chat.asked)) == (read, 3)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TRIALSIEVE_LANGUAGE_MODEL__READS_CHARTS", "false")
+        assert screen() == plain
 
 
 def test_a_screens_answers_go_with_forget_and_with_an_opt_out(chat, screen, tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ from agent.runs.dispatch import advance
 from agent.runs.execute import execute
 from agent.runs.start import release, request_publishing
 from agent.store.studies import add_study, find_study, set_state
+from agent.store.tables.publishing import PublishLockRow
 from agent.store.tables.results import StaffStatus
 from agent.store.tables.runs import Cause, RunState, Step
 from agent.store.tables.studies import State, StudyRow
@@ -59,8 +60,7 @@ def test_a_crash_between_the_write_and_its_record_makes_no_second_subject(any_st
 
 def test_nothing_is_written_while_another_job_has_the_studys_turn(hospital):
     with hospital.site.store.writing() as session:
-        study = find_study(session, "BP")
-        study.publisher, study.publishing_until = "a worker that died", clock.now() + timedelta(hours=1)
+        session.merge(PublishLockRow(study="BP", holder="a worker that died", until=clock.now() + timedelta(hours=1)))
         request_publishing(session, "BP")
     hospital.ehr.requests.clear()
     execute(hospital.site, hospital.next_job().id)

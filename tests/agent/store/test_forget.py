@@ -2,14 +2,13 @@ import threading
 
 from sqlalchemy import func, select
 
+import trialsieve
 from agent.store.base import Base
 from agent.store.cohorts import load_cohort
 from agent.store.forget import forget
-from agent.store.one_off import OneOffResults
 from agent.store.tables.results import StaffStatus
 from fhir_adapters.server.cohort import Cohort
-from model.screening import Outcome, Screening
-from tests.agent.hospital import AS_OF, STUDY, WARD, hypertensive
+from tests.agent.hospital import STUDY, WARD, hypertensive
 
 
 def test_no_row_about_the_patient_is_left_and_others_stay(any_store, hospital):
@@ -25,8 +24,7 @@ def test_no_row_about_the_patient_is_left_and_others_stay(any_store, hospital):
 def test_no_trace_is_left_in_the_stores_files(make_hospital, home):
     hospital = make_hospital([*WARD, *hypertensive("zq-id", name=[{"family": "Zqname"}])])
     hospital.run()
-    once = OneOffResults(hospital.site.store, source="f", studies=[STUDY], screener="", as_of=AS_OF, everything=False)
-    once.keep({"zq-id": ""}, [Screening("zq-id", "BP", AS_OF, Outcome.CANDIDATE, 1)])
+    assert [each.outcome for each in trialsieve.screen(hospital.ehr.url, [STUDY], patients=["zq-id"])] == ["candidate"]
 
     def traces():
         return [mark for mark in (b"zq-id", b"Zqname") if any(mark in path.read_bytes() for path in home.iterdir())]

@@ -4,7 +4,7 @@ import pytest
 
 from fhir_adapters.privacy import DEFAULT_PRIVACY
 from fhir_adapters.server.client import FhirClient
-from fhir_adapters.source import open_source
+from fhir_adapters.server.source import ServerSource
 from tests.mock_ehr import MockEhr
 
 
@@ -27,7 +27,7 @@ def client_of(opened):
 
 @pytest.fixture
 def source_of(opened):
-    def source(ehr, *, privacy=DEFAULT_PRIVACY, state_folder=None, **settings):
-        return opened(open_source(ehr.url, ehr.settings(**settings), privacy, state_folder=state_folder))
+    def source(ehr, *, privacy=DEFAULT_PRIVACY, **settings):
+        return opened(ServerSource(ehr.url, ehr.settings(**settings), privacy))
 
     return source

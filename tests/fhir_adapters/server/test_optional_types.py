@@ -34,33 +34,23 @@ def read_from(chart):
     return (kinds | {"Specimen" for fact in chart.facts if fact.specimen}) & OPTIONAL_TYPES.keys()
 
 
-@pytest.mark.parametrize("export", [False, True], ids=["search", "export"])
 @pytest.mark.parametrize("mode", ["epic", "oracle"])
-def test_they_are_read_where_they_are_granted(start, source_of, mode, export):
-    source = source_of(start(HOSPITAL, mode=mode), group="all", export=export, vendor=mode)
+def test_they_are_read_where_they_are_granted(start, source_of, mode):
+    source = source_of(start(HOSPITAL, mode=mode), group="all", vendor=mode)
     chart = next(source.charts(["p1"]))
     assert (read_from(chart), chart.gaps) == (set(OPTIONAL_TYPES), ())
 
 
-@pytest.mark.parametrize("export", [False, True], ids=["search", "export"])
 @pytest.mark.parametrize("refusal", ["fewer scopes", "no token", "401"])
-def test_a_registration_without_some_keeps_working_and_is_told_once(start, source_of, caplog, refusal, export):
+def test_a_registration_without_some_keeps_working_and_is_told_once(start, source_of, caplog, refusal):
     ehr, denied = start(HOSPITAL, mode="epic"), {"Device", "FamilyMemberHistory"}
     ehr.sign_in.denied, ehr.sign_in.all_or_nothing = denied, refusal == "no token"
     if refusal == "401":
         ehr.intercept = lambda request: Response(401, outcome("security")) if request.path in denied else None
-    charts = list(source_of(ehr, group="all", export=export).charts(["p1", "p2"]))
+    charts = list(source_of(ehr, group="all").charts(["p1", "p2"]))
     assert read_from(charts[0]) == OPTIONAL_TYPES.keys() - denied
     assert all(chart.notes and not chart.gaps and "system/Device.read" in str(chart.notices) for chart in charts)
     assert [caplog.text.count(f"system/{kind}.read") for kind in denied] == [1, 1]
-
-
-def test_an_export_that_reports_one_as_refused_leaves_no_gap(start, source_of, caplog):
-    ehr = start(HOSPITAL, mode="epic")
-    issue = {"severity": "error", "code": "forbidden", "diagnostics": "Not authorized to export Device"}
-    ehr.exports.errors = [{"resourceType": "OperationOutcome", "issue": [issue]}]
-    assert next(source_of(ehr, group="all", export=True).charts(["p1"])).gaps == ()
-    assert "system/Device.read" in caplog.text
 
 
 def test_doctor_warns_and_does_not_fail(start, source_of):

@@ -34,19 +34,18 @@ def cited(chart):
     return {fact.resource for fact in chart.facts}
 
 
-@pytest.mark.parametrize("export", [False, True], ids=["search", "export"])
 @pytest.mark.parametrize("preset", [False, True], ids=["generic", "preset"])
 @pytest.mark.parametrize("mode", ["epic", "oracle", "athena"])
-def test_a_server_gives_the_same_charts_as_files(start, source_of, opened, tmp_path, mode, preset, export):
+def test_a_server_gives_the_same_charts_as_files(start, source_of, opened, tmp_path, mode, preset):
     (tmp_path / "all.ndjson").write_bytes(b"\n".join(map(orjson.dumps, HOSPITAL)))
     files = opened(FileSource(tmp_path / "all.ndjson"))
     ehr = start(HOSPITAL, mode=mode)
     ehr.sign_in.token_uses, ehr.throttle_rate = 12, 0.15
-    source = source_of(ehr, group="all", export=export, vendor=mode if preset else "generic", concurrency=3)
+    source = source_of(ehr, group="all", vendor=mode if preset else "generic", concurrency=3)
     charts = [replace(chart, notices=()) for chart in source.charts(sorted(source.patient_ids()))]
     assert charts == list(files.charts(files.patient_ids()))
     assert all(chart.notes and chart.appointments and not chart.gaps for chart in charts)
-    assert len(ehr.sign_in.issued) > 1 and ehr.exports.started == export
+    assert len(ehr.sign_in.issued) > 1
 
 
 def test_requests_run_side_by_side_up_to_the_setting(ehr, source_of):
