@@ -168,9 +168,10 @@ def test_a_change_that_keeps_a_files_size_and_date_is_noticed(files, listed_by, 
     _, path = files
     listed_by(command, path)
     before = path.stat()
-    path.write_text(path.read_text().replace('"Patient/cal"', '"Patient/ann"'))
+    save(path, [stroke("ann") if each == stroke("cal") else each for each in WARD])
+    assert path.stat().st_size == before.st_size
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert listed_by(command, path) == {"bea"}
+    assert listed_by(command, path) == {"bea", "cal"}
 
 
 @either

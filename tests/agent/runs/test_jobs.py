@@ -3,12 +3,14 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import select
 
 from agent import clock
 from agent.runs import jobs
 from agent.runs.dispatch import advance
 from agent.runs.execute import execute
 from agent.runs.site import Site
+from agent.store.blobs import unpack
 from agent.store.forget import forget
 from agent.store.studies import add_study
 from agent.store.tables.runs import JobRow, RunRow, RunState, Step
@@ -33,7 +35,9 @@ def test_every_job_delivered_twice_at_once_is_done_once(any_store, make_hospital
     assert (run.state, run.patients, run.finished, run.evaluated) == (RunState.DONE, 4, 4, 4)
 
 
-@pytest.mark.parametrize("step", sorted(set(Step) - {Step.EXPORT, Step.DOWNLOAD, Step.LIST, Step.DISCARD}))
+@pytest.mark.parametrize(
+    "step", [Step.PLAN, Step.DIVIDE, Step.FETCH, Step.SCREEN, Step.REVIEW, Step.PUBLISH, Step.END, Step.ANNOUNCE]
+)
 def test_a_run_outlives_a_worker_that_dies_in_any_step(make_hospital, step):
     hospital = make_hospital()
     run_id = hospital.start()
@@ -129,6 +133,8 @@ def test_a_job_that_takes_long_leaves_the_rest_to_another(make_hospital, monkeyp
         add_study(session, make_study(id="NEW"), cohort="all")
     run_id = hospital.start("NEW")
     execute(hospital.site, hospital.work_until(Step.SCREEN).id)
-    assert hospital.listed("NEW") == {"ann"}
+    with hospital.site.store.reading() as session:
+        rest = session.scalars(select(JobRow.payload).filter_by(step=Step.SCREEN)).one()
+    assert unpack(rest, jobs.Work).patients == tuple(hospital.patient(id).key for id in ("bea", "cal", "dee"))
     advance(hospital.site)
     assert (hospital.listed("NEW"), hospital.row(RunRow, run_id).finished) == ({"ann", "bea", "cal"}, 4)
