@@ -158,7 +158,7 @@ def test_unchanged_files_are_neither_parsed_nor_screened_again(
     path.write_text(save(path, [*WARD, patient("eve", deceasedBoolean=True)]).read_text() + f"\n{broken}")
     assert listed_by(command, path, status=3) == {"ann", "bea"}
     examined.clear()
-    monkeypatch.setattr("fhir_adapters.files.source.read_file", lambda _: pytest.fail("it was parsed"))
+    monkeypatch.setattr("fhir_adapters.files.sorting.read_file", lambda _: pytest.fail("it was parsed"))
     assert listed_by(command, path, status=3) == {"ann", "bea"}
     assert {id for id, _ in examined} <= {"eve"}  # of whom no result is kept
 
