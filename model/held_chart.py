@@ -1,10 +1,9 @@
 """The work on a chart that all its studies share. Each part is done when it is first needed, unless a store has it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
@@ -18,38 +17,12 @@ from model.judges.score.suggestions import is_thorough
 from model.learned.models import EncodedChart, Models
 from model.learned.second_reader.opinion import SecondOpinion
 from model.memory.remembered import Memory
+from model.memory.stored_chart import StoredChart
 from model.plan.plan import Plan
 from model.policy import Policy
 from model.reading.chart import Reading, read_chart
 from model.reading.stored_notes import StoredNotes
 from model.screening import Outcome
-
-
-@dataclass(slots=True)
-class Additions:
-    """What a screen worked out that the store did not have."""
-
-    index: bytes | None = None
-    notes: bytes | None = None
-    entries: dict[bytes, bytes] = field(default_factory=dict)  # vectors and answers, made from this chart
-    entries_of_studies: dict[bytes, bytes] = field(default_factory=dict)
-    still_used: list[bytes] | None = None  # if text has left the chart: its other entries are to be deleted
-
-
-class StoredChart(Protocol):
-    """A chart in a store, with the `Additions` of earlier screens. They may be of an earlier state of the chart."""
-
-    digest: str
-    additions: Additions
-
-    def chart(self) -> Chart: ...
-
-    def index(self) -> bytes | None: ...
-
-    def notes(self) -> bytes | None: ...
-
-    def entries(self, keys: Sequence[bytes]) -> Mapping[bytes, bytes]:
-        """Those that the store has, whichever chart or study they were made from."""
 
 
 def memory_of(chart: Chart | StoredChart) -> Memory | None:
@@ -140,12 +113,15 @@ class HeldChart:
         if self.is_open and self._notes:
             additions.notes = self._notes.new_content()
             if self._notes.has_lost_text:
-                additions.still_used = self._models.ranker.keys_of(self._texts())
+                additions.still_used = [
+                    *self._models.ranker.keys_of(self._texts()),
+                    *self._models.meanings.keys_of(self.chart.facts),
+                ]
 
     @cached_property
     def _notes(self) -> StoredNotes | None:
         stored = self._stored
-        return StoredNotes(self.chart, self._models.vocabulary, self._version, stored.notes()) if stored else None
+        return StoredNotes(self.chart, self._models.meanings, self._version, stored.notes()) if stored else None
 
     def _outline(self) -> np.ndarray:
         """It changes with every new note, so it is kept in the index, where the next one replaces it."""

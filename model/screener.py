@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import lru_cache, partial
 
 from model.chart import Chart, Kind
-from model.held_chart import HeldChart, StoredChart, memory_of
+from model.held_chart import HeldChart, memory_of
 from model.judges.arms import with_arms
 from model.judges.outcome import concluded
 from model.judges.population.membership import Membership, membership_of
@@ -23,6 +23,7 @@ from model.learned.models import EncodedCriteria, Models, load_models
 from model.learned.profiles import ModelSettings
 from model.memory.pickles import of_study
 from model.memory.remembered import using
+from model.memory.stored_chart import StoredChart
 from model.memory.version import code_digest
 from model.plan.in_force import plan_in_force
 from model.plan.plan import Focus, Plan
@@ -39,6 +40,7 @@ _NO_PARTS = Membership()
 class Detail(Enum):
     """How much a result must show. The outcome is the same whichever is asked for."""
 
+    COUNTED = auto()  # the rules' verdicts for the relevant, and no score: all that a funnel needs
     LISTED = auto()  # criteria and a score for the listed
     NEAR = auto()  # those for the relevant, and a score for whoever lacks one part: all that a worklist keeps
     RELEVANT = auto()  # criteria for the relevant, and a score for everyone
@@ -171,13 +173,15 @@ def load_screener(
 def _in_brief(
     screening: Screening, criteria: tuple[Judgment, ...], detail: Detail, *, is_relevant: bool
 ) -> Screening | None:
-    """The outcome alone, if no more is asked of this pair. No model can change that outcome."""
-    if not is_relevant:
-        is_brief = detail == Detail.LISTED or (detail == Detail.NEAR and not screening.lacks_one)
-        return screening if is_brief else None
-    if detail != Detail.LISTED:
+    """The result without the models' signals or a score, if no more is asked. No model can change its outcome."""
+    needs_score = detail in (Detail.RELEVANT, Detail.EVERYONE)
+    if needs_score or (detail == Detail.NEAR and (is_relevant or screening.lacks_one)):
         return None
+    if not is_relevant:
+        return screening
     judged = concluded(replace(screening, criteria=criteria, relevant=True))
+    if detail == Detail.COUNTED:
+        return judged
     return None if judged.outcome.listed else replace(judged, criteria=())
 
 

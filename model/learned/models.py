@@ -25,6 +25,7 @@ from model.memory.pickles import of_study
 from model.memory.remembered import for_studies
 from model.memory.version import code_digest
 from model.reading.chart import Reading
+from model.reading.meanings import Meanings
 from model.screening import ComposeSignal, PhraseSignal
 from model.terminology.vocabulary import Vocabulary
 
@@ -33,6 +34,7 @@ class Models:
     def __init__(self, settings: ModelSettings, vocabulary: Vocabulary) -> None:
         self.settings = settings
         self.vocabulary = vocabulary
+        self.meanings = Meanings(vocabulary)
         self.checkpoint = Checkpoint.read(settings.checkpoint or SHIPPED)
         self.encoders = Encoders(settings)
         self.ranker = Ranker(self.encoders.named(settings.chosen.encoder), PhraseClassifier(self.encoders), vocabulary)
@@ -84,6 +86,7 @@ class Models:
 
     def forget(self) -> None:
         """Drops every cached phrase, vector and answer from this process."""
+        self.meanings.forget()
         self.ranker.forget()
         self.encoders.forget()
         self.second_reader.forget()

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
+from itertools import islice
 
-from model.chart import Chart, Fact, Patient
+from model.chart import Chart, Fact, Patient, Visit
 from model.dates import Duration, When, years_between
 from model.reading.family import FamilyRecord, family_records
 from model.reading.notes.copies import backdate_copies
@@ -52,7 +53,10 @@ class Reading:
 
 def read_chart(chart: Chart, vocabulary: Vocabulary, as_of: date, stored: StoredNotes | None = None) -> Reading:
     past = _until(chart, as_of)
-    visits = tuple(tuple(CodedFact(fact, vocabulary.resolve(fact)) for fact in visit.facts) for visit in past.visits)
+    facts = [*past.facts, *(fact for visit in past.visits for fact in visit.reasons)]
+    coded = map(CodedFact, facts, stored.meanings.of(facts) if stored else map(vocabulary.resolve, facts))
+    visits = tuple(tuple(islice(coded, len(visit.facts))) for visit in past.visits)
+    reasons = tuple(coded)
     notes = backdate_copies([stored.read(note) if stored else read_note(note, vocabulary) for note in past.notes])
     dates = [
         chart.patient.born,
@@ -64,11 +68,11 @@ def read_chart(chart: Chart, vocabulary: Vocabulary, as_of: date, stored: Stored
         *(finding.context.when for note in notes for finding in note.findings),
     ]
     ahead = (when.earliest for when in dates if when and when.earliest > as_of)
-    facts = [(coded.fact, coded.meaning) for visit in visits for coded in visit]
     found_in = stored.found_in if stored else partial(found_in_note, vocabulary=vocabulary)
-    tumours = read_tumours(facts, notes, vocabulary, found_in)
+    tumours = read_tumours(
+        [(each.fact, each.meaning) for visit in visits for each in visit], notes, vocabulary, found_in
+    )
     family = tuple(family_records(past, vocabulary))
-    reasons = tuple(CodedFact(fact, vocabulary.resolve(fact)) for visit in past.visits for fact in visit.reasons)
     return Reading(past, as_of, visits, notes, min(ahead, default=None), family, tumours, reasons)
 
 
@@ -76,17 +80,17 @@ def _until(chart: Chart, as_of: date) -> Chart:
     def begun(when: When | None) -> bool:
         return when is None or when.earliest <= as_of
 
-    visits = (
-        replace(
-            v, facts=tuple(fact for fact in v.facts if begun(fact.dated)), reasons=v.reasons if begun(v.when) else ()
-        )
-        for v in chart.visits
-    )
+    def so_far(visit: Visit) -> Visit:
+        facts = tuple(fact for fact in visit.facts if begun(fact.dated))
+        if len(facts) == len(visit.facts) and begun(visit.when):
+            return visit
+        return replace(visit, facts=facts, reasons=visit.reasons if begun(visit.when) else ())
+
     return replace(
         chart,
         patient=_without_placeholder(chart.patient, as_of),
         family=tuple(relative for relative in chart.family if begun(relative.fact.dated)),
-        visits=tuple(visit for visit in visits if visit.facts or begun(visit.when)),
+        visits=tuple(visit for visit in map(so_far, chart.visits) if visit.facts or begun(visit.when)),
         notes=tuple(note for note in chart.notes if begun(note.when)),
     )
 

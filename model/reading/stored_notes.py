@@ -8,6 +8,7 @@ import msgspec
 
 from model.chart import Chart, Kind, Note, Quantity
 from model.memory.pickles import dumps, loads
+from model.reading.meanings import Meanings
 from model.reading.notes.finding import Context, Course, Denial, Finding, Phrase, ReadNote, Span
 from model.reading.notes.reader import read_note
 from model.reading.tumours.reader import Found, found_in_note
@@ -39,12 +40,12 @@ _decode_rows = msgspec.msgpack.Decoder(_Rows).decode
 class StoredNotes:
     """Reads the notes that `content` lacks. What another version of the reader left in it is ignored."""
 
-    def __init__(self, chart: Chart, vocabulary: Vocabulary, version: str, content: bytes | None) -> None:
-        self._vocabulary = vocabulary
+    def __init__(self, chart: Chart, meanings: Meanings, version: str, content: bytes | None) -> None:
+        self.meanings, self._vocabulary = meanings, meanings.vocabulary
         old = msgspec.msgpack.decode(zlib.decompress(content), type=_Content) if content else _Content(version)
         self._old = old if old.version == version else _Content(version)
         keys = set(map(_key, chart.notes))
-        words = {msgspec.msgpack.encode((fact.kind, fact.text, fact.codings)) for fact in chart.facts}
+        words = {(fact.text, fact.codings[0].code if fact.codings else "") for fact in chart.facts}
         notes = {key: rows for key, rows in self._old.notes.items() if key in keys}
         self._new = _Content(version, notes, {}, keys | {_digest(each)[:6] for each in words})
         self.has_lost_text = old.version != version or not old.sources <= self._new.sources

@@ -12,12 +12,13 @@ from agent.demo.charts import generate_patient
 from agent.studies.read import read_studies
 from fhir_adapters.resources.chart import build_chart
 from model.chart import Chart, Gap, Part
-from model.held_chart import Additions
 from model.learned.encoder.encoder import Encoder
 from model.memory.pickles import dumps, loads
+from model.memory.stored_chart import Additions
 from model.plan.compile import compile_plan
 from model.reading import stored_notes
 from model.reading.chart import read_chart
+from model.reading.meanings import Meanings
 from model.reading.stored_notes import StoredNotes
 from model.screener import Detail, Screener
 from model.screening import Outcome
@@ -128,6 +129,8 @@ def test_another_process_reads_and_encodes_nothing_again_when_a_chart_gains_a_re
     monkeypatch.setattr(Encoder, "_run", lambda self, how, texts: encoded.extend(texts) or run(self, how, texts))
     for module, name in ((stored_notes, "read_note"), (stored_notes, "found_in_note")):
         monkeypatch.setattr(module, name, lambda *_: pytest.fail("a note was read again"))
+    resolve = screener.vocabulary.resolve
+    monkeypatch.setattr(screener.vocabulary, "resolve", lambda fact: encoded.append(fact.text) or resolve(fact))
     monkeypatch.setattr("model.screener.plan_in_force", lambda *_: pytest.fail("a plan was drafted again"))
     stored.held = chart(*records, lab("Sodium", 140, "mmol/L"))
     stored.screen(restarted(screener), studies)
@@ -147,12 +150,12 @@ def test_the_vectors_of_a_note_that_has_left_the_chart_are_no_longer_used(screen
 def test_stored_notes_read_as_they_did_at_first(vocabulary):
     demo = (generate_patient(SEED, number, TODAY, notes=True) for number in range(8))
     for made in [chart(*RECORDS), *(build_chart(each[0]["id"], each) for each in demo)]:
-        first = StoredNotes(made, vocabulary, "1", None)
+        first = StoredNotes(made, Meanings(vocabulary), "1", None)
         assert read_chart(made, vocabulary, TODAY, first) == (fresh := read_chart(made, vocabulary, TODAY))
-        second = StoredNotes(made, vocabulary, "1", content := first.new_content())
+        second = StoredNotes(made, Meanings(vocabulary), "1", content := first.new_content())
         assert read_chart(made, vocabulary, TODAY, second) == fresh
         assert second.new_content() is None
-        assert StoredNotes(made, vocabulary, "2", content).has_lost_text
+        assert StoredNotes(made, Meanings(vocabulary), "2", content).has_lost_text
 
 
 def test_a_stored_plan_is_the_plan(vocabulary):

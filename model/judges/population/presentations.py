@@ -2,7 +2,7 @@
 
 import csv
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from model.drafters.rule import draft_rule
@@ -22,12 +22,13 @@ class Presentation:
     findings: tuple[Rule, ...]  # any one makes the disease likely: a result past its threshold, or its own treatment
 
 
-def presentations_of(disease: Concept, vocabulary: Vocabulary) -> list[Presentation]:
+@lru_cache(maxsize=5000)
+def presentations_of(disease: Concept, vocabulary: Vocabulary) -> tuple[Presentation, ...]:
     """Its own or else its nearest ancestor's, and those of its main kinds."""
     listed = [concept for id in listed_diseases() if (concept := vocabulary.get(id))]
     above = sorted((concept for concept in listed if disease.is_a(concept)), key=_depth)[-1:]
     below = [] if "broad" in disease.tags else [c for c in listed if c != disease and c.is_a(disease)]
-    return [_presentation(concept, vocabulary) for concept in [*above, *sorted(below, key=_depth)[:_MOST_KINDS]]]
+    return tuple(_presentation(each, vocabulary) for each in [*above, *sorted(below, key=_depth)[:_MOST_KINDS]])
 
 
 def listed_diseases() -> list[str]:

@@ -4,6 +4,7 @@ import re
 
 from model.chart import Fact
 from model.judges.rules.record import Record, Stance
+from model.reading.caches import once_a_text
 from model.reading.notes.finding import Denial
 from model.terminology.concept import Concept
 
@@ -41,9 +42,13 @@ def answer_of(fact: Fact) -> str:
     if not fact.answer:
         return ""
     words = fact.answer.lower()
-    said = (name for name, pattern in _ANSWERS.items() if pattern.search(words))
     coded = (_BY_CODE[each.code] for each in fact.answer_codings if each.code in _BY_CODE)
-    return next(said, None) or next(coded, words)
+    return _said(words) or next(coded, words)
+
+
+@once_a_text
+def _said(words: str) -> str:
+    return next((name for name, pattern in _ANSWERS.items() if pattern.search(words)), "")
 
 
 def shown_by(tests: list[Record], diagnosis: Concept, *, may_lack_latest: bool) -> list[Record]:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from model.learned.phrase_ranker.classifier import CLASSES
+from model.reading.caches import once_a_text
 from model.terminology.vocabulary import Vocabulary
 
 _LEAD_IN = re.compile(
@@ -23,7 +24,14 @@ def phrase_classes(
     phrases: Sequence[str], guess: Callable[[list[str]], np.ndarray], vocabulary: Vocabulary
 ) -> np.ndarray:
     """Indexes into CLASSES."""
-    names = [_LEAD_IN.sub("", phrase) for phrase in phrases]
-    kinds = [{concept.kind for concept in vocabulary.named(name)} for name in names]
-    guesses = iter(guess([name for name, known in zip(names, kinds, strict=True) if len(known) != 1]))
-    return np.array([CLASSES.index(known.pop()) if len(known) == 1 else next(guesses) for known in kinds], dtype=int)
+    named = [_named(phrase, vocabulary) for phrase in phrases]
+    guesses = iter(guess([name for name, known in named if known is None]))
+    return np.array([next(guesses) if known is None else known for _, known in named], dtype=int)
+
+
+@once_a_text
+def _named(phrase: str, vocabulary: Vocabulary) -> tuple[str, int | None]:
+    """Without its lead-in, and its class if the vocabulary gives it just one."""
+    name = _LEAD_IN.sub("", phrase)
+    kinds = {concept.kind for concept in vocabulary.named(name)}
+    return name, CLASSES.index(kinds.pop()) if len(kinds) == 1 else None

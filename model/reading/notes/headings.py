@@ -4,6 +4,7 @@ import re
 from functools import cache
 from itertools import groupby
 
+from model.reading.caches import once_a_text
 from model.reading.notes.cues import Cue, Effect
 from model.reading.notes.habits import FAMILY_AND_SOCIAL
 from model.reading.notes.sentences import WALL
@@ -60,6 +61,7 @@ _ANY_KEY = re.compile("|".join(_KEY_COLUMNS), re.IGNORECASE)
 _LONGEST_TITLES = 160  # characters
 
 
+@once_a_text
 def heading_of(sentence: str, *, listed: bool = False) -> tuple[Cue, bool] | None:
     """The heading that a sentence begins with, and whether it is nothing else. `listed`: it follows a bullet."""
     title = _TITLE.match(sentence)
@@ -115,6 +117,7 @@ def _listed(words: tuple[str, ...]) -> Cue | None:
     return _headings().get(words) or _headings().get(tuple(word for word in words if word not in _TRIMMINGS))
 
 
+@once_a_text
 def titles_cue(line: str) -> Cue | None:
     """ "Allergen  Reactions" and "Problem | Relation | Age of onset" open a table that needs no heading."""
     words = words_of(line) if len(line) <= _LONGEST_TITLES and _ANY_KEY.search(line) else ()

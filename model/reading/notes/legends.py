@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations, groupby, pairwise
 
 from model.chart import Kind
+from model.reading.caches import once_a_text
 from model.reading.notes.finding import Span
 from model.reading.notes.quantities import ROMAN
 from model.reading.notes.sentences import line_breaks
@@ -21,6 +22,7 @@ _BEYOND = (
 _OR_BEYOND = r"(?:\s?[\w%/]{1,8})?\s(?:or|and)\s(?:more|less|higher|lower|greater|above|below|over)\b"
 _OPEN_LIMIT = rf"{_BEYOND}\s?{_NUMBER}|{_NUMBER}{_OR_BEYOND}"
 _LIMIT = re.compile(rf"(?<![\w./])(?:{_OPEN_LIMIT}|{_NUMBER}\s?%?\s?(?:[-–]|to)\s?{_NUMBER})(?![/-]?\d)", _FLAGS)
+_DIGIT = re.compile(r"\d")
 _KEYED = re.compile(r"(?<![\w./-])(\d)\s?=\s?[a-z]", _FLAGS)
 _KEY_LINE = re.compile(
     r"(?!(?:problem|day|cycle|specimen|part|lesion|line)\b)(?P<scale>[a-z ]{0,30}?)(?<![a-z])(?P<grade>\d"
@@ -80,24 +82,24 @@ class _Band:
 
 def find_legends(text: str, sentences: Sequence[Span], vocabulary: Vocabulary) -> Iterator[Span]:
     for sentence in sentences:
-        yield from _comments(text, sentence)
+        yield from (Span(sentence.start + start, sentence.end) for start in _comments(sentence.of(text)))
     yield from _keys(text, sentences)
     for run in _runs(text, sentences):
         for start in range(0, len(run), _LONGEST_RUN):
             yield from _scale(run[start : start + _LONGEST_RUN], text, vocabulary)
 
 
-def _comments(text: str, sentence: Span) -> Iterator[Span]:
-    """ "A value of 126 or higher indicates diabetes", and a key such as "(0 = fully active; 1 = restricted)"."""
-    written = sentence.of(text)
-    keys = list(_KEYED.finditer(written))
-    if len({key[1] for key in keys}) > 1:
-        yield Span(sentence.start + keys[0].start(), sentence.end)
-    if _ANY_COMMENT.search(written) and (comment := _COMMENT.search(written)):
-        before = _CLAUSE_START.match(written, 0, comment.start())
+@once_a_text
+def _comments(sentence: str) -> tuple[int, ...]:
+    """Where "A value of 126 or higher indicates diabetes" begins, or a key: "(0 = fully active; 1 = restricted)"."""
+    keys = list(_KEYED.finditer(sentence))
+    starts = (keys[0].start(),) if len({key[1] for key in keys}) > 1 else ()
+    if _ANY_COMMENT.search(sentence) and (comment := _COMMENT.search(sentence)):
+        before = _CLAUSE_START.match(sentence, 0, comment.start())
         start = before.end() if before else 0
-        if not _PERSONAL.search(written, start, comment.end()):
-            yield Span(sentence.start + start, sentence.end)
+        if not _PERSONAL.search(sentence, start, comment.end()):
+            return (*starts, start)
+    return starts
 
 
 def _keys(text: str, sentences: Sequence[Span]) -> Iterator[Span]:
@@ -115,7 +117,9 @@ def _runs(text: str, sentences: Sequence[Span]) -> Iterator[list[_Band]]:
     run: list[_Band] = []
     previous = Span(0, 0)
     for sentence in sentences:
-        has_limit = _LIMIT.search(text, sentence.start, sentence.end)
+        has_limit = _DIGIT.search(text, sentence.start, sentence.end) and _LIMIT.search(
+            text, sentence.start, sentence.end
+        )
         if run and (not has_limit or line_breaks(text[previous.end : sentence.start]) > 2):
             yield run
             run = []

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from model.chart import Kind, Note
+from model.reading.caches import once_a_text
 from model.reading.notes.cues import Cue, Effect
 from model.reading.notes.finding import Assertion, Finding, Span
 from model.reading.notes.grid import Role, Table, cells_of, day_in
@@ -50,7 +51,8 @@ _POSITIVE = re.compile(r"positive|detected|reactive", re.IGNORECASE)
 _SHORT_ROW = 80  # characters
 
 
-def row_cue(row: str, roles: Sequence[Role | None]) -> Cue | None:
+@once_a_text
+def row_cue(row: str, roles: tuple[Role | None, ...]) -> Cue | None:
     """A cell that is a relative or a status governs its row, whether or not the table has titles."""
     cells = [cell.of(row) for cell in cells_of(row, Span(0, len(row)))]
     if Role.INFORMANT not in roles:
@@ -69,6 +71,7 @@ def row_cue(row: str, roles: Sequence[Role | None]) -> Cue | None:
     return Cue(status[str(status.lastgroup)].lower(), Effect(str(status.lastgroup))) if status else None
 
 
+@once_a_text
 def relative_first(line: str) -> Cue | None:
     """A line such as "Father (deceased)" heads the list of what he had."""
     match = _RELATIVE_FIRST.fullmatch(line)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from model.reading.caches import once_a_text
 from model.reading.notes.cues import Cue, Direction, Effect, Reach, find_cues
 from model.reading.notes.finding import Span
 from model.reading.notes.grid import Role, cells_of, role_of
@@ -57,11 +58,8 @@ class _Line:
 
     @classmethod
     def after(cls, gap: str, text: str, line: "_Line | None") -> "_Line":
-        if line and not line_breaks(gap):
-            return cls(text, 0, line.indent, line.bullet)
-        margin = f"{gap}.".splitlines()[-1][:-1].expandtabs(4)
-        bullet = re.sub(r"\d+", "1", re.sub(r"[a-z]", "a", margin.strip()))
-        return cls(text, line_breaks(gap) or 1, len(margin) - len(margin.lstrip()), bullet)
+        breaks, indent, bullet = _margin(gap)
+        return cls(text, 0, line.indent, line.bullet) if line and not breaks else cls(text, breaks or 1, indent, bullet)
 
     @property
     def is_row(self) -> bool:
@@ -76,6 +74,14 @@ class _Line:
 
     def is_item_like(self, other: "_Line") -> bool:
         return self.is_bare and other.is_bare and self.text.endswith(".") == other.text.endswith(".")
+
+
+@once_a_text
+def _margin(gap: str) -> tuple[int, int, str]:
+    """The line breaks between two sentences, and the indent and bullet of the second."""
+    margin = f"{gap}.".splitlines()[-1][:-1].expandtabs(4)
+    bullet = re.sub(r"\d+", "1", re.sub(r"[a-z]", "a", margin.strip()))
+    return line_breaks(gap), len(margin) - len(margin.lstrip()), bullet
 
 
 @dataclass(slots=True)
@@ -239,10 +245,8 @@ class _Outline:
         if not line.text.endswith(":"):
             if _NOTHING_TO_LIST.fullmatch(line.text):
                 self.section = self.opener = None
-            elif not line.text.endswith(".") or "following" in line.text:  # its colon was left out
-                unmarked = next(find_lead_ins(f"{line.text.rstrip('.')}:"), None)
-                if unmarked and unmarked[1] > len(line.text.rstrip(".")) and not inherited:
-                    self.opener = _Scope(unmarked[0], line, is_inline=True)
+            elif not inherited and (unmarked := _unmarked_lead_in(line.text)):
+                self.opener = _Scope(unmarked, line, is_inline=True)
             return _of_row(inherited, row_cue(line.text, self.roles))
         lead_in = _lead_in(line.text)
         if not following or (_ITEM.match(following) and not lead_in):
@@ -289,6 +293,16 @@ def _cut_at_headings(text: str, sentence: Span) -> Iterator[Span]:
     yield Span(start, sentence.end)
 
 
+@once_a_text
+def _unmarked_lead_in(line: str) -> Cue | None:
+    """The cue of a line that opens a list, though its colon was left out."""
+    if line.endswith(".") and "following" not in line:
+        return None
+    cue, start = next(find_lead_ins(f"{line.rstrip('.')}:"), (None, 0))
+    return cue if start > len(line.rstrip(".")) else None
+
+
+@once_a_text
 def _lead_in(line: str) -> Cue | None:
     """The cue that is still open at the end of a line such as "Return if you have any of these:"."""
     cues = (hit.cue for hit in find_cues(words_of(line)))

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from model.chart import Fact, Kind
-from model.reading.notes.finding import Assertion, ReadNote, Span
+from model.reading.caches import once_a_text
+from model.reading.notes.finding import Assertion, Context, ReadNote, Span
 from model.reading.tumours.coded import is_tumour_test, order_of, passage_of
 from model.reading.tumours.course import events_in, lesions_in, spread_in
 from model.reading.tumours.drugs import ANTICANCER
@@ -16,7 +17,7 @@ from model.reading.tumours.history import Diagnosis, Event, Marker, Option, Part
 from model.reading.tumours.identity import is_minor, tumours_among
 from model.reading.tumours.lines import lines_of, regimens_of_orders
 from model.reading.tumours.markers import markers_in
-from model.reading.tumours.passages import Passage, Section, passages_of
+from model.reading.tumours.passages import Name, Passage, Section, passages_of
 from model.reading.tumours.regimens import amended, regimens_in
 from model.reading.tumours.sites import CANCER, diagnoses_in, is_primary, narrowed, operated_on
 from model.reading.tumours.staging import STAGE, nodes_in, stages_in
@@ -122,7 +123,22 @@ def _of_facts(facts: Sequence[tuple[Fact, Meaning]], vocabulary: Vocabulary) -> 
         if fact.kind == Kind.DRUG:
             yield from (Found(order, beside) for order in filter(None, [order_of(fact, meaning, vocabulary)]))
         elif _may_tell(fact, meaning):
-            yield from (Found(part, beside) for _, part in _parts(passage_of(fact, meaning), None, vocabulary))
+            passage = passage_of(fact, meaning)
+            if _has_parts(passage.text, passage.names, passage.phrases, vocabulary):
+                yield from (Found(part, beside) for _, part in _parts(passage, None, vocabulary))
+
+
+@once_a_text
+def _has_parts(
+    text: str, names: tuple[Name, ...], phrases: tuple[tuple[Span, Context], ...], vocabulary: Vocabulary
+) -> bool:
+    """Most records that are worth a look, such as a questionnaire's answers, say nothing of a tumour on any date."""
+    return any(_parts(Passage(text, Evidence(""), names, phrases), None, vocabulary))
+
+
+@once_a_text
+def _names_a_test(name: str) -> bool:
+    return bool(_TESTED.search(name))
 
 
 def _may_tell(fact: Fact, meaning: Meaning) -> bool:
@@ -134,7 +150,7 @@ def _may_tell(fact: Fact, meaning: Meaning) -> bool:
     return bool(
         fact.about
         or is_tumour_test(fact)
-        or _TESTED.search(meaning.name)
+        or _names_a_test(meaning.name)
         or (fact.answer and (is_known or not meaning.concepts))
     )
 
