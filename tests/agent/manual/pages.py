@@ -1,4 +1,4 @@
-"""The README and the pages under docs/, and the code in them."""
+"""The pages of the manual, and the code in them."""
 
 import re
 import shlex
@@ -10,7 +10,12 @@ from typer.testing import CliRunner
 from agent.cli.app import app
 
 ROOT = Path(__file__).resolve().parents[3]
-PAGES = ["README.md", *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))]
+PAGES = [
+    "README.md",
+    "CONTRIBUTING.md",
+    "CHANGELOG.md",
+    *sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md")),
+]
 
 _BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 

@@ -2,11 +2,13 @@
 
 import json
 import shutil
+from contextlib import nullcontext
 
 import pytest
 
 from tests.agent.hospital import WARD, trialsieve
-from tests.agent.manual.pages import ROOT, block_with, blocks, run
+from tests.agent.manual.pages import ROOT, block_with, blocks, commands, run
+from tests.services import postgres_database
 
 STUDY = "id: BP\ntitle: Hypertension\ninclusion: [Hypertension]\nexclusion: [History of stroke]\n"
 
@@ -26,12 +28,17 @@ def models(screener, monkeypatch):
     monkeypatch.setattr("model.screener.load_screener", lambda *_: screener)
 
 
-def test_a_first_standing_study_gives_a_list(make_hospital, monkeypatch, folder):
-    make_hospital()  # for its EHR and settings
-    monkeypatch.setenv("TRIALSIEVE_HOME", str(folder / "empty"))
-    *lines, last = block_with("docs/operating.md", "cohort add")
-    assert last == ["trialsieve", "scheduler"]
-    assert {line.split()[1] for line in run(lines)[-1].splitlines()[1:]} == {"ann", "bea"}
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
+def test_the_path_from_an_empty_store_leads_to_a_list(database, models, monkeypatch, folder):
+    page = "docs/first-list.md"
+    (folder / "study.yaml").write_text(blocks(page, "yaml")[0])
+    lines = [words for block in blocks(page, "sh") for words in commands(block) if words[0] == "trialsieve"]
+    lines = [words for words in lines if words[1] not in ("demo", "serve", "scheduler")]
+    with postgres_database() if database == "postgresql" else nullcontext() as url:
+        if url:
+            monkeypatch.setenv("TRIALSIEVE_STORE__URL", url)
+        listing = run(lines)[lines.index(["trialsieve", "candidates"])]
+    assert {line.split()[1] for line in listing.splitlines()[1:]} == {"ann", "bea"}
 
 
 def test_the_python_example_prints_the_candidates(models, capsys):

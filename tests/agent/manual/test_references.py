@@ -74,3 +74,9 @@ def test_examples_of_settings_load(example, home):
 
 def test_the_interfaces_page_names_every_command_and_all_of_the_python_api():
     assert {*COMMAND.commands, *trialsieve.__all__} <= set(re.findall(r"`([\w-]+)", prose("docs/interfaces.md")))
+
+
+@every_page
+def test_the_source_files_that_it_names_exist(page):
+    paths = re.findall(r"`((?:agent|benchmarks|deploy|fhir_adapters|model|tests|workers)/[\w/.-]*)`", prose(page))
+    assert [path for path in paths if not (ROOT / path).exists()] == []
