@@ -56,6 +56,14 @@ class Part(StrEnum):
     ANY = "any"  # something was lost, and what it held is not known
 
 
+class Topic(StrEnum):
+    """What a source may keep back while every part of the chart is still readable."""
+
+    IMPLANTS = "implants"
+    PLANNED_PROCEDURES = "planned procedures"
+    RELATIVES = "relatives"
+
+
 @dataclass(frozen=True, slots=True)
 class Coding:
     system: str
@@ -172,6 +180,7 @@ class Chart:
     appointments: tuple[date, ...] = ()  # booked, in order
     care: Care = field(default_factory=Care)
     family: tuple[RelativeFact, ...] = ()
+    kept_back: tuple[Topic, ...] = ()  # silence about these clears nothing
 
     @property
     def facts(self) -> Iterator[Fact]:

@@ -11,6 +11,7 @@ from celery import bootsteps, signals
 from agent.operating.health import beat
 from agent.operating.logs import configure_logs
 from agent.settings import load_settings
+from model.learned.encoder.gpu import expects_gpu
 
 _TRY_GPU = "import torch; torch.ones(1, device='cuda').sum().item()"
 
@@ -22,10 +23,9 @@ def _log_as_json(**_: Any) -> None:
 
 @signals.celeryd_after_setup.connect
 def _insist_on_gpu(instance: Any, **_: Any) -> None:
-    """A screen worker that was given a GPU takes no job without one. CUDA is tried apart: it survives no fork."""
-    device, cards = load_settings().models.device, os.environ.get("CUDA_VISIBLE_DEVICES", "")
-    is_given = device == "cuda" or (device == "auto" and cards not in ("", "-1"))
-    if is_given and "screen" in instance.app.amqp.queues.consume_from:
+    """A screen worker that should have a GPU takes no job without one. CUDA is tried apart: it survives no fork."""
+    if "screen" in instance.app.amqp.queues.consume_from and expects_gpu(load_settings().models):
+        os.environ["TRIALSIEVE_MODELS__DEVICE"] = "cuda"  # so that a child which loses the card later fails too
         tried = subprocess.run([sys.executable, "-c", _TRY_GPU], capture_output=True, text=True, check=False)
         if tried.returncode:
             errors = [line for line in tried.stderr.splitlines() if "Error: " in line]

@@ -1,6 +1,6 @@
 """The resource types that are read, and the part of the chart that each one fills."""
 
-from model.chart import Part
+from model.chart import Part, Topic
 
 PARTS = {
     "Patient": Part.PATIENT,
@@ -38,3 +38,5 @@ OPTIONAL_TYPES = {
     "ServiceRequest": "planned procedures",
     "Specimen": "the fluid that a result is from",
 }
+# These three are the main record of their subject. Drugs and results have others, so silence there still counts.
+TOPICS = {"Device": Topic.IMPLANTS, "FamilyMemberHistory": Topic.RELATIVES, "ServiceRequest": Topic.PLANNED_PROCEDURES}

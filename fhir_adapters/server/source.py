@@ -13,7 +13,7 @@ from fhir_adapters.privacy import DEFAULT_PRIVACY, PrivacySettings
 from fhir_adapters.resources.chart import build_chart
 from fhir_adapters.resources.references import Json, resource_id
 from fhir_adapters.resources.selection import same_person
-from fhir_adapters.resources.types import OPTIONAL_TYPES, PARTS, SHARED_TYPES
+from fhir_adapters.resources.types import OPTIONAL_TYPES, PARTS, SHARED_TYPES, TOPICS
 from fhir_adapters.server.changes import has_changed
 from fhir_adapters.server.client import LONGEST_WAIT_SECONDS, FhirClient
 from fhir_adapters.server.cohort import Cohort, Members
@@ -241,7 +241,8 @@ class ServerSource:
             privacy=self.privacy,
             mrn_system=self.settings.mrn_system,
         )
-        return replace(fetched, chart=chart)
+        kept_back = tuple(topic for kind, topic in TOPICS.items() if kind in gathering.went_without)
+        return replace(fetched, chart=chart if chart.withheld else replace(chart, kept_back=kept_back))
 
     def _sighted(
         self, patient_id: str, gathering: Gathering, beside: list[Json], known: Known, *, labels: bool

@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 
+import orjson
 import pytest
 import torch
 
@@ -19,9 +20,10 @@ from agent.store.studies import add_study
 from agent.store.tables.runs import RunRow, RunState
 from deploy.local.processes import worker
 from fhir_adapters.server.cohort import Cohort
+from model.learned.encoder import gpu
 from model.learned.encoder.cache import Encoders
 from model.learned.encoder.files import find_encoder
-from model.learned.profiles import MINILM, PROFILES
+from model.learned.profiles import MINILM, PROFILES, ModelSettings
 from tests.agent.hospital import STUDY, WARD, Hospital, stored_results, variables
 from tests.model.learned.encoder.seeded import write_bert
 from tests.workers.conftest import IMPORTING_TESTS, read_log
@@ -106,11 +108,40 @@ def test_each_child_of_a_worker_keeps_one_card(monkeypatch, child, card):
     assert os.environ["CUDA_VISIBLE_DEVICES"] == card
 
 
+@pytest.mark.parametrize(
+    ("device", "has_driver", "cards", "expected"),
+    [
+        ("auto", True, None, True),
+        ("auto", True, "", False),
+        ("auto", False, None, False),
+        ("auto", False, "0", True),
+        ("cuda", False, "", True),
+        ("cpu", True, "0", False),
+    ],
+)
+def test_a_gpu_is_expected_by_the_setting_the_cards_or_the_driver(monkeypatch, device, has_driver, cards, expected):
+    monkeypatch.setattr(gpu, "_has_driver", lambda: has_driver)
+    monkeypatch.setattr(os, "environ", {} if cards is None else {"CUDA_VISIBLE_DEVICES": cards})
+    assert gpu.expects_gpu(ModelSettings(device=device)) == expected
+
+
+def test_a_command_says_once_that_it_leaves_a_gpu_unused(monkeypatch, caplog):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    gpu._warn_once.cache_clear()
+    assert [gpu.uses_gpu(ModelSettings()) for _ in range(2)] == [False, False]
+    assert caplog.text.count("run on the CPU") == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it stands a library in for the driver")
 def test_a_worker_that_cannot_use_its_gpu_stops_before_it_takes_a_job(tmp_path):
+    """With the default settings, on a machine whose driver loads and does not work."""
+    (tmp_path / "libcuda.so.1").symlink_to(orjson.orjson.__file__)
     options = json.dumps(dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), str(tmp_path)))
-    env = variables({"broker": {"url": "filesystem://", "options": options}, "models": {"device": "cuda"}})
+    env = variables({"broker": {"url": "filesystem://", "options": options}})
     command = [sys.executable, "-m", "celery", "-A", "workers", "--quiet", "worker", "-Q", "screen"]
-    env = os.environ | env | {"CUDA_VISIBLE_DEVICES": ""}
+    env = os.environ | env | {"LD_LIBRARY_PATH": str(tmp_path)}
+    env.pop("CUDA_VISIBLE_DEVICES", None)
     done = subprocess.run(command, env=env, capture_output=True, text=True, check=False, timeout=120)
     assert done.returncode == 1
     assert "cannot use its GPU" in done.stderr

@@ -30,7 +30,7 @@ def judge_criteria(rules: Sequence[PlannedRule], case: Case) -> list[Judgment]:
 
 
 def _judgments(study: Sequence[Prepared], case: Case) -> list[Judgment]:
-    alike = (case.chart.patient.sex, frozenset(gap.part for gap in case.chart.gaps))
+    alike = (case.chart.patient.sex, frozenset(gap.part for gap in case.chart.gaps), case.chart.kept_back)
     judgments = []
     for each in study:
         is_silent = not each.varies and case.records.is_silent(under=each.under, of=each.of)

@@ -6,7 +6,7 @@ Most charts say nothing of most criteria. All such charts get the same judgment,
 from collections.abc import Iterator
 from functools import lru_cache
 
-from model.chart import Kind, Part, Sex
+from model.chart import Kind, Part, Sex, Topic
 from model.drafters.grammar.tumour_concepts import as_tumour_rule
 from model.judges.rules.broader import families_with_courses
 from model.judges.rules.cohorts import demands
@@ -57,7 +57,7 @@ class Prepared:
                 self.of.update(leaf.concept.ancestors)
             elif isinstance(leaf, Measured | Tested):
                 self.under.update([leaf.concept.id, *inputs_of(leaf.concept)])
-        self.if_silent: dict[tuple[Sex | None, frozenset[Part]], Judgment] = {}  # by sex and gaps
+        self.if_silent: dict[tuple[Sex | None, frozenset[Part], tuple[Topic, ...]], Judgment] = {}  # by sex and gaps
 
 
 @lru_cache(maxsize=50_000)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from model.chart import Kind
+from model.chart import Kind, Topic
 from model.drafters.grammar.words import window_in_words
 from model.judges.rules.answer import Answer
 from model.judges.rules.broader import broader_records
@@ -23,6 +23,7 @@ from model.terminology.diagnoses import IS_SUSPECTED
 
 _Weighed = tuple[Record, bool | None, str]
 _NODES = "diagnosis:lymph node metastases"
+_IMPLANT = "procedure:implanted device"
 _WEIGHT = {False: 0, None: 1, True: 2}
 
 
@@ -136,4 +137,14 @@ def _silence(rule: Has, weighed: Sequence[_Weighed], denials: Sequence[Record], 
     answer = Answer(None, reason, cite(near), likely_verdict=False if near else None)
     if case.unread(Kind.ALLERGY if rule.allergy else rule.concept.kind):
         return replace(answer, reason=f"{reason}, and part of the chart could not be read", likely_verdict=None)
+    if (topic := _topic(rule)) in case.chart.kept_back:
+        return replace(answer, reason=f"{reason}, and the EHR's {topic} could not be read", likely_verdict=None)
     return answer if wanted else replace(answer, holds=False, by_silence=True, likely_verdict=None)
+
+
+def _topic(rule: Has) -> Topic | None:
+    if rule.allergy or rule.concept.kind != Kind.PROCEDURE:
+        return None
+    if rule.tense == Tense.PLANNED:
+        return Topic.PLANNED_PROCEDURES
+    return Topic.IMPLANTS if _IMPLANT in (rule.concept.id, *rule.concept.ancestors) else None

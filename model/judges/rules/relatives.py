@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from model.chart import Part, Status
+from model.chart import Part, Status, Topic
 from model.judges.rules.answer import Answer, cited
 from model.judges.rules.case import Case
 from model.judges.rules.sets import is_among
@@ -25,7 +25,8 @@ def judge_family(rule: InFamily, case: Case, *, wanted: bool) -> Answer:
     if signs:
         return Answer(None, f"a record may show {asked}", cited(evidence for _, evidence in signs), likely_verdict=True)
     unread = (Part.FAMILY, Part.DIAGNOSES, Part.NOTES, Part.ANY, Part.PATIENT)
-    if any(gap.part in unread for gap in case.chart.gaps) or any(not each.concept for each in case.records.family):
+    is_unread = Topic.RELATIVES in case.chart.kept_back or any(gap.part in unread for gap in case.chart.gaps)
+    if is_unread or any(not each.concept for each in case.records.family):
         return Answer(None, f"no record shows {asked}, and part of the family history could not be read")
     return Answer(None if wanted else False, f"no record shows {asked}", by_silence=True)
 

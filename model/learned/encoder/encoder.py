@@ -1,7 +1,5 @@
 """Text to vectors, each distinct text once."""
 
-import ctypes
-import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
@@ -10,9 +8,9 @@ from typing import Protocol
 
 import numpy as np
 
-from model.errors import InputError
 from model.learned.encoder import int8
 from model.learned.encoder.files import EncoderFiles, cache_folder
+from model.learned.encoder.gpu import uses_gpu
 from model.learned.profiles import ModelSettings
 from model.memory.remembered import Remembered
 
@@ -97,20 +95,3 @@ class Encoder:
         order = sorted(range(len(ids)), key=lambda index: len(ids[index]))
         results = dict(zip(order, run([ids[index] for index in order]), strict=True))
         return [results[index] for index in range(len(ids))]
-
-
-def uses_gpu(settings: ModelSettings) -> bool:
-    found = settings.device != "cpu" and _has_gpu()
-    if settings.device == "cuda" and not found:
-        raise InputError("models.device is cuda, but torch finds no GPU. Install its CUDA build, or set it to auto.")
-    return found
-
-
-def _has_gpu() -> bool:
-    try:  # importing torch takes seconds, so look for the driver first
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return False
-    import torch
-
-    return torch.cuda.is_available()

@@ -2,7 +2,7 @@
 
 import torch
 
-from model.learned.encoder.encoder import uses_gpu
+from model.learned.encoder.gpu import uses_gpu
 from model.learned.profiles import ModelSettings
 
 

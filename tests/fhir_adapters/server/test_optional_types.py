@@ -6,10 +6,12 @@ import pytest
 
 from fhir_adapters.resources.types import OPTIONAL_TYPES
 from fhir_adapters.server.checks import Health, check_ehr
+from model.study import Criterion, Section, Study, Written
 from model.terminology.vocabulary import load_vocabulary
 from tests.fhir_adapters.resources.records import observation, order, record
 from tests.fhir_adapters.server.invented import group, patient, whole_chart
 from tests.mock_ehr import Response, outcome
+from tests.model.invented import judged
 from tests.model.judges.rules.cases import judgment_of
 
 FURTHER = [
@@ -51,6 +53,24 @@ def test_a_registration_without_some_keeps_working_and_is_told_once(start, sourc
     assert read_from(charts[0]) == OPTIONAL_TYPES.keys() - denied
     assert all(chart.notes and not chart.gaps and "system/Device.read" in str(chart.notices) for chart in charts)
     assert [caplog.text.count(f"system/{kind}.read") for kind in denied] == [1, 1]
+
+
+@pytest.mark.parametrize("denied", ["Device", "ServiceRequest", "FamilyMemberHistory"])
+def test_silence_clears_nothing_that_a_refused_type_would_show_until_the_site_skips_it(start, source_of, denied):
+    def unknown(**settings):
+        judgments = judged(study, next(source_of(ehr, **settings).charts(["p2"])), load_vocabulary())
+        return [each.text for each in judgments if each.verdict != "not_met"]
+
+    rules = {
+        "Device": "pacemaker",
+        "ServiceRequest": "planned colonoscopy",
+        "FamilyMemberHistory": "family history of gout",
+        "Procedure": "history of gastric bypass",
+    }
+    study = Study("s", criteria=tuple(Criterion(Section.EXCLUSION, kind, rule=Written(rules[kind])) for kind in rules))
+    ehr = start(HOSPITAL, mode="epic")
+    ehr.sign_in.denied = {denied}
+    assert (unknown(), unknown(skip_types=[denied])) == ([denied], [])
 
 
 def test_doctor_warns_and_does_not_fail(start, source_of):
