@@ -1,6 +1,7 @@
 """The ids and MRNs in a cell that a person typed."""
 
 import re
+import unicodedata
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _TIME = r"\b\d\d?:\d\d(?::\d\d)?"
@@ -18,14 +19,23 @@ _WORD = re.compile(r"\b\d{1,3}(?:[ ,]\d{2,4})+\b|\w(?:[\w.-]*\w)?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _NO_IDENTIFIER = re.compile(
     r"[A-Z][a-z'’]+(?:-?[A-Z][a-z]+)?|"  # a name
-    r"(?i:na|none|null|nan|unk(?:nown)?|tb[acd]|pending|mrn|yes|no|x+)|"
-    r".*[,/@!?].*|\W*"  # such as "n/a", or a spreadsheet's "#REF!"
+    r"(?i:na|none|null|nan|inf|unk(?:nown)?|tb[acd]|pending|mrn|yes|no|x+)|"
+    r".*[,/@!?].*|\W*"  # such as "n/a"
 )
+_SHEET_ERROR = re.compile(r"#(?:DIV/0!|[A-Z]+[!?]|N/A)")
+_IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
 _SHORTEST = 4  # digits, of a number that stands among other words or numbers
+
+
+def as_typed(number: str) -> str:
+    """Without the decimal point or the thousands' commas that a spreadsheet gave it, and in plain digits."""
+    number = re.sub(r"^(\d+)[.,]00?$", r"\1", unicodedata.normalize("NFKC", number))
+    return number.replace(",", "") if _IN_THOUSANDS.fullmatch(number) else number
 
 
 def identifiers_in(cell: str) -> list[str]:
     """Each reading of it. None for a name, a date, or a word such as "unknown"."""
+    cell = _SHEET_ERROR.sub("", unicodedata.normalize("NFKC", cell))  # a no-break space becomes a space
     # What looks like a label or a date may be part of the identifier itself, as in "MRN-0042".
     is_one = re.fullmatch(r"(?=.*\d)[A-Za-z][\w.-]*|MRN \d+", cell) and not _DATE.fullmatch(cell)
     found = [*([cell] if is_one else []), *_read(cell)]
@@ -43,7 +53,7 @@ def _read(cell: str) -> list[str]:
     words = [word for word in _WORD.findall(text) if re.search(r"\d", word)]
     found += filter(_is_long, words)
     found = found or [word for word in words[:1] if text.startswith(word)]
-    return [re.sub(r"^(\d+)[.,]00?$", r"\1", each) for each in found]
+    return list(map(as_typed, found))
 
 
 def has_long_number(text: str) -> bool:

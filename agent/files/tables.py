@@ -7,12 +7,16 @@ from itertools import islice
 from pathlib import Path
 
 from agent.files.grids import TITLE_ROWS, Rows, grids, is_comment, is_workbook, refuse_rounded
+from agent.files.identifiers import as_typed
 from model.errors import InputError
 
 _TITLE = re.compile(r"(?![A-Za-z]{1,3} [\d -]+$).{0,200}?[^\W\d]{2}\S{0,50} ")  # has words, and is not like "MR 001234"
 
 ID_HEADERS = ("fhir id", "patient fhir id", "patient", "patient id", "id", "patients", "patient ids", "ids")
-MRN_HEADERS = ("mrn", "mrns", "medical record number", "medical record no", "patient mrn", "pat mrn id", "mr no")
+MRN_HEADERS = (
+    *("mrn", "mrns", "medical record number", "medical record no", "medical record #"),
+    *("patient mrn", "pat mrn id", "mr no"),
+)
 STUDY_HEADERS = ("study", "study id", "nct id", "trial", "trial id")
 
 Columns = Mapping[str, Sequence[str]]  # our name for each column, and the headers that it may have, best first
@@ -29,7 +33,7 @@ def read_ids(path: Path) -> list[str]:
 
 
 def read_mrns(path: Path) -> list[str]:
-    return _numbers(row.cells["value"] for row in _column(path, MRN_HEADERS))
+    return list(dict.fromkeys(as_typed(row.cells["value"]) for row in _column(path, MRN_HEADERS)))
 
 
 def read_pairs(path: Path) -> list[tuple[str, str]]:
@@ -44,11 +48,6 @@ def read_table(path: Path, required: Columns, *, optional: Columns | None = None
         names = " and ".join(map(repr, required))
         raise InputError(f"{path} has no header with the columns {names}. Add one as its first row.")
     return _checked(path, rows, required)
-
-
-def _numbers(values: Iterable[str]) -> list[str]:
-    """Each once, and whole again if it was saved as a decimal."""
-    return list(dict.fromkeys(re.sub(r"^(\d+)[.,]00?$", r"\1", value) for value in values))
 
 
 def _column(path: Path, headers: Sequence[str]) -> list[Row]:
@@ -81,7 +80,7 @@ def _under_header(path: Path, required: Columns, optional: Columns) -> list[Row]
 
 def _rows(grid: Rows, required: Columns, optional: Columns) -> list[Row] | None:
     for _, header in islice(grid, TITLE_ROWS):
-        places = {name: _place(header, headers) for name, headers in {**required, **optional}.items()}
+        places = {name: column_of(header, headers) for name, headers in {**required, **optional}.items()}
         if all(places[name] is not None for name in required):
             rows = (Row(line, _cells(cells, places)) for line, cells in grid if cells != header)
             return [row for row in rows if any(row.cells.values())]
@@ -92,7 +91,7 @@ def _cells(cells: list[str], places: Mapping[str, int | None]) -> dict[str, str]
     return {name: cells[at] if at is not None and at < len(cells) else "" for name, at in places.items()}
 
 
-def _place(header: list[str], names: Sequence[str]) -> int | None:
+def column_of(header: list[str], names: Sequence[str]) -> int | None:
     found = [re.sub(r"[\W_]", "", cell).lower() for cell in header]
     keys = (re.sub(r"[\W_]", "", name).lower() for name in names)
     return next((found.index(key) for key in keys if key in found), None)

@@ -143,10 +143,23 @@ def test_a_pasted_schedule_gives_a_sheet_in_its_order_that_accounts_for_every_li
         ("1. Doe, Jane (67 F) MRN:123456 DOB 03/04/1958 (202) 555-0101\n2. Roe, born 1950", ("123456",), (2,)),
         ("2025-03-04T09:00,202-555-0101,4-Mar-2025,MRN#7654321", ("7654321",), ()),
         ("MRN\n17\n204", ("17", "204"), (1,)),
+        ('482,913\n"7,712,045"\n5\xa0512\xa0093\n943 476 5919', ("482913", "7712045", "5512093", "9434765919"), ()),
+        (
+            "482913.0\n\uff17\uff17\uff11\uff12\uff10\n#DIV/0!\n123456,234567",
+            ("482913", "77120", "123456", "234567"),
+            (3,),
+        ),
+        ("Name\tMRN\tZIP\nDoe\t482913\t20001\n\nRoe\t\t20002\nalso 7712045", ("482913", "7712045"), (1, 4)),
+        ('Name,DOB,Medical Record #\n"Doe, Jane",21248,482913', ("482913",), (1,)),
     ],
 )
 def test_mrns_are_told_from_dates_phones_ages_and_row_numbers(pasted, mrns, unread):
     assert read_mrns(pasted) == MrnList(mrns, unread)
+
+
+def test_an_mrn_that_a_spreadsheet_rounded_is_refused():
+    with pytest.raises(InputError, match=r"rounded 4\.82913E\+11"):
+        read_mrns("123456\n4.82913E+11")
 
 
 @given(
