@@ -24,10 +24,13 @@ from agent.store.studies import add_study
 from agent.store.tables.runs import RunRow
 from agent.store.tables.staff import Role
 from agent.studies.read import read_studies
+from fhir_adapters.resources.chart import build_chart
 from fhir_adapters.resources.paths import text
-from fhir_adapters.resources.references import Json
+from fhir_adapters.resources.references import Json, may_be_about
 from fhir_adapters.server.cohort import Cohort
 from model.errors import TrialsieveError
+from model.screening import Outcome
+from model.study import Study
 
 ACCOUNT = "demo"
 
@@ -55,7 +58,9 @@ def fill(site: Site, on_progress: Callable[[RunRow], None]) -> Demo:
     patients = [each for each in resources if each["resourceType"] == "Patient" and "deceasedDateTime" not in each]
     mrns = {each["id"]: text(each, "identifier.value") for each in patients}
     living = [*mrns]
-    *failing, outsider = _diagnosed(resources, "I50", among=living) or living[-1:]
+    failing = _diagnosed(resources, "I50", among=living)
+    outsider = next((id for id in reversed(failing) if _is_candidate(site, id, resources, studies)), living[-1])
+    failing = [id for id in failing if id != outsider]
     cancers = _diagnosed(resources, "C34", among=living)
     with charts.open("ab") as file:
         file.writelines(orjson.dumps(_stay(*each)) + b"\n" for each in zip(failing, _HOURS_IN_HOSPITAL, strict=False))
@@ -84,6 +89,11 @@ def _diagnosed(resources: list[Json], code: str, *, among: list[str]) -> list[st
     diagnoses = (each for each in resources if text(each, "code.coding.code").startswith(code))
     subjects = {text(each, "subject.reference") for each in diagnoses}
     return [id for id in among if f"Patient/{id}" in subjects]
+
+
+def _is_candidate(site: Site, patient_id: str, resources: list[Json], studies: list[Study]) -> bool:
+    chart = build_chart(patient_id, [each for each in resources if may_be_about(each, [patient_id])])
+    return any(each.outcome == Outcome.CANDIDATE for each in site.screener().screen(chart, studies, site.today()))
 
 
 def _stay(patient_id: str, hours: int) -> Json:

@@ -28,6 +28,12 @@ def recruitment_of(session: Session, study_id: str) -> RecruitmentRow:
     return session.get(RecruitmentRow, study_id) or unset
 
 
+def window_start(recruitment: RecruitmentRow, now: datetime) -> datetime | None:
+    """The earliest admission whose window is still open."""
+    hours = recruitment.window_hours if recruitment.inpatients else None
+    return now - timedelta(hours=hours) if hours else None
+
+
 def window_end(recruitment: RecruitmentRow, patient: PatientRow) -> datetime | None:
     hours = recruitment.window_hours if recruitment.inpatients else None
     return patient.admitted_at + timedelta(hours=hours) if hours and patient.admitted_at else None

@@ -133,6 +133,7 @@ class Worklist:
     selection: Selection
     today: date
     last_visit: datetime
+    window_start: datetime | None = None  # it is too late to enrol whoever was admitted before it
 
     def lines(self, session: Session) -> list[Line]:
         """The page's keys are found first, since sorting whole rows is slow far down a long list."""
@@ -211,10 +212,11 @@ class Worklist:
     def _order(self) -> tuple[ColumnElement[Any], ...]:
         dates = {View.LATER: ResultRow.eligible_on.asc(), View.SNOOZED: DecisionRow.snoozed_until.asc()}
         appointment = PatientRow.next_appointment
+        too_late = ((PatientRow.admitted_at < self.window_start).asc().nulls_last(),) if self.window_start else ()
         orders: dict[Sort, tuple[ColumnElement[Any], ...]] = {
-            Sort.RANK: (dates.get(self.selection.view, _FLAGGED.desc()),),
+            Sort.RANK: (dates.get(self.selection.view, _FLAGGED.desc()), *too_late),
             Sort.APPOINTMENT: ((appointment < self.today).asc().nulls_last(), appointment.asc()),
-            Sort.ADMITTED: (PatientRow.admitted_at.asc().nulls_last(),),
+            Sort.ADMITTED: (*too_late, PatientRow.admitted_at.asc().nulls_last()),
             Sort.NAME: (func.lower(PatientRow.name),),
             Sort.AGE: (PatientRow.born.desc().nulls_last(),),
             Sort.MET: (ResultRow.met.desc(),),

@@ -6,9 +6,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Query, Request, Response
 
+from agent import clock
 from agent.store.accounts import team_of
 from agent.store.decisions import EditConflictError
-from agent.store.recruitment import cautions_for, recruitment_of
+from agent.store.recruitment import cautions_for, recruitment_of, window_start
 from agent.store.studies import study_version
 from agent.store.tables.staff import Action
 from agent.store.views import (
@@ -39,7 +40,8 @@ router = APIRouter(prefix="/studies/{study_id}")
 
 def _worklist(site: ThisSite, staff: Viewer, study: OwnStudy, selection: Annotated[Selection, Query()]) -> Worklist:
     with site.store.reading() as session:
-        return Worklist(study.id, selection, site.today(), last_visit(session, staff.account.name, study.id))
+        start = window_start(recruitment_of(session, study.id), clock.now())
+        return Worklist(study.id, selection, site.today(), last_visit(session, staff.account.name, study.id), start)
 
 
 Chosen = Annotated[Worklist, Depends(_worklist)]

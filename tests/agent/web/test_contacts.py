@@ -124,6 +124,8 @@ def test_an_inpatient_study_lists_only_those_in_hospital_and_counts_their_window
     desk = clinic.desk("kim")
     assert desk.listed("sort=admitted") == ["eve", "ann"]
     assert [text(each)[:5] for each in desk.page("/studies/BP").find_class("countdown")] == ["21 h ", "3 h 2"]
+    admit("ann", 30)
+    assert desk.listed() == desk.listed("sort=admitted") == ["eve", "ann"]
     admit("ann", None)
     assert "takes only patients who are in hospital" in text(desk.page(f"/patients/{clinic.key('bea')}"))
     wait(hours=4)
