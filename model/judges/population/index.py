@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from model.chart import Gap, Kind, Part, Patient
+from model.chart import Gap, Kind, Part, Patient, Topic
 from model.judges.population.chart_features import ChartWords, words_of
 from model.judges.rules.records import Inventory, Record, Records
 from model.terminology.concept import Concept
@@ -27,6 +27,7 @@ class IndexEntry:
     next_birthday: date | None
     patient: Patient
     gaps: tuple[Gap, ...]
+    kept_back: tuple[Topic, ...]
     inventory: Inventory
     words: ChartWords
     outline: bytes = b""  # the vector of the words as one text, if it has been needed
@@ -39,7 +40,8 @@ def entry_of(records: Records, digest: str, made_by: str) -> IndexEntry:
     reading = records.reading
     patient = replace(reading.chart.patient, name="", mrn="")
     days = reading.as_of, reading.changes_on, reading.next_birthday
-    return IndexEntry(digest, made_by, *days, patient, reading.chart.gaps, records.inventory(), words_of(reading))
+    unread = reading.chart.gaps, reading.chart.kept_back
+    return IndexEntry(digest, made_by, *days, patient, *unread, records.inventory(), words_of(reading))
 
 
 def pack_entry(entry: IndexEntry) -> bytes:

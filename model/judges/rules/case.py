@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from model.chart import Gap, Kind, Part, Patient
+from model.chart import Gap, Kind, Part, Patient, Topic
 from model.judges.rules.calendar import Calendar
 from model.judges.rules.records import Records
 from model.learned.second_reader.opinion import SecondOpinion
@@ -29,6 +29,9 @@ class ChartHead(Protocol):
 
     @property
     def gaps(self) -> tuple[Gap, ...]: ...
+
+    @property
+    def kept_back(self) -> tuple[Topic, ...]: ...
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,7 +36,9 @@ def test_from_files_to_a_list(make_hospital, tmp_path, study_file):
     assert {(each["patient"], each["study_version"]) for each in listed} == {("ann", 1), ("bea", 1), ("cal", 1)}
 
 
-def test_runs_says_who_dropped_out_and_why(hospital):
+def test_runs_says_who_dropped_out_and_why(make_hospital):
+    hospital = make_hospital()
+    hospital.run(as_of=None)  # or the time since AS_OF would have others screened again too
     hospital.ehr.put(stroke("ann"))
     trialsieve("run")
     assert "done 4/4 1 0 1 0" in lines(trialsieve("runs"))[1]
