@@ -75,7 +75,9 @@ class _Named:
             concepts = (mention.concepts[0] for mention in vocabulary.find(text))
             return [c for c in concepts if c.kind in (Kind.DIAGNOSIS, Kind.PROCEDURE) and c not in prevented]
 
-        by_condition = {condition: named(condition) for condition in study.conditions}
+        by_condition = {
+            condition: named(_before_examples(condition)) or named(condition) for condition in study.conditions
+        }
         self.conditions = [concept for concepts in by_condition.values() for concept in concepts]
         self.whole = [c for text, concepts in by_condition.items() if _is_all_named(text, vocabulary) for c in concepts]
         self.titled = named(study.title)
@@ -138,9 +140,14 @@ def _is_vaccine_study(study: Study, subjects: Sequence[Concept]) -> bool:
     return is_infection and bool(_VACCINATION.search(" ".join([study.title, *study.conditions])))
 
 
+def _before_examples(condition: str) -> str:
+    """A study of "solid tumors, including colorectal cancer" is not of colorectal cancer alone."""
+    return re.split(r"\b(?:including|such as)\b", condition, flags=re.IGNORECASE)[0]
+
+
 def _is_all_named(condition: str, vocabulary: Vocabulary) -> bool:
     """ "Advanced cancer" is, and "Tick-borne infection" is not: only "infection" is known of it."""
-    rest = condition = re.split(r"\b(?:including|such as)\b", condition, flags=re.IGNORECASE)[0]
+    rest = condition = _before_examples(condition)
     for mention in reversed(vocabulary.find(condition)):
         rest = f"{rest[: mention.start]} {rest[mention.end :]}"
     return all(_NOT_NARROWING.fullmatch(word) for word in _WORD.findall(rest.lower()))

@@ -41,12 +41,14 @@ _LOOK_ALIKE = re.compile(
 )
 # UCUM's annotations and their plain-text cousins say what was counted, and change no size.
 _ANNOTATION = re.compile(r"\{(?!1\.73)[^}]*\}| (?:of )?(?:creat\w*|pred\w*|FEU)$", re.IGNORECASE)
+_OF_CREATININE = re.compile(r"(?:(?<=/g)|(?<=/mg)|(?<=/mmol))[ .·]cr(?:eat\w*)?\b(?![ :=<>≤≥]*\d)", re.IGNORECASE)
 
 
 def unit_in_text(text: str, start: int) -> tuple[Unit, int] | None:
     """The unit written at `start`, after any spaces, and where it ends."""
     start = _skip_spaces(text, start)
-    return None if _LOOK_ALIKE.match(text, start) else _unit(text, start)
+    found = None if _LOOK_ALIKE.match(text, start) else _unit(text, start)
+    return (found[0], said.end()) if found and (said := _OF_CREATININE.match(text, found[1])) else found
 
 
 @lru_cache(maxsize=4096)

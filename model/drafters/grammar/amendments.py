@@ -146,6 +146,9 @@ def excepted(
             doubt(Doubt.REACH)  # the window may be the rule's
         return Unless(rule, Unread(f"some {in_words(exception)}") if is_same and are_kinds else exception)
 
+    if any(q.text.startswith("for ") for leaf in plain for q in leaf.qualifiers):
+        doubt(Doubt.REACH)  # "chemotherapy other than cisplatin for lung cancer"
+
     def without_kinds(leaf: Leaf) -> Rule:
         if not isinstance(leaf, Has):
             return leaf

@@ -44,11 +44,6 @@ def multiple(tokens: Tokens) -> Tokens | None:
     return quantity(tokens) if is_multiple and tokens[-1].value == "normal" else None
 
 
-def share_of_limit(tokens: Tokens) -> Tokens | None:
-    """ "150% of ULN"."""
-    return quantity([replace(tokens[0], number=tokens[0].number / 100), tokens[-1]]) if tokens[1].value == "%" else None
-
-
 def last_one(tokens: Tokens) -> Tokens:
     """ "In the past year"."""
     return [tokens[0], *quantity(tokens[1:])]
@@ -156,16 +151,6 @@ def graded(tokens: Tokens) -> Tokens | None:
     return amount and [tokens[-2], replace(tokens[-1], limits=amount[0].limits, start=tokens[0].start)]
 
 
-def outside(tokens: Tokens) -> Tokens | None:
-    """ "Outside the range of 40 to 100"."""
-    bounds = tokens[-1].limits[0]
-    if len(tokens[-1].limits) > 1 or len(bounds) != 2 or is_exact(bounds):
-        return None
-    return _amount(
-        tokens, ((replace(bounds[0], comparator="<"),), (replace(bounds[1], comparator=">"),)), tokens[-1].value
-    )
-
-
 def inside(tokens: Tokens) -> Tokens | None:
     """ "Within 2 x ULN", "within 18 to 25 kg/m2"."""
     amount = tokens[-1]
@@ -174,17 +159,6 @@ def inside(tokens: Tokens) -> Tokens | None:
         return _amount(tokens, (bounds[1:],))
     is_range = len(bounds) == 2 and not is_exact(bounds) and (amount.value == "age" or not time_unit(amount))
     return _amount(tokens, amount.limits, amount.value) if is_range else None
-
-
-def or_worse(tokens: Tokens) -> Tokens | None:
-    """A higher grade or class is worse, and so is a higher ECOG status."""
-    scale, amount = tokens[0], tokens[-3]
-    comparator = {"worse": ">=", "better": "<="}.get(tokens[-1].text.lower())
-    rises = scale.value in ("grade", "class") or any(c.name.startswith(("ECOG", "NYHA")) for c in scale.concepts)
-    limit = (
-        compared([amount, replace(tokens[-1], role=Role.ONWARD, value=comparator)]) if comparator and rises else None
-    )
-    return limit and [*tokens[:-3], *limit]
 
 
 def age_groups(tokens: Tokens) -> Tokens:

@@ -71,7 +71,6 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
             "(?<![PREPOSITION FOR]) SEX [OR AND SLASH] FILLER? (NON CONCEPT [COMMA AND SLASH]{0,2})* SEX",
             modifiers.both_sexes,
         ),
-        (f"NUMBER UNIT {_OF_THE} LIMIT", amounts.share_of_limit),
         (f"NUMBER TIMES? {_OF_THE} ANSWER", amounts.multiple),
         (f"(?<![NUMBER TIMES]) (COMPARE {_OF_THE} ANSWER | WITHIN {_OF_THE} LIMIT)", amounts.beyond_normal),
         (
@@ -87,6 +86,7 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
         ("[CONCEPT THERAPY DETAIL HEADING] [CAUSE DEGREE TENSE WORD] [DEGREE DETAIL]{0,2} CONCEPT", modifiers.cause),
         (f"(CONCEPT {_JOINED})+ FILLER? OTHER? DETAIL", modifiers.causes),
         ("(?<=[PEOPLE SEX]) RELATIVE", _clause_as(Role.WITH)),
+        ("RELATIVE (?=FILLER{0,2} TENSE+ ($ | [STOP SEMICOLON EXCEPT UNLESS]))", _clause_as(Role.FILLER)),
         ("ALLERGY (PREPOSITION? [COMMA OR AND SLASH]{1,2} [FILLER DEGREE TENSE]{0,2} ALLERGY)+", _as(Role.ALLERGY)),
         ("AGE_GROUP ([COMMA OR AND SLASH]{1,2} AGE_GROUP)+", amounts.age_groups),
         ("[AGE_GROUP PEOPLE] [SLASH OR AND] FILLER? SOMEONE_ELSE", _as(Role.SOMEONE_ELSE)),
@@ -97,9 +97,7 @@ _PATTERNS: list[tuple[re.Pattern[str], Rewrite]] = [
         (f"COMPARE {_OF_THE} GRADE AMOUNT", amounts.graded),
         (f"BETWEEN {_OF_THE} (AGE {_OF_THE})? AMOUNT [AND DASH PREPOSITION THROUGH] AMOUNT", amounts.span),
         ("AMOUNT [DASH THROUGH PREPOSITION] GRADE? AMOUNT", amounts.span),
-        (f"OUTSIDE {_OF_THE} AMOUNT", amounts.outside),
         (f"WITHIN {_OF_THE} AMOUNT", amounts.inside),
-        ("[GRADE CONCEPT] FILLER? PREPOSITION? AMOUNT OR WORD", amounts.or_worse),
         ("AMOUNT (COMMA? FILLER)? COMMA? ONWARD TIME? OLD?", amounts.compared),
         ("AMOUNT ([COMMA AND OR SLASH BUT]{0,2} GRADE? AMOUNT)+", amounts.several),
         (

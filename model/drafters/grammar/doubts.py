@@ -25,6 +25,9 @@ def weigh(sentence: Tokens, rule: Rule, *, wanted: bool) -> None:
         doubt(Doubt.INTRICATE)
     if not wanted and any(token.text.lower() == "only" for token in words):  # "back pain only"
         doubt(Doubt.SENSE)
+    admits = wanted and has(words[1:], Role.ELIGIBLE) and has(words, Role.CONCEPT) and not has(words, Role.IF)
+    if admits or _says_whom(words):
+        doubt(Doubt.WHO)  # "patients with brain metastases are eligible" may only let them in
     if is_read(rule):
         return
     unknown = "".join("?" if token.role == Role.WORD else " " for token in words)
@@ -60,6 +63,14 @@ def unread_words(rule: Rule) -> list[str]:
     texts = [leaf.text for leaf in found if isinstance(leaf, Unread)]
     texts += [q.text for leaf in found if isinstance(leaf, Has) for q in leaf.qualifiers if not q.understood]
     return [word for text in texts for word in re.findall(r"\d+|[^\W\d]+", text) or [text]]
+
+
+def _says_whom(words: Tokens) -> bool:
+    """ "HbA1c above 7% for diabetic patients"."""
+    return any(
+        link.text.lower() in ("in", "for", "among") and name.role == Role.CONCEPT and people.role == Role.PEOPLE
+        for link, name, people in zip(words[1:], words[2:], words[3:], strict=False)
+    )
 
 
 def _flat(tokens: Tokens) -> list[Token]:

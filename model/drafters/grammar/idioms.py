@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from model.chart import Kind
 from model.drafters.grammar.amounts import PERCENTILE, length, time_unit
-from model.drafters.grammar.cues import is_among, longest_cue, table, word_list
+from model.drafters.grammar.cues import is_among, named_qualifiers, table, word_list
 from model.drafters.grammar.ignorable_spans import TEST
 from model.drafters.grammar.measures import BLOOD_PRESSURE, NO_AGE, is_age, observed
 from model.drafters.grammar.modifiers import detail
@@ -153,13 +153,12 @@ def _lost_line_break(at: Place) -> Tokens | None:
     return [replace(at.implied(Role.STOP), start=at.token.start, end=at.token.start), at.token]
 
 
-def _degree_in_name(at: Place) -> Tokens | None:
-    """To the vocabulary "serious mental illness" is any, since a note that says so shows one."""
-    if at.token.rule or " " not in at.word or not any("broad" in concept.tags for concept in at.token.concepts[:1]):
-        return None
-    cue, _ = longest_cue(at.word.split()[:1], 0) or (at.token, 0)
-    is_lost = cue.value in ("severe", "significant") and at.word.split()[0] not in at.token.concepts[0].name
-    return [replace(at.token, qualifier=cue.qualifier)] if is_lost else None
+def _narrower_name(at: Place) -> Tokens | None:
+    """To the vocabulary a rectocele is a prolapse, since a note that names one shows one. Not every prolapse is it."""
+    if at.word.startswith(("serious ", "severe ")) and "broad" in at.token.concepts[0].tags:
+        return [replace(at.token, qualifier=named_qualifiers()["severe"])]
+    is_narrower = not word_list("narrower names").isdisjoint((at.word, at.word.removesuffix("s")))
+    return [replace(at.token, qualifier=detail([at.token]).qualifier)] if is_narrower else None
 
 
 def _measurement(at: Place) -> Tokens | None:
@@ -245,7 +244,7 @@ _SENSES: Senses = {
     Role.BARRED: [_fit_for_treatment],
     Role.BRACKET: [_bracket],
     Role.COMPARE: [_under_treatment],
-    Role.CONCEPT: [_measurement, _degree_in_name],
+    Role.CONCEPT: [_measurement, _narrower_name],
     Role.ELIGIBLE: [_fit_for_treatment],
     Role.DETAIL: [_second_cancer],
     Role.EXCEPT: [_upper_limit],

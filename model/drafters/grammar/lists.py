@@ -80,8 +80,10 @@ def read_list(items: Sequence[Item], read: ReadItem, *, wanted: bool, link: Role
 
     def read_against(at: int, phrase: Tokens) -> Rule | None:
         """An item that would count against the patient does so only if each of its readings does."""
-        narrower = perhaps_shared(written, at, phrase, follows_or=items[at].link in (Role.OR, Role.SLASH))
-        readings = [rule for each in (phrase, narrower) if each and (rule := read(each, False))]
+        narrower = perhaps_shared(written, at, phrase, items[at].link)
+        readings = [
+            rule for each in (phrase, narrower, _unset(phrase, written[at])) if each and (rule := read(each, False))
+        ]
         return ambiguous(*readings) if readings else None
 
     rules: list[tuple[Role | None, Rule]] = []
@@ -95,7 +97,7 @@ def read_list(items: Sequence[Item], read: ReadItem, *, wanted: bool, link: Role
             denied = [rule for i, words in each if (rule := read_against(i, words) if wanted else read(words, True))]
             rule = negated(any_of(denied)) if denied else None
         else:
-            rule = read(first, True) if wanted else read_against(start, first)
+            rule = read(_unset(first, written[start]) or first, True) if wanted else read_against(start, first)
         if rule:
             rules.append((items[start].link, rule))
         start = end
@@ -104,6 +106,12 @@ def read_list(items: Sequence[Item], read: ReadItem, *, wanted: bool, link: Role
         if rules
         else None
     )
+
+
+def _unset(phrase: Tokens, written: Tokens) -> Tokens | None:
+    """Without a setting that it only borrows: "adjuvant chemotherapy or radiotherapy" may mean any radiotherapy."""
+    own = [token for token in phrase if token in written or "adjuvant" not in token.value]
+    return own if len(own) < len(phrase) else None
 
 
 def _is_empty(tokens: Tokens) -> bool:

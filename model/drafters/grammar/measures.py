@@ -8,7 +8,7 @@ from model.chart import Kind, Sex
 from model.drafters.grammar.amounts import PERCENTILE, is_exact, time_unit
 from model.drafters.grammar.cues import is_among, word_list
 from model.drafters.grammar.roles import Role
-from model.drafters.grammar.tokens import Token, Tokens, has, without
+from model.drafters.grammar.tokens import Token, Tokens, has, text_of, without
 from model.drafters.grammar.trace import Doubt, doubt
 from model.drafters.grammar.words import TIME_UNITS
 from model.plan.tree import (
@@ -137,7 +137,9 @@ def take_measures(tokens: Tokens) -> tuple[list[Rule], list[Token]]:
         if token.rule or not (concept := observed(token)) or has(tokens, Role.ALLERGY):
             continue
         if (at := _beside(tokens, i, Role.AMOUNT, taken)) is not None:
-            if not _has_unknown_unit(tokens, at) and (rule := _measured(token, tokens[at], window, ever=ever)):
+            is_share = at < i and text_of(tokens[:at][-1:]) in ("in", "on")  # "CD33 on over 95% of blasts"
+            is_plain = not (is_share or _has_unknown_unit(tokens, at))
+            if is_plain and (rule := _measured(token, tokens[at], window, ever=ever)):
                 rules.append(rule)
                 taken |= {i, at}
         elif (at := _beside(tokens, i, Role.ANSWER, taken)) is not None:
@@ -217,6 +219,8 @@ def _in_units(concept: Concept, limits: Limits) -> Limits:
             return ()
         if not bound.unit and known.unit == "[iU]/L" and bound.number <= _MOST_TIMES:
             return ()  # "ALT above 3" has lost its "x ULN"
+        if bound.unit == ULN and concept.name in word_list("never too high"):
+            return ()
         if bound.unit not in ("", ULN, LLN) and convert(concept, bound.number, bound.unit, known.unit) is None:
             return ()
     return tuple(tuple(replace(bound, unit=bound.unit or usual or "") for bound in bounds) for bounds in limits)

@@ -89,10 +89,12 @@ def subject(token: Token, phrase: Tokens) -> Concept | None:
 
 
 def _concepts(head: Tokens) -> tuple[list[Concept], list[Qualifier]]:
-    """Two diagnoses both hold: "metastatic melanoma". Of two kinds, the first narrows the last: "cancer surgery"."""
+    """Two diagnoses both hold: "metastatic melanoma". In "tumor bleeding" and "cancer surgery" the first narrows."""
     named = {concept: token for token in head if (concept := subject(token, head))}
     concepts = [c for c in named if not any(other != c and other.is_a(c) for other in named)]
     others = [c for c in concepts if (c.kind == Kind.DIAGNOSIS) != (concepts[-1].kind == Kind.DIAGNOSIS)]
+    if len(concepts) == 2 and not others and concepts[1].name in word_list("local findings"):
+        return concepts[1:], [Qualifier(word := named[concepts[0]].text, (word.lower(),), understood=True)]
     if not others or (concepts[-1].kind == Kind.DIAGNOSIS and has(head, Role.THERAPY)):  # "insulin-treated diabetes"
         return concepts, []
     purposes = [

@@ -23,7 +23,7 @@ _ADJECTIVE_ENDINGS = ("al", "ic", "ar", "ous", "ary")
 _NARROWING = (Role.DEGREE, Role.DETAIL, Role.HEADING, Role.WORD, Role.OTHER, Role.ROUTE)
 
 
-def perhaps_shared(items: Sequence[Tokens], at: int, whole: Tokens, *, follows_or: bool) -> Tokens | None:
+def perhaps_shared(items: Sequence[Tokens], at: int, whole: Tokens, link: Role | None) -> Tokens | None:
     """The item's narrower reading, if it has one. `whole` is the item with the words that it surely shares."""
     item = items[at]
     if _may_lack_limit(items, at, whole):
@@ -33,9 +33,10 @@ def perhaps_shared(items: Sequence[Tokens], at: int, whole: Tokens, *, follows_o
     is_narrowed = not tail(whole) and any(_may_narrow(items, at, later) for later in range(at + 1, len(items)))
     is_timed = not has(whole, Role.WINDOW) and any(t.value == UNREAD and t not in whole for x in items[at:] for t in x)
     follows = at > 0 and (not starts_afresh(item) or _is_unfinished(items[at - 1]))
-    if is_narrowed or is_timed or (follows and _may_continue(items[:at], whole)):
+    is_half = link == Role.SLASH and len(item) == 1 and not concepts_of(items[at - 1])  # "hyperosmolar state/coma"
+    if is_narrowed or is_timed or is_half or (follows and _may_continue(items[:at], whole)):
         doubt(Doubt.REACH)
-    degrees = _degrees(items[at - 1], whole) if follows_or and not starts_afresh(item) else []
+    degrees = _degrees(items[at - 1], whole) if link in (Role.OR, Role.SLASH) and not starts_afresh(item) else []
     if degrees := degrees or _later_degrees(items[at + 1 :], whole):
         fire("degree_may_reach")
     if window := _window(items, at, whole):
@@ -60,12 +61,14 @@ def _may_narrow(items: Sequence[Tokens], at: int, later: int) -> bool:
     if not giver:
         return False
     words = tail(giver) if has(giver, Role.CONCEPT) else giver
-    between = (each if has(each, Role.CONCEPT) else each[:2] for each in items[at + 1 : later + 1])
+    between = (each if has(each, Role.CONCEPT) else each[:1] for each in items[at + 1 : later + 1])
     is_open = not any(map(starts_afresh, between)) and not has(item, Role.WINDOW, Role.BRACKET)
     if is_open and words and has(giver, Role.CONCEPT) and item[-1].text.lower().endswith(_ADJECTIVE_ENDINGS):
         return True  # "fungal or viral infection of the mouth"
     if later == at + 1 and has(item[-2:], Role.FOR) and not has(item[-1:], Role.CONCEPT):
         return True  # "drugs for treatment or prevention of gout"
+    if is_open and _names_site(words[1:]) and any(is_among(token, "local findings") for token in item):
+        return True  # "surgery or another procedure of the lumbar region"
     own = words[: find(words, Role.RELATIVE)]
     if is_open and has(own[1:], Role.WORD, Role.DETAIL) and any(is_among(token, "where or when") for token in own):
         return later == at + 1 or not has(giver, Role.CONCEPT)  # "a rash or scar at the injection site"
@@ -94,8 +97,12 @@ def _may_continue(earlier: Sequence[Tokens], whole: Tokens) -> bool:
     if has(unnamed or tail(before), Role.RELATIVE, Role.FOR, Role.PERSON) or has(tail(before), Role.CONCEPT):
         return not has(before[-1:], Role.WINDOW) and not has(opening(whole), Role.DEGREE, Role.OTHER, Role.FILLER)
     is_local = any(is_among(token, "local findings") for token in whole)
-    is_sited = is_local and any(cue.value in table("sites.toml") for item in earlier[-2:] for cue in _cues(item))
+    is_sited = is_local and any(_names_site(_cues(item)) for item in earlier[-2:])
     return is_sited or (bool(tail(before)) and concepts_of(before)[:1] == named[:1])
+
+
+def _names_site(words: Tokens) -> bool:
+    return any(word.value in table("sites.toml") for word in words)
 
 
 def _is_unfinished(item: Tokens) -> bool:
@@ -110,8 +117,11 @@ def _cues(item: Tokens) -> list[Token]:
 
 
 def _degrees(giver: Tokens, whole: Tokens) -> Tokens:
-    """ "Gout, frequent headache or migraine"."""
+    """ "Gout, frequent headache or migraine", "allogeneic bone marrow or stem cell transplant"."""
     named = concepts_of(whole)
+    is_wider = any(one != other and other.is_a(one) for one in named[:1] for other in concepts_of(giver)[-1:])
+    if is_wider and not has(opening(whole), *_NARROWING, Role.FILLER):
+        return [cue for cue in _cues(giver)[len(giver) :] if cue.role == Role.DETAIL]
     is_kin = any(one.is_a(other) for one in named for other in concepts_of(giver))  # "oral or inhaled steroids"
     if has(opening(whole), *_NARROWING, Role.FILLER) or is_kin or any("event" in concept.tags for concept in named):
         return []

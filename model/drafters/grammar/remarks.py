@@ -55,7 +55,7 @@ def amended(rule: Rule, host: Tokens, remark: Tokens, read_clause: ReadClause, *
         # "Unless due to Gilbert's syndrome" excuses whoever has it.
         words = [token for token in remark[1:] if not (token.role == Role.RELATIVE and token is _first(remark[1:]))]
         exception = read_clause(words, wanted=True, link=Role.OR) or Unread(text_of(remark))
-        window = remark[-1].window
+        window = next((t.window for t in remark[: find(remark, Role.COMMA)] if t.window), remark[-1].window)
         is_list = remark[0].role == Role.EXCEPT and not has(remark, Role.RELATIVE, Role.PEOPLE, Role.WITH, Role.IF)
         recent = window if window and window.relation == "within" else None
         if has(remark[-2:-1], Role.COMMA):  # "surgery, except a biopsy, within a month"

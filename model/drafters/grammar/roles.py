@@ -70,7 +70,6 @@ class Role(StrEnum):
     OPTIONAL = auto()
     OR = auto()
     OTHER = auto()
-    OUTSIDE = auto()
     PEOPLE = auto()
     PERSON = auto()
     PREPOSITION = auto()

@@ -9,6 +9,7 @@ from model.drafters.grammar.amounts import PERCENTILE
 from model.drafters.grammar.cues import PIECE, longest_cue
 from model.drafters.grammar.roles import SEPARATORS, Role
 from model.drafters.grammar.tokens import Token, Tokens, has
+from model.drafters.grammar.trace import Doubt, doubt
 from model.drafters.grammar.tumour_sentences import tumour_terms
 from model.reading.tumours.staging import STAGE
 from model.terminology.concept import Concept, Mention
@@ -45,6 +46,15 @@ _RUN_TOGETHER = re.compile(
 )
 _VERSION = re.compile(
     r"(?:version|ver\.?|v\.?) ?\d+(?:\.\d+)+|version \d+|\d+(?:th|rd|nd) (?:edition|ed\b)", re.IGNORECASE
+)
+# "Within 4 weeks or 5 half-lives of the drug, whichever is longer". No chart gives a half-life.
+_HALF_LIVES = re.compile(
+    r"or (?:within |at least |[<>≤≥] ?)?(?:\d|five|four|three)(?: \(\d\))? ?(?:x |times )?(?:the )?(?:\w+ )?"
+    r"half[- ]?li(?:fe|ves)(?: of (?:the|that|this) (?:\w+ )?(?:drug|agent|product|medication|therapy|treatment))?",
+    re.IGNORECASE,
+)
+_WHICHEVER = re.compile(
+    r",? ?wh(?:ich|at)ever (?:\w+ )?(?:is|was) (?:the )?(?:(shorte\w+|less)|longe\w+|greater)", re.IGNORECASE
 )
 _PERCENTILE = re.compile(r"(?:th|rd|nd|st)? ?(?:per)?centiles?", re.IGNORECASE)
 _HYPHENED = re.compile(r"[^.;]{0,80}-(?:positive|negative)")
@@ -84,8 +94,10 @@ def tokenize(text: str, vocabulary: Vocabulary, meanings: Mapping[str, Concept])
         options = [*_numbers(piece, tokens), *_cue(pieces, words, i, vocabulary), *_unit(piece, tokens)]
         if percentile := _PERCENTILE.match(text, start):
             options.append(Token(Role.UNIT, text, start, percentile.end(), PERCENTILE))
-        if version := _VERSION.match(text, start):
-            options.append(Token(Role.SOURCE, text, start, version.end()))
+        if idle := _VERSION.match(text, start) or _HALF_LIVES.match(text, start) or _WHICHEVER.match(text, start):
+            options.append(Token(Role.SOURCE if idle.re is _VERSION else Role.FILLER, text, start, idle.end()))
+            if idle.lastindex:
+                doubt(Doubt.PERMISSION)  # a short-lived drug may have been taken inside the window
         if mention := mentions.get(start):
             named = Token(Role.CONCEPT, text, start, mention.end, concepts=mention.concepts)
             is_half = has(options[:1], *_YIELDING) and not _JOINERS.isdisjoint(words[i + 1 : i + 2])
@@ -131,7 +143,7 @@ def _punctuated(tokens: Tokens) -> list[Token]:
     kept: list[Token] = []
     for i, token in enumerate(tokens):
         after = tokens[i + 1 : i + 2]
-        goes_on = after and (after[0].text.islower() or has(after, Role.OPEN))
+        goes_on = after and (after[0].text.islower() or has(after, Role.OPEN, Role.COMMA))
         if token.role == Role.STOP and has(kept[-1:], Role.TIME, Role.UNIT) and goes_on:
             continue
         if token.role == Role.WORD and token.text == "?" and not has(after, Role.NUMBER, Role.GRADE, Role.LIMIT):

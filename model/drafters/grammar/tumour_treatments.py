@@ -79,7 +79,7 @@ def read_progression(match: re.Match[str], words: Words) -> Rule | None:
     if (
         not what
         or _setting(match, words) is None
-        or (not (resisted or re.search("[OK]", match[0])) and "fail" not in said)
+        or (not (resisted or re.search("[OKI]", match[0])) and "fail" not in said)
     ):
         return None
     if resisted and "K" in match[0] and any(word.concept and word.concept.name == "platinum" for word in what):

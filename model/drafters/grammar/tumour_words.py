@@ -8,7 +8,7 @@ N "no", "without"         W "allowed"       E "including"       | "or"   & "and"
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from model.chart import Kind
@@ -51,6 +51,7 @@ _WORDS = {
     r"(?: v?[\d.]+(?:th)?)?(?: edition)?"
     r"|(?:patients?|subjects?|participants?|individuals|those)(?: (?:with|who))?|to(?= (?:have|be))"
     r"|ha(?:ve|s|ving)|be(?:en)?|is|are"
+    r"|in (?:any|either(?: the)? [\w-]+ or [\w-]+)(?: disease)? setting"
     r"|any [TN]|with or without \w+|required|considered|(?:suspected )?deleterious|pathogenic|(?<=% )of "
     r"(?:the )?tumou?r cells"
     r"|different|(?:bi|uni)-?dimensional(?:ly)?|meets the definition of"
@@ -116,6 +117,7 @@ _PATTERNS = [
         *(("X", Extent(state), pattern) for state, pattern in _STATES.items()),
     ]
 ]
+_EXAMPLES = re.compile(r"\((?:e\.?g\.?,? )?([\w-]+)(?:, [\w-]+)+(?:,? (?:or|and) [\w-]+)?\.?\)")
 _NOT_SPACE = re.compile(r"[^\s-]")
 _SAYS_STATE = re.compile(
     r"metastatic|advanced|recurrent|relapsed|refractory|(?:limited|extensive)[\s-]stage", re.IGNORECASE
@@ -141,6 +143,9 @@ def words_of(text: str, vocabulary: Vocabulary) -> list[Word] | None:
     at = 0
     while following := _NOT_SPACE.search(text, at):
         at = following.start()
+        if (examples := _EXAMPLES.match(text, at)) and _are_kinds(known.get(examples.start(1), ()), words[-2:]):
+            at = examples.end()
+            continue
         matches = ((symbol, rule, pattern.match(text, at)) for symbol, rule, pattern in _PATTERNS)
         options = [Word(symbol, at, found.end(), found[0], rule) for symbol, rule, found in matches if found]
         options += known.get(at, ())
@@ -153,6 +158,12 @@ def words_of(text: str, vocabulary: Vocabulary) -> list[Word] | None:
         elif opened:
             return _closed(text, at, vocabulary) if opened > 0 and ")" in text[at:] else None
     return words
+
+
+def _are_kinds(examples: Sequence[Word], before: Sequence[Word]) -> bool:
+    """The examples of a class of drugs add nothing to it, so they need not all be known."""
+    classes = [word.concept for word in before if word.symbol == "T" and word.concept]
+    return any(word.concept and word.concept.is_a(each) for word in examples for each in classes)
 
 
 def _closed(text: str, at: int, vocabulary: Vocabulary) -> list[Word] | None:

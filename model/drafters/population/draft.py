@@ -8,6 +8,7 @@ from math import prod
 
 from model.chart import Kind
 from model.drafters.focus import HEALTHY_COHORT, are_related
+from model.drafters.grammar.tumour_terms import marker_terms
 from model.drafters.population.choices import (
     Choices,
     are_kinds,
@@ -110,6 +111,8 @@ class _Drafter:
         specific = (concept for concept in named if "broad" not in concept.tags and concept.kind != Kind.DRUG)
         self._stated = {*specific, *(target.concept for target in focus.targets)}
         self._names_recipients = "recipient" in study.title.lower()
+        terms = (term for text in (study.title, *study.conditions) for term in marker_terms(text[:_LONGEST_TITLE]))
+        self._titled_markers = {term.rule for term in terms}
         self._titled_extents = [each for word, each in EXTENTS.items() if word in study.title.lower().split()]
 
     def parts_of(self, planned: PlannedRule, earlier: Sequence[Choices]) -> list[Choices]:
@@ -147,6 +150,8 @@ class _Drafter:
         if is_transplant and self._names_recipients and all(map(self._is_stated, concepts_of(part))):
             return True
         if all(isinstance(leaf, Extent) for leaf in part) and any(each in part for each in self._titled_extents):
+            return True
+        if self._titled_markers.issuperset(part):
             return True
         if not (planned.may_rule_out() and all(isinstance(leaf, Has | tree.Admitted | tree.Special) for leaf in part)):
             return False

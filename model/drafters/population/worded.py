@@ -39,7 +39,7 @@ TO_COME = re.compile(r"\b(?:prevent\w*|prophyla\w+|risk|screening|detect\w+|pred
 _COMPARES = re.compile(r"\b(?:without|versus|vs|compared|healthy)\b", re.IGNORECASE)
 _IN_PREGNANCY = re.compile(r"\b(?:in|during) (?:early |late )?(pregnancy)\b", re.IGNORECASE)
 _AROUND_PREGNANCY = re.compile(
-    r"\b(?:plan\w*|concei\w+|\w*conception|post-?partum|postnatal|delivered|previous\w*|infants?|offspring)\b",
+    r"\b(?:plan\w*|concei\w+|pre-?conception|post-?partum|postnatal|delivered|previous\w*|infants?|offspring)\b",
     re.IGNORECASE,
 )
 

@@ -60,7 +60,9 @@ def judge_presence(rule: Has, case: Case, *, wanted: bool) -> Answer:
         if not wanted or (is_plain and not may_be_to_come(rule)):
             return against
         return against.doubted("the criterion may mean something else")
-    if broader := broader_records(rule, case, wanted=wanted):
+    broader = broader_records(rule, case, wanted=wanted)
+    # "Metastatic" beside "no brain metastases" has said that it is of another kind, however long ago.
+    if broader := [record for record in broader if wanted or not whole or record.day > whole[0].day]:
         reason = f"{record_in_words(broader[0], rule)}, but not whether it is {rule.concept.name}"
         return Answer(None, reason, cite(broader))
     if not wanted and (unknown := _could_be_it(rule, case)):
@@ -117,7 +119,8 @@ def _against(
 def _could_be_it(rule: Has, case: Case) -> list[Record]:
     """Records whose meaning is not known, and that would count if they were of the concept."""
     records = case.records.unresolved(rule.concept, allergy=rule.allergy)
-    return [r for r in records if r.stance != Stance.DENIED and timing(rule, r, case)[0] is not False]
+    counting = (r for r in records if r.stance != Stance.DENIED and timing(rule, r, case)[0] is not False)
+    return [record for record in counting if by_route(rule, record, wanted=False)[0] is not False]
 
 
 def _is_recent(record: Record, case: Case) -> bool:

@@ -21,6 +21,7 @@ from model.terminology.diagnoses import MAY_BE_BENIGN
 from model.terminology.displays import may_be_benign
 from model.terminology.measurements import measurement
 from model.terminology.possible import is_impossible
+from model.terminology.unresolved import class_by_stem
 from model.terminology.vocabulary import Vocabulary
 
 __all__ = ["Inventory", "Record", "Records", "Stance"]
@@ -136,7 +137,12 @@ class Records:
     def unresolved(self, concept: Concept, *, allergy: bool = False) -> list[Record]:
         """The records whose meaning is not known, each as if it were of this concept."""
         facts = self._unresolved.get(Kind.ALLERGY if allergy else concept.kind, ())
-        return [of_fact(concept, coded, self._as_of) for coded in reversed(facts)]
+        return [of_fact(concept, coded, self._as_of) for coded in reversed(facts) if self._may_be(coded, concept)]
+
+    def _may_be(self, coded: CodedFact, concept: Concept) -> bool:
+        """A generic name that we do not know may be of a class, and is no other ingredient."""
+        own = self._vocabulary.get(class_by_stem(coded.meaning.name)) if concept.kind == Kind.DRUG else None
+        return not own or ("class" in concept.tags and (own.is_a(concept) or concept.is_a(own)))
 
     def is_cut_short(self, part: Part) -> bool:
         """Whether records of this part may be missing, and not just one that is known to be unreadable."""

@@ -17,9 +17,10 @@ NODE_NEGATIVE = Categories(Category(0), Category(0))
 
 _RANKS = {"0": 0, "i": 1, "ii": 2, "iii": 3, "iv": 4, "1": 1, "2": 2, "3": 3, "4": 4}
 _GROUP = (
+    r"(?!(?-i:is\b|i\.e))"  # "the stage is pending" is no stage IS
     r"(?:IV|I{1,3}|[0-4])(?:[\s-]?(?-i:[A-D])[1-3]?|[a-d][1-3]?|[es])?(?![a-z\d]|\.\d|\s(?:year|month|week|day)s?\b)"
 )
-_LINK = r"\s?(?:-|/|to|through|,?\s?(?:and/or|or|and)|,)\s?"
+_LINK = r"\s?(?:[-~–]|/|to|through|,?\s?(?:and/or|or|and)|,)\s?"
 _SYSTEMS = {"rai": "Rai", "iss": "ISS", "r-iss": "ISS", "durie-salmon": "Durie-Salmon", "durie salmon": "Durie-Salmon"}
 _STAGE = re.compile(
     rf"\b(?:(?P<basis>clinical(?:ly)?|y?patholog\w+|surgical|y?[cp](?=\s?stage)|{'|'.join(_SYSTEMS)})\s?)?"
@@ -30,7 +31,7 @@ _STAGE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _GROUP_ITEM = re.compile(rf"\([^()]*\)|\b(?:(?P<value>{_GROUP})|(?-i:(?P<letter>[A-D]))\b)", re.IGNORECASE | re.ASCII)
-_IS_RANGE = re.compile(r"-|\bto\b|through")
+_IS_RANGE = re.compile(r"[-~–]|\bto\b|through")
 _NO_CANCER = re.compile(
     r"ckd|kidney (?:disease|failure|injury)|renal (?:disease|failure|insuff)|\baki\b|kdigo|ulcer|pressure|decub|wound"
     r"|tanner|fibrosis|gold\b|copd|hypertension|\bhtn\b|diastolic|heart failure|\bhf|acc/aha|lymphedema|prolapse|sleep"

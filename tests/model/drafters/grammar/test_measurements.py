@@ -8,7 +8,6 @@ test_limits = readings(
     ("+ ANC >= 1200 mm^3", "absolute neutrophil count at least 1200 /µL"),
     ("+ HbA1c between 6.5% and 9%", "HbA1c 6.5 to 9 %"),
     ("+ 27 < BMI < 42", "BMI above 27 kg/m² and below 42 kg/m²"),
-    ("- Heart rate outside the range of 45 to 95 bpm", "heart rate below 45 /min or above 95 /min"),
     ("- BMI above the 97th percentile", "BMI percentile above 97 %"),
     (
         "- Blood pressure > 170/105 mmHg",
@@ -46,7 +45,10 @@ test_numbers_that_share_a_name = readings(
 test_scales = readings(
     ("+ Performance status 0-1", "ECOG performance status 0 to 1"),
     ("+ ECOG 0, 1 or 2", "ECOG performance status 0 or 1 or 2"),
-    ("+ ECOG 2 or better", "ECOG performance status at most 2"),
+    (
+        "+ UACR over 30 mg/g.cr. and under 3500 mg/g Cr",
+        "urine albumin-to-creatinine ratio above 30 mg/g and below 3500 mg/g",
+    ),
     (
         "+ Karnofsky/Lansky ≥ 70%",
         "Karnofsky performance status at least 70 % OR Lansky performance status at least 70 %",

@@ -8,6 +8,23 @@ test_degrees_and_sites = readings(
     ("- Severe, uncontrolled asthma", "asthma (severe) (uncontrolled)"),
     ("- Congenital or acquired anemia", "anemia"),
     ("- Amputation of the hand or foot", "amputation (hand or foot)"),
+    ("- Tumor bleeding", "bleeding (Tumor)"),
+    ("- Rectocele", "pelvic organ prolapse (Rectocele)"),
+    ("- Cancer that is currently active", "current cancer"),
+    ("- Prior lumbar spine surgery", "history of lumbar surgery"),
+    (
+        "- Chemotherapy within 4 weeks or 5 half-lives, whichever is longer",
+        "use of chemotherapy within the last 4 weeks",
+    ),
+    (
+        "- Cancer other than melanoma within 5 years, except lymphoma",
+        "cancer within the last 5 years (except melanoma, lymphoma)",
+    ),
+    (
+        "+ Received adjuvant chemotherapy or radiotherapy",
+        "any use of chemotherapy (adjuvant) OR history of radiation therapy",
+    ),
+    ("+ Stage IIIB~IV lung cancer", "stage IIIB to IV AND lung cancer"),
     ("- Steroid-induced gout", "gout (Steroid-induced)"),
     ("- Anemia due to hemolysis", "anemia (due to hemolysis)"),
 )

@@ -64,6 +64,13 @@ def test_plain_criteria_rule_out(criterion, vocabulary):
         ("- Severe colitis, defined as ileus or abdominal pain", Doubt.DEFINITION),
         ("- Blood work done before entry", Doubt.TEST),
         ("- Secondary malignancy", Doubt.SENSE),
+        ("- Chemotherapy within 4 weeks or 5 half-lives of the drug, whichever is shorter", Doubt.PERMISSION),
+        ("+ HbA1c of at least 6.5% for diabetic patients", Doubt.WHO),
+        ("+ Patients with brain metastases are eligible", Doubt.WHO),
+        ("- Prior surgery or zorblax of the lumbar region", Doubt.REACH),
+        ("- Spondylolisthesis or instability at the index level", Doubt.REACH),
+        ("- Ketoacidosis or zorblax state/coma", Doubt.REACH),
+        ("- Prior chemotherapy other than cisplatin for lung cancer", Doubt.REACH),
         ("- Does not have asthma", Doubt.TURNED),
         ("- Any of:\n- Use of steroids\n- Inhaled steroids are allowed", Doubt.PERMISSION),
         ("+ Late preterm (gestational age 34 to 36 weeks) and zorblax (37 to 41 weeks) babies", Doubt.UNREAD),
@@ -113,3 +120,21 @@ def test_a_later_sentence_may_let_patients_off(vocabulary):
 def test_a_developer_sees_the_rules_that_fired(vocabulary):
     assert {"requiring", "window"} <= set(parsed("- Asthma requiring steroids within 3 months", vocabulary).fired)
     assert parsed("- Gout", vocabulary).fired == ()
+
+
+@pytest.mark.parametrize(
+    "criterion",
+    [
+        "- LVEF ≤ 1 x ULN",
+        "+ Creatinine clearance ≤ 2 x ULN",
+        "+ ECOG 2 or better",
+        "+ ALT < 150% of ULN",
+        "- Heart rate outside the range of 40 to 100",
+    ],
+)
+def test_a_limit_that_is_not_read_rules_nobody_out(criterion, vocabulary):
+    assert not rules_out(criterion, vocabulary)
+
+
+def test_a_share_of_the_blasts_is_no_count_of_them(vocabulary):
+    assert "blast percentage above" not in parsed("+ CD33+ leukemia on >95% of blasts", vocabulary).in_words

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from model.drafters.grammar.cues import listed, table
+from model.drafters.grammar.cues import listed, table, word_list
 from tests.model.drafters.grammar.reading import parsed
 
 
@@ -31,3 +31,8 @@ def test_no_words_have_two_roles():
 @pytest.mark.parametrize("definition", table("idioms.toml")["definitions"].values())
 def test_each_definition_is_understood(definition, vocabulary):
     assert parsed(f"+ {definition}", vocabulary).understood
+
+
+def test_each_narrower_name_is_one_that_the_vocabulary_files_under_another(vocabulary):
+    named = {name: vocabulary.named(name) for name in word_list("narrower names")}
+    assert [name for name, concepts in named.items() if not concepts or concepts[0].name == name] == []

@@ -229,6 +229,13 @@ UNRESOLVED = [
     ("- Current use of warfarin", chart(BARE_DRUG), UNKNOWN),
     ("- Current use of warfarin", chart(replace(BARE_DRUG, ended=ago(2))), NOT_MET),
     ("- Heart failure", chart(BARE_DRUG), NOT_MET),
+    ("- Current use of warfarin", chart(rx("Velozintra 5 mg oral tablet")), UNKNOWN),
+    ("- Current use of warfarin", chart(rx("Velozintra 5 mg", 900, "ended")), NOT_MET),
+    ("- Current use of warfarin", chart(rx("Zorbavit chewable multivitamin"), rx("Accu-Chek lancets")), NOT_MET),
+    ("- Systemic steroids", chart(rx("Velozintra 1% cream")), NOT_MET),
+    ("- Current anticoagulants", chart(rx("zorbaxaban 5 mg")), UNKNOWN),
+    ("- Current use of warfarin", chart(rx("zorbaxaban 5 mg")), NOT_MET),
+    ("- Current antidepressants", chart(rx("zorbaxaban 5 mg")), NOT_MET),
     ("- Heart failure", chart(coded(dx(""), "urn:oid:1.2.3", "4471")), UNKNOWN),
     ("- Heart failure", chart(coded(dx("Unmapped"), "urn:oid:1.2.3", "4471")), UNKNOWN),
     ("- Heart failure", chart(coded(dx(""), "", "I50.32")), MET),
@@ -287,3 +294,8 @@ def test_the_tables_of_implications_and_successors_name_real_concepts(vocabulary
     ids = {name if ":" in name else f"diagnosis:{name}" for name in names}
     ids |= {f"observation:{row['name']}" for row in read_rows("possible")}
     assert [id for id in ids if not vocabulary.get(id)] == []
+
+
+def test_each_stem_tells_a_known_class(vocabulary):
+    classes = [vocabulary[f"drug:{row['class']}"] for row in read_rows("stems")]
+    assert classes and all("class" in each.tags for each in classes)

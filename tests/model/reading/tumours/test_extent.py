@@ -18,6 +18,7 @@ test_stage = verdicts(
     ("+ Stage IIIB or IV NSCLC", "Stage III NSCLC.", UNKNOWN),
     ("+ Stage IIIB or IV NSCLC", "Stage IIIC NSCLC.", UNKNOWN),
     ("+ Stage IIIB-IV NSCLC", "Stage IIIC NSCLC.", MET),
+    ("+ Stage IIIB-IV NSCLC", "NSCLC. The stage is pending.", UNKNOWN),
     ("+ Stage IB-IIIA NSCLC", "NSCLC, stage IA2.", NOT_MET),
     ("+ Stage II or III rectal cancer", "Rectal adenocarcinoma, clinical stage IIIB (cT3 cN1 cM0).", MET),
     ("+ Stage III ovarian cancer", "FIGO IIIC1 ovarian cancer with omental metastases.", MET),

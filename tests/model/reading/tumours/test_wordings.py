@@ -79,6 +79,11 @@ test_wordings = verdicts(
     ("- Metastatic disease", SYNOPTIC, NOT_MET),
     ("+ pT1 or pT2", SYNOPTIC, MET),
     ("+ No more than 2 prior lines of therapy", "Ovarian cancer.\n" + TABLE, NOT_MET),
+    (
+        "+ Progression or intolerance to a novel antiandrogen (abiraterone, zorblutamide or equivalent) in any setting",
+        "Metastatic prostate cancer. Progressed on enzalutamide.",
+        MET,
+    ),
     ("+ Progressed on topotecan", "Ovarian cancer.\n" + TABLE, MET),
     ("+ At least two prior lines of chemotherapy", "Ovarian cancer.\n" + TABLE, MET),
     ("+ No more than 2 prior lines of therapy", NUMBERED, NOT_MET),
