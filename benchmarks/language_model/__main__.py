@@ -16,13 +16,13 @@ parser.add_argument("--unanswered", type=Path, help="Write the requests that hav
 options = parser.parse_args()
 
 missed, is_scored = [], not options.unanswered
-with tempfile.TemporaryDirectory() as home, Site(Settings(home=Path(home))) as site:
-    match options.part:
-        case "passages":
+match options.part:
+    case "passages":
+        with tempfile.TemporaryDirectory() as home, Site(Settings(home=Path(home))) as site:
             passages.report(site, options.data)
-        case "reading":
-            missed = reading.report(site, options.data, is_scored=is_scored)
-        case "drafting":
-            missed = drafting.report(options.data, is_scored=is_scored)
+    case "reading":
+        missed = reading.report(options.data, is_scored=is_scored)
+    case "drafting":
+        missed = drafting.report(options.data, is_scored=is_scored)
 if options.unanswered:
     options.unanswered.write_text("".join(f"{json.dumps(each)}\n" for each in missed), encoding="utf-8")

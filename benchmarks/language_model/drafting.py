@@ -1,6 +1,6 @@
 """Plays back a large model's rules for 200 registry criteria that the grammar did not understand.
 
-Each goes through the product's own checks. What the model then made of the accepted rule is recorded beside it. The
+Each goes through the product's own checks. A model's judgment of each accepted rule is recorded beside it. The
 criteria are those of the recording. With none, they are drawn afresh: one from each study, in the order of a hash.
 """
 
@@ -14,6 +14,7 @@ from agent.language_model.server import ChatServer
 from agent.language_model.settings import LanguageModelSettings
 from agent.studies.read import read_studies
 from benchmarks.language_model.sets import PARTS, RECORDED, digest, is_set_aside, read_lines
+from benchmarks.pages import DOCS, fill, markdown
 from model.drafters.language_model import draft_rules, is_unread
 from model.drafters.rule import draft_rule
 from model.study import Study
@@ -21,6 +22,17 @@ from model.terminology.vocabulary import Vocabulary, load_vocabulary
 from tests.chat_server import Asked, MockChat
 
 _CRITERIA = 200
+_ROWS = {
+    "**Usable**": ("whole", "part", "for a person"),
+    "Usable, and says all of the criterion": ("whole",),
+    "Usable, with a part marked as not understood": ("part",),
+    "Usable, and rightly for a person or asking nothing": ("for a person",),
+    "**Wrong**": ("wrong",),
+    "Too little: it leaves to a person what a chart could say": ("too little",),
+    "Missing: the product dropped it": ("no rule",),
+    "Not judged: the product refused it when it was recorded": ("not judged",),
+    "Not asked for: the study no longer has that criterion": ("gone",),
+}
 
 
 def report(data: Path, *, is_scored: bool) -> list[dict]:
@@ -31,6 +43,9 @@ def report(data: Path, *, is_scored: bool) -> list[dict]:
         for case in read_lines(RECORDED / "drafting.jsonl") or list(islice(_drawn(studies, vocabulary), _CRITERIA)):
             study, replies = studies[case["study"]], iter(case["replies"])
             index = next((i for i, each in enumerate(study.criteria) if digest(each.text) == case["criterion"]), None)
+            if index is None:
+                rows.append((is_set_aside(study.id), "gone"))
+                continue
 
             def play(asked: Asked, case: dict = case, replies: Iterator[dict] = replies) -> dict | str:
                 if reply := next(replies, None):
@@ -39,14 +54,33 @@ def report(data: Path, *, is_scored: bool) -> list[dict]:
                 return "No answer is recorded."
 
             chat.model = play
-            written = draft_rules(study, [] if index is None else [index], server, vocabulary).written
+            written = draft_rules(study, [index], server, vocabulary).written
             judged = {reply["rule"]: reply.get("judged", "not judged") for reply in case["replies"]}
             rows.append((is_set_aside(study.id), judged[written[index]] if written else "no rule"))
-    print(f"requests with no recorded answer: {len(missed)}")
-    for part, sides in PARTS.items() if is_scored else ():
-        counts = Counter(judged for aside, judged in rows if aside in sides)
-        print(f"{part}, {counts.total()} criteria: {dict(counts.most_common())}")
+    print(f"Requests with no recorded answer: {len(missed)}")
+    if is_scored:
+        print(table := _table(rows))
+        fill(DOCS / "language-model.md", "drafting", table)
     return missed
+
+
+def _table(rows: list[tuple[bool, str]]) -> str:
+    parts = [Counter(judged for aside, judged in rows if aside in sides) for sides in PARTS.values()]
+    lines = [
+        (
+            words,
+            *(
+                f"{count} ({count / part.total():.1%})"
+                for part in parts
+                for count in [sum(map(part.__getitem__, kinds))]
+            ),
+        )
+        for words, kinds in _ROWS.items()
+        if any(parts[0][kind] for kind in kinds)
+    ]
+    return markdown(
+        ("The rule is", *map(str.capitalize, PARTS)), [*lines, ("Criteria", *(each.total() for each in parts))]
+    )
 
 
 def _drawn(studies: dict[str, Study], vocabulary: Vocabulary) -> Iterator[dict]:

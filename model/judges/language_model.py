@@ -102,7 +102,7 @@ def with_answers(screening: Screening, answers: Mapping[int, tuple[Question, Ans
         return screening
     settled = [new for old, new in zip(was, now, strict=True) if new != old and new.verdict != Verdict.UNKNOWN]
     against = sum(not each.favourable for each in settled)
-    shift = math.fsum(_FOR[each.section] if each.favourable else _AGAINST for each in settled)
+    shift = math.fsum(_weight(new) - _weight(old) for old, new in zip(was, now, strict=True))
     score = min(1.0, screening.score * share_kept(now) / share_kept(was))
     score = (1 + math.tanh((log_odds(score) + shift) / 2)) / 2 if shift else score
     said = f"A language model finds {len(settled) - against} criteria for the patient and {against} against."
@@ -110,19 +110,28 @@ def with_answers(screening: Screening, answers: Mapping[int, tuple[Question, Ans
     return concluded(screening) if screening.outcome == Outcome.CANDIDATE else screening
 
 
+def _weight(judgment: Judgment) -> float:
+    """The shipped reader's suggestion is in the score already, so an answer that replaces it adds the difference."""
+    if judgment.basis != Basis.MODEL or judgment.verdict == Verdict.UNKNOWN:
+        return 0.0
+    return _FOR[judgment.section] if judgment.favourable else _AGAINST
+
+
 def _answered(judgment: Judgment, question: Question, given: Answer) -> Judgment:
-    if not given.passages:
+    """An answer takes the place of the shipped reader's suggestion, even if it is only that it cannot tell."""
+    if not given.passages and judgment.basis != Basis.MODEL:
         return judgment
-    is_settled = given.verdict != Verdict.UNKNOWN
-    said = f"suggests that it is {given.verdict.replace('_', ' ')}" if is_settled else "cannot tell"
+    verdict = given.verdict if given.passages else Verdict.UNKNOWN
+    is_settled = verdict != Verdict.UNKNOWN
+    said = f"suggests that it is {verdict.replace('_', ' ')}" if is_settled else "cannot tell"
     cited = tuple(question.passages[number - 1] for number in given.passages)
     # A quote that would rule the patient out stays in view, whatever the model makes of it.
     places = {(each.resource, each.start) for each in cited}
     own = [each for each in judgment.evidence if (each.resource, each.start) not in places]
-    verify = judgment.verify and given.verdict in (judgment.likely_verdict, Verdict.UNKNOWN)
+    verify = judgment.verify and verdict in (judgment.likely_verdict, Verdict.UNKNOWN)
     new = replace(
         judgment,
-        verdict=given.verdict,
+        verdict=verdict,
         basis=Basis.MODEL if is_settled else Basis.NONE,
         explanation=f"A language model {said}: {given.reason}" if given.reason else f"A language model {said}.",
         evidence=(*cited, *own),
