@@ -75,11 +75,7 @@ def drafted(study: Study, provider: Provider, vocabulary: Vocabulary) -> Draft:
     """What a person wrote or checked stays. Raises `ModelUnavailable` if the server answers nothing at all."""
     if study.sign_off:
         raise InputError("The plan is signed off, so there is nothing for a language model to draft.")
-    problems = []
-    try:
-        study = _with_outline(study, answer(provider, _outline_prompt(study), _Outline), vocabulary)
-    except (UnusableReply, InputError) as error:
-        problems.append(f"The population and the arms: {error}")
+    study, problems = _with_outline(study, provider, vocabulary)
     plan = compile_plan(study, vocabulary)
     unread = [i for i, each in enumerate(plan.rules) if is_unread(each)]
     rules = draft_rules(study, unread, provider, vocabulary)
@@ -166,22 +162,45 @@ def _outline_prompt(study: Study) -> Prompt:
     return Prompt(task, "\n".join([*_about(study), *(_numbered(index, one) for index, one in enumerate(short))]))
 
 
-def _with_outline(study: Study, outline: _Outline, vocabulary: Vocabulary) -> Study:
+def _with_outline(study: Study, provider: Provider, vocabulary: Vocabulary) -> tuple[Study, list[str]]:
+    """And what could not be used. A fault in the arms does not cost the population, nor the other way round."""
+    try:
+        outline = answer(provider, _outline_prompt(study), _Outline)
+    except UnusableReply as error:
+        return study, [f"The population and the arms: {error}."]
+    problems = []
+    try:
+        study = checked_plan(_with_arms(study, outline.arms), vocabulary)
+    except InputError as error:
+        problems.append(f"The arms: {error}")
+    try:
+        study = checked_plan(_with_population(study, outline.population, vocabulary), vocabulary)
+    except InputError as error:
+        problems.append(f"The population: {error}")
+    return study, problems
+
+
+def _with_arms(study: Study, arms: Sequence[_Arm]) -> Study:
     """Arms are taken only where there are none, so they can only keep more patients."""
-    if with_drafted_arms(study).arms is None and len(outline.arms) > 1:
-        criteria = tuple(
-            replace(each, arms=() if len(own) == len(outline.arms) else own)
-            for number, each in enumerate(study.criteria, 1)
-            for own in [tuple(arm.name for arm in outline.arms if number in arm.criteria)]
-        )
-        if any(each.arms for each in criteria):
-            study = replace(study, criteria=criteria, arms=tuple(Arm(arm.name) for arm in outline.arms))
-    if study.population is None and outline.population:
-        names = Names(vocabulary, study.concept_sets)
-        protocol = "\n".join([study.title, *(each.wording for each in study.criteria)])
-        if invented := [n for part in outline.population for n in invented_numbers(part, protocol, vocabulary)]:
-            raise InputError(f"the protocol does not give the number {invented[0]}.")
-        parts = [in_words(read_part(part, names)) for part in outline.population]
-        if set(parts) != {part.in_words for part in compile_plan(study, vocabulary).population}:
-            study = replace(study, population=tuple(Written(part, Author.LANGUAGE_MODEL) for part in parts))
-    return checked_plan(study, vocabulary)
+    if with_drafted_arms(study).arms is not None or len(arms) <= 1:
+        return study
+    criteria = tuple(
+        replace(each, arms=() if len(own) == len(arms) else own)
+        for number, each in enumerate(study.criteria, 1)
+        for own in [tuple(arm.name for arm in arms if number in arm.criteria)]
+    )
+    is_divided = any(each.arms for each in criteria)
+    return replace(study, criteria=criteria, arms=tuple(Arm(arm.name) for arm in arms)) if is_divided else study
+
+
+def _with_population(study: Study, population: Sequence[str], vocabulary: Vocabulary) -> Study:
+    if study.population is not None or not population:
+        return study
+    names = Names(vocabulary, study.concept_sets)
+    protocol = "\n".join([study.title, *(each.wording for each in study.criteria)])
+    if invented := [number for part in population for number in invented_numbers(part, protocol, vocabulary)]:
+        raise InputError(f"the protocol does not give the number {invented[0]}.")
+    parts = [in_words(read_part(part, names)) for part in population]
+    if set(parts) == {part.in_words for part in compile_plan(study, vocabulary).population}:
+        return study
+    return replace(study, population=tuple(Written(part, Author.LANGUAGE_MODEL) for part in parts))

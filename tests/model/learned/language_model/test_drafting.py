@@ -68,6 +68,19 @@ def test_arms_are_drafted_and_stay_when_the_server_then_fails(vocabulary):
     assert "It is down." in draft.problems[-1]
 
 
+def test_a_fault_in_the_population_or_the_arms_does_not_cost_the_other(vocabulary):
+    both = study(["Donors are at least 18 years old", "Recipients have leukemia"])
+    arms = [{"name": "Donors", "criteria": [1]}, {"name": "Recipients", "criteria": [2]}]
+    draft = drafted(both, Scripted({"arms": arms, "population": ["ticker trouble"]}), vocabulary)
+    assert ([arm.name for arm in draft.study.arms], draft.study.population) == (["Donors", "Recipients"], None)
+    assert draft.problems[0].startswith("The population: ")
+    draft = drafted(
+        both, Scripted({"arms": [arms[0], arms[0] | {"criteria": [2]}], "population": ["gout"]}), vocabulary
+    )
+    assert (draft.study.arms, [part.text for part in draft.study.population]) == (None, ["gout"])
+    assert draft.problems[0].startswith("The arms: ")
+
+
 @given(st.text(max_size=40), st.lists(st.text(max_size=20), max_size=2))
 def test_no_reply_breaks_a_plan(vocabulary, text, parts):
     outline = {"arms": [{"name": name, "criteria": [2]} for name in parts], "population": parts}

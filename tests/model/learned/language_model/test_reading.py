@@ -95,6 +95,24 @@ def test_an_answer_with_no_evidence_is_unknown_and_changes_no_verdict(pair):
     assert (given.verdict, replace(answered, produced_by=screening.produced_by)) == (Verdict.UNKNOWN, screening)
 
 
+@pytest.mark.parametrize(
+    ("passages", "verdict", "basis", "rises"),
+    [
+        ((), Verdict.UNKNOWN, Basis.NONE, 1),
+        ((2,), Verdict.MET, Basis.MODEL, 1),
+        ((2,), Verdict.NOT_MET, Basis.MODEL, 0),
+    ],
+)
+def test_an_answer_replaces_a_suggestion_and_counts_only_where_it_differs(pair, passages, verdict, basis, rises):
+    screening, asked = pair
+    criteria = list(screening.criteria)
+    criteria[1] = replace(criteria[1], verdict=Verdict.NOT_MET, basis=Basis.MODEL, evidence=asked[1].passages[:1])
+    suggested = replace(screening, criteria=tuple(criteria), score=0.5)
+    answered = with_answers(suggested, {1: (asked[1], Answer("So.", passages, verdict))}, by="sage")
+    assert (answered.criteria[1].verdict, answered.criteria[1].basis) == (verdict, basis)
+    assert (answered.score > 0.5, answered.score >= 0.5) == (rises, True)
+
+
 def test_an_explanation_never_quotes_a_note(pair):
     says = Says(reason="The note says 'he walks to the shops every day', so\x1b yes.", passages=[2], verdict="met")
     assert ask(says, pair[1][1]).reason == "The note says … so yes."
@@ -107,4 +125,5 @@ def test_no_answers_change_the_outcome_or_rule_out(pair, replies):
     answered = with_answers(screening, answers, by="sage")
     assert (answered.outcome, 0 < answered.score < 1) == (screening.outcome, True)
     changed = [new for old, new in zip(screening.criteria, answered.criteria, strict=True) if new != old]
-    assert all(each.evidence and each.basis in (Basis.MODEL, Basis.NONE) and not each.rules_out for each in changed)
+    assert all(each.basis in (Basis.MODEL, Basis.NONE) and not each.rules_out for each in changed)
+    assert all(each.evidence for each in changed if each.verdict != Verdict.UNKNOWN)
