@@ -84,21 +84,25 @@ def rebuild(
     data: Annotated[Path, typer.Argument(help="The public data: see docs/models.md.")],
     steps: Annotated[int, typer.Option(min=1, help="Of COMPOSE's training.")] = 2500,
     seed: Seed = 0,
-    only: Annotated[Literal["reader", "compose"] | None, typer.Option(help="Leave the other as it is.")] = None,
+    only: Annotated[
+        Literal["reader", "classifier", "compose"] | None, typer.Option(help="Leave the others as they are.")
+    ] = None,
 ) -> None:
     """Train the shipped weights again, in place. For developers."""
     from agent.settings import load_settings
     from agent.training.public import PublicData
-    from agent.training.shipped import rebuild_reader, rebuild_shipped
+    from agent.training.shipped import rebuild_classifier, rebuild_compose, rebuild_reader
     from model.learned.second_reader.reader import SHIPPED
     from model.learned.training.trainer import Plan
 
     public, settings = PublicData(data), load_settings().models
-    if only != "compose":
+    if only in (None, "reader"):
         with training_progress("Training the second reader") as on_step:
             described = rebuild_reader(public, settings, SHIPPED, seed=seed, on_step=on_step)
         typer.echo(f"Wrote the second reader: {described}.")
-    if only != "reader":
+    if only in (None, "classifier"):
+        typer.echo(f"Wrote the phrase classifier: {rebuild_classifier(public, settings, seed=seed)}.")
+    if only in (None, "compose"):
         with training_progress("Training COMPOSE") as on_step:
-            checkpoint = rebuild_shipped(public, settings, Plan(steps, seed=seed), on_step=on_step)
+            checkpoint = rebuild_compose(public, settings, Plan(steps, seed=seed), on_step=on_step)
         typer.echo(f"Wrote {checkpoint.version}: {checkpoint.provenance.data}.")

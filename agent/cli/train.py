@@ -9,7 +9,7 @@ import typer
 
 from agent.cli.console import print_table, warn
 from model.errors import InputError
-from model.learned.compose.design import SCREENING_DESIGNS
+from model.learned.compose.design import DESIGNS
 
 if TYPE_CHECKING:
     from agent.training.retraining import Comparison
@@ -32,8 +32,8 @@ def train(
     """Train COMPOSE on the stored charts, enrolments and staff verdicts. If interrupted, run it again to resume."""
     if context.invoked_subcommand:
         return
-    if design not in SCREENING_DESIGNS:
-        raise InputError(f"Unknown design {design!r}: use {' or '.join(SCREENING_DESIGNS)}.")
+    if design not in DESIGNS:
+        raise InputError(f"Unknown design {design!r}: use {' or '.join(DESIGNS)}.")
     from agent.runs.site import Site
     from agent.settings import load_settings
     from agent.training.retraining import train_on_site

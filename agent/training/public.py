@@ -14,6 +14,7 @@ from fhir_adapters.attachments.text import attachment_text
 from fhir_adapters.files import FileSource
 from model.chart import Kind
 from model.learned.training.classifier import Entity
+from model.learned.training.splits import Split
 from model.reading.chart import Reading, read_chart
 from model.study import Criterion, Section, Study
 from model.terminology.vocabulary import Vocabulary
@@ -31,11 +32,16 @@ _CHIA_KINDS = {
 class PublicData:
     folder: Path
 
-    def synthea(self, vocabulary: Vocabulary) -> Iterator[Reading]:
-        return read_folder(self.folder / "fhir" / "synthea", vocabulary, SYNTHEA_DATE)
+    def synthea(self, vocabulary: Vocabulary, split: Split, count: int) -> Iterator[Reading]:
+        with FileSource(self.folder / "fhir" / "synthea") as source:
+            for chart in source.charts(sorted(id for id in source.patient_ids() if Split.of(id) == split)[:count]):
+                yield read_chart(chart, vocabulary, SYNTHEA_DATE)
 
     def registry(self) -> list[Study]:
         return read_studies(str(self.folder / "registry" / "studies-v2.jsonl.gz"))
+
+    def more_studies(self) -> list[Study]:
+        return read_studies(str(self.folder / "registry" / "more-studies.jsonl.gz"))
 
     def chia_studies(self) -> list[Study]:
         """One for each section of each trial. Chia has a criterion a line."""

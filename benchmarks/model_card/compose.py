@@ -2,110 +2,73 @@
 
 import csv
 import re
-from collections import defaultdict
-from datetime import date
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from random import Random
 
 import numpy as np
 
-from agent.training.public import read_folder
-from agent.training.shipped import training_examples
-from benchmarks.model_card.bench import Bench, markdown, record_length, spread
+from agent.training.course import invent_people
+from benchmarks.model_card.bench import Bench, markdown
 from model.chart import Chart
-from model.learned.compose.design import DESIGNS
 from model.learned.compose.records import KINDS, chart_records
 from model.learned.compose.wording import read_wordings
 from model.learned.training.examples import Examples
-from model.learned.training.labels import MET, NOT_MET
-from model.learned.training.metrics import auroc, mean
-from model.learned.training.pairing import pair_up
-from model.learned.training.scoring import figures, predict
+from model.learned.training.groups import Labelled, read_groups
+from model.learned.training.labels import MET, NOT_MET, Person
+from model.learned.training.pairing import pair_labelled, pair_up
+from model.learned.training.scoring import figures
+from model.learned.training.splits import Split
 
 MIMIC_CRITERIA = Path(__file__).parent / "mimic_criteria.tsv"
-MIMIC_DATE = date(2215, 1, 1)
-_HEADINGS = ("Criteria", "AUROC", "Sensitivity", "Specificity", "AUROC, terms withheld")
+PEOPLE = 300
+NEW_WORDING = "Unlike any in training"
+ALIKE = 0.75  # the cosine from which two criteria count as one wording
 
 
-def shipped(bench: Bench) -> str:
-    corpus = bench.corpus
-    real, generated = corpus.real(bench.split, 800), corpus.generated(bench.split, 400)
-    people = corpus.people(bench.split, generated=300)
-    examples = pair_up(real + generated, people, bench.encoder, bench.vocabulary)
-    everyone, reals = list(range(len(people))), list(range(len(real)))
-    slices = {
-        "**Real criteria**": (reals, everyone),
-        "Real criteria, Synthea's patients alone": (reals, everyone[:-300]),
-        "Generated criteria on held-out concepts": (list(range(len(real), len(examples.wordings))), everyone),
-    }
-    lengths, groups = defaultdict(list), defaultdict(list)
-    for column, person in enumerate(people):
-        lengths[record_length(person.records.visit_count)].append(column)
-    for row, statement in enumerate(real):
-        if study := corpus.studies.get(corpus.trial_of[statement.text]):
-            for group in bench.groups(study):
-                groups[group].append(row)
-    slices |= {f"Real: {name.lower()}": (reals, lengths[name]) for name in sorted(lengths)}
-    slices |= {
-        f"Real: {name.lower()}": (groups[name], everyone)
-        for name in sorted(groups, key=lambda name: ("hase" in name, name))
-    }
-    return markdown((f"{len(people)} test patients", *_HEADINGS), _sliced(bench, examples, slices))
+def unread(bench: Bench) -> str:
+    criteria = bench.corpus.labelled(bench.split)
+    examples = pair_labelled(criteria, _people(bench), bench.encoder, bench.vocabulary)
+    parts = {"All": np.ones(len(criteria), dtype=bool), NEW_WORDING: newly_worded(bench, criteria)}
+    return _table(bench, examples, parts)
+
+
+def rule_made(bench: Bench) -> str:
+    examples = pair_up(bench.corpus.real(bench.split, 300), _people(bench), bench.encoder, bench.vocabulary)
+    return _table(bench, examples, {"All": np.ones(len(examples.wordings), dtype=bool)})
 
 
 def mimic(bench: Bench) -> str:
     lines = (line for line in MIMIC_CRITERIA.read_text(encoding="utf-8").splitlines() if not line.startswith("#"))
     criteria = list(csv.DictReader(lines, delimiter="\t"))
-    readings = list(read_folder(bench.data.folder / "fhir" / "mimic-demo", bench.vocabulary, MIMIC_DATE))
-    meets = np.array([[_meets(reading.chart, criterion) for reading in readings] for criterion in criteria])
+    meets = np.array([[_meets(reading.chart, criterion) for reading in bench.mimic] for criterion in criteria])
     examples = Examples(
         read_wordings([criterion["text"] for criterion in criteria], bench.encoder, bench.vocabulary),
-        [chart_records(reading, bench.vocabulary) for reading in readings],
+        [chart_records(reading, bench.vocabulary) for reading in bench.mimic],
         np.where(meets, MET, NOT_MET),
     )
-    everyone = list(range(len(readings)))
-    slices = {"**All**": (list(range(len(criteria))), everyone)}
-    slices |= {kind.title(): ([row for row, c in enumerate(criteria) if c["kind"] == kind], everyone) for kind in KINDS}
-    names = np.array([len(chart.names) for chart in examples.charts])
-    control = (
-        "Control: the number of names in the chart",
-        len(criteria),
-        mean([auroc(names, row) for row in meets]),
-        "",
-        "",
-        "",
-    )
-    return markdown((f"{len(readings)} patients", *_HEADINGS), [*_sliced(bench, examples, slices), control])
+    kinds = {kind.title(): np.array([criterion["kind"] == kind for criterion in criteria]) for kind in KINDS}
+    return _table(bench, examples, {"All": np.ones(len(criteria), dtype=bool)} | kinds)
 
 
-def designs(bench: Bench) -> str:
-    corpus = bench.corpus
-    training, described = training_examples(corpus, bench.encoder, bench.vocabulary, steps=2 * bench.steps)
-    test = pair_up(
-        corpus.real(bench.split, 400), corpus.people(bench.split, generated=100), bench.encoder, bench.vocabulary
-    )
+def newly_worded(bench: Bench, criteria: Sequence[Labelled]) -> np.ndarray:
+    """Trials copy each other's criteria, so a split by trial leaves many that training saw in nearly the same words."""
+    seen = bench.encoder.sentences([criterion.text for criterion in bench.corpus.labelled(Split.TRAINING)])
+    return (bench.encoder.sentences([criterion.text for criterion in criteria]) @ seen.T).max(axis=1) < ALIKE
+
+
+def _people(bench: Bench) -> list[Person]:
+    maker, groups = bench.corpus.people_maker(bench.split), read_groups(bench.vocabulary).values()
+    return invent_people(maker, groups, PEOPLE, Random(bench.split))
+
+
+def _table(bench: Bench, examples: Examples, parts: Mapping[str, np.ndarray]) -> str:
     rows = []
-    for name, design in DESIGNS.items():
-        runs = [
-            figures(predict(network, test, bench.encoder), test.labels) for network in bench.trained(name, training)
-        ]
-        columns = zip(*((run.auroc, run.sensitivity, run.specificity, run.micro_auroc) for run in runs), strict=True)
-        rows.append((design.title, *map(spread, columns)))
-    return (
-        f"{bench.steps} steps and {bench.seeds} seeds each, on {described}. Tested on {len(test.charts)} patients and "
-        f"{runs[0].two_sided} two-sided real criteria.\n\n"
-    ) + markdown(("Design", "AUROC", "Sensitivity", "Specificity", "Micro AUROC"), rows)
-
-
-def _sliced(
-    bench: Bench, examples: Examples, slices: dict[str, tuple[list[int], list[int]]]
-) -> list[tuple[object, ...]]:
-    both = bench.shipped(examples), bench.shipped(examples.without_terms())
-    rows: list[tuple[object, ...]] = []
-    for title, (criteria, charts) in slices.items():
-        part = np.ix_(criteria, charts)
-        found, unaided = (figures(probabilities[part], examples.labels[part]) for probabilities in both)
-        rows.append((title, found.two_sided, found.auroc, found.sensitivity, found.specificity, unaided.auroc))
-    return rows
+    for model, probabilities in bench.predictions(examples).items():
+        for title, part in parts.items():
+            found = figures(probabilities[part], examples.labels[part])
+            rows.append((model, title, found.two_sided, found.auroc, found.sensitivity, found.specificity))
+    return markdown(("Checkpoint", "Criteria", "Count", "AUROC", "Sensitivity", "Specificity"), rows)
 
 
 def _meets(chart: Chart, criterion: dict[str, str]) -> bool:

@@ -1,4 +1,4 @@
-"""The phrase ranker: its classes, its calibration, its encoder's tuning, and the papers' own examples."""
+"""The phrase ranker: its classes, its calibration, and its encoder's tuning."""
 
 import tempfile
 from collections.abc import Callable
@@ -7,31 +7,25 @@ from pathlib import Path
 
 import numpy as np
 
-from agent.studies.read import read_studies
 from agent.training.lines import read_lines
-from agent.training.public import SYNTHEA_DATE, read_folder
-from agent.training.shipped import rebuild_classifier
+from agent.training.public import read_folder
 from agent.training.tuning import Tuning, tune_encoder
-from benchmarks.model_card.bench import Bench, markdown, spread
+from benchmarks.model_card.bench import Bench, markdown
 from model.chart import Kind
 from model.learned.encoder.cache import Encoders
 from model.learned.models import load_models
-from model.learned.phrase_ranker.classifier import CLASSES, PhraseClassifier
-from model.learned.phrase_ranker.score import matching_scores
-from model.learned.phrase_ranker.similarity import Ranker, phrase_signals
+from model.learned.phrase_ranker.classifier import CLASSES
+from model.learned.phrase_ranker.similarity import phrase_signals
 from model.learned.profiles import MINILM, ModelSettings
 from model.learned.training.classifier import split_entities
 from model.learned.training.metrics import auroc, f1_scores
 from model.learned.training.splits import Split
-from model.screener import load_screener
-from model.screening import Outcome
 
 MPNET = "sentence-transformers/all-mpnet-base-v2"
 PLAIN_BERT = "google-bert/bert-base-cased"
 TUNING_STEPS = 100
 CVA = "History of CVA"
 NEAR_CVA = ("patient has history of stroke", "patient has normal brain MRI", "no history of stroke", "history of gout")
-TOP = 5
 SHORT = 5  # characters: most such words are abbreviations
 
 
@@ -41,14 +35,7 @@ def classifier(bench: Bench) -> str:
     written = {" ".join(text.lower().split()): text for text, _ in mentions}  # an abbreviation is known by its case
     unseen = [(written[text], kind) for text, kind in split_entities(entities)[Split.TEST].items()]
     short = [(text, kind) for text, kind in unseen if len(text) <= SHORT and " " not in text]
-    with tempfile.TemporaryDirectory() as folder:
-        trained = []
-        for seed in range(bench.seeds):
-            path = Path(folder) / f"{seed}.safetensors"
-            rebuild_classifier(bench.data, bench.encoder, bench.vocabulary, path, seed=seed)
-            trained.append(PhraseClassifier(bench.models.encoders, path))
-    alone = [each.classify for each in trained]
-    aided = [Ranker(bench.encoder, each, bench.vocabulary).classify for each in trained]
+    alone, aided = bench.models.ranker.classifier.classify, bench.models.ranker.classify
     parts = {
         "**Unseen phrases**": (unseen, alone),
         f"Unseen: one word of up to {SHORT} characters": (short, alone),
@@ -56,11 +43,8 @@ def classifier(bench: Bench) -> str:
         "Unseen, with the vocabulary asked first": (unseen, aided),
         "Every mention in the test trials, with the vocabulary asked first": (mentions, aided),
     }
-    rows = [
-        (title, len(phrases), *map(spread, zip(*(_f1(classify, phrases) for classify in seeds), strict=True)))
-        for title, (phrases, seeds) in parts.items()
-    ]
-    return markdown((f"{bench.seeds} seeds", "Phrases", "Weighted F1", *(kind.title() for kind in CLASSES)), rows)
+    rows = [(title, len(phrases), *_f1(classify, phrases)) for title, (phrases, classify) in parts.items()]
+    return markdown(("", "Phrases", "Weighted F1", *(kind.title() for kind in CLASSES)), rows)
 
 
 def calibration(bench: Bench) -> str:
@@ -94,37 +78,6 @@ def calibration(bench: Bench) -> str:
     return (
         f"Each cell is for the {cited.sum()} criteria with evidence, then the {(~cited).sum()} without.\n\n"
         + markdown(("Encoder", "Precision", "Mean cosine", "Mean calibrated", "Share over 0.5", "AUROC"), rows)
-    )
-
-
-def paper_trials(bench: Bench) -> str:
-    studies = read_studies(str(bench.data.folder / "registry" / "paper-trials.jsonl"))
-    screener = load_screener()
-    results = [
-        screener.screen(reading.chart, studies, SYNTHEA_DATE, in_full=True)
-        for reading in bench.data.synthea(bench.vocabulary)
-    ]
-    rows = []
-    for study, screenings in zip(studies, zip(*results, strict=True), strict=True):
-        living = [screening for screening in screenings if screening.outcome != Outcome.SUPPRESSED]
-        scores = np.array(matching_scores(living))
-        relevant = np.array([screening.relevant for screening in living])
-        top = ", ".join(
-            f"{living[i].patient[:8]} ({scores[i]:.0f}, {living[i].outcome})" for i in np.argsort(-scores)[:TOP]
-        )
-        listed = sum(screening.outcome.listed for screening in living)
-        rows.append(
-            (
-                f"{study.id}: {study.conditions[0]}",
-                len(living),
-                int(relevant.sum()),
-                listed,
-                auroc(scores, relevant),
-                top,
-            )
-        )
-    return markdown(
-        ("Trial", "Patients", "Relevant", "Listed", "AUROC of M for relevance", f"Top {TOP} (M, outcome)"), rows
     )
 
 

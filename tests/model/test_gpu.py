@@ -10,6 +10,7 @@ from model.learned.encoder.cache import Encoders
 from model.learned.profiles import ModelSettings
 from model.learned.training.trainer import Plan, train, write_checkpoint
 from tests.model.learned.compose.charts import reading
+from tests.model.learned.compose.networks import shaken
 from tests.model.learned.encoder.seeded import TEXTS, write_bert
 from tests.model.learned.training.lessons import lessons
 
@@ -49,6 +50,22 @@ def test_a_model_trained_on_the_gpu_gives_the_same_signals_on_both(encoders, voc
         met.append([signal.met for signal in matcher.signals(criteria, matcher.encode_chart(records))])
     assert met[0] == pytest.approx(met[1], abs=0.05)
     assert met[1][0] > 0.5 > met[1][1]
+
+
+def test_compose_runs_on_the_gpu_and_gives_the_same_bits_each_time(encoders, vocabulary, tmp_path):
+    gpu = encoders[1]
+    checkpoint = write_checkpoint(tmp_path / "shaken", shaken("ours", gpu), Plan(0), gpu, data="", tables="")
+    matcher, devices = Matcher(checkpoint, gpu, vocabulary), set()
+    for layer in (matcher.stages.network.criterion, matcher.stages.network.patient, matcher.stages.network.verdict):
+        layer.register_forward_hook(lambda layer, _, output: devices.add((type(layer), output.device.type)))
+
+    def signals(*visits):
+        chart = matcher.encode_chart(chart_records(reading(vocabulary, *visits), vocabulary))
+        return matcher.signals(matcher.encode_criteria(["history of asthma", "no gout"]), chart)
+
+    first = signals(["asthma"], ["stroke"])
+    assert signals(["gout"]) != first == signals(["asthma"], ["stroke"])
+    assert [device for _, device in devices] == ["cuda"] * 3
 
 
 def test_running_out_of_memory_halves_the_batch_and_loses_nothing(encoders):

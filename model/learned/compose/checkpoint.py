@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save
 
 from model.errors import InputError
-from model.learned.compose.design import SCREENING_DESIGNS
+from model.learned.compose.design import DESIGNS
 from model.learned.compose.records import PATH_SCHEME
 from model.learned.encoder.cache import Encoders
 from model.learned.encoder.encoder import Encoder
@@ -45,7 +45,7 @@ class Checkpoint:
             raise InputError(
                 f"{path} is missing or is no COMPOSE checkpoint. Name one that `trialsieve train` made."
             ) from None
-        if provenance.vocabulary_version != PATH_SCHEME or provenance.design not in SCREENING_DESIGNS:
+        if provenance.vocabulary_version != PATH_SCHEME or provenance.design not in DESIGNS:
             raise InputError(
                 f"The checkpoint {path} ({provenance.design}, vocabulary version {provenance.vocabulary_version}) does "
                 f"not fit this release (vocabulary version {PATH_SCHEME}). Train it again, or use the shipped one."

@@ -19,11 +19,15 @@ class Examples:
     charts: Sequence[Records]
     labels: np.ndarray  # [wordings, charts]
     hard: Sequence[Sequence[int]] = ()  # for each wording, charts that should be shown with it more often
-    breadth: int = 1  # charts that each criterion brings to a block: more where few pairs have a label
 
     def part(self, wordings: Sequence[int], charts: Sequence[int]) -> "Examples":
         labels = self.labels[np.ix_(np.array(wordings, dtype=int), np.array(charts, dtype=int))]
         return Examples([self.wordings[row] for row in wordings], [self.charts[column] for column in charts], labels)
+
+    def joined(self, other: "Examples") -> "Examples":
+        """With more criteria on the same charts."""
+        wordings, labels = [*self.wordings, *other.wordings], np.vstack([self.labels, other.labels])
+        return Examples(wordings, self.charts, labels, [*self.hard, *other.hard])
 
     def without_terms(self) -> "Examples":
         """As if the vocabulary knew no word of any criterion."""
@@ -40,9 +44,8 @@ class Examples:
         for row in rows:
             labels, counts = np.unique(self.labels[row][self.labels[row] != UNLABELLED], return_counts=True)
             if len(labels):
-                for _ in range(self.breadth):
-                    label = random.choice(labels, p=(1 / counts) / (1 / counts).sum())
-                    columns.append(random.choice(np.flatnonzero(self.labels[row] == label)))
+                label = random.choice(labels, p=(1 / counts) / (1 / counts).sum())
+                columns.append(random.choice(np.flatnonzero(self.labels[row] == label)))
             if self.hard and len(self.hard[row]) and random.random() < 0.5:
                 columns.append(random.choice(self.hard[row]))
         block = self.part(rows, sorted(set(columns)) or [0])

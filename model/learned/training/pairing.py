@@ -1,4 +1,4 @@
-"""Pairs statements with people: labels by rule, and near misses as hard negatives."""
+"""Pairs criteria with people: labels by rule or by groups of records, and near misses as hard negatives."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -8,7 +8,8 @@ import numpy as np
 from model.learned.compose.wording import read_wordings
 from model.learned.encoder.encoder import Encoder
 from model.learned.training.examples import Examples
-from model.learned.training.labels import UNKNOWN, UNLABELLED, Labeller, Person
+from model.learned.training.groups import Labelled
+from model.learned.training.labels import MET, NOT_MET, UNKNOWN, UNLABELLED, Labeller, Person
 from model.learned.training.statements import Statement
 from model.plan.tree import Unread, leaves
 from model.terminology.concept import Concept
@@ -38,6 +39,24 @@ def pair_up(
         [person.records for person in people],
         labels,
         [misses[statement.concepts[0]] if statement.concepts else [] for statement in statements],
+    )
+
+
+def pair_labelled(
+    criteria: Sequence[Labelled], people: Sequence[Person], encoder: Encoder, vocabulary: Vocabulary
+) -> Examples:
+    """Someone who has only a thing that the criterion mentions gets no label: it may be an example or an exception."""
+    holders = Labeller(people).holders
+    labels = np.empty((len(criteria), len(people)), dtype=np.int8)
+    for row, criterion in zip(labels, criteria, strict=True):
+        row[:] = NOT_MET if criterion.meets else MET
+        row[[person for id in criterion.named for person in holders[id]]] = UNLABELLED
+        row[[person for id in criterion.ids for person in holders[id]]] = MET if criterion.meets else NOT_MET
+    return Examples(
+        read_wordings([criterion.text for criterion in criteria], encoder, vocabulary),
+        [person.records for person in people],
+        labels,
+        [sorted({person for miss in criterion.near_misses for person in holders[miss.id]}) for criterion in criteria],
     )
 
 

@@ -9,6 +9,7 @@ import simple_icd_10_cm
 from model.chart import Coding, Fact, Kind, Sex
 from model.learned.compose.records import Record, Visit, collect_records
 from model.learned.training.concepts import Concepts
+from model.learned.training.groups import Listed
 from model.learned.training.labels import Person, held_concepts
 from model.terminology.concept import Concept
 from model.terminology.vocabulary import Vocabulary
@@ -30,22 +31,30 @@ class PeopleMaker:
             if all(each.sex in (None, record.concepts[0].sex) for each in record.concepts):  # not "anemia in pregnancy"
                 self._billed[record.concepts[0]].append(record)
 
-    def person(self, having: Sequence[Concept] = ()) -> Person:
+    def person(self, having: Sequence[Listed] = ()) -> Person:
         random = self._random
         age, sex = random.randint(0, 95), random.choice(_SEXES)
         drawn = [self._concepts.draw(random) for _ in range(min(120, round(random.lognormvariate(2.8, 0.8))))]
-        concepts = [*having, *(concept for concept in drawn if concept.sex in (None, sex))]
+        records = [self.spelling(concept) for concept in drawn if concept.sex in (None, sex)]
         true: list[Visit] = [{} for _ in range(random.randint(1, 6))]
-        for concept in concepts:
-            random.choice(true)[random.choice(self._records(concept))] = ""
+        for record in [*map(self.listed_spelling, having), *records]:
+            random.choice(true)[record] = ""
         shown = [{self._shown(record): "" for record in visit} for visit in true if visit]
-        return Person(collect_records(shown, age, sex, self._vocabulary), held_concepts(true), age, sex)
+        holds = held_concepts(true).union(listed.id for listed in having)
+        return Person(collect_records(shown, age, sex, self._vocabulary), holds, age, sex)
+
+    def spelling(self, concept: Concept) -> Record:
+        return self._random.choice(self.spellings(concept))
+
+    def listed_spelling(self, listed: Listed) -> Record:
+        concept = self._vocabulary.get(listed.id)
+        return self.spelling(concept) if concept else listed.record
 
     def _shown(self, record: Record) -> Record:
         name = record.path[-1]
         return Record(record.kind, (name, name, name, name), ()) if self._random.random() < UNPLACED_SHARE else record
 
-    def _records(self, concept: Concept) -> list[Record]:
+    def spellings(self, concept: Concept) -> list[Record]:
         """A few spellings for each concept, since each costs a pass through BERT."""
         if concept not in self._spellings:
             first, second, third, _ = self._vocabulary.path(concept)

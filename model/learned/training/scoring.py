@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from model.learned.compose.batches import batch_charts, batch_criteria
-from model.learned.compose.network import Compose
+from model.learned.compose.network import Compose, as_tensors
 from model.learned.encoder.encoder import Encoder
 from model.learned.training.examples import Examples
 from model.learned.training.labels import MET, NOT_MET, UNLABELLED
@@ -30,14 +30,14 @@ class Figures:
 @torch.inference_mode()
 def predict(network: Compose, examples: Examples, encoder: Encoder) -> np.ndarray:
     """[criteria, charts, 3]"""
-    criteria = [
-        network.encode_criteria(batch_criteria(examples.wordings[at : at + _CHUNK], encoder))
-        for at in range(0, len(examples.wordings), _CHUNK)
-    ]
+    starts = range(0, len(examples.wordings), _CHUNK)
+    batches = (as_tensors(batch_criteria(examples.wordings[at : at + _CHUNK], encoder)) for at in starts)
+    criteria = [batch | network.encode_criteria(batch) for batch in batches]
     columns = []
     for at in range(0, len(examples.charts), _CHUNK):
-        patients = network.encode_charts(batch_charts(examples.charts[at : at + _CHUNK], encoder))
-        columns.append(torch.cat([network.match(rows, patients).logits for rows in criteria]))
+        charts = as_tensors(batch_charts(examples.charts[at : at + _CHUNK], encoder))
+        charts |= network.encode_charts(charts)
+        columns.append(torch.cat([network.match(rows | charts)["logits"] for rows in criteria]))
     return torch.cat(columns, dim=1).double().softmax(dim=-1).numpy()
 
 

@@ -9,13 +9,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from model.learned.compose.associations import Associations
 from model.learned.compose.batches import batch_charts, batch_criteria
 from model.learned.compose.checkpoint import Checkpoint, Provenance
-from model.learned.compose.design import DESIGNS
-from model.learned.compose.network import Compose, load_network
+from model.learned.compose.network import Compose, as_tensors, load_network
 from model.learned.encoder.encoder import Encoder
 from model.learned.encoder.files import write_whole
-from model.learned.training.devices import fast_precision
 from model.learned.training.examples import Examples
 from model.learned.training.loss import compose_loss
 
@@ -39,12 +38,15 @@ def train(
     plan: Plan,
     *,
     device: torch.device,
+    associations: Associations | None = None,
     state: Path | None = None,
     on_step: OnStep | None = None,
 ) -> Compose:
     """Progress is kept in `state`, and taken up from there if it is of this same run."""
     torch.manual_seed(plan.seed)
-    network = load_network(plan.start, encoder.width) if plan.start else Compose(DESIGNS[plan.design], encoder.width)
+    network = load_network(plan.start, encoder.width) if plan.start else Compose(plan.design, encoder.width)
+    if associations and network.codes:
+        network.codes.associations.load_state_dict(associations.state_dict())
     optimizer = torch.optim.Adam(network.to(device).train().parameters(), fused=True)
     rate = LEARNING_RATE / 5 if plan.start else LEARNING_RATE
     identity = (plan.steps, plan.design, plan.seed, plan.start and plan.start.version, encoder.version)
@@ -52,14 +54,12 @@ def train(
     done = _resume(state, run, network, optimizer) if state else 0
     for step in range(done, plan.steps):
         block = examples.draw(np.random.default_rng([plan.seed, step]))
-        criteria, charts = batch_criteria(block.wordings, encoder), batch_charts(block.charts, encoder)
-        with fast_precision(device):
-            match = network(criteria.to(device), charts.to(device))
+        match = network(
+            as_tensors(batch_criteria(block.wordings, encoder) | batch_charts(block.charts, encoder), device)
+        )
         optimizer.param_groups[0]["lr"] = rate * min(1, (step + 1) / 10, 2 * (1 - step / plan.steps))
         optimizer.zero_grad()
-        compose_loss(
-            match, torch.tensor(block.labels, device=device), cosine_term=network.design.cosine_term
-        ).backward()
+        compose_loss(match, torch.tensor(block.labels, device=device)).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimizer.step()
         if state and (step + 1) % SAVE_EVERY == 0:

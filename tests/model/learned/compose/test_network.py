@@ -5,10 +5,11 @@ from model.chart import Kind, Status
 from model.learned.compose.batches import batch_charts, batch_criteria
 from model.learned.compose.design import DESIGNS, SLOT_SIZE
 from model.learned.compose.memory import Memory
-from model.learned.compose.network import Compose
+from model.learned.compose.network import as_tensors
 from model.learned.compose.records import REMEMBERED_VISITS, chart_records
 from model.learned.compose.wording import read_wordings
 from tests.model.learned.compose.charts import fact, reading
+from tests.model.learned.compose.networks import shaken
 
 
 @pytest.fixture
@@ -27,17 +28,24 @@ def test_the_memory_follows_the_papers_equations(records, encoder, vocabulary):
             for level, names in enumerate(zip(*paths, strict=True)):
                 erase, add = memory.gates(torch.tensor(encoder.pooled(names)[:, 1]).amax(dim=0)).chunk(2)
                 expected[row, level] = expected[row, level] * (1 - erase.sigmoid()) + add.tanh()
-    assert torch.allclose(memory(batch_charts([records(*visits)], encoder))[0], expected.flatten(0, 1), atol=1e-5)
+    batch = as_tensors(batch_charts([records(*visits)], encoder))
+    slots = memory(batch["updates"], batch["owners"], batch["last_updates"])
+    assert torch.allclose(slots[0], expected.flatten(0, 1), atol=1e-5)
 
 
 @pytest.mark.parametrize("design", DESIGNS)
 @torch.no_grad()
 def test_a_pair_in_a_training_block_gives_what_it_gives_alone(records, encoder, vocabulary, design):
-    network = Compose(DESIGNS[design], encoder.width)
+    network = shaken(design, encoder)
     wordings = read_wordings(["gout", "no history of stroke or asthma", "severe pain"], encoder, vocabulary)
     charts = [records(["gout"]), records(), records(["asthma", "stroke"], [fact("aspirin", Kind.DRUG)], ["gout"])]
-    block = network(batch_criteria(wordings, encoder), batch_charts(charts, encoder)).logits
-    alone = [network(batch_criteria([w], encoder), batch_charts([c], encoder)).logits for w in wordings for c in charts]
+
+    def logits(some_wordings, some_charts):
+        return network(as_tensors(batch_criteria(some_wordings, encoder) | batch_charts(some_charts, encoder)))[
+            "logits"
+        ]
+
+    block, alone = logits(wordings, charts), [logits([w], [c]) for w in wordings for c in charts]
     assert torch.allclose(block.flatten(), torch.cat(alone).flatten(), atol=1e-3)
 
 

@@ -2,8 +2,6 @@ import numpy as np
 import pytest
 import torch
 
-from model.learned.compose.design import DESIGNS
-from model.learned.compose.network import Match
 from model.learned.training import trainer
 from model.learned.training.labels import MET, NOT_MET, UNKNOWN, UNLABELLED
 from model.learned.training.loss import compose_loss
@@ -28,10 +26,9 @@ def test_training_learns_negated_criteria_too(examples, encoder):
     assert figures(learned(examples, encoder, Plan(40))[negated], examples.labels[negated]).auroc > 0.9
 
 
-@pytest.mark.parametrize("design", DESIGNS)
-def test_only_the_control_gives_all_patients_the_same_answer(examples, encoder, design):
-    probabilities = learned(examples, encoder, Plan(1, design))
-    assert np.allclose(probabilities, probabilities[:, :1], rtol=0, atol=1e-7) == (design == "blind")
+def test_the_published_network_learns_from_the_patient(examples, encoder):
+    probabilities = learned(examples, encoder, Plan(1, "published"))
+    assert not np.allclose(probabilities, probabilities[:, :1], rtol=0, atol=1e-7)
 
 
 def interrupt(examples, encoder, plan, state, monkeypatch):
@@ -65,6 +62,6 @@ def test_another_run_does_not_take_up_the_saved_one(examples, encoder, tmp_path,
 )
 def test_the_cosine_term_pulls_what_is_met_and_pushes_what_is_not(label, cosine, added):
     retrieved = torch.tensor([[[cosine, (1 - cosine**2) ** 0.5]]])
-    match = Match(torch.zeros(1, 1, 3), torch.tensor([[[1.0, 0.0]]]), retrieved, torch.ones(1, 1, 1), None)
-    with_term, without = (compose_loss(match, torch.tensor([[label]]), cosine_term=term) for term in (True, False))
-    assert float(with_term - without) == pytest.approx(added, abs=1e-6)
+    match = {"logits": torch.zeros(1, 1, 3), "queries": torch.tensor([[1.0, 0.0]]), "retrieved": retrieved}
+    classing = 0 if label == UNLABELLED else -np.log(1 / 3) - 2 * np.log(2 / 3)
+    assert float(compose_loss(match, torch.tensor([[label]]))) == pytest.approx(classing + added, abs=1e-5)
