@@ -46,7 +46,7 @@ def rebuild_compose(data: PublicData, settings: ModelSettings, plan: Plan, *, on
     encoder, vocabulary = Encoders(settings).named(MINILM), load_vocabulary()
     export_graphs(GRAPHS, encoder, vocabulary)
     course = prepare_course(Corpus(data, vocabulary), encoder, vocabulary, steps=plan.steps)
-    associations = train_associations(course.lessons, course.names, encoder, steps=plan.steps, seed=plan.seed)
+    associations = train_associations(course.lessons, course.names, encoder, steps=2 * plan.steps, seed=plan.seed)
     network = train(
         course.examples,
         encoder,

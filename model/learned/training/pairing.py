@@ -64,7 +64,7 @@ def _near_misses(
     concepts: set[Concept], labeller: Labeller, encoder: Encoder, vocabulary: Vocabulary
 ) -> dict[Concept, list[int]]:
     """People who lack a concept but hold one that BERT takes to be alike: type 1 for type 2, hypo- for hyper-."""
-    held = [vocabulary[id] for id in sorted(labeller.holders) if labeller.holders[id]]
+    held = [concept for id in sorted(labeller.holders) if labeller.holders[id] and (concept := vocabulary.get(id))]
     vectors = encoder.sentences([concept.name for concept in held])
     asked = sorted(concepts, key=lambda concept: concept.id)
     misses = {}
