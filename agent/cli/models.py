@@ -82,7 +82,7 @@ def fetch(
 @app.command()
 def rebuild(
     data: Annotated[Path, typer.Argument(help="The public data: see docs/models.md.")],
-    steps: Annotated[int, typer.Option(min=1, help="Of COMPOSE's training.")] = 600,
+    steps: Annotated[int, typer.Option(min=1, help="Of COMPOSE's training.")] = 500,
     seed: Seed = 0,
     only: Annotated[
         Literal["reader", "classifier", "compose"] | None, typer.Option(help="Leave the others as they are.")
