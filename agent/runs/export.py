@@ -70,6 +70,7 @@ def follow(site: Site, job: Job) -> None:
         if export.ready and job.work.changes_only:
             _note_changes(site, run, bulk.export_changes(client, export))
         gaps = bulk.export_gaps(client, export) if export.ready else ()
+        export = bulk.without_refused_types(client, export) if export.ready else export
     with finishing(site.store, job) as session:
         _note_open(site, session, run, export)
         if not export.ready:

@@ -1,6 +1,5 @@
 """Bulk Data export in short steps. An Export holds all there is to know between them, and goes to and from JSON."""
 
-import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,15 +15,13 @@ from fhir_adapters.resources.types import OPTIONAL_TYPES, PARTS
 from fhir_adapters.server.addresses import origin, path_of
 from fhir_adapters.server.client import FhirClient
 from fhir_adapters.server.errors import AccessRefused, RequestRefused, ServerFailed, UnusableReply
-from fhir_adapters.server.gathering import MAIN_TYPES, without_notice
+from fhir_adapters.server.gathering import MAIN_TYPES
 from fhir_adapters.server.outcomes import read_outcomes
 from fhir_adapters.server.reply import Reply, retry_after
 from fhir_adapters.server.source import ServerSource
 from fhir_adapters.server.vendors import VENDORS
 from model.chart import Gap, Part
 from model.errors import TrialsieveError
-
-logger = logging.getLogger(__name__)
 
 _REFUSING = {"forbidden", "security", "suppressed", "not-supported"}
 _LONGEST_POLL_SECONDS = 60
@@ -162,11 +159,8 @@ def read_export_file(client: FhirClient, export: Export, file: ExportFile) -> It
 
 def export_gaps(client: FhirClient, export: Export) -> tuple[Gap, ...]:
     """What the error files say. They do not reliably say whose records are missing, so it goes on every chart."""
-    try:
-        outcomes = [each for file in export.error_files for each in read_export_file(client, export, file)]
-    except RequestRefused:
-        outcomes = [None]
-    remarks = read_outcomes(each for each in outcomes if each and not _refuses_only_optional_types(each))
+    outcomes = _errors(client, export)
+    remarks = read_outcomes(each for each in outcomes if each and not _optional_types_refused(each))
     gaps = [
         Gap(PARTS.get(kind.partition(" ")[0], Part.ANY), f"The export withheld {kind}") for kind in remarks.withheld
     ]
@@ -175,16 +169,25 @@ def export_gaps(client: FhirClient, export: Export) -> tuple[Gap, ...]:
     return tuple(gaps)
 
 
-def _refuses_only_optional_types(outcome: Json) -> bool:
-    """If so, the site is told."""
+def without_refused_types(client: FhirClient, export: Export) -> Export:
+    """An optional type that an error file refuses was not exported after all, so each chart will search for it."""
+    refused = {kind for each in _errors(client, export) if each for kind in _optional_types_refused(each)}
+    return export.model_copy(update={"types": tuple(kind for kind in export.types if kind not in refused)})
+
+
+def _errors(client: FhirClient, export: Export) -> list[Json | None]:
+    try:
+        return [each for file in export.error_files for each in read_export_file(client, export, file)]
+    except RequestRefused:
+        return [None]
+
+
+def _optional_types_refused(outcome: Json) -> set[str]:
+    """None, if it also names a type that a chart cannot do without."""
     words = " ".join(texts(outcome, "issue.diagnostics") + texts(outcome, "issue.details.text"))
     kinds = PARTS.keys() & set(re.findall(r"\w+", words))
     is_refusal = set(texts(outcome, "issue.code")) <= _REFUSING or bool(read_outcomes([outcome]).withheld)
-    if not (is_refusal and kinds and kinds <= OPTIONAL_TYPES.keys()):
-        return False
-    for kind in sorted(kinds):
-        logger.warning("%s", without_notice(kind))
-    return True
+    return kinds if is_refusal and kinds <= OPTIONAL_TYPES.keys() else set()
 
 
 def export_changes(client: FhirClient, export: Export) -> Changes:

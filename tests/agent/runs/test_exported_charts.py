@@ -23,7 +23,7 @@ from fhir_adapters.resources.types import OPTIONAL_TYPES
 from fhir_adapters.server.cohort import Cohort
 from fhir_adapters.server.errors import RequestRefused, ServerUnavailable, UntrustedLink
 from fhir_adapters.server.export import ExportLost
-from model.chart import Part
+from model.chart import Part, Topic
 from tests.agent.hospital import AS_OF, STUDY
 from tests.fhir_adapters.server import test_optional_types as optional
 from tests.fhir_adapters.server import test_source as by_search
@@ -198,6 +198,13 @@ def test_a_registration_without_some_keeps_working_and_is_told_once(start, caplo
     assert optional.read_from(read["p1"]) == OPTIONAL_TYPES.keys() - denied
     assert all(chart.notes and not chart.gaps and "system/Device.read" in str(chart.notices) for chart in read.values())
     assert [caplog.text.count(f"system/{kind}.read") for kind in denied] == [1, 1]
+
+
+def test_a_type_that_only_the_error_file_refuses_is_not_taken_for_empty(ehr, caplog):
+    ehr.exports.errors = [outcome("forbidden", diagnostics="Not authorized to export Device")]
+    ehr.intercept = lambda request: Response(403, outcome("forbidden")) if request.path == "Device" else None
+    assert charts(ehr)["p1"].kept_back == (Topic.IMPLANTS,)
+    assert "system/Device.read" in caplog.text
 
 
 @pytest.mark.parametrize(("meanwhile", "started"), [("nothing", 1), ("expired", 2), ("weeks pass", 2)])
