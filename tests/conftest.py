@@ -1,6 +1,7 @@
 """Fixtures for every test."""
 
 import os
+from functools import cache
 
 import pytest
 from hypothesis import settings
@@ -29,12 +30,19 @@ def vocabulary():
 
 
 @pytest.fixture(scope="session")
-def screener():
-    """The real pipeline with the default models. Any test that needs them asks for this."""
-    from model.errors import TrialsieveError
+def load_once():
+    """Gives the default screener, which is loaded only if it is called."""
     from model.screener import load_screener
 
+    return cache(load_screener)
+
+
+@pytest.fixture(scope="session")
+def screener(load_once):
+    """The real pipeline with the default models. Any test that needs them asks for this."""
+    from model.errors import TrialsieveError
+
     try:
-        return load_screener()
+        return load_once()
     except TrialsieveError as error:
         pytest.skip(f"the default models cannot be loaded: {error}")

@@ -176,4 +176,4 @@ def test_each_process_passes_its_health_check(cluster, join, monkeypatch):
         wait_until((cluster.folder / name / "heartbeat").exists, f"{name} to start")
         monkeypatch.setenv("TRIALSIEVE_HOME", str(cluster.folder / name))
         assert "alive" in trialsieve("health", "--heartbeat")
-    wait_until(lambda: trialsieve("health").count("workers 1,") == 3, "each queue to show its worker")
+    wait_until(lambda: trialsieve("health", "--heartbeat").count("workers 1,") == 3, "each queue to show its worker")

@@ -137,11 +137,14 @@ def test_a_command_says_once_that_it_leaves_a_gpu_unused(monkeypatch, caplog):
 def test_a_worker_that_cannot_use_its_gpu_stops_before_it_takes_a_job(tmp_path):
     """With the default settings, on a machine whose driver loads and does not work."""
     (tmp_path / "libcuda.so.1").symlink_to(orjson.orjson.__file__)
+    (tmp_path / "torch.py").write_text("def ones(*_, device): raise RuntimeError('The driver is too old')")
     options = json.dumps(dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), str(tmp_path)))
     env = variables({"broker": {"url": "filesystem://", "options": options}})
     command = [sys.executable, "-m", "celery", "-A", "workers", "--quiet", "worker", "-Q", "screen"]
-    env = os.environ | env | {"LD_LIBRARY_PATH": str(tmp_path)}
+    env = os.environ | env | dict.fromkeys(("LD_LIBRARY_PATH", "PYTHONPATH"), str(tmp_path))
     env.pop("CUDA_VISIBLE_DEVICES", None)
-    done = subprocess.run(command, env=env, capture_output=True, text=True, check=False, timeout=120)
+    done = subprocess.run(
+        command, env=env, cwd=IMPORTING_TESTS["PYTHONPATH"], capture_output=True, text=True, check=False, timeout=120
+    )
     assert done.returncode == 1
-    assert "cannot use its GPU" in done.stderr
+    assert "cannot use its GPU (RuntimeError: The driver is too old)" in done.stderr

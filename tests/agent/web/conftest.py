@@ -29,8 +29,9 @@ def filled_home(tmp_path_factory, vocabulary):
 
 
 @pytest.fixture
-def make_clinic(filled_home, home):
+def make_clinic(filled_home, home, load_once, monkeypatch):
     """Takes changes to the settings. The application runs, with its background thread."""
+    monkeypatch.setattr("model.screener.load_screener", lambda *_: load_once())
 
     def make(*, site=None, filled=True, **changes):
         settings = Settings(**changes)

@@ -26,6 +26,11 @@ AXE = FOLDER / "node_modules/axe-core/axe.min.js"
 PASSWORD = "a long password"
 PATIENCE = 120_000  # milliseconds
 DESK, PHONE = {"width": 1366, "height": 768}, {"width": 375, "height": 740}
+# A table that must be scrolled sideways, or a heading that wraps within a third of the screen.
+CUT_OFF_OR_SQUEEZED = """[
+    ...[...document.querySelectorAll(".scroll:not(:has(.slots))")].filter((box) => box.scrollWidth > box.clientWidth),
+    ...[...document.querySelectorAll("h3")].filter((box) => box.clientWidth < 125 && box.clientHeight > 45),
+].map((each) => each.textContent.trim().slice(0, 80))"""
 
 
 @pytest.fixture(scope="module")
@@ -231,6 +236,7 @@ def test_axe_finds_nothing_on_any_page_and_each_fits_a_phone(page, clinic):
         page.set_viewport_size(PHONE)
         page.evaluate("document.querySelector('.menu')?.setAttribute('open', '')")
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
+        assert not page.evaluate(CUT_OFF_OR_SQUEEZED), path
         assert page.evaluate("document.querySelector('.menu > .panel')?.getBoundingClientRect().left ?? 0") >= 0, path
 
 

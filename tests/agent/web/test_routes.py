@@ -85,14 +85,14 @@ REFUSED = ("/account/password", "/feasibility", f"{STUDY}/draft", f"{STUDY}/amen
 ABOUT_ANN = ("Zabriskie", "00771000", "wisteria")
 
 
-def walk(clinic, name, *, study="BP", patient="ann", **changes):
+def walk(clinic, name, *, study="BP", patient="ann", reads=True, **changes):
     """(method, route, response) of each route that needs a sign-in. A search is followed to what it found."""
     key, routes = clinic.key(patient), iter_route_contexts(clinic.app.routes)
     guarded = [(method, route.path) for route in routes if route.path not in OPEN for method in route.methods or ()]
     assert {route for method, route in guarded if method != "GET"} == set(FORMS)
     desk, report = clinic.desk(name), clinic.add_feasibility(author=name or "max")
     forms = sorted((each for each in guarded if each[0] != "GET"), key=lambda each: [*FORMS].index(each[1]))
-    for method, route in (*forms[:-2], *(each for each in guarded if each[0] == "GET"), *forms[-2:]):
+    for method, route in (*forms[:-2], *(each for each in guarded if reads and each[0] == "GET"), *forms[-2:]):
         path = route.format(study_id=study, key=key, number=report if route.startswith(REPORT) else 1, name=NOTE_KEY)
         version = next((row.version for row in clinic.decisions()), 0)
         if method == "GET":
@@ -112,17 +112,35 @@ def shows_ann(response):
     return any(words in shown + str(response.headers) for words in ABOUT_ANN)
 
 
-def test_an_admin_gets_through_every_route_and_what_they_see_of_a_patient_is_audited(any_clinic):
+def assert_safe(route, response):
+    """Markup stays text, and the strict headers are there."""
+    policy = response.headers["Content-Security-Policy"]
+    assert "default-src 'none'" in policy and "unsafe" not in policy, route
+    assert response.headers["Cache-Control"] == "no-store", route
+    if is_page(response):
+        page = parsed(response)
+        assert not page.xpath("//*[@id='injected']"), route
+        assert not page.xpath("//*[starts-with(@src, 'http') or starts-with(@href, 'http')]"), route
+
+
+def is_page(response):
+    return response.headers.get("Content-Type", "").startswith("text/html")
+
+
+def test_an_admin_gets_safe_answers_from_every_route_and_what_they_see_of_a_patient_is_audited(any_clinic):
     with any_clinic.site.store.writing() as session:
         find_study(session, "BP").held = "Many vanished."
-    about_ann, audited, showing = [any_clinic.key("ann")], 0, set()
+    about_ann, audited, showing, marked = [any_clinic.key("ann")], 0, set(), 0
     for method, route, response in walk(any_clinic, "ada"):
         assert response.status_code < 400 or (method == "POST" and route in REFUSED), route
         assert "/sign-in" not in response.headers.get("location", "") or route == "/sign-out", route
+        assert_safe(route, response)
+        marked += is_page(response) and MARKUP in parsed(response).text_content()
         audited, earlier = len(any_clinic.audit(patients=about_ann)), audited
         if shows_ann(response) or (PATIENT in route and route != f"{PATIENT}/done"):
             showing.add(route)
             assert audited > earlier, (method, route)
+    assert marked >= 7
     assert showing > {
         STUDY,
         PATIENT,
@@ -133,20 +151,6 @@ def test_an_admin_gets_through_every_route_and_what_they_see_of_a_patient_is_aud
         "/patients/sheet",
         "/patients/{key}",
     }
-
-
-def test_markup_stays_text_and_every_answer_has_the_strict_headers(clinic):
-    marked = 0
-    for _, route, response in walk(clinic, "ada"):
-        policy = response.headers["Content-Security-Policy"]
-        assert "default-src 'none'" in policy and "unsafe" not in policy, route
-        assert response.headers["Cache-Control"] == "no-store", route
-        if response.headers.get("Content-Type", "").startswith("text/html"):
-            page = parsed(response)
-            assert not page.xpath("//*[@id='injected']"), route
-            assert not page.xpath("//*[starts-with(@src, 'http') or starts-with(@href, 'http')]"), route
-            marked += MARKUP in page.text_content()
-    assert marked >= 7
 
 
 def test_without_a_session_every_page_leads_to_sign_in_and_the_api_refuses(clinic):
@@ -197,5 +201,5 @@ def test_a_role_gets_only_its_own_routes(clinic, name, closed):
 
 def test_no_form_is_taken_without_its_own_sessions_token(clinic):
     other = parsed(clinic.desk("ada").get("/")).xpath("//input[@name='csrf']/@value")[0]
-    for method, route, response in walk(clinic, "ada", csrf=other):
-        assert response.status_code == 403 or method == "GET" or route.startswith("/api/"), route
+    for _, route, response in walk(clinic, "ada", reads=False, csrf=other):
+        assert response.status_code == 403 or route.startswith("/api/"), route
