@@ -28,10 +28,6 @@ def with_rule(study: Study, index: int, text: str, vocabulary: Vocabulary, *, by
     return _with_written(study, index, written, is_same=rule == was.rule)
 
 
-def with_rule_checked(study: Study, index: int, vocabulary: Vocabulary, *, by: str) -> Study:
-    return with_rule(study, index, compile_plan(study, vocabulary).rules[index].in_words, vocabulary, by=by)
-
-
 def with_model_rule(study: Study, index: int, text: str, vocabulary: Vocabulary) -> Study:
     """A language model's draft. It rules nobody out until a person has checked it."""
     rule = read_rule(text, Names(vocabulary, study.concept_sets))
@@ -100,12 +96,6 @@ def with_arm_renamed(study: Study, name: str, new_name: str, vocabulary: Vocabul
         population=study.population and tuple(replace(part, arms=renamed(part.arms)) for part in study.population),
     )
     return checked_plan(changed, vocabulary)
-
-
-def with_criterion_arms(study: Study, index: int, arms: Sequence[str], vocabulary: Vocabulary) -> Study:
-    """With no arms, the criterion is for all."""
-    study = with_drafted_arms(study)
-    return checked_plan(with_criterion(study, index, replace(study.criteria[index], arms=tuple(arms))), vocabulary)
 
 
 def with_concept_sets(study: Study, sets: Sequence[tuple[str, str]], vocabulary: Vocabulary) -> Study:

@@ -14,19 +14,28 @@ GOUT = study(["Gout", "Arm 1: HbA1c above 7%", "Arm 2: Asthma"], ["Stroke", "Gli
 UNSURE = study(exclude=["Stroke, or any zorblatt that may only glimmer in some groups"])
 
 
+def saved_as_it_stands(made, vocabulary):
+    return editing.with_rule(made, 0, compile_plan(made, vocabulary).rules[0].in_words, vocabulary, by="kim")
+
+
+def with_unknown_arm(made):
+    made = editing.with_drafted_arms(made)
+    return editing.with_criterion(made, 0, replace(made.criteria[0], arms=("Arm 9",)))
+
+
 def rules_out(made, vocabulary):
     return any(each.rules_out for each in judged(made, chart(dx("Stroke")), vocabulary))
 
 
 def test_an_unsure_rule_rules_out_only_once_it_is_checked(vocabulary):
-    checked = editing.with_rule_checked(UNSURE, 0, vocabulary, by="kim")
+    checked = saved_as_it_stands(UNSURE, vocabulary)
     assert [rules_out(each, vocabulary) for each in (UNSURE, checked)] == [False, True]
     assert compile_plan(checked, vocabulary).rules[0].author == Author.GRAMMAR
 
 
 def test_a_language_models_rule_rules_out_only_once_it_is_checked(vocabulary):
     drafted = editing.with_model_rule(UNSURE, 0, "stroke", vocabulary)
-    checked = editing.with_rule_checked(drafted, 0, vocabulary, by="kim")
+    checked = saved_as_it_stands(drafted, vocabulary)
     assert [rules_out(each, vocabulary) for each in (drafted, checked)] == [False, True]
 
 
@@ -90,7 +99,7 @@ def test_a_reworded_criterion_loses_the_rule_of_its_old_words(vocabulary):
     [
         (lambda v: editing.with_arms(GOUT, [Arm("Arm 1")], v), "is for the arm Arm 2"),
         (lambda v: editing.with_arms(GOUT, [Arm("Arm 1"), Arm("Arm 2"), Arm("Arm 2")], v), "name of its own"),
-        (lambda v: editing.with_criterion_arms(GOUT, 0, ["Arm 9"], v), "is for the arm Arm 9"),
+        (lambda v: editing.checked_plan(with_unknown_arm(GOUT), v), "is for the arm Arm 9"),
         (lambda v: editing.with_population(GOUT, [Written("gout AND NOT asthma")], v, by="kim"), "At “NOT”"),
         (lambda v: editing.with_rule(GOUT, 0, '"joints"', v, by="kim"), "no such concept set"),
     ],
