@@ -27,7 +27,7 @@ _OPERATIONS = ("procedure:surgery", "procedure:major surgery")
 _TOBACCO = "diagnosis:tobacco use"  # "a smoking history" is said as often of one who has quit
 _LONG_EPISODE = 90  # days: one that may last longer, such as a pregnancy, is not dated by its onset alone
 
-_NEVER_MEANT_OF_THE_PAST = frozenset({"diagnosis:pregnancy", "diagnosis:breastfeeding"})
+_NEVER_MEANT_OF_THE_PAST = frozenset({"diagnosis:pregnancy", "diagnosis:breastfeeding", "diagnosis:smoking"})
 
 IS_PLANNED = "is planned"
 IS_HISTORY = "is told as history"
