@@ -92,12 +92,13 @@ def measure(data: Path, *, every: int = 1) -> dict[str, Share]:
     return shares | _audited(held_out)
 
 
-def sample(data: Path, seed: int) -> Iterator[str]:
+def sample(data: Path, seed: int, skip: int) -> Iterator[str]:
     places = {c.text: (study, i, c) for study, i, c in registry_criteria(data, _FILES[1:]) if is_held_out(study)}
     criteria = list(places.values())
     random.Random(seed).shuffle(criteria)
     read = ((study, position, draft_rule(criterion, load_vocabulary())) for study, position, criterion in criteria)
-    return (_row(*each) for each in islice((each for each in read if may_rule_out(each[2])), _SAMPLE_SIZE))
+    ruling_out = (each for each in read if may_rule_out(each[2]))
+    return (_row(*each) for each in islice(ruling_out, skip, skip + _SAMPLE_SIZE))
 
 
 def for_development(data: Path, every: int) -> Iterator[tuple[str, int, PlannedRule]]:
@@ -162,11 +163,12 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds registry/")
     parser.add_argument("--every", type=int, default=1, help="read only each nth criterion")
     parser.add_argument("--sample", type=int, metavar="SEED", help="print criteria to audit, and measure nothing")
+    parser.add_argument("--skip", type=int, default=0, help="leave out the first of that sample, once they are judged")
     parser.add_argument("--rules", action="store_true", help="count how often each of the grammar's rules fires")
     parser.add_argument("--fired", metavar="NAME", help="print the criteria on which this rule fires")
     arguments = parser.parse_args()
     if arguments.sample is not None:
-        print(*sample(arguments.data, arguments.sample), sep="\n")
+        print(*sample(arguments.data, arguments.sample, arguments.skip), sep="\n")
     elif arguments.fired:
         read = for_development(arguments.data, arguments.every)
         print(*(_row(*each) for each in read if arguments.fired in each[2].fired), sep="\n")

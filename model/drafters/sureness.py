@@ -70,8 +70,14 @@ def _doubts(found: _Against) -> Iterator[Doubt]:
             yield Doubt.WHO  # few studies ask for it, and many ask something of those who are
         elif isinstance(leaf, tree.Has) and TEST in leaf.concept.ancestors and not (leaf.window or leaf.qualifiers):
             yield Doubt.TEST
+        elif isinstance(leaf, tree.Has) and leaf.tense == tree.Tense.PLANNED and _is_disease(leaf):
+            yield Doubt.SENSE  # what is planned is its treatment
         elif isinstance(leaf, tree.Has) and wanted and leaf.concept.kind != Kind.DIAGNOSIS and _is_timed(leaf):
             yield Doubt.WHO  # "surgery at least 4 weeks ago" most often means "if there was any"
+
+
+def _is_disease(leaf: tree.Has) -> bool:
+    return leaf.concept.kind == Kind.DIAGNOSIS and not leaf.concept.sex
 
 
 def _is_timed(treatment: tree.Has) -> bool:

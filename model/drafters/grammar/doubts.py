@@ -23,8 +23,9 @@ def weigh(sentence: Tokens, rule: Rule, *, wanted: bool) -> None:
     clauses = [token for token in words if token.role in _CLAUSES]
     if len(clauses) > _MOST_CLAUSES or has(sentence[:1], Role.EXAMPLE):
         doubt(Doubt.INTRICATE)
-    if not wanted and any(token.text.lower() == "only" for token in words):  # "back pain only"
-        doubt(Doubt.SENSE)
+    is_change = any(is_among(token, "changes") for token in words) and has(words, Role.AMOUNT)
+    if is_change or (not wanted and any(token.text.lower() == "only" for token in words)):
+        doubt(Doubt.SENSE)  # "a difference in vision (0.3 logMAR)", "back pain only"
     admits = wanted and has(words[1:], Role.ELIGIBLE) and has(words, Role.CONCEPT) and not has(words, Role.IF)
     if admits or _says_whom(words):
         doubt(Doubt.WHO)  # "patients with brain metastases are eligible" may only let them in

@@ -23,6 +23,7 @@ from model.plan.tree import (
     Has,
     Remark,
     Rule,
+    Tense,
     Unread,
     all_of,
     any_of,
@@ -96,12 +97,18 @@ def _parsed(criterion: Criterion, vocabulary: Vocabulary) -> Parsed:
     rule = (all_of if wanted else any_of)(parts) if parts else Unread(criterion.wording)
     if _is_empty(lines) or (wanted and _requires_nothing(lines)):
         rule = Remark(criterion.wording)
+    if any(token.window for line in lines for token in line.tokens) and _is_timeless(rule):
+        doubt(Doubt.REACH)  # its window was lost on the way
     rule = with_leaves(rule, lambda leaf: with_definition(leaf, vocabulary) if isinstance(leaf, Has) else leaf)
     return Parsed(rule, concepts)
 
 
 def _named(token: Token) -> Sequence[Concept]:
     return [leaf.concept for leaf in leaves(token.rule) if isinstance(leaf, Has)] if token.rule else token.concepts[:1]
+
+
+def _is_timeless(rule: Rule) -> bool:
+    return all(isinstance(leaf, Has) and not leaf.window and leaf.tense != Tense.PLANNED for leaf in leaves(rule))
 
 
 def _is_empty(lines: Sequence[_Line]) -> bool:

@@ -45,9 +45,11 @@ def perhaps_shared(items: Sequence[Tokens], at: int, whole: Tokens, link: Role |
 
 
 def _may_lack_limit(items: Sequence[Tokens], at: int, whole: Tokens) -> bool:
-    """ "Raised AST or ALT over 90 U/L" may not be any raised AST."""
-    is_bare = any(map(observed, items[at])) and not has(items[at], Role.ANSWER, Role.AMOUNT)
-    return is_bare and has(whole, Role.ANSWER) and any(has(item, Role.AMOUNT, Role.NOT) for item in items)
+    """ "Raised AST or ALT over 90 U/L" may not be any raised AST, nor "drugs against Zbx or FLT3" a result."""
+    is_bare = any(observed(t) and not t.rule for t in items[at]) and not has(items[at], Role.ANSWER, Role.AMOUNT)
+    is_object = at > 0 and has(items[at - 1][-1:], Role.WORD) and len(items[at]) == 1
+    is_raised = has(whole, Role.ANSWER) and any(has(item, Role.AMOUNT, Role.NOT) for item in items)
+    return is_bare and (is_object or is_raised)
 
 
 def _may_narrow(items: Sequence[Tokens], at: int, later: int) -> bool:

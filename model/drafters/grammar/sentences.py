@@ -231,7 +231,7 @@ def _sentences(tokens: Tokens) -> list[Tokens]:
     """What follows ";" or "but" and permits something is a sentence of its own."""
     sentences: list[Tokens] = []
     for sentence in split(tokens, Role.STOP):
-        if sentences and len(sentence) == 1 and sentence[0].role == Role.BRACKET:
+        if sentences and len(without(sentence, Role.SEMICOLON)) == 1 and sentence[0].role == Role.BRACKET:
             sentence = list(sentence[0].inner)
         permits = find(sentence, Role.ALLOWED) or 0
         cut = max((i for i in range(permits) if _ends_demand(sentence[i : i + 2])), default=0)

@@ -64,6 +64,10 @@ def test_plain_criteria_rule_out(criterion, vocabulary):
         ("- Severe colitis, defined as ileus or abdominal pain", Doubt.DEFINITION),
         ("- Blood work done before entry", Doubt.TEST),
         ("- Secondary malignancy", Doubt.SENSE),
+        ("- Prior drugs targeting Zorblax and/or FLT3", Doubt.REACH),
+        ("- Cancer other than the one treated here within 2 years except:\n- melanoma\n- lymphoma", Doubt.REACH),
+        ("+ Interocular difference of 3 lines (≥0.3 logMAR)", Doubt.SENSE),
+        ("- To undergo treatment for drug addiction", Doubt.SENSE),
         ("- Chemotherapy within 4 weeks or 5 half-lives of the drug, whichever is shorter", Doubt.PERMISSION),
         ("+ HbA1c of at least 6.5% for diabetic patients", Doubt.WHO),
         ("+ Patients with brain metastases are eligible", Doubt.WHO),
@@ -128,11 +132,12 @@ def test_a_developer_sees_the_rules_that_fired(vocabulary):
         "- LVEF ≤ 1 x ULN",
         "+ Creatinine clearance ≤ 2 x ULN",
         "+ ECOG 2 or better",
+        "+ No previous chemotherapy. (Note: adjuvant therapy is allowed);",
         "+ ALT < 150% of ULN",
         "- Heart rate outside the range of 40 to 100",
     ],
 )
-def test_a_limit_that_is_not_read_rules_nobody_out(criterion, vocabulary):
+def test_a_limit_or_a_permission_that_is_not_read_rules_nobody_out(criterion, vocabulary):
     assert not rules_out(criterion, vocabulary)
 
 
