@@ -10,8 +10,8 @@ decided from its text alone, with nothing of the grammar or the vocabulary. It i
 word and one reading. An answerable criterion of which any part was left to a person is not understood.
 
 `--sample SEED` prints 200 criteria whose rules may rule a patient out unchecked, with their readings, to be judged for
-understanding_audit.tsv. They are all different, and come from the whole study records, which are the most recent. A
-judgment counts only while its criterion is still read in the same way.
+understanding_audit.tsv. They are all different, and come from the whole study records, which are the most recent. Its
+judgments are counted as they were made, with how many of their criteria have since been read differently.
 
 `--rules` counts how often each of the grammar's rules fires, and `--fired NAME` prints the criteria on which one does.
 Both read the three quarters that are for development.
@@ -146,15 +146,15 @@ def _digest(parsed: PlannedRule) -> str:
 def _audited(criteria: Mapping[tuple[str, int], Criterion]) -> dict[str, Share]:
     lines = [line for line in AUDIT.read_text(encoding="utf-8").splitlines() if not line.startswith("#")]
     rows = list(csv.DictReader(lines, delimiter="\t"))
-    judgments = [
-        row["judgment"]
-        for row in rows
-        if row["reading"] == _digest(draft_rule(criteria[row["study"], int(row["position"])], load_vocabulary()))
+    judgments = [row["judgment"] for row in rows]
+    drafts = (draft_rule(criteria[row["study"], int(row["position"])], load_vocabulary()) for row in rows)
+    changed = [
+        row["reading"] != _digest(each) or not may_rule_out(each) for row, each in zip(rows, drafts, strict=True)
     ]
     return {
-        "wrong": Share(judgments.count("wrong"), len(judgments)),
-        "lenient": Share(judgments.count("lenient"), len(judgments)),
-        "audit is stale": Share(len(rows) - len(judgments), len(rows)),
+        "wrong": Share(judgments.count("wrong"), len(rows)),
+        "lenient": Share(judgments.count("lenient"), len(rows)),
+        "audit is stale": Share(sum(changed), len(rows)),
     }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from model.chart import Kind
+from model.drafters.grammar.cues import word_list
 from model.drafters.grammar.doubts import is_read, unread_words
 from model.drafters.grammar.ignorable_spans import TEST
 from model.drafters.grammar.parser import Parsed
@@ -11,13 +12,16 @@ from model.plan import tree
 from model.plan.plan import Sureness
 
 _FEW_WORDS = 4
+_PREGNANCY = "diagnosis:pregnancy"
 _Against = list[tuple[tree.Leaf, bool]]  # leaves, each with whether it is wanted
 
 
 def doubts_of(parsed: Parsed, *, wanted: bool) -> tuple[Doubt, ...]:
     """The grammar's own, and those that the rule shows. A rule that can rule nobody out needs none."""
     found = against(parsed.rule, wanted=wanted)
-    return tuple(dict.fromkeys([*parsed.doubts, *_doubts(found)])) if found else ()
+    is_half_read = any(isinstance(leaf, tree.Unread) for leaf in tree.leaves(parsed.rule))
+    is_wide = is_half_read and any(_is_general(leaf) for leaf, is_wanted in found if not is_wanted)
+    return tuple(dict.fromkeys([*parsed.doubts, *_doubts(found), *[Doubt.REACH] * is_wide])) if found else ()
 
 
 def sureness_of(parsed: Parsed, *, wanted: bool) -> Sureness:
@@ -66,14 +70,22 @@ def _both(first: _Against, second: _Against) -> _Against:
 
 def _doubts(found: _Against) -> Iterator[Doubt]:
     for leaf, wanted in found:
-        if isinstance(leaf, tree.Fertile) and (wanted or (tree.SexIs("female"), True) in found):
+        is_of_women = isinstance(leaf, tree.Fertile) or (isinstance(leaf, tree.Has) and leaf.concept.id == _PREGNANCY)
+        if (isinstance(leaf, tree.Fertile) and wanted) or (is_of_women and (tree.SexIs("female"), True) in found):
             yield Doubt.WHO  # few studies ask for it, and many ask something of those who are
         elif isinstance(leaf, tree.Has) and TEST in leaf.concept.ancestors and not (leaf.window or leaf.qualifiers):
             yield Doubt.TEST
         elif isinstance(leaf, tree.Has) and leaf.tense == tree.Tense.PLANNED and _is_disease(leaf):
             yield Doubt.SENSE  # what is planned is its treatment
+        elif isinstance(leaf, tree.Has) and wanted and any("grade 0" in each.wordings for each in leaf.qualifiers):
+            yield Doubt.WHO  # "neuropathy of at most grade 1" takes those who have none
         elif isinstance(leaf, tree.Has) and wanted and leaf.concept.kind != Kind.DIAGNOSIS and _is_timed(leaf):
             yield Doubt.WHO  # "surgery at least 4 weeks ago" most often means "if there was any"
+
+
+def _is_general(leaf: tree.Leaf) -> bool:
+    """A bare "infection" or "tumor" beside words that are not understood is seldom meant so widely."""
+    return isinstance(leaf, tree.Has) and not leaf.qualifiers and leaf.concept.name in word_list("local findings")
 
 
 def _is_disease(leaf: tree.Has) -> bool:

@@ -165,6 +165,8 @@ def _measurement(at: Place) -> Tokens | None:
     """Its unit says which "FEV1" is meant. "Bilirubin < 1.5 mg/dL AST < 3 x ULN" has lost its line break."""
     if not (concept := observed(at.token)):
         return None
+    if concept.name == "blast percentage" and "marrow" in at.token.source and "blood" not in at.token.source:
+        return [at.as_concept("observation:bone marrow blasts")]
     amount = next((token for token in at.after if token.role == Role.AMOUNT), None)
     token = replace(at.token, concepts=_variant(concept, amount, at.vocabulary) or at.token.concepts)
     gap = Token(Role.SEMICOLON, token.source, token.start, token.start)

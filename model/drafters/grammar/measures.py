@@ -107,7 +107,7 @@ def take_people(tokens: Tokens) -> tuple[list[Rule], list[Token]]:
     for i, token in enumerate(tokens):
         if i in ages:
             is_then = has(tokens[:i], Role.CONCEPT) and has(tokens[i - 1 : i], Role.PREPOSITION, Role.BEFORE)
-            if is_then:
+            if is_then or any(is_among(later, "past events") for later in tokens[i:] if later.role == Role.WORD):
                 doubt(Doubt.SENSE)  # "onset of gout at 50 years of age or less"
             rules.append(Age(tuple(tuple(replace(b, unit=b.unit or "year") for b in r) for r in token.limits)))
         elif token.role == Role.AGE_GROUP:

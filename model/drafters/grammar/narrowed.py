@@ -15,6 +15,7 @@ from model.drafters.grammar.windows import SHORT
 from model.plan.tree import Has, Qualifier, Rule, Tense, Unread, Window, all_of, negated
 from model.terminology.concept import Concept, Route
 
+_HABITS = frozenset({"diagnosis:substance use disorder", "diagnosis:illicit drug use"})
 _BY_MOUTH_OR_NEEDLE = frozenset({"oral", "intravenous", "intramuscular", "subcutaneous"})
 
 
@@ -122,7 +123,10 @@ def _is_known(token: Token, head: Tokens, *, is_diagnosis: bool, measured: bool)
     if token.role == Role.ENDED:
         return not is_diagnosis and _has_ended(head)
     if token.role == Role.ANSWER:
-        return is_diagnosis and token.value in ("positive", "negative")
+        is_habit = any(
+            not _HABITS.isdisjoint(concept.ancestors) for concept in concepts_of(head)
+        )  # "a positive screen"
+        return is_diagnosis and not is_habit and token.value in ("positive", "negative")
     if token.role == Role.ALLERGY:
         return any(concept.kind == Kind.DRUG for word in head for concept in word.concepts)
     if token.role in (Role.THERAPY, Role.DOSE):

@@ -69,8 +69,6 @@ def _may_narrow(items: Sequence[Tokens], at: int, later: int) -> bool:
         return True  # "fungal or viral infection of the mouth"
     if later == at + 1 and has(item[-2:], Role.FOR) and not has(item[-1:], Role.CONCEPT):
         return True  # "drugs for treatment or prevention of gout"
-    if is_open and _names_site(words[1:]) and any(is_among(token, "local findings") for token in item):
-        return True  # "surgery or another procedure of the lumbar region"
     own = words[: find(words, Role.RELATIVE)]
     if is_open and has(own[1:], Role.WORD, Role.DETAIL) and any(is_among(token, "where or when") for token in own):
         return later == at + 1 or not has(giver, Role.CONCEPT)  # "a rash or scar at the injection site"
@@ -99,12 +97,8 @@ def _may_continue(earlier: Sequence[Tokens], whole: Tokens) -> bool:
     if has(unnamed or tail(before), Role.RELATIVE, Role.FOR, Role.PERSON) or has(tail(before), Role.CONCEPT):
         return not has(before[-1:], Role.WINDOW) and not has(opening(whole), Role.DEGREE, Role.OTHER, Role.FILLER)
     is_local = any(is_among(token, "local findings") for token in whole)
-    is_sited = is_local and any(_names_site(_cues(item)) for item in earlier[-2:])
+    is_sited = is_local and any(cue.value in table("sites.toml") for item in earlier[-2:] for cue in _cues(item))
     return is_sited or (bool(tail(before)) and concepts_of(before)[:1] == named[:1])
-
-
-def _names_site(words: Tokens) -> bool:
-    return any(word.value in table("sites.toml") for word in words)
 
 
 def _is_unfinished(item: Tokens) -> bool:

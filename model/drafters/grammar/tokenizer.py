@@ -81,6 +81,7 @@ def tokenize(text: str, vocabulary: Vocabulary, meanings: Mapping[str, Concept])
         )
         rest = rest[: term.start] + "." * (term.end - term.start) + rest[term.end :]
     mentions = {mention.start: mention for mention in _mentions(rest, vocabulary)}
+    mentions = {at: each for at, each in mentions.items() if not text.startswith("-like", each.end)}
     pieces = list(PIECE.finditer(text))
     words = [piece[0].lower() for piece in pieces]
     tokens: list[Token] = []

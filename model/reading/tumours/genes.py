@@ -78,6 +78,7 @@ _NAMES = {key(spelling): name for spelling, name in _SPELLINGS.items()}
 _CASED = [each for each in _SPELLINGS if len(each) <= 3 or each in ("EGFR", "POLE")]
 NAME = rf"(?-i:{either(_CASED)})|{either(set(_SPELLINGS) - set(_CASED))}"
 NAME = rf"(?:{either(each for each in _SPELLINGS if ' ' in each or '/' in each or '-' in each)}|{NAME})"
+NAME += r"(?!(?:\schromosome|[\s:-]{0,2}ABL1?)?[\s-]like\b)"  # a "Ph-like" leukemia has no such fusion
 
 
 def gene_named(words: str) -> Gene | None:

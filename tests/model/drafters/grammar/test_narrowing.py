@@ -9,6 +9,7 @@ test_degrees_and_sites = readings(
     ("- Congenital or acquired anemia", "anemia"),
     ("- Amputation of the hand or foot", "amputation (hand or foot)"),
     ("- Tumor bleeding", "bleeding (Tumor)"),
+    ("+ Disease in bone marrow (at least 5% blasts)", "bone marrow blasts at least 5 %"),
     ("- Rectocele", "pelvic organ prolapse (Rectocele)"),
     ("- Cancer that is currently active", "current cancer"),
     ("- Prior lumbar spine surgery", "history of lumbar surgery"),

@@ -64,6 +64,10 @@ def test_plain_criteria_rule_out(criterion, vocabulary):
         ("- Severe colitis, defined as ileus or abdominal pain", Doubt.DEFINITION),
         ("- Blood work done before entry", Doubt.TEST),
         ("- Secondary malignancy", Doubt.SENSE),
+        ("+ Less than 50 years of age at the time of migraine onset", Doubt.SENSE),
+        ("+ Up to Grade I spondylolisthesis", Doubt.WHO),
+        ("- Active infection, zorblaxes, or wounds in the treatment area", Doubt.REACH),
+        ("+ Female subjects have a negative serum pregnancy", Doubt.WHO),
         ("- Prior drugs targeting Zorblax and/or FLT3", Doubt.REACH),
         ("- Cancer other than the one treated here within 2 years except:\n- melanoma\n- lymphoma", Doubt.REACH),
         ("+ Interocular difference of 3 lines (≥0.3 logMAR)", Doubt.SENSE),
@@ -132,6 +136,8 @@ def test_a_developer_sees_the_rules_that_fired(vocabulary):
         "- LVEF ≤ 1 x ULN",
         "+ Creatinine clearance ≤ 2 x ULN",
         "+ ECOG 2 or better",
+        "- A positive screen for alcohol or drugs of abuse",
+        "- Scars or inflammation on the evaluation site",
         "+ No previous chemotherapy. (Note: adjuvant therapy is allowed);",
         "+ ALT < 150% of ULN",
         "- Heart rate outside the range of 40 to 100",
@@ -139,6 +145,10 @@ def test_a_developer_sees_the_rules_that_fired(vocabulary):
 )
 def test_a_limit_or_a_permission_that_is_not_read_rules_nobody_out(criterion, vocabulary):
     assert not rules_out(criterion, vocabulary)
+
+
+def test_a_disease_that_is_only_like_a_marker_does_not_ask_for_it(vocabulary):
+    assert "BCR-ABL alteration" not in parsed("+ Ph-like ALL, newly diagnosed", vocabulary).in_words
 
 
 def test_a_share_of_the_blasts_is_no_count_of_them(vocabulary):
