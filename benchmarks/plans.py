@@ -1,9 +1,9 @@
 """Whether every registry study's plan prints and reads back unchanged, and what the drafts hold.
 
-python -m benchmarks.plans DATA_FOLDER
+python -m benchmarks.plans DATA_FOLDER [--every N]
 """
 
-import sys
+import argparse
 from collections import Counter
 from datetime import date
 from pathlib import Path
@@ -29,9 +29,14 @@ def reads_back(study: Study, vocabulary: Vocabulary) -> bool:
     return same_rules and same_parts and same_files
 
 
-def main(data: Path) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Prints each registry study's plan, and reads it back.")
+    parser.add_argument("data", type=Path, help="the folder that holds registry/")
+    parser.add_argument("--every", type=int, default=1, help="take only each nth study")
+    arguments = parser.parse_args()
+    studies = {s.id: s for name in _FILES for s in read_studies(str(arguments.data / "registry" / name))}
     vocabulary, counts = load_vocabulary(), Counter[str]()
-    for study in {s.id: s for name in _FILES for s in read_studies(str(data / "registry" / name))}.values():
+    for study in list(studies.values())[:: arguments.every]:
         plan = compile_plan(study, vocabulary)
         try:
             problem = "" if reads_back(study, vocabulary) else "reads back changed"
@@ -50,4 +55,4 @@ def main(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -6,6 +6,9 @@ Prints the first table of docs/accuracy.md, and writes it there.
 """
 
 import argparse
+import subprocess
+import sys
+import tempfile
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,8 +27,16 @@ Result = dict[str, Any]
 def judged(data: Path, name: str, as_of: str) -> Figures:
     folder = data / "judged" / name
     [labels], pairs = folder.glob("labels.*"), folder / "pairs.tsv"
-    results = screen(folder / "fhir", folder / "studies.jsonl.gz", as_of, pairs if pairs.exists() else None)
+    with tempfile.TemporaryDirectory() as scratch:
+        charts = _redated_mimic(data, Path(scratch)) if name == "mimic" else folder / "fhir"
+        results = screen(charts, folder / "studies.jsonl.gz", as_of, pairs if pairs.exists() else None)
     return score(results, read_labels(labels))
+
+
+def _redated_mimic(data: Path, folder: Path) -> Path:
+    """The labels are for the copy that the data's own tool writes, in which everyone was last seen in December 2024."""
+    subprocess.run([sys.executable, data.resolve().parent / "tools" / "redate.py", folder], check=True)
+    return folder
 
 
 def own_charts(data: Path, path: Path) -> list[tuple[str, Result]]:
@@ -52,6 +63,7 @@ def _rows(data: Path, errors: list[str]) -> Iterator[tuple[str, str, object]]:
         yield f"`benchmarks/charts/{path.name}`", "eligible listed; excluded dropped", "; ".join(counts)
     for name, as_of, shown in (
         ("charts", "2025-06-16", ("eligible_listed", "excluded_dropped", "within_study")),
+        ("mimic", "2025-01-01", ("listed_eligible", "eligible_listed")),
         ("notes", "2025-01-01", ("accuracy", "rule_outs_right", "rule_outs_found")),
     ):
         figures = judged(data, name, as_of)
