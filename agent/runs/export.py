@@ -137,7 +137,7 @@ def _poll(site: Site, run: Run, job: Job) -> Export:
 
 def _stage_stretch(site: Site, run: Run, job: Job, export: Export) -> tuple[int | None, set[str]]:
     """The line at which another job must go on, if any; and the reasons why records were lost."""
-    done, reasons = job.work.start, set()
+    done, reasons = job.work.start, set[str]()
     resources = islice(bulk.read_export_file(site.server(run).client, export, export.files[0]), done, None)
     stretches = iter(lambda: list(islice(resources, _LINES_A_TRANSACTION)), [])
     first = list(islice(stretches, 1))  # getting back to where the last job stopped does not count as time spent

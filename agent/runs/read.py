@@ -4,6 +4,7 @@ Whatever the server does, the step ends well, and the run's warnings say what wa
 """
 
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from datetime import date, timedelta
@@ -30,6 +31,8 @@ from agent.store.tables.runs import MemberRow, Step
 from model.errors import InputError
 from model.learned.language_model.task import Use
 from model.study import Study
+
+_Due = tuple[str | int, int, bool]  # a study's id or a wording's key, the patient's key, and whether answers are kept
 
 
 def request_reading(site: Site, session: Session, run_id: int) -> None:
@@ -86,7 +89,8 @@ def _read_for(site: Site, job: Job, run: Run, model: Approved, tally: Tally, *, 
     from agent.language_model.reader import Reader
 
     with site.store.reading() as session:
-        due, unread = (_due_in_screen if run.request else _due)(session, run, model), 0
+        due: Sequence[_Due] = _due_in_screen(session, run, model) if run.request else _due(session, run, model)
+    unread = 0
     if not due:
         return 0
     with closing(Reader(model, site.screener(), tally, has_time=lambda: time.monotonic() < until)) as reader:
@@ -111,8 +115,7 @@ def _read_for(site: Site, job: Job, run: Run, model: Approved, tally: Tally, *, 
     return unread
 
 
-def _due(session: Session, run: Run, model: Approved) -> list[tuple[str, int, bool]]:
-    """Each pair, and whether answers are kept for it."""
+def _due(session: Session, run: Run, model: Approved) -> Sequence[_Due]:
     query = (
         select(ResultRow.study_id, ResultRow.patient_key, ResultRow.answers.is_not(None))
         .join(PatientRow, PatientRow.key == ResultRow.patient_key)
@@ -123,7 +126,7 @@ def _due(session: Session, run: Run, model: Approved) -> list[tuple[str, int, bo
     return list(session.execute(query))
 
 
-def _due_in_screen(session: Session, run: Run, model: Approved) -> list[tuple[int, int, bool]]:
+def _due_in_screen(session: Session, run: Run, model: Approved) -> Sequence[_Due]:
     """Pairs that were asked for in full are read even if they are not listed, after those that are."""
     assert run.request
     in_full, is_listed = run.request.depth.in_full, ScreeningRow.outcome.in_(LISTED)
@@ -146,10 +149,9 @@ def _is_due(table: type[Answered], run: Run, model: Approved) -> ColumnElement[b
 
 
 def _result(session: Session, run: Run, study_key: str | int, patient_key: int) -> tuple[Answered, Study] | None:
-    """By a standing study's id, or the key of a one-off screen's wording."""
     if isinstance(study_key, int):
         row = session.get(ScreeningRow, {"patient_key": patient_key, "wording": study_key})
-        return row and (row, next(version.study for version in run.versions if version.key == study_key))
+        return (row, next(version.study for version in run.versions if version.key == study_key)) if row else None
     result = session.get(ResultRow, (study_key, patient_key))
     if not (result and result.outcome.listed):
         return None

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import cast
 
 from sqlalchemy import inspect, select
 from sqlalchemy.orm import Session
@@ -35,7 +36,7 @@ def load(row: Answered) -> Kept | None:
 def save(session: Session, was: Answered, kept: Kept, answered: Screening, *, by: str, due: date | None) -> None:
     """Unless the patient was forgotten, withheld or screened again while the model read."""
     load_patients(session, [was.patient_key], lock=True)
-    row = session.get(type(was), inspect(was).identity)
+    row = cast(Answered | None, session.get(type(was), inspect(was).identity))
     if row and row.screened_at == was.screened_at:
         row.answers, row.answered_by, row.answers_due = pack(kept), by, due
         _replace(session, row, answered)

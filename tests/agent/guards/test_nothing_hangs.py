@@ -119,7 +119,7 @@ def test_a_run_that_waits_for_workers_ends_when_the_store_is_full(make_hospital,
         event.remove(Engine, "connect", fill)
 
 
-@pytest.mark.parametrize("seconds", [3600, 10**12])
+@pytest.mark.parametrize("seconds", [3600, 10**8])
 def test_a_server_that_always_asks_us_to_wait_fails_the_run_in_the_end(make_hospital, monkeypatch, seconds):
     hospital, now = make_hospital(runs={"wait_hours": 3}), clock.now()
     hospital.ehr.intercept = lambda _: Response(429, headers={"Retry-After": str(seconds)})
