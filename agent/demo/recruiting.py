@@ -52,6 +52,7 @@ _CONTACTS = {
 def invent_recruiting(session: Session, study_ids: list[str], account: str, today: date) -> None:
     """Of each study's candidates, the better ones are left to review."""
     session.add(RecruitmentRow(study_id=WARD_STUDY, inpatients=True, window_hours=48, alert=True, target=20))
+    barred = {}
     for study_id in study_ids:
         session.add(
             RecruitmentRow(
@@ -69,8 +70,9 @@ def invent_recruiting(session: Session, study_ids: list[str], account: str, toda
             days_ago -= number // len(_STORIES) * days_ago // 3
             _tell(Editor(session, Actor(account), result, None), stages, code, days_ago, today=today)
         if len(results) > len(_STORIES):
-            barred = results[len(results) // 3 - 1].patient_key
-            ContactLog(session, Actor(account), study_id, barred).forbid_contact(forbidden=True)
+            barred[study_id] = results[len(results) // 3 - 1].patient_key
+    for study_id, key in barred.items():  # last, since it holds for every study, and another may have taken them up
+        ContactLog(session, Actor(account), study_id, key).forbid_contact(forbidden=True)
 
 
 def _tell(editor: Editor, stages: tuple[Stage, ...], code: ReasonCode | None, days_ago: int, *, today: date) -> None:
