@@ -74,6 +74,23 @@ def test_a_result_is_the_same_bits_whatever_was_screened_before_and_in_a_fork(en
     assert list(forked) == [alone] * 4
 
 
+@pytest.mark.parametrize(
+    ("criterion", "shows", "misses"),
+    [
+        ("Anything that could keep the tablets from being absorbed", fact("celiac disease"), fact("hemorrhoids")),
+        (
+            "Subjects in whom an MRI is contraindicated",
+            fact("pacemaker", Kind.PROCEDURE),
+            fact("brain MRI", Kind.PROCEDURE),
+        ),
+        ("Immunocompromised subjects", fact("tacrolimus", Kind.DRUG), fact("cetirizine", Kind.DRUG)),
+    ],
+)
+def test_the_shipped_checkpoint_cites_records_that_a_criterion_does_not_name(models, criterion, shows, misses):
+    [signal] = signals(models.matcher, [criterion], models.vocabulary, [[[shows, misses, "gout", "myopia"]]])
+    assert signal.records[0][0] == shows.resource
+
+
 def test_comparing_a_pair_does_not_import_torch(models):
     script = (
         "import sys; from model.learned.models import *; from model.terminology.vocabulary import load_vocabulary;"
