@@ -41,7 +41,6 @@ class Records:
     resources: tuple[str, ...]  # the latest record under each name
     visits: tuple[tuple[np.ndarray, ...], ...]  # by visit and kind: [codes, LEVELS], indexes into `names`
     demographics: np.ndarray  # [DEMOGRAPHICS]
-    visit_count: int
 
 
 def chart_records(reading: Reading, vocabulary: Vocabulary) -> Records:
@@ -76,7 +75,7 @@ def collect_records(visits: Sequence[Visit], age: int | None, sex: Sex | None, v
     traits = np.zeros((len(row), TRAITS), dtype=np.float32)
     traits[[row[name] for name, _ in marks], [trait for _, trait in marks]] = 1
     remembered = tuple(tuple(_paths(visit, kind, row) for kind in KINDS) for visit in visits[-REMEMBERED_VISITS:])
-    return Records(tuple(row), traits, tuple(resources.values()), remembered, _demographics(age, sex), len(visits))
+    return Records(tuple(row), traits, tuple(resources.values()), remembered, _demographics(age, sex))
 
 
 def _coded(facts: Iterable[CodedFact]) -> Iterator[tuple[Record, str]]:

@@ -29,10 +29,6 @@ class Examples:
         wordings, labels = [*self.wordings, *other.wordings], np.vstack([self.labels, other.labels])
         return Examples(wordings, self.charts, labels, [*self.hard, *other.hard])
 
-    def without_terms(self) -> "Examples":
-        """As if the vocabulary knew no word of any criterion."""
-        return replace(self, wordings=[replace(wording, terms=()) for wording in self.wordings])
-
     def digest(self) -> str:
         words = repr([wording.phrases for wording in self.wordings]) + repr([chart.names for chart in self.charts])
         return hashlib.sha256(words.encode() + self.labels.tobytes()).hexdigest()

@@ -13,13 +13,6 @@ def auroc(scores: np.ndarray, positive: np.ndarray) -> float:
     return float((_ranks(scores)[positive].sum() - positives * (positives + 1) / 2) / (positives * negatives))
 
 
-def auprc(scores: np.ndarray, positive: np.ndarray) -> float:
-    """Average precision, with tied scores as one threshold."""
-    _, level, sizes = np.unique(-scores, return_inverse=True, return_counts=True)
-    found = np.bincount(level, weights=positive)
-    return share(float((found * found.cumsum() / sizes.cumsum()).sum()), int(positive.sum()))
-
-
 def f1_scores(predicted: np.ndarray, true: np.ndarray, classes: int) -> list[float]:
     return [
         share(

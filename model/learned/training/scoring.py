@@ -10,7 +10,7 @@ from model.learned.compose.network import Compose, as_tensors
 from model.learned.encoder.encoder import Encoder
 from model.learned.training.examples import Examples
 from model.learned.training.labels import MET, NOT_MET, UNLABELLED
-from model.learned.training.metrics import auprc, auroc, mean, share
+from model.learned.training.metrics import auroc, mean, share
 
 _CHUNK = 64
 
@@ -19,8 +19,6 @@ _CHUNK = 64
 class Figures:
     pairs: int
     accuracy: float
-    micro_auroc: float  # as the paper reports; a model that never sees the patient can do well on it
-    micro_auprc: float
     two_sided: int  # criteria that some patients meet and some do not. The figures below are means over these
     auroc: float
     sensitivity: float  # of those who meet a criterion, the share called met
@@ -43,15 +41,12 @@ def predict(network: Compose, examples: Examples, encoder: Encoder) -> np.ndarra
 
 def figures(probabilities: np.ndarray, labels: np.ndarray) -> Figures:
     called, known = probabilities.argmax(axis=-1), labels != UNLABELLED
-    scores, truth = probabilities[known].ravel(), (labels[known][:, None] == np.arange(3)).ravel()
     meets, fails = labels == MET, labels == NOT_MET
     decided = meets | fails
     rows = np.flatnonzero(meets.any(axis=1) & fails.any(axis=1))
     return Figures(
         pairs=int(known.sum()),
         accuracy=share(int((called == labels).sum()), int(known.sum())),
-        micro_auroc=auroc(scores, truth),
-        micro_auprc=auprc(scores, truth),
         two_sided=len(rows),
         auroc=mean([auroc(probabilities[row, decided[row], MET], meets[row, decided[row]]) for row in rows]),
         sensitivity=mean([float((called[row, meets[row]] == MET).mean()) for row in rows]),

@@ -1,10 +1,10 @@
+import multiprocessing
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
-from agent.runs.forks import map_in_forks
 from model.chart import Kind
 from model.learned.compose import graphs
 from model.learned.compose.checkpoint import Checkpoint
@@ -70,8 +70,12 @@ def test_a_result_is_the_same_bits_whatever_was_screened_before_and_in_a_fork(en
     alone = signals(Matcher(checkpoint, encoder, vocabulary), CRITERIA, vocabulary, VISITS[-1:])
     matcher = Matcher(checkpoint, encoder, vocabulary)
     assert signals(matcher, CRITERIA, vocabulary)[-len(CRITERIA) :] == alone
-    forked = map_in_forks(lambda charts: signals(matcher, CRITERIA, vocabulary, charts), [VISITS[-1:]] * 4, cores=2)
-    assert list(forked) == [alone] * 4
+    forks = multiprocessing.get_context("fork")
+    results = forks.Queue()
+    fork = forks.Process(target=lambda: results.put(signals(matcher, CRITERIA, vocabulary, VISITS[-1:])), daemon=True)
+    fork.start()
+    assert results.get(timeout=60) == alone
+    fork.join()
 
 
 @pytest.mark.parametrize(

@@ -5,19 +5,18 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
-from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
+from sklearn.metrics import f1_score, roc_auc_score
 
-from model.learned.training.metrics import auprc, auroc, f1_scores, rank_correlation
+from model.learned.training.metrics import auroc, f1_scores, rank_correlation
 
 TIED_PAIRS = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=2).map(lambda pairs: np.array(pairs).T)
 
 
-@pytest.mark.parametrize(("ours", "theirs"), [(auroc, roc_auc_score), (auprc, average_precision_score)])
 @given(pairs=TIED_PAIRS)
-def test_areas_agree_with_scikit_learn(ours, theirs, pairs):
+def test_auroc_agrees_with_scikit_learn(pairs):
     scores, positive = pairs[0], pairs[1] == 0
     assume(0 < positive.sum() < len(positive))
-    assert ours(scores, positive) == pytest.approx(theirs(positive, scores))
+    assert auroc(scores, positive) == pytest.approx(roc_auc_score(positive, scores))
 
 
 @given(TIED_PAIRS)
