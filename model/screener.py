@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from enum import Enum, auto
 from functools import lru_cache, partial
 
 from model.chart import Chart, Kind
@@ -29,22 +28,12 @@ from model.plan.in_force import plan_in_force
 from model.plan.plan import Focus, Plan
 from model.policy import Policy
 from model.reading.caches import forget_texts
-from model.screening import Judgment, Outcome, Screening
+from model.screening import Detail, Judgment, Outcome, Screening
 from model.study import Study
 from model.terminology.vocabulary import Vocabulary, load_vocabulary
 
 _STUDIES_KEPT = 5000
 _NO_PARTS = Membership()
-
-
-class Detail(Enum):
-    """How much a result must show. The outcome is the same whichever is asked for."""
-
-    COUNTED = auto()  # the rules' verdicts for the relevant, and no score: all that a funnel needs
-    LISTED = auto()  # criteria and a score for the listed
-    NEAR = auto()  # those for the relevant, and a score for whoever lacks one part: all that a worklist keeps
-    RELEVANT = auto()  # criteria for the relevant, and a score for everyone
-    EVERYONE = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,19 +55,17 @@ class Screener:
         self._compiled = lru_cache(_STUDIES_KEPT)(self._compile)
 
     def screen(
-        self, chart: Chart | StoredChart, studies: Sequence[Study], as_of: date, *, in_full: bool = False
+        self,
+        chart: Chart | StoredChart,
+        studies: Sequence[Study],
+        as_of: date,
+        detail: Detail = Detail.RELEVANT,
+        *,
+        in_full: bool = False,
     ) -> list[Screening]:
         """One for each study. `in_full` judges every criterion, even if the patient is not relevant."""
-        return self.screen_in(Detail.EVERYONE if in_full else Detail.RELEVANT, chart, studies, as_of)
-
-    def screen_for_list(self, chart: Chart | StoredChart, studies: Sequence[Study], as_of: date) -> list[Screening]:
-        """A pair that is not listed gets the same outcome and summary as from `screen`, but no score or criteria."""
-        return self.screen_in(Detail.LISTED, chart, studies, as_of)
-
-    def screen_in(
-        self, detail: Detail, chart: Chart | StoredChart, studies: Sequence[Study], as_of: date
-    ) -> list[Screening]:
-        return [scored(pair, self.weights) for pair in self.examine(chart, studies, as_of, detail)]
+        pairs = self.examine(chart, studies, as_of, Detail.EVERYONE if in_full else detail)
+        return [scored(pair, self.weights) for pair in pairs]
 
     def examine(self, chart: Chart | StoredChart, studies: Sequence[Study], as_of: date, detail: Detail) -> list[Pair]:
         held = HeldChart(chart, as_of, self.models, self._readers)

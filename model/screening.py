@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 
 from model.chart import Gap
 from model.dates import When
@@ -36,6 +36,16 @@ class Outcome(StrEnum):
     @property
     def listed(self) -> bool:
         return self in (Outcome.CANDIDATE, Outcome.ELIGIBLE_LATER)
+
+
+class Detail(Enum):
+    """How much a result must show. The outcome is the same whichever is asked for."""
+
+    COUNTED = auto()  # the rules' verdicts for the relevant, and no score: all that a funnel needs
+    LISTED = auto()  # criteria and a score for the listed
+    NEAR = auto()  # those for the relevant, and a score for whoever lacks one part: all that a worklist keeps
+    RELEVANT = auto()  # criteria for the relevant, and a score for everyone
+    EVERYONE = auto()
 
 
 class Says(StrEnum):

@@ -10,7 +10,7 @@ from benchmarks.accuracy.parts import FEATURES
 from benchmarks.cases import run_cases
 from model.judges.score.features import pair_features
 from model.judges.score.score import scored
-from model.screener import Detail
+from model.screening import Detail
 from tests.model.invented import TODAY, chart, dx, study
 
 

@@ -66,7 +66,7 @@ def work_through(site: Site, screen_id: int | None = None) -> Generator[bool, No
     While forks screen some batches, this process fetches the next.
     """
     ours = FOR_ANY_WORKER if screen_id is None else JobRow.run_id == screen_id
-    forks = Forks(site.cores)
+    forks = Forks(site.cores, site.store)
     in_hand: dict[str, tuple[_Paused, Future[Any]]] = {}
 
     def go_on(job_id: str, job: _Paused) -> None:

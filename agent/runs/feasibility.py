@@ -6,21 +6,23 @@ from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from agent.reports.feasibility import Tally
-from agent.runs.jobs import Job, Work, add_job, finishing
+from agent.runs.jobs import Job, Work, add_job, finishing, time_slice
 from agent.runs.site import Site
 from agent.store.blobs import pack, unpack
 from agent.store.membership import SCREENABLE, in_cohorts
-from agent.store.patients import load_chart
+from agent.store.patients import load_patients
+from agent.store.readings import ChartChangedError, ChartInStore, charts_in_store, save_additions
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.recruitment import FeasibilityRow
 from agent.store.tables.runs import JobRow, JobState, Step
 from model.chart import Chart
 from model.dates import Duration
 from model.errors import InputError
-from model.screening import Outcome
+from model.memory.stored_chart import Additions
+from model.screening import Detail, Outcome
 from model.study import Study
 
-BATCH = 50
+BATCH = 500
 
 _A_YEAR = Duration(1, "year")
 
@@ -41,8 +43,13 @@ def count_feasibility(site: Site, job: Job) -> None:
     """One batch, so that a run or a decision never waits long behind it."""
     with site.store.reading() as session:
         row = session.get(FeasibilityRow, job.work.report)
-    tally, more = _count_batch(site, row) if row else (Tally(), False)
+    tally, more, counted = _count_batch(site, row) if row else (Tally(), False, [])
     with finishing(site.store, job) as session:
+        read = {chart.key: chart for chart in counted if chart.additions != Additions()}
+        current = (
+            each for each in load_patients(session, read, lock=True) if each.chart_digest == read[each.key].digest
+        )
+        save_additions(session, {each.key: read[each.key].additions for each in current})
         if row := session.get(FeasibilityRow, job.work.report):
             row.tally, row.done = pack(tally), not more
             if more:
@@ -54,24 +61,30 @@ def failure_of(session: Session, row: FeasibilityRow) -> str:
     return session.scalar(dead.filter_by(payload=pack(Work(report=row.key)))) or ""
 
 
-def _count_batch(site: Site, row: FeasibilityRow) -> tuple[Tally, bool]:
+def _count_batch(site: Site, row: FeasibilityRow) -> tuple[Tally, bool, list[ChartInStore]]:
+    """The counts so far, whether any chart is left, and the charts that were counted now."""
     study, tally, screener = unpack(row.study, Study), unpack(row.tally, Tally), site.screener()
     rest = select(PatientRow.key).where(_members(row.cohort), PatientRow.key > tally.after).order_by(PatientRow.key)
     with site.store.reading() as session:
         keys = session.scalars(rest.limit(BATCH)).all()
-    a_year_ago = _A_YEAR.before(row.as_of)
-    for tally.after in keys:
-        with site.store.reading() as session:
-            chart = load_chart(session, tally.after)
-        if chart is None:
-            continue
-        [screening] = screener.screen(chart, [study], row.as_of)
-        tally.screened += screening.outcome != Outcome.SUPPRESSED
-        if screening.relevant:
+    charts, counted, a_year_ago = charts_in_store(site.store, keys), [], _A_YEAR.before(row.as_of)
+    for chart in time_slice(charts):
+        try:
+            [screening] = screener.screen(chart, [study], row.as_of, Detail.COUNTED)
             fits = screening.outcome == Outcome.CANDIDATE
-            new = fits and screener.screen(chart, [study], a_year_ago)[0].outcome != Outcome.CANDIDATE
-            tally.add(screening.criteria, seen=fits and _was_seen(chart, a_year_ago, row.as_of), new=new)
-    return tally, len(keys) == BATCH
+            seen = fits and _was_seen(chart.chart(), a_year_ago, row.as_of)
+        except ChartChangedError:
+            return tally, True, counted  # the next batch begins with it
+        if screening.relevant:
+            then = screener.screen(chart.aside(), [study], a_year_ago, Detail.COUNTED) if fits else []
+            tally.add(screening.criteria, seen=seen, new=any(each.outcome != Outcome.CANDIDATE for each in then))
+        tally.after, chart.opened = chart.key, None
+        tally.screened += screening.outcome != Outcome.SUPPRESSED
+        counted.append(chart)
+    if next(charts, None):
+        return tally, True, counted
+    tally.after = max(keys, default=tally.after)
+    return tally, len(keys) == BATCH, counted
 
 
 def _was_seen(chart: Chart, since: date, until: date) -> bool:

@@ -13,9 +13,10 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any, TypeVar
 
+from agent.store.database import Store
 from model.errors import TrialsieveError
 from model.learned.encoder.cores import keep_to_one_core
 
@@ -38,7 +39,9 @@ class ForkKilledError(TrialsieveError):
 
 
 class Forks:
-    def __init__(self, cores: int = 1) -> None:
+    def __init__(self, cores: int = 1, store: Store | None = None) -> None:
+        """The forks may read from `store`."""
+        self._store = store
         self._count = min(cores, MOST_FORKS) if sys.platform == "linux" else 1  # elsewhere a fork is missing, or unsafe
         self.room = _AHEAD * self._count  # how many tasks may be in hand
         self._warm: object = None
@@ -47,22 +50,25 @@ class Forks:
     def submit(
         self, work: Callable[[Shared, Task], Result], shared: Shared, task: Task, *, epoch: object = None
     ) -> Future[Result]:
-        """The task and the result are pickled, but `shared` is not. `work` must not use the store or the network.
+        """The task and the result are pickled, but `shared` is not. `work` must not write, or use the network.
 
         Forks that were made with another `shared`, or in another `epoch`, are replaced.
         """
         if (shared, epoch) != self._warm or self._count == 1:
             self.retire()
-            done: Future[Result] = Future()
-            done.set_result(work(shared, task))
+            done = _here(work, shared, task)
             self._warm = shared, epoch
             return done
         if self._pool:
             with suppress(BrokenProcessPool):
                 return self._pool.submit(_do, work, task)
             self._pool.shutdown(wait=False)
-        self._pool = ProcessPoolExecutor(self._count, multiprocessing.get_context("fork"), _begin, (shared,))
-        return self._pool.submit(_do, work, task)
+            self._pool = None
+        with self._store.disconnected() if self._store else nullcontext(True) as may_fork:
+            if may_fork:
+                self._pool = ProcessPoolExecutor(self._count, multiprocessing.get_context("fork"), _begin, (shared,))
+                return self._pool.submit(_do, work, task)  # which makes them all
+        return _here(work, shared, task)
 
     def result(self, future: Future[Result]) -> Result:
         try:
@@ -76,6 +82,12 @@ class Forks:
         pool, self._pool, self._warm = self._pool, None, None
         if pool:
             pool.shutdown()
+
+
+def _here(work: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Future[Result]:
+    done: Future[Result] = Future()
+    done.set_result(work(shared, task))
+    return done
 
 
 def _begin(shared: object) -> None:

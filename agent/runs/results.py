@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from agent.runs.read import reading_identity
-from agent.runs.screen import conditions, screen_chart
+from agent.runs.screen import conditions
 from agent.runs.site import Run, Site
 from agent.store import refusals, screenings
 from agent.store.patients import load_chart, load_patients
@@ -36,6 +36,6 @@ def results_of(site: Site, run: Run, keys: Sequence[int], *, study_id: str = "")
             else:
                 with site.store.reading() as session:
                     chart = load_chart(session, patient.key) or Chart(Patient(patient.fhir_id), gaps=_DROPPED)
-            found |= {each.study: each for each in screen_chart(screener, chart, missing, run.as_of, depth)}
+            found |= {each.study: each for each in screener.screen(chart, missing, run.as_of, depth.detail)}
         if studies:
             yield [found[study.id] for study in studies]

@@ -1,6 +1,8 @@
 """Opens the store, and hands out its transactions."""
 
+import os
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -17,6 +19,7 @@ from agent.store.base import Base
 from model.errors import InputError, TrialsieveError
 
 _DISK_FULL = ("SQLITE_FULL", "53100")  # SQLite's code, and PostgreSQL's
+_PAUSE_SECONDS = 2
 
 
 class StoreUnavailableError(TrialsieveError):
@@ -25,6 +28,23 @@ class StoreUnavailableError(TrialsieveError):
 
 class StoreFullError(StoreUnavailableError):
     """It will not pass by itself, as a restart does."""
+
+
+class _Sessions:
+    """How many are open in this process, on any store."""
+
+    def __init__(self) -> None:
+        self.open, self.changed = 0, threading.Condition()
+
+    def add(self, number: int) -> None:
+        with self.changed:
+            self.open += number
+            self.changed.notify_all()
+
+
+_sessions = _Sessions()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_sessions.__init__)  # type: ignore[misc]
 
 
 class Store:
@@ -49,11 +69,20 @@ class Store:
             with closing(self.engine.raw_connection()) as connection:
                 connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    @contextmanager
+    def disconnected(self) -> Iterator[bool]:
+        """No connection survives a fork, so forks are made in here. False if another thread would not let go."""
+        with _sessions.changed:
+            if is_idle := _sessions.changed.wait_for(lambda: not _sessions.open, _PAUSE_SECONDS):
+                self.engine.dispose()
+            yield is_idle
+
     def close(self) -> None:
         self.engine.dispose()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        _sessions.add(1)
         try:
             yield
         except (DatabaseError, InterfaceError) as error:
@@ -68,6 +97,8 @@ class Store:
             raise StoreUnavailableError(
                 f"Cannot use the store: {cause}. Check that the database is up, and the setting store.url."
             ) from None
+        finally:
+            _sessions.add(-1)
 
 
 def open_store(settings: Settings, *, migrate: bool = False) -> Store:

@@ -22,12 +22,14 @@ from agent.store.rescreen import add_unscreened
 from agent.store.results import machine_screening
 from agent.store.tables.patients import ChartRow, PassedOverRow, PatientRow
 from agent.store.tables.people import MergeRow
+from agent.store.tables.readings import IndexRow, NoteReadingsRow, RememberedRow
 from agent.store.tables.results import DecisionRow, OutboxRow, ResultRow, StaffStatus
 from agent.store.tables.runs import ExportedRow, MemberRow
 
 Values = dict[str, Any]
 
-_NOT_MOVED = {each.__tablename__ for each in (ChartRow, PassedOverRow, MemberRow, ExportedRow)}
+_OF_THE_CHART = (ChartRow, IndexRow, NoteReadingsRow, RememberedRow)
+_NOT_MOVED = {each.__tablename__ for each in (*_OF_THE_CHART, PassedOverRow, MemberRow, ExportedRow)}
 _ALWAYS_RESTORED = {ResultRow.__tablename__, OutboxRow.__tablename__}  # the machine's, whatever it did meanwhile
 _WEIGHTS = {None: 0, StaffStatus.DECLINED: 2, StaffStatus.ENROLLED: 3}  # any other status weighs 1
 _UNMERGED = (

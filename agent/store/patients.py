@@ -72,11 +72,6 @@ def load_chart(session: Session, patient_key: int) -> Chart | None:
     return unpack(content, Chart) if content else None
 
 
-def packed_charts(session: Session, keys: Iterable[int]) -> dict[int, bytes]:
-    query = select(ChartRow.patient_key, ChartRow.content).where(ChartRow.patient_key.in_(list(keys)))
-    return dict(session.execute(query).all())
-
-
 def save_chart(
     session: Session, row: PatientRow, chart: Chart, *, today: date, watermark: datetime | None = None
 ) -> None:
@@ -124,6 +119,8 @@ def _keep(session: Session, row: PatientRow, chart: Chart) -> None:
     row.stale_since, row.stale_reason, row.withheld = None, "", bool(chart.withheld)
     row.read_from = ""  # the fetch step sets it afterwards
     if row.chart_digest != (latest := digest(chart)):
+        if row.chart_digest and (chart.withheld or chart.patient.deceased):  # all that was read in it goes too
+            session.connection().execute(delete(ChartRow).filter_by(patient_key=row.key))
         row.chart_digest, content = latest, pack(chart)
         statement = insert(session, ChartRow).values(patient_key=row.key, content=content)
         statement = statement.on_conflict_do_update(index_elements=["patient_key"], set_={"content": content})

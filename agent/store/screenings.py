@@ -21,7 +21,7 @@ from agent.store.studies import StudyVersion
 from agent.store.tables.patients import PassedOverRow, PatientRow
 from agent.store.tables.results import ScreeningRow, WordingRow
 from agent.store.tables.runs import Cause
-from model.screening import Outcome, Screening
+from model.screening import Detail, Outcome, Screening
 from model.study import Study
 
 Wanted = Mapping[PatientRow, Sequence[StudyVersion]]
@@ -33,6 +33,10 @@ _MADE_FROM = ("patient_key", "wording", "in_full", "outcome", "chart_digest", "s
 class Depth:
     in_full: bool = False  # judge every criterion, even if the patient is not relevant
     everything: bool = False  # report every pair whole. Otherwise a pair that is not listed is its outcome alone.
+
+    @property
+    def detail(self) -> Detail:
+        return Detail.EVERYONE if self.in_full else Detail.RELEVANT if self.everything else Detail.LISTED
 
 
 def versions_of(session: Session, studies: Sequence[Study]) -> list[StudyVersion]:

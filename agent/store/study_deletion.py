@@ -6,6 +6,7 @@ from sqlalchemy.orm import Session
 from agent.store.audit import Actor
 from agent.store.base import Base
 from agent.store.history import is_in_a_run
+from agent.store.readings import drop_plans
 from agent.store.studies import find_study
 from agent.store.tables.patients import PassedOverRow
 from agent.store.tables.recruitment import ContactRow
@@ -37,6 +38,7 @@ def delete_study(session: Session, actor: Actor, study_id: str) -> None:
     if reason := why_not_deletable(session, study_id):
         raise InputError(reason)
     _forget_passing_over(session, study_id)
+    drop_plans(session)
     for table in reversed(Base.metadata.sorted_tables):
         for key in table.foreign_keys:
             if key.column.table is StudyRow.__table__:

@@ -2,24 +2,31 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent.runs.site import Site
 from agent.store.membership import SCREENABLE, in_cohorts
-from agent.store.patients import load_chart
+from agent.store.readings import ChartChangedError, charts_in_store
 from agent.store.results import LISTED, corrections_of, with_corrections
 from agent.store.tables.patients import PatientRow
 from agent.store.tables.results import ResultRow
 from agent.store.tables.studies import StudyRow
 from model.plan.in_force import plan_in_force
-from model.screening import Outcome, Screening
+from model.screening import Detail, Outcome, Screening
 from model.study import Study
 from model.terminology.vocabulary import Vocabulary
 
+if TYPE_CHECKING:
+    from model.screener import Screener
+
 SECONDS = 20  # of screening, after which the charts tried so far stand for the rest
+_AT_A_TIME = 100
 
 
 @dataclass(slots=True)
@@ -57,12 +64,9 @@ def try_change(site: Site, row: StudyRow, study: Study, changed: Study, *, index
         screener, deadline = site.screener(), float("inf")
         while (left := [group for group in groups if group.tried < len(group.keys)]) and time.monotonic() < deadline:
             for group in left:
-                key, group.tried = group.keys[group.tried], group.tried + 1
-                with site.store.reading() as session:
-                    chart, corrections = load_chart(session, key), corrections_of(session, row.id, key)
-                if chart:
-                    pair = screener.screen(chart, [study, changed], site.today())
-                    before, after = (with_corrections(each, corrections) for each in pair)
+                keys = group.keys[group.tried : group.tried + min(_AT_A_TIME, group.tried + 1)]
+                group.tried += len(keys)
+                for before, after in _screened(site, screener, row.id, keys, [study, changed]):
                     group.counts.update(_kinds(before, after, index))
             deadline = min(deadline, time.monotonic() + SECONDS)  # the first charts also load the models
     counts = Counter[str]()
@@ -70,6 +74,20 @@ def try_change(site: Site, row: StudyRow, study: Study, changed: Study, *, index
         counts.update({kind: round(count * len(group.keys) / group.tried) for kind, count in group.counts.items()})
     counts["after listed"] = counts["before listed"] + counts["joins"] - counts["leaves"]
     return Effect(sum(len(group.keys) for group in groups), sum(group.tried for group in groups), counts)
+
+
+def _screened(
+    site: Site, screener: "Screener", study_id: str, keys: Sequence[int], studies: Sequence[Study]
+) -> Iterator[list[Screening]]:
+    """With staff's corrections. The models' suggestions are left out, since they put nobody on a list or off it."""
+    today = site.today()
+    for chart in charts_in_store(site.store, keys):
+        with suppress(ChartChangedError):
+            screenings = screener.screen(chart, studies, today, Detail.COUNTED)
+            if any(each.relevant for each in screenings):
+                with site.store.reading() as session:
+                    corrections = corrections_of(session, study_id, chart.key)
+                yield [with_corrections(each, corrections) for each in screenings]
 
 
 def _groups(session: Session, row: StudyRow) -> tuple[_Group, _Group, _Group]:

@@ -13,7 +13,8 @@ from fhir_adapters.files import FileSource
 from model.chart import Chart, Note, Patient
 from model.dates import When
 from model.judges.score.score import Pair
-from model.screener import Detail, Screener
+from model.screener import Screener
+from model.screening import Detail
 
 AS_OF = date(2024, 1, 15)
 PAIR_SETS = ("trec2021", "trec2023", "sigir2016")

@@ -69,10 +69,8 @@ def read_chart(chart: Chart, vocabulary: Vocabulary, as_of: date, stored: Stored
     ]
     ahead = (when.earliest for when in dates if when and when.earliest > as_of)
     found_in = stored.found_in if stored else partial(found_in_note, vocabulary=vocabulary)
-    tumours = read_tumours(
-        [(each.fact, each.meaning) for visit in visits for each in visit], notes, vocabulary, found_in
-    )
-    family = tuple(family_records(past, vocabulary))
+    own = [(each.fact, each.meaning) for visit in visits for each in visit]
+    tumours, family = read_tumours(own, notes, vocabulary, found_in), tuple(family_records(past, own, vocabulary))
     return Reading(past, as_of, visits, notes, min(ahead, default=None), family, tumours, reasons)
 
 

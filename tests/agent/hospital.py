@@ -23,6 +23,7 @@ from agent.store.tables.patients import PatientRow
 from agent.store.tables.results import DecisionRow, ResultRow
 from agent.store.tables.runs import JobRow, JobState, RunRow
 from fhir_adapters.writeback.patients import patient_id
+from model.chart import Chart
 from model.study import Criterion, Section, Study
 from tests.fhir_adapters.server.invented import condition, encounter, patient
 from tests.mock_ehr import MockEhr
@@ -135,6 +136,11 @@ class Hospital:
         subjects = subjects_on(self.ehr)
         assert len(subjects) == len({(study, patient) for study, patient, _ in subjects})
         return {patient: status for _, patient, status in subjects}
+
+
+def id_of(chart):
+    """Of what the screener is given, which may be a stored chart."""
+    return (chart if isinstance(chart, Chart) else chart.chart()).patient.id
 
 
 def refusing(*kinds, status=403):

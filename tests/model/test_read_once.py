@@ -20,8 +20,8 @@ from model.reading import stored_notes
 from model.reading.chart import read_chart
 from model.reading.meanings import Meanings
 from model.reading.stored_notes import StoredNotes
-from model.screener import Detail, Screener
-from model.screening import Outcome
+from model.screener import Screener
+from model.screening import Detail, Outcome
 from model.study import Written
 from tests.model.invented import TODAY, chart, dx, icd, lab, note, rx, study
 
@@ -72,7 +72,7 @@ class Shelved:
 
     def screen(self, screener, studies, as_of=TODAY, detail=Detail.NEAR):
         self.additions, self.opened = Additions(), 0
-        results, new = screener.screen_in(detail, self, studies, as_of), self.additions
+        results, new = screener.screen(self, studies, as_of, detail), self.additions
         self.kept = Additions(new.index or self.kept.index, new.notes or self.kept.notes)
         self.shared |= new.entries | new.entries_of_studies
         return results
@@ -95,7 +95,7 @@ def test_results_equal_those_from_scratch_as_charts_days_and_studies_change(scre
             day = TODAY + timedelta(days=random.choice([-50, 0, 9, 10, 20, 137, 138, 200]))
         chosen, detail = random.sample(studies, random.randint(1, 2)), random.choice([Detail.NEAR, *Detail])
         results = stored.screen(screener, chosen, day, detail)
-        assert results == screener.screen_in(detail, stored.held, chosen, day)
+        assert results == screener.screen(stored.held, chosen, day, detail)
         whole = screener.screen(stored.held, chosen, day, in_full=True)
         assert [(r.outcome, r.summary, r.lacking) for r in results] == [
             (r.outcome, r.summary, r.lacking) for r in whole
@@ -116,7 +116,7 @@ def test_a_chart_is_opened_only_for_a_study_that_it_may_concern(screener):
 
 
 def test_a_written_population_lists_a_patient_who_has_no_sign_of_the_subject(screener):
-    assert screener.screen_for_list(chart(dx("Gout")), [WRITTEN], TODAY)[0].outcome == Outcome.CANDIDATE
+    assert screener.screen(chart(dx("Gout")), [WRITTEN], TODAY, Detail.LISTED)[0].outcome == Outcome.CANDIDATE
 
 
 def test_another_process_reads_and_encodes_nothing_again_when_a_chart_gains_a_result(screener, monkeypatch):

@@ -30,6 +30,7 @@ from tests.agent.hospital import (
     WARD,
     candidates,
     hypertensive,
+    id_of,
     make_study,
     on_the_list,
     refusing,
@@ -88,7 +89,7 @@ def examined(monkeypatch):
     pairs, real = [], Screener.examine
 
     def noting(self, chart, studies, *rest):
-        pairs.extend((chart.patient.id, study.id) for study in studies)
+        pairs.extend((id_of(chart), study.id) for study in studies)
         return real(self, chart, studies, *rest)
 
     monkeypatch.setattr(Screener, "examine", noting)
@@ -138,7 +139,7 @@ def test_a_chart_that_kills_its_fork_ends_a_screen_and_costs_a_run_only_itself(m
     parent, real = os.getpid(), Screener.examine
 
     def fatal(self, chart, *rest):
-        if chart.patient.id == "p3" and os.getpid() != parent:
+        if id_of(chart) == "p3" and os.getpid() != parent:
             os.kill(os.getpid(), signal.SIGKILL)
         return real(self, chart, *rest)
 

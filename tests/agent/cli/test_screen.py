@@ -8,6 +8,7 @@ from agent.cli.app import app
 from agent.runs.site import Site
 from model.errors import InputError, TrialsieveError
 from model.screener import Screener
+from tests.agent.hospital import id_of
 from tests.sandbox import ndjson
 
 STUDY = "id: asthma\nconditions: [Asthma]\ninclusion: [Asthma]\nexclusion: [History of stroke]\n"
@@ -69,7 +70,7 @@ def test_an_unchanged_chart_is_not_screened_again(models, folder, monkeypatch):
     first, screened, real = screen(), [], Screener.examine
 
     def noting(self, chart, *arguments, **options):
-        screened.append(chart.patient.id)
+        screened.append(id_of(chart))
         return real(self, chart, *arguments, **options)
 
     monkeypatch.setattr(Screener, "examine", noting)

@@ -60,7 +60,7 @@ def test_a_worker_that_was_given_up_for_dead_can_save_nothing(make_hospital):
 def test_a_chart_that_breaks_the_screener_costs_only_itself(any_store, make_hospital, screener, monkeypatch):
     screen = screener.screen
     monkeypatch.setattr(
-        screener, "screen", lambda c, *rest: {}["Ann Smith"] if c.patient.id == "ann" else screen(c, *rest)
+        screener, "screen", lambda c, *rest: {}["Ann Smith"] if c.chart().patient.id == "ann" else screen(c, *rest)
     )
     hospital = make_hospital()
     run = hospital.run()

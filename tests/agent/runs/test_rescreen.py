@@ -27,9 +27,9 @@ def evaluated(screener, monkeypatch):
     """The pairs that reach the screener."""
     pairs, screen = [], screener.screen
 
-    def watched(chart, studies, as_of):
-        pairs.extend((chart.patient.id, study.id) for study in studies)
-        return screen(chart, studies, as_of)
+    def watched(chart, studies, *rest):
+        pairs.extend((chart.chart().patient.id, study.id) for study in studies)
+        return screen(chart, studies, *rest)
 
     monkeypatch.setattr(screener, "screen", watched)
     return pairs

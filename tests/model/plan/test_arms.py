@@ -6,7 +6,7 @@ from agent.reports.jsonl import as_json
 from model.judges.outcome import Correction, corrected
 from model.plan.arms import OTHERS, arms_named, with_drafted_arms
 from model.plan.editing import with_arms
-from model.screening import Outcome, Verdict
+from model.screening import Detail, Outcome, Verdict
 from model.study import Arm
 from tests.model.invented import TODAY, chart, dx, lab, study
 
@@ -59,7 +59,7 @@ def test_a_patient_needs_to_fit_one_arm(screener, made, outcome, fitting):
     (found,) = screener.screen(made, [TWO], TODAY)
     assert (found.outcome, [arm["name"] for arm in as_json(found)["arms"] if arm["fits"]]) == (outcome, fitting)
     assert any(each.rules_out for each in found.criteria) == (outcome != Outcome.CANDIDATE)
-    assert screener.screen_for_list(made, [TWO], TODAY)[0].summary == found.summary
+    assert screener.screen(made, [TWO], TODAY, Detail.LISTED)[0].summary == found.summary
 
 
 @pytest.mark.parametrize("first", [Arm("Cohort A", is_open=False), Arm("Cohort A", slots=0)])
