@@ -4,6 +4,7 @@
     python -m benchmarks.standing workers --studies ../shared/data/registry/studies-v2.jsonl.gz --every 16
 
 `rescreens` compares an unchanged run, and one more study, with the first run, in CPU time and in one process.
+`funnels` compares a feasibility count for each of ten new studies with the first run, by the clock.
 `workers` compares two one-thread Celery workers with one, by the clock, so it needs two idle cores. It starts a
 PostgreSQL and a RabbitMQ of its own.
 """
@@ -23,8 +24,10 @@ from sqlalchemy import delete, func, select
 
 from agent.demo import SEED
 from agent.demo.charts import generate_patient
+from agent.reports.feasibility import feasibility_of
 from agent.runs.broker import QUEUES
 from agent.runs.dispatch import advance
+from agent.runs.feasibility import start_feasibility
 from agent.runs.site import Site
 from agent.runs.start import start_runs
 from agent.settings import Settings
@@ -33,6 +36,7 @@ from agent.store.database import open_store
 from agent.store.results import count_listed
 from agent.store.studies import add_study
 from agent.store.tables.patients import PatientRow
+from agent.store.tables.recruitment import FeasibilityRow
 from agent.store.tables.results import ResultRow
 from agent.store.tables.runs import RunRow, RunState
 from agent.studies.read import read_studies
@@ -43,26 +47,30 @@ from model.study import Study
 
 AS_OF = date(2025, 8, 1)
 ONE_MORE_TARGET = 0.05  # of the first run
+FUNNEL_TARGET = 0.01
 WORKERS_TARGET = 1.7
 WARM_UP = 100  # patients, other than those who are timed
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("measure", choices=["rescreens", "workers"])
+    parser.add_argument("measure", choices=["rescreens", "funnels", "workers"])
     parser.add_argument("--studies", required=True)
     parser.add_argument("--every", type=int, default=1, help="take every nth study")
     parser.add_argument("--patients", type=int, default=800)
     parser.add_argument("--notes", action="store_true", help="give the charts notes")
     parser.add_argument("--rounds", type=int, default=1, help="how often to compare the workers")
     options = parser.parse_args()
-    studies = read_studies(options.studies)[:: options.every]
+    given = read_studies(options.studies)
+    studies = given[:: options.every]
     print(f"{options.patients} patients, {len(studies)} studies")
     with tempfile.TemporaryDirectory() as name:
         folder, numbers = Path(name), range(options.patients + WARM_UP)
         charts = _write_charts(folder / "charts.ndjson", numbers[:-WARM_UP], notes=options.notes)
         if options.measure == "rescreens":
             compare_rescreens(folder, charts, studies)
+        elif options.measure == "funnels":
+            compare_funnels(folder, charts, studies, given[3 :: len(given) // 11][:11])
         else:
             others = _write_charts(folder / "others.ndjson", numbers[-WARM_UP:], notes=options.notes)
             compare_workers(charts, others, studies, rounds=options.rounds)
@@ -82,6 +90,35 @@ def compare_rescreens(folder: Path, charts: Path, studies: Sequence[Study]) -> N
         one_more = cpu_seconds(studies[-1:]) / first
         print(f"One more study: {one_more:.1%} of that (target {ONE_MORE_TARGET:.0%}). {_stored(site)}")
     sys.exit(one_more > ONE_MORE_TARGET)
+
+
+def compare_funnels(folder: Path, charts: Path, studies: Sequence[Study], new: Sequence[Study]) -> None:
+    with Site(Settings.model_construct(home=folder)) as site:
+        _set_up(site, charts, studies)
+        began = time.monotonic()
+        _run(site, studies)
+        first = time.monotonic() - began
+        print(f"First run: {first:.1f} s. {_stored(site)}", flush=True)
+        counts = sorted([_count(site, study) for study in new][1:])  # the first is slowed by what it loads
+    print(", ".join(f"{seconds:.1f} s for {relevant} in the population" for seconds, relevant in counts))
+    shares = [seconds / first for seconds, _ in counts]
+    middle, mean = statistics.median(shares), statistics.mean(shares)
+    print(f"A new study's funnel: median {middle:.2%} of the first run, mean {mean:.2%} (target {FUNNEL_TARGET:.0%})")
+    sys.exit(max(middle, mean) > FUNNEL_TARGET)
+
+
+def _count(site: Site, study: Study) -> tuple[float, int]:
+    """The seconds that a feasibility count takes, and how many have what the study is about."""
+    site.screener().forget()  # so that whatever it knows of a chart comes from the store
+    began = time.monotonic()
+    with site.store.writing() as session:
+        key = start_feasibility(session, study, cohort="all", author="benchmark", as_of=AS_OF).key
+    advance(site)
+    with site.store.reading() as session:
+        row = session.get_one(FeasibilityRow, key)
+    if not row.done:
+        sys.exit("The feasibility count failed.")
+    return time.monotonic() - began, feasibility_of(row).rows[0].possible
 
 
 def compare_workers(charts: Path, others: Path, studies: Sequence[Study], *, rounds: int) -> None:

@@ -36,6 +36,7 @@ class Bench:
     shared: Path
     folder: Path
     share: float  # of the paper's cohort
+    stored: int  # how many charts a funnel is counted over
     missed: list[str] = field(default_factory=list)
 
     @property

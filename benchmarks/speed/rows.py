@@ -1,17 +1,20 @@
 """Each workload, with its targets."""
 
+import gzip
 import subprocess
 import sys
 from datetime import date
 from pathlib import Path
+from statistics import mean, median
 
 from agent.demo import STUDIES
 from benchmarks.speed.bench import AS_OF, TRIALSIEVE, Bench
-from benchmarks.speed.workloads import write_charts, write_fresh_notes, write_studies
+from benchmarks.speed.workloads import write_charts, write_fresh_notes, write_long_chart, write_studies
 from model.screening import Outcome
 
 PAPER_PATIENTS, PAPER_STUDIES = 83_371, 590
 EVERY_16TH = slice(None, None, 16)
+ELEVEN_OTHERS = slice(3, 11 * 64, 64)
 MOST_GIGABYTES = 3
 
 
@@ -23,13 +26,40 @@ def synthea(bench: Bench) -> None:
     again = bench.screen("Again", source, studies, home=home)
     if again.output.read_bytes() != first.output.read_bytes():
         sys.exit("The second screen's results differ from the first's.")
-    others = (write_studies(bench.folder / f"{n}.jsonl", bench.registry, slice(n, n + 1)) for n in range(1, 6))
-    more = sorted(bench.screen("One more study", source, other, home=home).seconds for other in others)
+    _compare_sizes(bench, source, home)
+    other = write_studies(bench.folder / "other.jsonl", bench.registry, slice(8, 9))
+    whole = bench.screen("One more study, as a command", source, other, home=home)
+    print(f"  With its start-up, that is {whole.seconds / first.seconds:.1%} of the first screen.")
+    others = write_studies(bench.folder / "others.jsonl", bench.registry, ELEVEN_OTHERS)
+    warm = bench.time("Eleven more, in turn", sys.executable, "-m", "benchmarks.speed.warm", source, others, home=home)
+    more = sorted((float(line.split()[0]), line.split()[1]) for line in warm.output.read_text().splitlines())
+    print("  " + ", ".join(f"{seconds:.1f} s for {listed} listed" for seconds, listed in more))
+    shares = [100 * seconds / first.seconds for seconds, _ in more]
+    bench.expect("One more study, start-up aside, median % of the first screen", median(shares), most=5)
+    bench.expect("The same, mean %", mean(shares), most=5)
     flags = ["--source", source, "--study", studies, "--output", bench.folder / "baseline.jsonl"]
     baseline = bench.time("Baseline", sys.executable, "-m", "benchmarks.baseline", *flags)
-    bench.expect("First screen, times as fast as the baseline", baseline.seconds / first.seconds, least=10)
+    bench.expect("First screen, times as fast as the baseline", baseline.seconds / first.seconds, least=15)
     bench.expect("Again, times as fast as the baseline", baseline.seconds / again.seconds, least=30)
-    bench.expect("One more study, median % of the first screen", 100 * more[2] / first.seconds, most=5)
+
+
+def long_chart(bench: Bench) -> None:
+    """A chart of 2,000 notes and 100,000 results gains one result."""
+    reports, home = bench.shared / "data/text/assertions.jsonl", bench.empty_home()
+    chart = write_long_chart(bench.folder / "chart.ndjson", reports, notes=2000, results=100_000)
+    studies = write_studies(bench.folder / "studies.jsonl", bench.registry, EVERY_16TH)
+    first = bench.screen("First screen", chart, studies, home=home)
+    _compare_sizes(bench, chart, home)
+    write_long_chart(chart, reports, notes=2000, results=100_001)
+    second = bench.screen("With one more result", chart, studies, home=home)
+    bench.expect("One more result, % of the first screen", 100 * second.seconds / first.seconds, most=15)
+    bench.expect("GB", first.gigabytes, most=MOST_GIGABYTES)
+
+
+def funnel(bench: Bench) -> None:
+    """Candidates and funnel for a new study over stored charts with notes, against their first screen."""
+    sizes = ["--every", 16, "--notes", "--patients", bench.stored]
+    bench.delegate("benchmarks.standing", "funnels", "--studies", bench.registry, *sizes)
 
 
 def encoding(bench: Bench) -> None:
@@ -44,7 +74,7 @@ def notes(bench: Bench) -> None:
     count = len(phrases.read_text(encoding="utf-8").split("\n"))
     bare = bench.time(f"Encoding {count:,} phrases", sys.executable, "-m", "benchmarks.speed.bare_encoding", phrases)
     whole = bench.screen("Screening their 200 charts for three studies", charts, STUDIES, home=home)
-    _print_sizes(charts, home, whole.output)
+    _compare_sizes(bench, charts, home)
     bench.expect("Whole screen, times the bare encoding", whole.seconds / bare.seconds, most=1.5)
 
 
@@ -57,8 +87,8 @@ def scaling(bench: Bench) -> None:
         timing = bench.screen(f"{patients:,} charts of length {length} × {studies} studies", charts, chosen)
         return timing.seconds, timing.gigabytes
 
-    base, _ = screen(200, 30, 1)
-    for name, size in {"patients": (2000, 30, 1), "studies": (200, 300, 1), "length": (200, 30, 10)}.items():
+    base, _ = screen(100, 15, 1)
+    for name, size in {"patients": (1000, 15, 1), "studies": (100, 150, 1), "length": (100, 15, 10)}.items():
         seconds, gigabytes = screen(*size)
         bench.expect(f"Ten times the {name}, times the time", seconds / base, most=11)
         bench.expect(f"Ten times the {name}, GB", gigabytes, most=MOST_GIGABYTES)
@@ -112,17 +142,17 @@ def single(bench: Bench) -> None:
 def paper(bench: Bench) -> None:
     """A share of the COMPOSE paper's size: 83,371 invented coded charts × 590 registry studies."""
     count, home = round(PAPER_PATIENTS * bench.share), bench.empty_home()
-    charts = write_charts(bench.folder / "charts.ndjson", count, notes=False)
     studies = write_studies(bench.folder / "studies.jsonl", bench.registry, slice(PAPER_STUDIES))
-    timing = bench.screen(f"{count:,} charts × {PAPER_STUDIES} studies", charts, studies, home=home)
-    _print_sizes(charts, home, timing.output)
-    print(f"  {len(timing.pairs(Outcome.CANDIDATE, Outcome.ELIGIBLE_LATER)):,} pairs listed")
-    label = "Hours for the whole cohort" + (", extrapolated" if count < PAPER_PATIENTS else "")
-    bench.expect(label, timing.seconds * PAPER_PATIENTS / count / 3600, most=8)
-    bench.expect("GB", timing.gigabytes, most=MOST_GIGABYTES)
-    other = write_studies(bench.folder / "other.jsonl", bench.registry, slice(PAPER_STUDIES, PAPER_STUDIES + 1))
-    more = bench.screen("One more study", charts, other, home=home)
-    bench.expect("One more study, % of the first screen", 100 * more.seconds / timing.seconds, most=5)
+    # The studies are drafted and encoded only once, so a second share tells what each of the rest would cost.
+    timings = []
+    for name, first in (("First", 0), ("Next", count)):
+        charts = write_charts(bench.folder / f"{name}.ndjson", count, notes=False, first=first)
+        timings.append(bench.screen(f"{name} {count:,} charts × {PAPER_STUDIES} studies", charts, studies, home=home))
+    listed = sum(len(each.pairs(Outcome.CANDIDATE, Outcome.ELIGIBLE_LATER)) for each in timings)
+    print(f"  {listed:,} pairs listed, or {listed / count / 2:.1f} a patient. Store {_store_bytes(home) / 1e6:,.0f} MB")
+    hours = (timings[0].seconds + timings[1].seconds * (PAPER_PATIENTS / count - 1)) / 3600
+    bench.expect("Hours for the whole cohort, extrapolated", hours, most=2)
+    bench.expect("GB", max(each.gigabytes for each in timings), most=MOST_GIGABYTES)
 
 
 def fetch(bench: Bench) -> None:
@@ -135,9 +165,15 @@ def worklist(bench: Bench) -> None:
     bench.delegate("benchmarks.worklist")
 
 
-def _print_sizes(charts: Path, home: Path, output: Path) -> None:
-    files = {"Charts": [charts], "store": home.glob("store.sqlite*"), "output": [output]}
-    print("  " + ", ".join(f"{name} {sum(f.stat().st_size for f in fs) / 1e6:,.1f} MB" for name, fs in files.items()))
+def _compare_sizes(bench: Bench, source: Path, home: Path) -> None:
+    files = list(source.glob("*.ndjson.gz")) or [source]
+    fhir = sum(len(f.read_bytes() if f.suffix == ".gz" else gzip.compress(f.read_bytes(), 6)) for f in files)
+    name = f"The store's {_store_bytes(home) / 1e6:.1f} MB, times the {fhir / 1e6:.1f} MB of gzipped FHIR"
+    bench.expect(name, _store_bytes(home) / fhir, most=3)
+
+
+def _store_bytes(home: Path) -> int:
+    return sum(file.stat().st_size for file in home.glob("store.sqlite*"))
 
 
 ROWS = {
@@ -145,6 +181,8 @@ ROWS = {
     for row in (
         single,
         synthea,
+        long_chart,
+        funnel,
         encoding,
         notes,
         scaling,

@@ -5,7 +5,8 @@ import gzip
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from datetime import date, timedelta
+from itertools import chain, cycle, islice
 from pathlib import Path
 from random import Random
 
@@ -19,6 +20,7 @@ from model.reading.notes.phrases import split_phrases
 
 _SENTENCES_A_NOTE = 40
 _NOTES_A_CHART = 5
+_NEW_SENTENCES = 10
 
 
 def write_studies(path: Path, registry: Path, which: slice) -> Path:
@@ -27,9 +29,33 @@ def write_studies(path: Path, registry: Path, which: slice) -> Path:
     return path
 
 
-def write_charts(path: Path, count: int, *, notes: bool, length: int = 1) -> Path:
+def write_charts(path: Path, count: int, *, notes: bool, length: int = 1, first: int = 0) -> Path:
     """Invented charts, no two alike. One of `length` 10 holds the records of ten patients."""
-    return _write(path, (each for n in range(count) for each in _joined(range(n * length, (n + 1) * length), notes)))
+    charts = (_joined(range(n * length, (n + 1) * length), notes) for n in range(first, first + count))
+    return _write(path, chain.from_iterable(charts))
+
+
+def write_long_chart(path: Path, reports: Path, *, notes: int, results: int) -> Path:
+    """Ten years of one patient. Each note copies one of their three forward, and adds ten sentences that are new."""
+    patient, *records = generate_patient(SEED, 1, AS_OF, notes=True)
+    patient.pop("deceasedDateTime", None)
+    documents = [each["content"][0]["attachment"]["data"] for each in records if "content" in each]
+    labs = [each for each in records if "valueQuantity" in each]
+    sentences, random = _fresh_sentences(reports), Random(0)
+
+    def day() -> date:
+        return AS_OF - timedelta(days=random.randrange(3650))
+
+    def more() -> Iterator[Json]:
+        for number, copied in zip(range(notes), cycle(documents)):
+            text = "\n".join([base64.b64decode(copied).decode(), *islice(sentences, _NEW_SENTENCES)])
+            yield _document(patient["id"], number, text, day())
+        for number, lab in zip(range(results), cycle(labs)):
+            amount = lab["valueQuantity"] | {"value": round(lab["valueQuantity"]["value"] * random.gauss(1, 0.05), 2)}
+            new = {"id": f"result-{number}", "effectiveDateTime": f"{day()}T09:30:00Z", "valueQuantity": amount}
+            yield {name: value for name, value in lab.items() if name != "encounter"} | new
+
+    return _write(path, chain([patient], records, more()))
 
 
 def write_fresh_notes(path: Path, reports: Path, count: int) -> tuple[Path, Path]:
@@ -41,7 +67,7 @@ def write_fresh_notes(path: Path, reports: Path, count: int) -> tuple[Path, Path
         for note in range(_NOTES_A_CHART):
             text = "\n".join(islice(sentences, _SENTENCES_A_NOTE))
             phrases += (span.of(text) for span in split_phrases(text))
-            resources.append(_document(patient["id"], note, text))
+            resources.append(_document(patient["id"], note, text, date(2025, note + 1, 15)))
     listed = path.with_suffix(".txt")
     listed.write_text("\n".join(" ".join(phrase.split()) for phrase in phrases), encoding="utf-8")
     return _write(path, resources), listed
@@ -75,13 +101,13 @@ def _fresh_sentences(reports: Path) -> Iterator[str]:
             yield sentence
 
 
-def _document(patient: str, number: int, text: str) -> Json:
+def _document(patient: str, number: int, text: str, day: date) -> Json:
     return {
         "resourceType": "DocumentReference",
-        "id": f"{patient}-{number}",
+        "id": f"{patient}-note-{number}",
         "status": "current",
         "subject": {"reference": f"Patient/{patient}"},
-        "date": f"2025-0{number + 1}-15T11:00:00Z",
+        "date": f"{day}T11:00:00Z",
         "content": [{"attachment": {"contentType": "text/plain", "data": base64.b64encode(text.encode()).decode()}}],
     }
 
