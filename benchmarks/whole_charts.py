@@ -6,8 +6,6 @@ Prints the first table of docs/accuracy.md, and writes it there.
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
 import tomllib
 from collections.abc import Iterator
@@ -17,6 +15,7 @@ from typing import Any
 from benchmarks.cases import run_cases, screen_invented
 from benchmarks.command import screen
 from benchmarks.pages import DOCS, fill, markdown
+from benchmarks.redate import redate
 from benchmarks.scoring import Figures, read_labels, score
 
 OWN = Path(__file__).parent / "charts"  # model-written, in the format of the data's own cases
@@ -34,8 +33,8 @@ def judged(data: Path, name: str, as_of: str) -> Figures:
 
 
 def _redated_mimic(data: Path, folder: Path) -> Path:
-    """The labels are for the copy that the data's own tool writes, in which everyone was last seen in December 2024."""
-    subprocess.run([sys.executable, data.resolve().parent / "tools" / "redate.py", folder], check=True)
+    """The labels are for a copy in which everyone was last seen in December 2024."""
+    redate(data / "fhir" / "mimic-demo", folder)
     return folder
 
 
