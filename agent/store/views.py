@@ -83,9 +83,9 @@ class Line(NamedTuple):
 _STATUS = DecisionRow.status
 _FLAGGED = func.coalesce(DecisionRow.flag, "") != ""
 _FINISHED = _STATUS.in_((StaffStatus.INELIGIBLE, StaffStatus.DECLINED, StaffStatus.ENROLLED))
-_OF_INPATIENTS = ResultRow.study_id.in_(select(RecruitmentRow.study_id).where(RecruitmentRow.inpatients))
+OF_INPATIENTS = ResultRow.study_id.in_(select(RecruitmentRow.study_id).where(RecruitmentRow.inpatients))
 NO_CONTACT = PatientRow.key.in_(select(NoContactRow.patient_key))
-APPROACHABLE = ~NO_CONTACT & ~(_OF_INPATIENTS & PatientRow.admitted_at.is_(None))
+APPROACHABLE = ~NO_CONTACT & ~(OF_INPATIENTS & PatientRow.admitted_at.is_(None))
 # The others lack a part of its population, and are shown only in a view of their own or by a search.
 IN_THE_STUDY = ~ResultRow.lacks_one | ResultRow.first_listed_at.is_not(None) | DecisionRow.version.is_not(None)
 

@@ -18,7 +18,7 @@ from agent.store.tables.recruitment import ContactRow
 from agent.store.tables.results import CorrectionRow, ResultRow
 from agent.store.tables.staff import Action, ActivityRow
 from agent.store.tables.studies import State, StudyRow
-from agent.store.views import Line, Worklist, find_line
+from agent.store.views import OF_INPATIENTS, Line, Worklist, find_line
 from agent.web.access import OwnPatient, Staff, Viewer, site_of
 from agent.web.actions import full_screening
 from agent.web.contacts import Contact
@@ -145,5 +145,7 @@ def _other_studies(session: Session, staff: Staff, line: Line) -> list[tuple[Stu
     """Only among the viewer's own: that a patient is listed for some other study tells what they have."""
     listed = select(StudyRow, ResultRow).join(ResultRow).where(ResultRow.outcome.in_(LISTED))
     listed = listed.where(ResultRow.patient_key == line.patient.key, StudyRow.state != State.CLOSED)
+    if not line.patient.admitted_at:
+        listed = listed.where(~OF_INPATIENTS)
     others = staff.studies - {line.result.study_id}
     return [row for row in session.execute(listed.order_by(ResultRow.score.desc())) if row[0].id in others]

@@ -120,7 +120,9 @@ def test_an_inpatient_study_lists_only_those_in_hospital_and_counts_their_window
     with clinic.site.store.writing() as session:
         session.add(RecruitmentRow(study_id="BP", inpatients=True, window_hours=24))
     admit("ann", 2)
+    assert "Also listed" not in text(clinic.desk("ada").page(clinic.path("eve", "OTHER")))
     admit("eve", 20)
+    assert "Also listed" in text(clinic.desk("ada").page(clinic.path("eve", "OTHER")))
     desk = clinic.desk("kim")
     assert desk.listed("sort=admitted") == ["eve", "ann"]
     assert [text(each)[:5] for each in desk.page("/studies/BP").find_class("countdown")] == ["21 h ", "3 h 2"]
