@@ -24,6 +24,7 @@ from sqlalchemy import delete, func, select
 
 from agent.demo import SEED
 from agent.demo.charts import generate_patient
+from agent.operating.garbage import collect_seldom
 from agent.reports.feasibility import feasibility_of
 from agent.runs.broker import QUEUES
 from agent.runs.dispatch import advance
@@ -61,6 +62,7 @@ def main() -> None:
     parser.add_argument("--notes", action="store_true", help="give the charts notes")
     parser.add_argument("--rounds", type=int, default=1, help="how often to compare the workers")
     options = parser.parse_args()
+    collect_seldom()
     given = read_studies(options.studies)
     studies = given[:: options.every]
     print(f"{options.patients} patients, {len(studies)} studies")

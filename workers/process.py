@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from billiard.process import current_process
 from celery import bootsteps, signals
 
+from agent.operating.garbage import collect_seldom
 from agent.operating.health import beat
 from agent.operating.logs import configure_logs
 from agent.settings import load_settings
@@ -19,6 +20,11 @@ _TRY_GPU = "import torch; torch.ones(1, device='cuda').sum().item()"
 @signals.setup_logging.connect
 def _log_as_json(**_: Any) -> None:
     configure_logs()
+
+
+@signals.worker_init.connect
+def _collect_seldom(**_: Any) -> None:
+    collect_seldom()
 
 
 @signals.celeryd_after_setup.connect

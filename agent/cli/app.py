@@ -1,6 +1,5 @@
 """The `trialsieve` command: its subcommands, and how errors end it."""
 
-import gc
 import io
 import sys
 from typing import Annotated
@@ -35,6 +34,7 @@ from agent.cli import (
     user,
     vocabulary,
 )
+from agent.operating.garbage import collect_seldom
 from agent.operating.logs import tidy_terminal_logs
 from model.errors import InputError, TrialsieveError
 
@@ -71,7 +71,7 @@ def _start(
 
 
 def main() -> None:
-    gc.set_threshold(100_000, 20, 20)  # charts are millions of small objects with no cycles, which it would only rescan
+    collect_seldom()
     tidy_terminal_logs()
     try:
         app()

@@ -6,6 +6,7 @@ python -m benchmarks.speed.warm SOURCE STUDIES
 import sys
 import time
 
+from agent.operating.garbage import collect_seldom
 from agent.reports.jsonl import as_json
 from agent.runs.once import open_screen
 from agent.runs.request import Request
@@ -27,4 +28,5 @@ def main(source: str, studies: str) -> None:
 
 
 if __name__ == "__main__":
+    collect_seldom()
     main(*sys.argv[1:])

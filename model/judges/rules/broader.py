@@ -48,6 +48,8 @@ def broader_records(rule: Has, case: Case, *, wanted: bool) -> list[Record]:
     if wanted and not rule.allergy:
         families = families_with_courses(asked)
         candidates += [(id, record) for id in families for record in case.records.under(id) if record.concept.id != id]
+    if not candidates:
+        return []
     candidates = [(id, record) for id, record in candidates if _may_count(rule, record, case, wanted=wanted)]
     unspecified = {
         id
