@@ -67,7 +67,8 @@ def _count_batch(site: Site, row: FeasibilityRow) -> tuple[Tally, bool, list[Cha
     rest = select(PatientRow.key).where(_members(row.cohort), PatientRow.key > tally.after).order_by(PatientRow.key)
     with site.store.reading() as session:
         keys = session.scalars(rest.limit(BATCH)).all()
-    charts, counted, a_year_ago = charts_in_store(site.store, keys), [], _A_YEAR.before(row.as_of)
+    charts, a_year_ago = charts_in_store(site.store, keys), _A_YEAR.before(row.as_of)
+    counted: list[ChartInStore] = []
     for chart in time_slice(charts):
         try:
             [screening] = screener.screen(chart, [study], row.as_of, Detail.COUNTED)

@@ -55,7 +55,7 @@ class ChartInStore:
         return self.additions.notes or next((row.content for row in self._read(_NOTES, key=self.key)), None)
 
     def entries(self, keys: Sequence[bytes]) -> Mapping[bytes, bytes]:
-        return {key: content for some in _in_parts(keys) for key, content in self._read(_ENTRIES, keys=some)}
+        return {row.key: row.content for some in _in_parts(keys) for row in self._read(_ENTRIES, keys=some)}
 
     def aside(self) -> Self:
         """For a screen whose additions are not to be kept, such as one on a past day."""
