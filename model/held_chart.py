@@ -8,13 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from model.chart import Chart, Note, Part
+from model.judges.inquiry import Inquirer, is_thorough
 from model.judges.population.chart_features import ChartFeatures
 from model.judges.population.index import IndexedRecords, IndexEntry, entry_of, pack_entry, unpack_entry
 from model.judges.rules.calendar import Calendar
 from model.judges.rules.case import Case
 from model.judges.rules.records import Records
-from model.judges.score.suggestions import is_thorough
 from model.learned.models import EncodedChart, Models
+from model.learned.retrieval import ChartIndex
 from model.learned.second_reader.opinion import SecondOpinion
 from model.memory.remembered import Memory
 from model.memory.stored_chart import StoredChart
@@ -82,8 +83,8 @@ class HeldChart:
         return SecondOpinion(self._models.second_reader, self._each_note()) if self.entry.words.has_notes else None
 
     @cached_property
-    def is_thorough(self) -> bool:
-        return is_thorough(self.reading)
+    def inquirer(self) -> Inquirer:
+        return Inquirer(ChartIndex(self.reading, self._models), self._models.second_reader, is_thorough(self.reading))
 
     @cached_property
     def encoded(self) -> EncodedChart:

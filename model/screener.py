@@ -1,7 +1,7 @@
 """Screening one chart: relevance for every study, then the rules and both models for those that pass."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache, partial
@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 from model.chart import Chart, Kind
 from model.held_chart import HeldChart, memory_of
 from model.judges.arms import with_arms
+from model.judges.inquiry import Inquiry, is_open
 from model.judges.outcome import concluded
 from model.judges.population.membership import Membership, membership_of
 from model.judges.population.relevance import Weighing
@@ -16,8 +17,8 @@ from model.judges.population.subject import Subject
 from model.judges.rules.arms import judge_plan
 from model.judges.rules.case import Case, ChartHead
 from model.judges.score.score import Pair, scored
-from model.judges.score.suggestions import with_suggestion
 from model.judges.score.weights import Weights
+from model.judges.suggestions import Calibrator, with_suggestion
 from model.learned.models import EncodedCriteria, Models, load_models
 from model.learned.profiles import ModelSettings
 from model.memory.pickles import of_study
@@ -35,6 +36,8 @@ from model.terminology.vocabulary import Vocabulary, load_vocabulary
 _STUDIES_KEPT = 5000
 _NO_PARTS = Membership()
 
+Asked = tuple[Judgment, Inquiry]
+
 
 @dataclass(frozen=True, slots=True)
 class _CompiledStudy:
@@ -47,7 +50,7 @@ class _CompiledStudy:
 class Screener:
     def __init__(self, models: Models, vocabulary: Vocabulary, policy: Policy) -> None:
         self.models, self.vocabulary, self.policy = models, vocabulary, policy
-        self.weights = Weights.read()
+        self.weights, self.calibrator = Weights.read(), Calibrator.of(models.checkpoint)
         code = code_digest()
         rules = hashlib.sha256(f"{policy!r} {code}".encode()).hexdigest()[:8]
         self.version = f"rules {rules}; vocabulary {vocabulary.version}; {models.version}"
@@ -92,9 +95,15 @@ class Screener:
         if brief := _in_brief(screening, criteria, detail, is_relevant=is_relevant):
             return Pair(replace(brief, changes_on=chart.changes_on(case, is_judged=is_judged)), None)
 
-        # The models' signals, for the score.
+        # COMPOSE and the phrase ranker pick what bears on each open criterion, and the second reader answers it.
+        if criteria:
+            judgments = self._with_signals(criteria, study, chart)
+            for index, asked in self._asked(judgments, study, chart, case).items():
+                judgments[index] = with_suggestion(*asked, self.calibrator)
+            criteria = tuple(judgments)
+
+        # What the score is made from.
         relevance = weighing.relevance().given(member, is_written=is_written)
-        criteria = criteria and self._with_signals(criteria, study, chart)
         screening = replace(screening, criteria=criteria, changes_on=chart.changes_on(case, is_judged=is_judged))
         return Pair(with_arms(screening), relevance)
 
@@ -135,19 +144,25 @@ class Screener:
             self.models.encode_criteria([criterion.wording for criterion in study.criteria]),
         )
 
-    def _with_signals(
-        self, judgments: Sequence[Judgment], study: _CompiledStudy, chart: HeldChart
-    ) -> tuple[Judgment, ...]:
-        signals = self.models.compare(chart.encoded, study.encoded)
-        return tuple(
-            with_suggestion(
-                replace(judgment, compose=compose, phrase=phrase),
-                planned,
-                self.models.calibration,
-                is_thorough=chart.is_thorough,
-            )
-            for planned, judgment, (compose, phrase) in zip(study.plan.rules, judgments, signals, strict=True)
-        )
+    def inquiries(self, chart: Chart, studies: Sequence[Study], as_of: date) -> Iterator[dict[int, Asked]]:
+        """For each study, its open criteria by their index, before any suggestion. Training learns from these."""
+        held = HeldChart(chart, as_of, self.models, self._readers)
+        for study in map(self._compiled, studies):
+            case = held.case_for(study.plan, study.policy)
+            yield self._asked(self._with_signals(judge_plan(study.plan, case), study, held), study, held, case)
+
+    def _with_signals(self, judgments: Sequence[Judgment], study: _CompiledStudy, chart: HeldChart) -> list[Judgment]:
+        signals = zip(judgments, self.models.compare(chart.encoded, study.encoded), strict=True)
+        return [replace(judgment, compose=compose, phrase=phrase) for judgment, (compose, phrase) in signals]
+
+    def _asked(
+        self, judgments: Sequence[Judgment], study: _CompiledStudy, chart: HeldChart, case: Case
+    ) -> dict[int, Asked]:
+        return {
+            index: (judgment, chart.inquirer.inquire(planned, judgment, case))
+            for index, (planned, judgment) in enumerate(zip(study.plan.rules, judgments, strict=True))
+            if is_open(judgment) and not judgment.verify
+        }
 
 
 def load_screener(

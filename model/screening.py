@@ -129,6 +129,7 @@ class Judgment:
     )
     arms: tuple[str, ...] = ()  # it is only for these; for all, if there are none
     is_aside: bool = False  # the patient comes nearer to an arm that it is not for
+    chances: tuple[float, float] | None = None  # of an open criterion: the second reader's, of met and of not met
 
     @property
     def favourable(self) -> bool:

@@ -85,24 +85,31 @@ def rebuild(
     steps: Annotated[int, typer.Option(min=1, help="Of COMPOSE's training.")] = 500,
     seed: Seed = 0,
     only: Annotated[
-        Literal["reader", "classifier", "compose"] | None, typer.Option(help="Leave the others as they are.")
+        Literal["reader", "adapter", "classifier", "compose", "calibrator"] | None,
+        typer.Option(help="Leave the others as they are."),
     ] = None,
 ) -> None:
     """Train the shipped weights again, in place. For developers."""
     from agent.settings import load_settings
+    from agent.training import shipped
     from agent.training.public import PublicData
-    from agent.training.shipped import rebuild_classifier, rebuild_compose, rebuild_reader
     from model.learned.second_reader.reader import SHIPPED
     from model.learned.training.trainer import Plan
 
     public, settings = PublicData(data), load_settings().models
     if only in (None, "reader"):
         with training_progress("Training the second reader") as on_step:
-            described = rebuild_reader(public, settings, SHIPPED, seed=seed, on_step=on_step)
+            described = shipped.rebuild_reader(public, settings, SHIPPED, seed=seed, on_step=on_step)
         typer.echo(f"Wrote the second reader: {described}.")
+    if only in (None, "reader", "adapter"):  # an adapter fits only the weights that it was trained beside
+        with training_progress("Training its adapter for criteria") as on_step:
+            described = shipped.rebuild_adapter(public, settings, seed=seed, on_step=on_step)
+        typer.echo(f"Wrote the adapter: {described}.")
     if only in (None, "classifier"):
-        typer.echo(f"Wrote the phrase classifier: {rebuild_classifier(public, settings, seed=seed)}.")
+        typer.echo(f"Wrote the phrase classifier: {shipped.rebuild_classifier(public, settings, seed=seed)}.")
     if only in (None, "compose"):
         with training_progress("Training COMPOSE") as on_step:
-            checkpoint = rebuild_compose(public, settings, Plan(steps, seed=seed), on_step=on_step)
+            checkpoint = shipped.rebuild_compose(public, settings, Plan(steps, seed=seed), on_step=on_step)
         typer.echo(f"Wrote {checkpoint.version}: {checkpoint.provenance.data}.")
+    if only in (None, "reader", "calibrator"):
+        typer.echo(f"Wrote the calibrator: {shipped.rebuild_calibrator(public, settings)}.")

@@ -1,4 +1,4 @@
-"""`trialsieve train`: a site's own COMPOSE, and its own encoder."""
+"""`trialsieve train`: a site's own COMPOSE, calibration of the second reader, and encoder."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,6 +13,7 @@ from model.learned.compose.design import DESIGNS
 
 if TYPE_CHECKING:
     from agent.training.retraining import Comparison
+    from agent.training.staff_verdicts import Recalibration
 
 app = typer.Typer(name="train")
 
@@ -29,7 +30,7 @@ def train(
     encoder: Annotated[str | None, typer.Option(help="A hub id or a folder. Default: the profile's.")] = None,
     design: Annotated[str, typer.Option(help="ours, or published: without the read over codes.")] = "ours",
 ) -> None:
-    """Train COMPOSE on the stored charts, enrolments and staff verdicts. If interrupted, run it again to resume."""
+    """Learn from the stored charts, enrolments and staff verdicts. If interrupted, run it again to resume."""
     if context.invoked_subcommand:
         return
     if design not in DESIGNS:
@@ -37,6 +38,7 @@ def train(
     from agent.runs.site import Site
     from agent.settings import load_settings
     from agent.training.retraining import train_on_site
+    from agent.training.staff_verdicts import recalibrate, staff_examples
     from agent.training.stored_labels import listed_enrolments, read_site
     from model.learned.training.trainer import Plan
 
@@ -47,15 +49,23 @@ def train(
             labels = read_site(
                 session, vocabulary, today=site.today(), enrolled=enrolled, most_patients=patients, seed=seed
             )
+            screener = site.screener()
+            reader = recalibrate(staff_examples(session, screener, site.today()), screener.calibrator)
         if labels.unmatched:
             warn(
                 f"{labels.unmatched} of {len(enrolled)} enrolments are left out: their patient or study is not stored."
             )
         name = encoder or settings.models.chosen.training_encoder
         comparison = train_on_site(
-            labels, settings, vocabulary, Plan(steps, design, seed), encoder_name=name, on_step=on_step
+            labels,
+            settings,
+            vocabulary,
+            Plan(steps, design, seed),
+            encoder_name=name,
+            calibrator=reader.calibrator if reader.learned_from else None,
+            on_step=on_step,
         )
-    _print_comparison(comparison)
+    _print_comparison(comparison, reader)
 
 
 @app.command("encoder")
@@ -99,7 +109,7 @@ def training_progress(title: str) -> Iterator[Callable[[int, int], None]]:
         yield on_step
 
 
-def _print_comparison(comparison: "Comparison") -> None:
+def _print_comparison(comparison: "Comparison", reader: "Recalibration") -> None:
     from model.learned.training.metrics import shown
 
     columns = [
@@ -107,18 +117,21 @@ def _print_comparison(comparison: "Comparison") -> None:
             model.checkpoint.version,
             *map(shown, (model.all_labels.auroc, model.all_labels.sensitivity, model.all_labels.specificity)),
             *map(shown, (model.all_labels.accuracy, model.given_labels.accuracy)),
+            shown(agreed),
         )
-        for model in (comparison.in_use, comparison.new)
+        for model, agreed in ((comparison.in_use, reader.before), (comparison.new, reader.after))
     ]
     new = comparison.new
     titles = (
         *("Model", f"AUROC, mean of {new.all_labels.two_sided} criteria", "Sensitivity", "Specificity"),
         f"Accuracy on all {new.all_labels.pairs} labels",
         f"Accuracy on {new.given_labels.pairs} labels from enrolments and staff",
+        f"The second reader's agreement with {reader.held_out} staff verdicts",
     )
     print_table(
         (f"On {comparison.held_out} held-out patients", "In use", "New"),
         zip(titles, *columns, strict=True),
         if_empty="",
     )
+    typer.echo(f"The second reader learned from {reader.learned_from} staff verdicts on open criteria.")
     typer.echo(f"The model in use is unchanged. To change it: trialsieve models promote {new.checkpoint.version}")

@@ -11,6 +11,7 @@ from agent.settings import Settings
 from agent.training.stored_labels import SiteLabels
 from agent.training.versions import checkpoint_in_use, trained_folder
 from model.errors import InputError
+from model.judges.suggestions import Calibrator
 from model.learned.compose.checkpoint import Checkpoint
 from model.learned.compose.network import load_network
 from model.learned.encoder.cache import Encoders
@@ -52,9 +53,13 @@ def train_on_site(
     plan: Plan,
     *,
     encoder_name: str,
+    calibrator: Calibrator | None = None,
     on_step: OnStep,
 ) -> Comparison:
-    """It goes on from the model in use if that has the same encoder and design, and else starts afresh."""
+    """It goes on from the model in use if that has the same encoder and design, and else starts afresh.
+
+    The new checkpoint carries `calibrator`, or else the one in use.
+    """
     training = [key for key in site.people if Split.of(str(key)) == Split.TRAINING]
     held_out = [key for key in site.people if Split.of(str(key)) != Split.TRAINING]
     if not (site.statements and training and held_out) or len(site.people) < LEAST_PATIENTS:
@@ -78,7 +83,10 @@ def train_on_site(
         f"ones; labelled by rules, and by those of {site.enrolments} enrolments and {site.verdicts} staff verdicts "
         "that concern these charts"
     )
-    written = write_checkpoint(folder / "new.partial", network, plan, encoder, data=data, tables=vocabulary.version)
+    carried = calibrator.as_json() if calibrator else in_use.provenance.calibrator
+    written = write_checkpoint(
+        folder / "new.partial", network, plan, encoder, data=data, tables=vocabulary.version, calibrator=carried
+    )
     new = Checkpoint.read(written.path.replace(folder / f"{written.version}.safetensors"))
     before, after = (_measure(each, each.encoder(encoders), site, held_out, vocabulary) for each in (in_use, new))
     return Comparison(len(held_out), before, after)

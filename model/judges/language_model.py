@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from model.chart import Sex
+from model.judges.inquiry import is_open
 from model.judges.outcome import concluded, share_kept
 from model.judges.score.logistic import log_odds
 from model.learned.language_model.answer import Answer
@@ -36,13 +37,6 @@ _AGAINST = -1.0
 class Question:
     prompt: Prompt
     passages: tuple[Evidence, ...]  # numbered from 1
-
-
-def is_open(judgment: Judgment) -> bool:
-    """No record or person has decided it, and a chart could. What silence cleared may be there in other words."""
-    is_decided = judgment.verdict != Verdict.UNKNOWN and judgment.basis in (Basis.RECORD, Basis.REVIEWER)
-    asks_nothing = judgment.verdict != Verdict.UNKNOWN and judgment.basis == Basis.NONE
-    return not (is_decided or asks_nothing or judgment.for_person or judgment.is_aside)
 
 
 def questions(screening: Screening, plan: Plan, chart: ChartIndex) -> dict[int, Question]:

@@ -6,7 +6,7 @@ A study and a chart are each encoded once, and only when first needed. With a BE
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from model.learned.encoder.cache import Encoders
 from model.learned.encoder.files import cache_folder
 from model.learned.phrase_ranker.calibration import Calibration, load_calibration, pairs_version
 from model.learned.phrase_ranker.classifier import PhraseClassifier
-from model.learned.phrase_ranker.phrases import chart_phrases
+from model.learned.phrase_ranker.phrases import chart_phrases, criterion_phrases
 from model.learned.phrase_ranker.similarity import ChartPhrases, CriteriaPhrases, Ranker, phrase_signals
 from model.learned.profiles import ModelSettings
 from model.learned.second_reader.reader import SecondReader
@@ -28,6 +28,8 @@ from model.reading.chart import Reading
 from model.reading.meanings import Meanings
 from model.screening import ComposeSignal, PhraseSignal
 from model.terminology.vocabulary import Vocabulary
+
+_CRITERIA_KEPT = 20_000
 
 
 class Models:
@@ -40,6 +42,7 @@ class Models:
         self.ranker = Ranker(self.encoders.named(settings.chosen.encoder), PhraseClassifier(self.encoders), vocabulary)
         self.compose_encoder = self.checkpoint.encoder(self.encoders)
         self.second_reader = SecondReader(settings)
+        self.criterion_vectors = lru_cache(_CRITERIA_KEPT)(self._criterion_vectors)
 
     @cached_property
     def version(self) -> str:
@@ -67,6 +70,11 @@ class Models:
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """[texts, width], of unit length. Their products are exact: see `Ranker.embed`."""
         return self.ranker.embed(texts)
+
+    def _criterion_vectors(self, wording: str) -> np.ndarray:
+        """[phrases, width]: each of its phrases, and the whole of it."""
+        with for_studies():
+            return self.embed(list(dict.fromkeys([*criterion_phrases(wording), wording])))
 
     def calibrate(self, cosines: np.ndarray) -> np.ndarray:
         """Only these values, from 0 to 1, may meet a threshold: raw cosines differ from one encoder to the next."""

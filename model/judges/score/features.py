@@ -30,6 +30,13 @@ def pair_features(relevance: Relevance, criteria: Sequence[Judgment]) -> Feature
         "leans_unmet": -math.log1p(sum(each.likely_verdict == Verdict.NOT_MET for each in inclusions)),
         "leans_excluded": -math.log1p(sum(each.likely_verdict == Verdict.MET for each in exclusions)),
         "near_excluded": -math.log1p(sum(map(_is_touched, exclusions))),
+        # The second reader
+        "read_met": _mean(each.chances[0] if each.chances else _is_met(each) for each in clinical),
+        "read_unmet": -math.log1p(sum(each.chances[1] for each in inclusions if each.chances)),
+        "read_excluded": -math.log1p(sum(each.chances[0] for each in exclusions if each.chances)),
+        "read_worst": -max(
+            (each.chances[each.section == Section.INCLUSION] for each in judged if each.chances), default=0
+        ),
         # The phrase ranker
         "like_inclusions": _mean(likeness),
         "like_first": likeness[0] if likeness else 0.5,

@@ -18,8 +18,11 @@ class Logistic:
     def terms(self, features: Features) -> dict[str, float]:
         return {name: weight * features[name] for name, weight in self.weights.items()}
 
+    def log_odds(self, features: Features) -> float:
+        return math.fsum([self.bias, *self.terms(features).values()])
+
     def __call__(self, features: Features) -> float:
-        return (1 + math.tanh(math.fsum([self.bias, *self.terms(features).values()]) / 2)) / 2
+        return (1 + math.tanh(self.log_odds(features) / 2)) / 2
 
 
 def log_odds(chance: float) -> float:

@@ -29,6 +29,7 @@ class Provenance:
     data: str  # what it was trained on, in words and counts
     tables: str  # the vocabulary's tables that day. The network reads names, so these may grow without retraining
     vocabulary_version: str = PATH_SCHEME
+    calibrator: str = ""  # the second reader's, as JSON, if it was fitted to a site's own verdicts
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import platformdirs
+from safetensors.numpy import load_file
 from tokenizers import BertWordPieceTokenizer, Tokenizer
 
 from model.errors import InputError, TrialsieveError
@@ -37,6 +39,7 @@ MAX_TOKENS = 256
 class EncoderFiles:
     name: str
     folder: Path
+    adapter: Path | None = None  # low-rank changes to its weights (Hu et al. 2021), for a further task
 
     @property
     def label(self) -> str:
@@ -51,7 +54,17 @@ class EncoderFiles:
     def fingerprint(self) -> str:
         """The same for the same weights, under whatever name or folder."""
         with self.weights.open("rb") as weights:
-            return hashlib.file_digest(weights, "sha256").hexdigest()[:12]
+            digest = hashlib.file_digest(weights, "sha256")
+        digest.update(self.adapter.read_bytes() if self.adapter else b"")
+        return digest.hexdigest()[:12]
+
+    def changes(self) -> dict[str, np.ndarray]:
+        """What the adapter adds to each weight, by the weight's name."""
+        parts = (
+            {name: each.astype(np.float32) for name, each in load_file(self.adapter).items()} if self.adapter else {}
+        )
+        layers = (name.removesuffix(".up") for name in parts if name.endswith(".up"))
+        return {f"{layer}.weight": parts[f"{layer}.up"] @ parts[f"{layer}.down"] for layer in layers}
 
     @cached_property
     def config(self) -> dict[str, Any]:

@@ -51,6 +51,8 @@ class _Bert:
             name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): array.astype(np.float32)
             for name, array in _load(files.weights).items()
         }
+        for name, change in files.changes().items():
+            self.weights[name] += change
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
         self._names = map("t{}".format, itertools.count())

@@ -26,7 +26,10 @@ def load_transformer(files: EncoderFiles) -> transformers.PreTrainedModel:
     transformers.logging.set_verbosity_error()  # it lists the masked-word head, which we have no use for
     transformers.logging.disable_progress_bar()
     with files.loading():
-        return transformers.AutoModel.from_pretrained(files.folder, local_files_only=True, dtype=torch.float32)
+        transformer = transformers.AutoModel.from_pretrained(files.folder, local_files_only=True, dtype=torch.float32)
+        for name, change in files.changes().items():
+            transformer.get_parameter(name).data += torch.from_numpy(change)
+    return transformer
 
 
 def token_states(

@@ -7,6 +7,7 @@ from model.reading.chart import Reading
 from model.reading.notes.finding import Assertion
 from model.reading.notes.phrases import split_phrases
 from model.screening import Evidence
+from model.terminology.vocabulary import Vocabulary
 
 _UNAFFIRMED = (Status.REFUTED, Status.DOUBTED, Status.PLANNED)
 
@@ -21,6 +22,15 @@ class ChartPhrase:
 
 def criterion_phrases(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(span.of(text) for span in split_phrases(text))) or (text,)
+
+
+def spelled_out(text: str, vocabulary: Vocabulary) -> str:
+    """With each abbreviation, brand or synonym followed by its plain name, which a general encoder knows better."""
+    for mention in reversed(vocabulary.find(text)):
+        name = mention.concepts[0].name
+        if name.lower() not in text[mention.start : mention.end].lower():
+            text = f"{text[: mention.end]} {name}{text[mention.end :]}"
+    return text
 
 
 def chart_phrases(reading: Reading) -> list[ChartPhrase]:

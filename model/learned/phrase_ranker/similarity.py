@@ -10,8 +10,9 @@ from model.learned.encoder.encoder import Encoder
 from model.learned.phrase_ranker.calibration import Calibration
 from model.learned.phrase_ranker.classes import phrase_classes
 from model.learned.phrase_ranker.classifier import CLASSES, PhraseClassifier
-from model.learned.phrase_ranker.phrases import ChartPhrase, criterion_phrases
+from model.learned.phrase_ranker.phrases import ChartPhrase, criterion_phrases, spelled_out
 from model.memory.remembered import Remembered, key_of
+from model.memory.version import code_digest
 from model.screening import Evidence, PhraseSignal
 from model.terminology.vocabulary import Vocabulary
 
@@ -38,7 +39,10 @@ class ChartPhrases:
 class Ranker:
     def __init__(self, encoder: Encoder, classifier: PhraseClassifier, vocabulary: Vocabulary) -> None:
         self.encoder, self.classifier, self.vocabulary = encoder, classifier, vocabulary
-        name = f"phrase {_GRID} {encoder.version} {classifier.version} {classifier.encoder.version}"
+        name = (
+            f"phrase {_GRID} {encoder.version} {classifier.version} {classifier.encoder.version} {vocabulary.version}"
+            f" {code_digest()}"
+        )
         self._phrases = Remembered(name, self._rows, np.int16, (encoder.width + 1,))
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
@@ -50,7 +54,7 @@ class Ranker:
 
     def embed_afresh(self, texts: Sequence[str]) -> np.ndarray:
         """As `embed`, with nothing stored."""
-        return np.rint(self.encoder.sentences(texts) * _GRID) / _GRID
+        return self._on_grid([spelled_out(text, self.vocabulary) for text in texts]) / _GRID
 
     def classify(self, texts: Sequence[str]) -> np.ndarray:
         return phrase_classes(texts, lambda names: self._phrases(names)[:, -1], self.vocabulary)
@@ -64,7 +68,11 @@ class Ranker:
 
     def _rows(self, texts: list[str]) -> np.ndarray:
         """Each vector, and then the classifier's guess, which a stored vector would be too coarse to give."""
-        return np.column_stack([self.embed_afresh(texts) * _GRID, self.classifier.classify(texts)])
+        spelled = [spelled_out(text, self.vocabulary) for text in texts]
+        return np.column_stack([self._on_grid(spelled), self.classifier.classify(spelled)])
+
+    def _on_grid(self, texts: Sequence[str]) -> np.ndarray:
+        return np.rint(self.encoder.sentences(texts) * _GRID)
 
     def encode_criteria(self, texts: Sequence[str]) -> CriteriaPhrases:
         groups = [criterion_phrases(text) for text in texts]

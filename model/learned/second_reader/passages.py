@@ -35,6 +35,11 @@ def question(name: str, passage: str) -> str:
     return f"{name} [SEP] {passage}"
 
 
+def sentence_under_heading(text: str, start: int, end: int) -> str:
+    """A sentence, after the heading that it stands under."""
+    return " ".join(_plain(f"{_heading(text, start, start)} {text[start:end]}".strip()).split())
+
+
 def _first(text: str, start: int) -> int:
     least, most = max(0, start - _LEAST_BEFORE), max(0, start - _MOST_BEFORE)
     sentence = max((found.end() for found in _SENTENCE_END.finditer(text, most, start)), default=most)

@@ -72,10 +72,12 @@ def train(
 
 
 def write_checkpoint(
-    path: Path, network: Compose, plan: Plan, encoder: Encoder, *, data: str, tables: str
+    path: Path, network: Compose, plan: Plan, encoder: Encoder, *, data: str, tables: str, calibrator: str = ""
 ) -> Checkpoint:
     data = f"{data}; {plan.steps} steps, seed {plan.seed}" + (f", from {plan.start.version}" if plan.start else "")
-    provenance = Provenance(plan.design, encoder.files.name, encoder.files.fingerprint, data, tables)
+    provenance = Provenance(
+        plan.design, encoder.files.name, encoder.files.fingerprint, data, tables, calibrator=calibrator
+    )
     return Checkpoint.write(path, {name: tensor.numpy() for name, tensor in network.state_dict().items()}, provenance)
 
 

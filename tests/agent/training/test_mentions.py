@@ -33,7 +33,7 @@ def test_a_trained_reader_is_written_so_that_the_cpu_runtime_gives_its_answers(b
     ]
     base, schedule = find_encoder(str(bert)), Schedule(epochs=40, rate=3e-3)
     network = train_reader(lessons, base, schedule, device=torch.device("cpu"), on_step=lambda *_: None)
-    write_reader(network, base, tmp_path, data="six lessons")
+    write_reader(network, tmp_path, data="six lessons")
     reader = SecondReader(on_cpu, tmp_path)
     for lesson in lessons:
         [right] = lesson.answers
@@ -41,4 +41,4 @@ def test_a_trained_reader_is_written_so_that_the_cpu_runtime_gives_its_answers(b
 
 
 def test_the_shipped_weights_are_small():
-    assert sum(path.stat().st_size for path in SHIPPED.rglob("*.*")) < 50_000_000
+    assert sum(path.stat().st_size for path in SHIPPED.parent.rglob("*.safetensors")) < 50_000_000

@@ -187,3 +187,19 @@ def test_fetched_models_are_all_that_an_offline_machine_needs(models, tmp_path, 
     assert (offline.version, offline.calibration) == (models.version, models.calibration)
     assert (offline.embed(["gout"]) == models.embed(["gout"])).all()
     assert sorted((tmp_path / "fetched").rglob("*")) == files
+
+
+def test_rejected_suggestions_are_no_longer_made_once_the_trained_model_is_promoted(store, screener, vocabulary):
+    criterion = Criterion(Section.INCLUSION, "Gout, staged by the Zorblatt consortium's method")
+    staged, gouty = Study("staged", criteria=(criterion,)), reading(vocabulary, ["Gout"]).chart
+    assert screener.screen(gouty, [staged], TODAY)[0].criteria[0].verdict == Verdict.MET
+    named = {"study_id": "staged", "criterion": "c", "section": criterion.section, "text": criterion.text}
+    rejected = {"verdict": Verdict.UNKNOWN, "explanation": "", "seen": "", "author": "", "updated_at": clock.now()}
+    with store.writing() as session:
+        add_study(session, staged, cohort="all")
+        session.add_all(CorrectionRow(**named, **rejected, patient_key=key) for key in range(1, 31, 2))
+    output = run("train", "--steps", 2)
+    assert re.search(r"agreement with \d+ staff verdicts\W+0.000\W+1.000", output), output
+    run("models", "promote", re.search(r"models promote (\w+)", output)[1])
+    with Site(load_settings()) as site:
+        assert site.screener().screen(gouty, [staged], TODAY)[0].criteria[0].verdict == Verdict.UNKNOWN
