@@ -47,6 +47,7 @@ reader: install
 
 accuracy: install
 	$(BIN)/python -m benchmarks.whole_charts $(DATA)
+	$(BIN)/python -m benchmarks.answers $(DATA)
 	$(BIN)/python -m benchmarks.accuracy $(DATA)
 
 ranking: install
@@ -56,7 +57,7 @@ model-card: install
 	$(BIN)/python -m benchmarks.model_card $(DATA)
 
 replay: install
-	for part in passages reading drafting; do $(BIN)/python -m benchmarks.language_model $(DATA) $$part || exit; done
+	for part in reading drafting; do $(BIN)/python -m benchmarks.language_model $(DATA) $$part || exit; done
 
 llama-test: install
 	$(BIN)/pytest -m llama tests/agent/language_model/test_real_server.py

@@ -89,8 +89,7 @@ class _Criterion:
 
 
 def score_criteria(results: Results, labels: Sequence[Json]) -> Figures:
-    """A label that rests on the stock sentence alone is left out."""
-    scored = [row for row in labels if _sentences(row) or not row["evidence"]]
+    scored = filter(is_scored, labels)
     criteria = [_criterion(row, results.get((row["patient"], row["study"]), {})) for row in scored]
     f1 = {f"f1_{verdict}": _f1(criteria, verdict) for verdict in ("met", "not_met", "unknown")}
     quotes = [each.quote_agrees for each in criteria if each.quote_agrees is not None]
@@ -106,13 +105,18 @@ def score_criteria(results: Results, labels: Sequence[Json]) -> Figures:
     }
 
 
-def _sentences(label: Json) -> list[str]:
+def is_scored(label: Json) -> bool:
+    """A label that rests on the stock sentence alone is left out."""
+    return bool(evidence_of(label) or not label["evidence"])
+
+
+def evidence_of(label: Json) -> list[str]:
     return [sentence for sentence in label["evidence"] if not sentence.startswith(_STOCK_SENTENCE)]
 
 
 def _criterion(label: Json, result: Json) -> _Criterion:
     same = (each for each in result.get("criteria", ()) if all(each[key] == label[key] for key in ("section", "text")))
-    ours, against, sentences = next(same, {}), _RULES_OUT[label["section"]], _sentences(label)
+    ours, against, sentences = next(same, {}), _RULES_OUT[label["section"]], evidence_of(label)
     quote = next((each["quote"].strip() for each in ours.get("evidence", ()) if each.get("quote")), "")
     agrees = len(quote) >= _SHORTEST_QUOTE and any(quote in sentence for sentence in sentences)
     return _Criterion(

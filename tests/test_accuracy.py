@@ -2,8 +2,7 @@
 
 import pytest
 
-from benchmarks import whole_charts
-from benchmarks.accuracy import wording
+from benchmarks import understanding, whole_charts
 from benchmarks.accuracy.figures import measure
 from benchmarks.accuracy.judged import JudgedSet
 from benchmarks.accuracy.parts import FEATURES
@@ -46,7 +45,8 @@ def test_whole_charts_lose_no_eligible_patient_and_true_rule_outs_survive(shared
 
 
 def test_the_share_of_criteria_understood_has_not_dropped(shared):
-    assert wording.understood(shared / "data", every=10)["answerable"].value >= 0.48
+    understood = understanding.measure(shared / "data", every=20)["answerable"]
+    assert understood.count / understood.total >= 0.48
 
 
 def test_every_feature_belongs_to_one_part(screener):

@@ -1,18 +1,19 @@
-"""The system with one of its three parts left out."""
+"""The system with one of its parts left out."""
 
 from dataclasses import replace
 
 from model.judges.score.score import Pair
 from model.screening import Basis, Verdict
 
-RULES = "rules"
+RULES = "the rules"
 FEATURES = {
     RULES: (
         *("named", "share_named", "possible", "open", "healthy", "unhealthy", "finding"),
         *("age_and_sex", "clear", "blockers", "share_met", "met", "unmet"),
         *("leans_met", "leans_unmet", "leans_excluded", "near_excluded"),
     ),
-    "phrase ranker": (
+    "the second reader's answers": ("read_met", "read_unmet", "read_excluded", "read_worst"),
+    "the phrase ranker": (
         *("restated", "topics", "unexplained", "whole", "headline", "signs", "picture"),
         *("like_inclusions", "like_first"),
     ),

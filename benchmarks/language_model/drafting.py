@@ -13,8 +13,9 @@ from pathlib import Path
 from agent.language_model.server import ChatServer
 from agent.language_model.settings import LanguageModelSettings
 from agent.studies.read import read_studies
-from benchmarks.language_model.sets import PARTS, RECORDED, digest, is_set_aside, read_lines
+from benchmarks.language_model.sets import RECORDED, digest, read_lines
 from benchmarks.pages import DOCS, fill, markdown
+from benchmarks.set_aside import PARTS, is_set_aside
 from model.drafters.language_model import draft_rules, is_unread
 from model.drafters.rule import draft_rule
 from model.study import Study

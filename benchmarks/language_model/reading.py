@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from benchmarks.answers import AS_OF
 from benchmarks.command import screen
 from benchmarks.language_model.replay import Replay
-from benchmarks.language_model.sets import AS_OF, PARTS, RECORDED, is_set_aside, read_lines
+from benchmarks.language_model.sets import RECORDED, read_lines
 from benchmarks.pages import DOCS, fill, markdown
 from benchmarks.scoring import Results, score_criteria
+from benchmarks.set_aside import PARTS, is_set_aside
 from model.learned.language_model.check import cases, reading_question
 from tests.chat_server import MockChat
 
