@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import cast
 
-from sqlalchemy import inspect, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from agent.store import outbox
@@ -36,7 +35,11 @@ def load(row: Answered) -> Kept | None:
 def save(session: Session, was: Answered, kept: Kept, answered: Screening, *, by: str, due: date | None) -> None:
     """Unless the patient was forgotten, withheld or screened again while the model read."""
     load_patients(session, [was.patient_key], lock=True)
-    row = cast(Answered | None, session.get(type(was), inspect(was).identity))
+    row: Answered | None
+    if isinstance(was, ResultRow):
+        row = session.get(ResultRow, (was.study_id, was.patient_key))
+    else:
+        row = session.get(ScreeningRow, {"patient_key": was.patient_key, "wording": was.wording})
     if row and row.screened_at == was.screened_at:
         row.answers, row.answered_by, row.answers_due = pack(kept), by, due
         _replace(session, row, answered)
