@@ -4,7 +4,7 @@
     python -m benchmarks.standing workers --studies ../shared/data/registry/studies-v2.jsonl.gz --every 16
 
 `rescreens` compares an unchanged run, and one more study, with the first run, in CPU time and in one process.
-`funnels` compares a feasibility count for each of ten new studies with the first run, by the clock.
+`funnels` compares a feasibility count for each of ten new studies with the first run.
 `workers` compares two one-thread Celery workers with one, by the clock, so it needs two idle cores. It starts a
 PostgreSQL and a RabbitMQ of its own.
 """
@@ -41,6 +41,7 @@ from agent.store.tables.recruitment import FeasibilityRow
 from agent.store.tables.results import ResultRow
 from agent.store.tables.runs import RunRow, RunState
 from agent.studies.read import read_studies
+from benchmarks.speed.bench import seconds_now
 from deploy.local.processes import worker
 from deploy.local.servers import Postgres, RabbitMQ
 from fhir_adapters.server.cohort import Cohort
@@ -97,9 +98,9 @@ def compare_rescreens(folder: Path, charts: Path, studies: Sequence[Study]) -> N
 def compare_funnels(folder: Path, charts: Path, studies: Sequence[Study], new: Sequence[Study]) -> None:
     with Site(Settings.model_construct(home=folder)) as site:
         _set_up(site, charts, studies)
-        began = time.monotonic()
+        began = seconds_now()
         _run(site, studies)
-        first = time.monotonic() - began
+        first = seconds_now() - began
         print(f"First run: {first:.1f} s. {_stored(site)}", flush=True)
         counts = sorted([_count(site, study) for study in new][1:])  # the first is slowed by what it loads
     print(", ".join(f"{seconds:.1f} s for {relevant} in the population" for seconds, relevant in counts))
@@ -112,7 +113,7 @@ def compare_funnels(folder: Path, charts: Path, studies: Sequence[Study], new: S
 def _count(site: Site, study: Study) -> tuple[float, int]:
     """The seconds that a feasibility count takes, and how many have what the study is about."""
     site.screener().forget()  # so that whatever it knows of a chart comes from the store
-    began = time.monotonic()
+    began = seconds_now()
     with site.store.writing() as session:
         key = start_feasibility(session, study, cohort="all", author="benchmark", as_of=AS_OF).key
     advance(site)
@@ -120,7 +121,7 @@ def _count(site: Site, study: Study) -> tuple[float, int]:
         row = session.get_one(FeasibilityRow, key)
     if not row.done:
         sys.exit("The feasibility count failed.")
-    return time.monotonic() - began, feasibility_of(row).rows[0].possible
+    return seconds_now() - began, feasibility_of(row).rows[0].possible
 
 
 def compare_workers(charts: Path, others: Path, studies: Sequence[Study], *, rounds: int) -> None:

@@ -23,6 +23,7 @@ def main() -> None:
     parser.add_argument("rows", nargs="*", help="all of them, if none is named")
     parser.add_argument("--share", type=float, default=0.05, help="how much of the paper's cohort to screen, twice")
     parser.add_argument("--stored", type=int, default=10_000, help="how many charts to count a funnel over")
+    parser.add_argument("--one-core", action="store_true", help="compare CPU times on one thread, for a busy machine")
     options = parser.parse_args()
     if unknown := set(options.rows) - set(ROWS):
         parser.error(f"there is no row {', '.join(sorted(unknown))}: choose from {', '.join(ROWS)}")
@@ -34,7 +35,13 @@ def main() -> None:
     for name in options.rows or ROWS:
         print(f"\n{name}: {ROWS[name].__doc__}", flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            bench = Bench(options.shared.resolve(), Path(folder), share=options.share, stored=options.stored)
+            bench = Bench(
+                options.shared.resolve(),
+                Path(folder),
+                share=options.share,
+                stored=options.stored,
+                one_core=options.one_core,
+            )
             ROWS[name](bench)
         missed += bench.missed
     sys.exit(f"\nMissed: {'; '.join(missed)}" if missed else 0)
