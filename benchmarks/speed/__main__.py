@@ -24,6 +24,7 @@ def main() -> None:
     parser.add_argument("--share", type=float, default=0.05, help="how much of the paper's cohort to screen, twice")
     parser.add_argument("--stored", type=int, default=10_000, help="how many charts to count a funnel over")
     parser.add_argument("--one-core", action="store_true", help="compare CPU times on one thread, for a busy machine")
+    parser.add_argument("--baseline-every", type=int, default=1, help="time the baseline on one patient in this many")
     options = parser.parse_args()
     if unknown := set(options.rows) - set(ROWS):
         parser.error(f"there is no row {', '.join(sorted(unknown))}: choose from {', '.join(ROWS)}")
@@ -41,6 +42,7 @@ def main() -> None:
                 share=options.share,
                 stored=options.stored,
                 one_core=options.one_core,
+                baseline_every=options.baseline_every,
             )
             ROWS[name](bench)
         missed += bench.missed

@@ -43,6 +43,7 @@ class Bench:
     folder: Path
     share: float  # of the paper's cohort
     stored: int  # how many charts a funnel is counted over
+    baseline_every: int  # the baseline is timed on one patient in this many
     one_core: bool  # each command gets one thread, and CPU time counts in place of the clock's
     missed: list[str] = field(default_factory=list)
 

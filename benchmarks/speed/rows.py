@@ -8,8 +8,9 @@ from pathlib import Path
 from statistics import mean, median
 
 from agent.demo import STUDIES
+from benchmarks.baseline import read_phrases
 from benchmarks.speed.bench import AS_OF, TRIALSIEVE, Bench
-from benchmarks.speed.workloads import write_charts, write_fresh_notes, write_long_chart, write_studies
+from benchmarks.speed.workloads import write_charts, write_fresh_notes, write_long_chart, write_sample, write_studies
 from model.screening import Outcome
 
 PAPER_PATIENTS, PAPER_STUDIES = 83_371, 590
@@ -22,8 +23,6 @@ def synthea(bench: Bench) -> None:
     """The Synthea patients × every 16th study: the baseline, a first screen, the same again, and one more study."""
     source, home = bench.shared / "data/fhir/synthea", bench.empty_home()
     studies = write_studies(bench.folder / "studies.jsonl", bench.registry, EVERY_16TH)
-    flags = ["--source", source, "--study", studies, "--output", bench.folder / "baseline.jsonl"]
-    baseline = bench.time("Baseline", sys.executable, "-m", "benchmarks.baseline", *flags)
     first = bench.screen("First screen", source, studies, home=home)
     again = bench.screen("Again", source, studies, home=home)
     if again.output.read_bytes() != first.output.read_bytes():
@@ -39,8 +38,29 @@ def synthea(bench: Bench) -> None:
     shares = [100 * seconds / first.seconds for seconds, _ in more]
     bench.expect("One more study, start-up aside, median % of the first screen", median(shares), most=5)
     bench.expect("The same, mean %", mean(shares), most=5)
-    bench.expect("First screen, times as fast as the baseline", baseline.seconds / first.seconds, least=15)
-    bench.expect("Again, times as fast as the baseline", baseline.seconds / again.seconds, least=30)
+    baseline = _baseline_seconds(bench, source, studies)
+    bench.expect("First screen, times as fast as the baseline", baseline / first.seconds, least=15)
+    bench.expect("Again, times as fast as the baseline", baseline / again.seconds, least=30)
+
+
+def _baseline_seconds(bench: Bench, source: Path, studies: Path) -> float:
+    """It caches nothing, so each patient costs it in proportion to their text, and a sample can stand for all."""
+
+    def time(name: str, charts: Path) -> float:
+        flags = ["--source", charts, "--study", studies, "--output", bench.folder / "baseline.jsonl"]
+        return bench.time(name, sys.executable, "-m", "benchmarks.baseline", *flags).seconds
+
+    def size(charts: Path) -> int:
+        return sum(len(phrase) for own in read_phrases(charts).values() for phrase in own)
+
+    if bench.baseline_every == 1:
+        return time("Baseline", source)
+    one = write_sample(bench.folder / "one", source, slice(1))
+    some = write_sample(bench.folder / "some", source, slice(None, None, bench.baseline_every))
+    least, more = time("Baseline, one patient", one), time(f"Baseline, one patient in {bench.baseline_every}", some)
+    seconds = least + (more - least) * (size(source) - size(one)) / (size(some) - size(one))
+    print(f"  Baseline, extrapolated to all: {seconds:.0f} s")
+    return seconds
 
 
 def long_chart(bench: Bench) -> None:

@@ -35,6 +35,19 @@ def write_charts(path: Path, count: int, *, notes: bool, length: int = 1, first:
     return _write(path, chain.from_iterable(charts))
 
 
+def write_sample(folder: Path, source: Path, which: slice) -> Path:
+    """Some of the patients of a bulk export, with the records that are about them."""
+    folder.mkdir()
+    with gzip.open(source / "Patient.ndjson.gz") as lines:
+        chosen = {f"Patient/{orjson.loads(line)['id']}" for line in list(lines)[which]}
+    for path in source.glob("*.ndjson.gz"):
+        with gzip.open(path) as lines:
+            resources = map(orjson.loads, lines)
+            own = (r for r in resources if r.get("subject", {}).get("reference", f"Patient/{r['id']}") in chosen)
+            _write(folder / path.stem, own)
+    return folder
+
+
 def write_long_chart(path: Path, reports: Path, *, notes: int, results: int) -> Path:
     """Ten years of one patient. Each note copies one of their three forward, and adds ten sentences that are new."""
     patient, *records = generate_patient(SEED, 1, AS_OF, notes=True)
