@@ -12,8 +12,10 @@ from benchmarks.pages import markdown
 from benchmarks.set_aside import is_set_aside
 from model.learned.profiles import ModelSettings
 from model.screener import load_screener
+from model.screening import Detail
 
-SETS = {"trec2021": 1, "trec2023": 3, "sigir2016": 1}  # one study in so many, since encoding their text takes long
+SETS = ("trec2021", "sigir2016")
+_MARGIN = 0.75  # criteria are judged down to this share of the shipped bar of relevance, since each fold has its own
 _FIGURES = (
     "within_study",
     "pooled_auroc",
@@ -31,8 +33,9 @@ class Examined:
 
 
 def examine_set(name: str, data: Path, models: ModelSettings) -> Examined:
-    judged = JudgedSet(data, name, every=SETS[name])
-    return Examined(judged.labels, judged.examine(load_screener(models)))
+    judged, screener = JudgedSet(data, name), load_screener(models)
+    screener.weights = replace(screener.weights, fair_likeness=_MARGIN * screener.weights.fair_likeness)
+    return Examined(judged.labels, judged.examine(screener, Detail.RELEVANT))
 
 
 def pooled(sets: Mapping[str, Examined]) -> list[Judged]:
