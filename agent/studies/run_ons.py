@@ -9,7 +9,9 @@ from agent.studies.headings import read_heading
 from agent.studies.words import PDQ_LABELS, PDQ_OPENERS
 
 _INLINE_HEADING = re.compile(
-    r"(?:(?:Key|Main|Major|General|KEY|MAIN) )?(?:Non-?)?"
+    r"(?:^|(?<=\. ))(?:(?:Study|Trial|Subject|Patient|Participant|Key|Main) )?"
+    r"(?:In|Ex)clusion (?i:criteria)\.(?= [A-Z])"
+    r"|(?:(?:Key|Main|Major|General|KEY|MAIN) )?(?:Non-?)?"
     r"(?:(?:(?:In|Ex)clusion|(?:IN|EX)CLUSION)(?: (?i:criteria)\s?:|s?:| Criteria(?= [A-Z\d-]|\.?$)| CRITERIA\b)"
     r"|(?<=\. )(?:in|ex)clusion criteria\s?:|(?<=\. )(?:In|Ex)clusion criteria (?:are|included?|were|will be)\b:?"
     r"|(?:DISEASE|PATIENT) CHARACTERISTICS:|PRIOR CONCURRENT THERAPY:)"
@@ -66,7 +68,7 @@ def _at_headings(block: Block) -> Iterator[Block]:
         before = text[start : found.start()]
         if not _REFERS.search(before[-12:]) and before.count("(") <= before.count(")"):
             yield from _rest(block, before, first=start == 0)
-            yield Block(found[0].rstrip(":") + ":")
+            yield Block(found[0].rstrip(".:") + ":")
             start = found.end()
     yield from _rest(block, text[start:], first=start == 0)
 

@@ -30,7 +30,10 @@ _NOUNS = {
         r"(?:assay|panel|test)\s(?:detects|covers|targets|screens\sfor)|(?:genes|targets"
         r"|organisms)\s(?:tested|assayed)",
     ),
-    Effect.DOUBTED: (r"(?<!no\s)contraindications",),
+    Effect.DOUBTED: (
+        r"(?<!no\s)contraindications",
+        r"(?:reason\sfor\s(?:the\s)?(?:exam(?:ination)?|study|scan|test|order)|clinical\s(?:question|concern))(?=:)",
+    ),
     Effect.ENDED: (r"(?:previously|already)\s(?:tried|used|taken)(?=:)|tried(?:\sand\sfailed|\sin\sthe\spast)?(?=:)",),
     Effect.CONSIDERED: (
         r"options?|menu|alternatives?|choices|possibilities|(?:possible|potential|future)\s(?:regimens?"

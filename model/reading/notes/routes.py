@@ -8,7 +8,7 @@ from model.terminology.concept import Route
 
 _ROUTES = {
     Route.TOPICAL: r"topical(?:ly)?|creams?|ointments?|lotions?|gel|shampoo|drops?|ophthalmic|otic|(?:intra)?nasal"
-    r"|intra-?articular|intravitreal|intralesional|vaginal|mouthwash",
+    r"|intra-?articular|intravitreal|intralesional|vaginal|mouthwash|os|ou|(?:each|both|left|right) e(?:ye|ar)s?",
     Route.INHALED: r"inhaled|inhalers?|inhalation|nebuli[sz]e[dr]s?|nebs?|puffs?|mdi|hfa",
     Route.SYSTEMIC: r"oral(?:ly)?|po|by mouth|iv|intravenous(?:ly)?|im|intramuscular|sc|sq|subq|subcutaneous(?:ly)?"
     r"|systemic|tablets?|tabs?|capsules?|infusions?|injections?|drip|patch|transdermal",

@@ -34,6 +34,7 @@ _NO_POINTS = re.compile(
 )
 _ENDS_IN_A_DATE = re.compile(r"\d\d[\s|]*$")
 _BACK_THEN = re.compile(r"\b(?:when|while)\sshe\swas\s(?:\w+\s(?:weeks|months)\s|last\s|first\s)?$", re.IGNORECASE)
+_ONE_OF_SEVERAL = re.compile(r"(?<!is\sher\s)\b(?:first|second|third|fourth|last|each|every)\s$", re.IGNORECASE)
 _GAVE_UP = re.compile(
     r"\b(?:gave\s(?:it|them)\sup|last\scigarette(?=[^,;]{0,20}\b(?:years?|months)\sago))\b(?!.*\b(?:but|again|relaps))",
     re.IGNORECASE,
@@ -127,6 +128,8 @@ def of_name(
         return None
     if concept.id == "diagnosis:pregnancy" and _BACK_THEN.search(sentence, 0, name.start):
         effects = {**effects, Effect.HISTORICAL: "when she was"}
+    if concept.id == "diagnosis:pregnancy" and (which := _ONE_OF_SEVERAL.search(sentence, 0, name.start)):
+        effects = {**effects, Effect.DOUBTED: which[0].strip().lower()}  # it may be long over
     if "diagnosis:tobacco use" in concept.ancestors and (quit := _GAVE_UP.search(sentence, name.end)):
         effects = {**effects, Effect.ENDED: quit[0].lower()}
     if kind is Kind.DIAGNOSIS:

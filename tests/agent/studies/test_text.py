@@ -219,6 +219,12 @@ def test_any_text_gives_criteria_with_words(text):
     assert all(criterion.text.strip() for criterion in split_criteria(text))
 
 
+@pytest.mark.parametrize("lead", ["\n\nStudy Exclusion Criteria. ", " Exclusion criteria. "])
+def test_a_heading_may_be_the_first_sentence_of_its_paragraph(lead):
+    text = f"Inclusion criteria. Adults with gout.{lead}Currently pregnant."
+    assert split(text) == ["+Adults with gout.", "-Currently pregnant."]
+
+
 def test_a_line_above_the_first_heading_is_the_title():
     study = read_text("Asthma in adults\n\nInclusion:\n- Asthma", id="asthma")
     assert (study.title, len(study.criteria)) == ("Asthma in adults", 1)
