@@ -12,7 +12,6 @@ from agent.training.public import read_folder
 from agent.training.tuning import Tuning, tune_encoder
 from benchmarks.model_card.bench import Bench, markdown
 from model.chart import Kind
-from model.learned.encoder.cache import Encoders
 from model.learned.models import load_models
 from model.learned.phrase_ranker.classifier import CLASSES
 from model.learned.phrase_ranker.similarity import phrase_signals
@@ -24,8 +23,6 @@ from model.learned.training.splits import Split
 MPNET = "sentence-transformers/all-mpnet-base-v2"
 PLAIN_BERT = "google-bert/bert-base-cased"
 TUNING_STEPS = 100
-CVA = "History of CVA"
-NEAR_CVA = ("patient has history of stroke", "patient has normal brain MRI", "no history of stroke", "history of gout")
 SHORT = 5  # characters: most such words are abbreviations
 
 
@@ -82,26 +79,13 @@ def calibration(bench: Bench) -> str:
 
 
 def tuning(bench: Bench) -> str:
-    """With the ranker paper's example of why it tunes."""
     text = bench.data.folder / "text"
     tests = {"STS-B test": text / "stsb" / "test.jsonl.gz", "BIOSSES": text / "biosses.jsonl"}
     job = Tuning(PLAIN_BERT, text / "stsb" / "train.jsonl.gz", None, list(tests.values()), TUNING_STEPS)
     with tempfile.TemporaryDirectory() as folder:
         measured = tune_encoder(job, Path(folder), ModelSettings(), lambda done, total: None)
-        encoders = {Path(name).name: name for name in (MINILM, MPNET, PLAIN_BERT)} | {"The same, tuned": folder}
-        cosines = [(title, *_cosines_to_cva(name)) for title, name in encoders.items()]
     correlations = [(title, *measured[path]) for title, path in tests.items()]
-    return "\n\n".join(
-        [
-            markdown(("Spearman correlation", "Before", f"After {TUNING_STEPS} steps"), correlations),
-            markdown((f'Cosine to "{CVA}"', *NEAR_CVA), cosines),
-        ]
-    )
-
-
-def _cosines_to_cva(encoder: str) -> list[str]:
-    criterion, *others = Encoders(ModelSettings()).named(encoder).sentences([CVA, *NEAR_CVA])
-    return [f"{criterion @ other:.2f}" for other in others]
+    return markdown(("Spearman correlation", "Before", f"After {TUNING_STEPS} steps"), correlations)
 
 
 def _f1(classify: Callable[[list[str]], np.ndarray], phrases: list[tuple[str, Kind]]) -> list[float]:
