@@ -8,7 +8,7 @@ Prints the first table of docs/accuracy.md, and writes it there.
 import argparse
 import tempfile
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,20 +16,31 @@ from benchmarks.cases import run_cases, screen_invented
 from benchmarks.command import screen
 from benchmarks.pages import DOCS, fill, markdown
 from benchmarks.redate import redate
-from benchmarks.scoring import Figures, read_labels, score
+from benchmarks.scoring import Json, Results, read_labels, score
 
 OWN = Path(__file__).parent / "charts"  # model-written, in the format of the data's own cases
 
 Result = dict[str, Any]
 
 
-def judged(data: Path, name: str, as_of: str) -> Figures:
+def judged(data: Path, name: str, as_of: str) -> tuple[Results, list[dict[str, Any]]]:
+    """The results, and their labels."""
     folder = data / "judged" / name
     [labels], pairs = folder.glob("labels.*"), folder / "pairs.tsv"
     with tempfile.TemporaryDirectory() as scratch:
         charts = _redated_mimic(data, Path(scratch)) if name == "mimic" else folder / "fhir"
         results = screen(charts, folder / "studies.jsonl.gz", as_of, pairs if pairs.exists() else None)
-    return score(results, read_labels(labels))
+    return results, read_labels(labels)
+
+
+def eligible_first(results: Results, labels: Sequence[Json]) -> list[bool]:
+    """For each study that has an eligible patient, whether one heads its list."""
+    eligible = {(row["patient"], row["study"]) for row in labels if row["label"] == "eligible"}
+    listed = sorted(
+        (pair for pair in results if results[pair]["outcome"] == "candidate"), key=lambda pair: results[pair]["score"]
+    )
+    heads = {study: (patient, study) for patient, study in listed}
+    return [heads.get(study) in eligible for study in {study for _, study in eligible}]
 
 
 def _redated_mimic(data: Path, folder: Path) -> Path:
@@ -60,17 +71,20 @@ def _rows(data: Path, errors: list[str]) -> Iterator[tuple[str, str, object]]:
             errors += (f"{path.name} {result['patient']} is {label}: {result['summary']}" for result in wrong)
             counts.append(f"{len(own) - len(wrong)} of {len(own)}")
         yield f"`benchmarks/charts/{path.name}`", "eligible listed; excluded dropped", "; ".join(counts)
-    for name, as_of, shown in (
-        ("charts", "2025-06-16", ("eligible_listed", "excluded_dropped", "within_study")),
-        ("mimic", "2025-01-01", ("listed_eligible", "eligible_listed")),
-        ("notes", "2025-01-01", ("accuracy", "rule_outs_right", "rule_outs_found")),
-    ):
-        figures = judged(data, name, as_of)
-        yield (
-            f"`judged/{name}`",
-            "; ".join(f"`{each}`" for each in shown),
-            "; ".join(f"{figures[each]:.2f}" for each in shown),
-        )
+    charts = judged(data, "charts", "2025-06-16")
+    yield _row("`judged/charts`", *charts, "eligible_listed", "excluded_dropped", "not_relevant_dropped")
+    first = eligible_first(*charts)
+    yield "`judged/charts`", "studies in which an eligible patient ranks first", f"{sum(first)} of {len(first)}"
+    yield _row("`judged/mimic`", *judged(data, "mimic", "2025-01-01"), "listed_eligible", "eligible_listed")
+    results, labels = judged(data, "notes", "2025-01-01")
+    yield _row("`judged/notes`", results, labels, "rule_outs_right", "rule_outs_found")
+    of_cancer = [row for row in labels if row["patient"].startswith("onc-")]
+    yield _row("`judged/notes`, its cancer charts", results, of_cancer, "accuracy")
+
+
+def _row(title: str, results: Results, labels: Sequence[Json], *shown: str) -> tuple[str, str, str]:
+    figures = score(results, labels)
+    return title, "; ".join(f"`{each}`" for each in shown), "; ".join(f"{figures[each]:.2f}" for each in shown)
 
 
 def main() -> None:

@@ -31,13 +31,18 @@ from tests.agent.store.released.contents import PASSWORD, contents
 RELEASED = Path(__file__).with_name("released")
 
 
-@pytest.fixture(params=["0.1.0"])
+OF_EACH_RELEASE = pytest.mark.parametrize("expected", ["0.1.0", "0.2.0"], indirect=True)
+
+
+@pytest.fixture
 def expected(request, home):
+    release = getattr(request, "param", "0.1.0")
     home.mkdir()
-    (home / "store.sqlite").write_bytes(gzip.decompress((RELEASED / f"{request.param}.sqlite.gz").read_bytes()))
-    return json.loads((RELEASED / f"{request.param}.json").read_text())
+    (home / "store.sqlite").write_bytes(gzip.decompress((RELEASED / f"{release}.sqlite.gz").read_bytes()))
+    return json.loads((RELEASED / f"{release}.json").read_text())
 
 
+@OF_EACH_RELEASE
 def test_all_that_it_held_is_still_there(expected, store):
     found = contents(store)
     for table in [table for table in expected["rows"] if table.startswith("one_off_")]:
@@ -49,6 +54,7 @@ def test_all_that_it_held_is_still_there(expected, store):
     assert "screening" in trialsieve("candidates", "BP")
 
 
+@OF_EACH_RELEASE
 def test_its_unfinished_run_is_finished(expected, screener, monkeypatch):
     monkeypatch.setattr("model.screener.load_screener", lambda *_: screener)
     with Site(Settings()) as site:
