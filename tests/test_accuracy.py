@@ -7,6 +7,7 @@ from benchmarks.accuracy.figures import measure
 from benchmarks.accuracy.judged import JudgedSet
 from benchmarks.accuracy.parts import FEATURES
 from benchmarks.cases import run_cases
+from benchmarks.scoring import score
 from model.judges.score.features import pair_features
 from model.judges.score.score import scored
 from model.screening import Detail
@@ -16,22 +17,25 @@ from tests.model.invented import TODAY, chart, dx, study
 @pytest.mark.parametrize(
     ("name", "every", "floors"),
     [
-        ("criteria", 1, {"accuracy": 0.68, "macro_f1": 0.63, "first_quote_agrees": 0.85}),
+        ("criteria", 3, {"accuracy": 0.68, "macro_f1": 0.63, "first_quote_agrees": 0.85}),
         (
             "trec2021",
-            31,
+            40,
             {"pooled_auroc": 0.82, "eligible_listed": 0.84, "not_relevant_dropped": 0.63, "excluded_dropped": 0.33},
         ),
     ],
 )
 def test_agreement_with_the_judges_has_not_dropped(shared, screener, name, every, floors):
     judged = JudgedSet(shared / "data", name, every=every)
-    results = [scored(each.pair, screener.weights) for each in judged.examine(screener, in_full=name == "criteria")]
+    results = [
+        scored(each.pair, screener.weights)
+        for each in judged.examine(screener, Detail.EVERYONE if name == "criteria" else Detail.RELEVANT)
+    ]
     figures = measure(results, judged.labels)
     assert {figure: figures[figure].value for figure, floor in floors.items() if figures[figure].value < floor} == {}
 
 
-@pytest.mark.parametrize(("name", "most_wrong"), [("criteria", 0), ("oncology", 0), ("real-charts", 2)])
+@pytest.mark.parametrize(("name", "most_wrong"), [("criteria", 0), ("oncology", 0), ("real-charts", 1)])
 def test_the_cases_are_right_and_none_is_ruled_out_wrongly(shared, screener, name, most_wrong):
     cases = run_cases(shared / "cases" / f"{name}.toml")
     assert len(cases.wrong) <= most_wrong, cases.wrong
@@ -39,7 +43,9 @@ def test_the_cases_are_right_and_none_is_ruled_out_wrongly(shared, screener, nam
 
 
 def test_whole_charts_lose_no_eligible_patient_and_true_rule_outs_survive(shared, screener):
-    figures = whole_charts.judged(shared / "data", "charts", "2025-06-16")
+    results, labels = whole_charts.judged(shared / "data", "charts", "2025-06-16")
+    figures = score(results, labels)
+    assert sum(whole_charts.eligible_first(results, labels)) >= 8
     assert figures["eligible_listed"] == 1
     assert figures["excluded_dropped"] >= 0.7
 

@@ -51,7 +51,8 @@ def with_suggestion(judgment: Judgment, inquiry: Inquiry, calibrator: Calibrator
     judgment = replace(judgment, chances=(round(chances[Verdict.MET], 3), round(chances[Verdict.NOT_MET], 3)))
     verdict = max(Verdict, key=chances.__getitem__)
     is_favourable = (verdict == Verdict.MET) == (judgment.section == Section.INCLUSION)
-    if verdict not in (Verdict.UNKNOWN, judgment.verdict) and (is_favourable or chances[verdict] >= _AGAINST):
+    is_news = verdict not in (Verdict.UNKNOWN, judgment.verdict) and (is_favourable or chances[verdict] >= _AGAINST)
+    if is_news and not _rules_know_better(verdict, judgment, inquiry):
         words, chance = verdict.replace("_", " "), chances[verdict]
         said = f"The second reader suggests that it is {words}, with a chance of {chance:.0%}"
         by_silence = inquiry.may_clear and judgment.verdict == Verdict.UNKNOWN and is_favourable
@@ -64,6 +65,12 @@ def with_suggestion(judgment: Judgment, inquiry: Inquiry, calibrator: Calibrator
         explanation = f"{judgment.explanation} What comes nearest is cited."
         return replace(judgment, evidence=tuple(nearest), explanation=explanation)
     return judgment
+
+
+def _rules_know_better(verdict: Verdict, judgment: Judgment, inquiry: Inquiry) -> bool:
+    """They understood the whole criterion, and it turns on a number, or on records that do not point that way."""
+    points_elsewhere = judgment.verdict == Verdict.UNKNOWN and judgment.evidence and judgment.likely_verdict != verdict
+    return bool(inquiry.features["understood"] and (inquiry.features["number"] or points_elsewhere))
 
 
 def _showing(verdict: Verdict, judgment: Judgment, inquiry: Inquiry) -> tuple[Evidence, ...]:

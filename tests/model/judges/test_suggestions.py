@@ -56,6 +56,17 @@ def test_silence_leaves_a_must_have_and_an_unmeasured_number_unknown(screen, inc
     assert screen([VISIT], [inclusion], always=always).criteria[1].verdict == Verdict.UNKNOWN
 
 
+@pytest.mark.parametrize("always", ALWAYS)
+def test_a_diagnosis_does_not_answer_for_its_number(screen, always):
+    found = screen([VISIT], ["Cirrhosis with albumin below 3 g/dL"], always=always)
+    assert found.criteria[1].verdict == Verdict.UNKNOWN
+
+
+def test_a_doubt_that_the_rules_found_is_not_cleared(screen):
+    found = screen([VISIT, note("Cannot exclude lymphoma.")], exclude=["Lymphoma"], always=Verdict.NOT_MET)
+    assert found.criteria[1].verdict == Verdict.UNKNOWN
+
+
 @pytest.mark.parametrize(
     ("records", "gaps", "always", "verdict"),
     [

@@ -82,12 +82,6 @@ def test_a_result_is_the_same_bits_whatever_was_screened_before_and_in_a_fork(en
     ("criterion", "shows", "misses"),
     [
         ("Any condition affecting drug absorption", fact("celiac disease"), fact("hemorrhoids")),
-        pytest.param(
-            "Anything that could keep the tablets from being absorbed",
-            fact("celiac disease"),
-            fact("hemorrhoids"),
-            marks=pytest.mark.xfail(strict=True, reason="it cites nothing for wording so unlike a protocol's"),
-        ),
         (
             "Subjects in whom an MRI is contraindicated",
             fact("pacemaker", Kind.PROCEDURE),
