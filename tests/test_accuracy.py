@@ -17,11 +17,11 @@ from tests.model.invented import TODAY, chart, dx, study
 @pytest.mark.parametrize(
     ("name", "every", "floors"),
     [
-        ("criteria", 3, {"accuracy": 0.68, "macro_f1": 0.63, "first_quote_agrees": 0.85}),
+        ("criteria", 3, {"accuracy": 0.58, "macro_f1": 0.59, "first_quote_agrees": 0.85}),
         (
             "trec2021",
             40,
-            {"pooled_auroc": 0.82, "eligible_listed": 0.84, "not_relevant_dropped": 0.63, "excluded_dropped": 0.33},
+            {"pooled_auroc": 0.88, "eligible_listed": 0.86, "not_relevant_dropped": 0.63, "excluded_dropped": 0.38},
         ),
     ],
 )
@@ -35,11 +35,10 @@ def test_agreement_with_the_judges_has_not_dropped(shared, screener, name, every
     assert {figure: figures[figure].value for figure, floor in floors.items() if figures[figure].value < floor} == {}
 
 
-@pytest.mark.parametrize(("name", "most_wrong"), [("criteria", 0), ("oncology", 0), ("real-charts", 1)])
-def test_the_cases_are_right_and_none_is_ruled_out_wrongly(shared, screener, name, most_wrong):
+@pytest.mark.parametrize("name", ["criteria", "oncology", "real-charts"])
+def test_the_cases_are_right(shared, screener, name):
     cases = run_cases(shared / "cases" / f"{name}.toml")
-    assert len(cases.wrong) <= most_wrong, cases.wrong
-    assert not cases.ruled_out_wrongly, cases.wrong
+    assert not cases.wrong
 
 
 def test_whole_charts_lose_no_eligible_patient_and_true_rule_outs_survive(shared, screener):

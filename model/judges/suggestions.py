@@ -68,8 +68,8 @@ def with_suggestion(judgment: Judgment, inquiry: Inquiry, calibrator: Calibrator
 
 
 def _rules_know_better(verdict: Verdict, judgment: Judgment, inquiry: Inquiry) -> bool:
-    """They understood the whole criterion, and it turns on a number, or on records that do not point that way."""
-    points_elsewhere = judgment.verdict == Verdict.UNKNOWN and judgment.evidence and judgment.likely_verdict != verdict
+    """They understood the whole criterion, and it turns on a number, or on records that point the other way."""
+    points_elsewhere = judgment.likely_verdict not in (None, verdict)
     return bool(inquiry.features["understood"] and (inquiry.features["number"] or points_elsewhere))
 
 

@@ -37,9 +37,9 @@ def test_eight_bits_agree_with_transformers(encoder, unconverted):
 
 
 def test_the_default_encoder_in_eight_bits_agrees_with_full_precision(models, on_cpu):
-    cosines = (models.embed(TEXTS) * in_full_precision(models.ranker.encoder.files, on_cpu).sentences(TEXTS)).sum(
-        axis=1
-    )
+    cosines = (
+        models.ranker.encoder.sentences(TEXTS) * in_full_precision(models.ranker.encoder.files, on_cpu).sentences(TEXTS)
+    ).sum(axis=1)
     assert cosines.mean() >= 0.99
 
 

@@ -83,10 +83,11 @@ def test_a_misread_name_puts_nobody_on_a_list(screen):
 
 
 def test_only_what_would_decide_is_asked_and_only_once(screen, screener, monkeypatch):
+    """Of names, whose marks stand apart from them. Questions about criteria are not counted."""
     screener.forget()
     asked, tokens = [], Encoder.tokens
     monkeypatch.setattr(
-        Encoder, "tokens", lambda self, texts: asked.extend(t for t in texts if OPEN in t) or tokens(self, texts)
+        Encoder, "tokens", lambda self, texts: asked.extend(t for t in texts if f"{OPEN} " in t) or tokens(self, texts)
     )
     records = dx("Hypertension"), lab("Hemoglobin", 7.0, "g/dL"), note("Has gout, asthma and eczema. Takes aspirin.")
     screen(*records, exclude=["Hemoglobin < 9 g/dL", "Cirrhosis", "Asthma treated with omalizumab"])
