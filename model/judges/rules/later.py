@@ -35,7 +35,10 @@ def as_they_stand(records: Sequence[Record], case: Case, *, wanted: bool) -> lis
             return lambda record: _after_stops(record, stops)
         if concept.kind == Kind.PROCEDURE:
             return lambda record: _once_done(_once_removed(_once_moved_on(record, case), case), case)
-        return lambda record: record if wanted else _once_over(_once_moved_on(record, case), case)
+        if wanted:
+            return lambda record: record
+        ends = _ends(concept, case)
+        return lambda record: _once_over(_once_moved_on(record, case), ends)
 
     return [r if r.stance == Stance.DENIED or r.brief else reviser(r.concept)(r) for r in records]
 
@@ -111,20 +114,25 @@ def _position(record: Record) -> tuple[date, int]:
     return record.day, record.evidence.start or 0
 
 
-def _once_over(record: Record, case: Case) -> Record:
+def _ends(cancer: Concept, case: Case) -> list[Record]:
+    """The records that say that it is over, newest first. None for another kind of disease."""
+    return [
+        record
+        for record in (case.records.under(CANCER) if CANCER in cancer.ancestors else ())
+        if record.stance == Stance.AFFIRMED
+        and (record.concept.is_a(cancer) or cancer.is_a(record.concept))
+        and (record.concept == cancer or "broad" not in record.concept.tags)
+        and (record.over or _FREE_OF_IT.search(record.evidence.quote))
+    ]
+
+
+def _once_over(record: Record, ends: Sequence[Record]) -> Record:
     """Notes go on naming a cancer for years after it is cured, so a bare name does not say that it is back."""
-    if CANCER not in record.concept.ancestors or record.over or record.lull or _is_back(record):
+    if not ends or record.over or record.lull or _is_back(record):
         return record
-    same = (r for r in case.records.under(CANCER) if r.concept.is_a(record.concept) or record.concept.is_a(r.concept))
-    same = (
-        r
-        for r in same
-        if r.stance == Stance.AFFIRMED and (r.concept == record.concept or "broad" not in r.concept.tags)
-    )
-    for other in same:
-        is_over = other.over or _FREE_OF_IT.search(other.evidence.quote)
-        if is_over and (record.from_note or (other.written and other.written.latest >= record.day)):
-            return replace(record, lull="is elsewhere recorded as over", overridden_by=other.citations)
+    for end in ends:
+        if record.from_note or (end.written and end.written.latest >= record.day):
+            return replace(record, lull="is elsewhere recorded as over", overridden_by=end.citations)
     return record
 
 
