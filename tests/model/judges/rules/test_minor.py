@@ -1,7 +1,7 @@
 import pytest
 
 from model.judges.rules.minor import MINOR
-from tests.model.invented import TODAY, chart, dx, study
+from tests.model.invented import chart, dx, judged, study
 
 
 def test_every_minor_complaint_belongs_to_its_family(vocabulary):
@@ -18,6 +18,5 @@ def test_every_minor_complaint_belongs_to_its_family(vocabulary):
         (["Gastrointestinal disease"], [], "Hemorrhoids", "met"),
     ],
 )
-def test_a_minor_complaint_does_not_rule_out_for_a_whole_family(screener, inclusion, exclusion, diagnosis, verdict):
-    [found] = screener.screen(chart(dx(diagnosis)), [study(inclusion, exclusion)], TODAY, in_full=True)
-    assert found.criteria[0].verdict == verdict
+def test_a_minor_complaint_does_not_rule_out_for_a_whole_family(vocabulary, inclusion, exclusion, diagnosis, verdict):
+    assert judged(study(inclusion, exclusion), chart(dx(diagnosis)), vocabulary)[0].verdict == verdict
