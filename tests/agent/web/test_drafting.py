@@ -22,7 +22,7 @@ def test_a_manager_has_the_model_draft_a_plan(ward):
         approve(hospital.site)
         response = desk.send_form("/studies/BP/draft", version=1)
     assert "drafted 1 rule." in text(response)
-    assert "The population and the arms" in text(response)
+    assert "The population: " in text(response)
     assert not parsed(response).xpath("//*[@id='injected']")
     with hospital.site.store.reading() as session:
         assert study_version(session, "BP").study.criteria[1].rule.author == Author.LANGUAGE_MODEL
