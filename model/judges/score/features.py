@@ -8,6 +8,9 @@ from model.judges.score.logistic import Features
 from model.screening import Basis, Judgment, Verdict
 from model.study import Section
 
+# A chart of known codes has no unexplained phrase, which is far outside the notes that the weights are fitted on.
+_LEAST_UNEXPLAINED = -4.0
+
 
 def pair_features(relevance: Relevance, criteria: Sequence[Judgment]) -> Features:
     judged = [each for each in criteria if not (each.for_person or each.is_aside)]
@@ -19,6 +22,7 @@ def pair_features(relevance: Relevance, criteria: Sequence[Judgment]) -> Feature
     likeness = [each.phrase.similarity for each in clinical if each.phrase]
     return {
         **relevance.features,
+        "unexplained": max(relevance.features["unexplained"], _LEAST_UNEXPLAINED),
         # The rules
         "age_and_sex": -float(any(map(_is_age_or_sex, blockers))),
         "clear": -float(not all(map(_is_age_or_sex, blockers))),

@@ -242,6 +242,7 @@ def lost(text, study):
         elif "criteria" in label and len(label) <= 12:
             missing.subtract(label)
     missing.subtract(words_of(" ".join(re.findall(r"\w (Exclusion Criteria):", text))))  # in mid-line
+    missing.subtract(words_of(" ".join(re.findall(r"(?m)^((?:Study )?..clusion .riteria)\. \w", text))))  # a sentence
     return {word for word in +missing if word not in ("or", "and") and not word.isdigit()}
 
 
