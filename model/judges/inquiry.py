@@ -1,7 +1,7 @@
 """What the models and the rules together know of one criterion that no record has decided."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 
@@ -11,7 +11,7 @@ from model.judges.rules.case import Case
 from model.judges.rules.evaluate import evaluate
 from model.judges.rules.records import Stance
 from model.judges.score.logistic import Features
-from model.learned.retrieval import WEIGHTS, ChartIndex, Pick
+from model.learned.retrieval import ChartIndex, Pick
 from model.learned.second_reader.criteria import passage_question, silence_question
 from model.learned.second_reader.reader import SecondReader
 from model.memory.remembered import for_studies
@@ -49,11 +49,10 @@ class Inquirer:
     index: ChartIndex
     reader: SecondReader
     is_thorough: bool  # its silence means something
-    weights: Mapping[str, float] = field(default_factory=lambda: WEIGHTS)
 
     def inquire(self, planned: PlannedRule, judgment: Judgment, case: Case) -> Inquiry:
         wording, shape, index = planned.criterion.wording, _shape_of(planned), self.index
-        picks = tuple(islice(index.picks(planned, judgment, self.weights, least=_BEARS), _MOST_READ))
+        picks = tuple(islice(index.picks(planned, judgment, least=_BEARS), _MOST_READ))
         passages = (index.passage(pick.item) for pick in picks if pick.score >= _WORTH_READING)
         shown = self.reader.judge([passage_question(wording, passage, case.vocabulary) for passage in passages])
         may_clear, silence = shape.may_clear and self.is_thorough, _NOTHING

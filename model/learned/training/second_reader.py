@@ -3,7 +3,7 @@
 import json
 import math
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from model.learned.encoder.files import POOLING, EncoderFiles
 from model.learned.encoder.transformer import load_transformer
 from model.learned.second_reader.reader import HEAD
 from model.learned.training.devices import fast_precision
+from model.learned.training.trainer import OnStep
 from model.screening import Says, Verdict
 
 _BATCH = 32
@@ -22,8 +23,6 @@ _WARM_UP = 0.06
 _SMOOTHING = 0.03  # some labels are wrong, and without this the network grows sure of them
 _LAYER_DECAY = 0.9  # each lower layer learns this much more slowly
 _RANK = 24
-
-OnStep = Callable[[int, int], None]
 
 
 @dataclass(frozen=True, slots=True)
